@@ -1,7 +1,7 @@
 """Folding one fact into another that says the same."""
 
 from lorewell import clock
-from lorewell.facts.ledger import Ledger
+from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
 from lorewell.notes.names import fold
@@ -13,10 +13,10 @@ _MOST_CONFIDENT = 0.99
 _INDEPENDENCE = 0.5
 
 
-def absorb(ledger: Ledger, path: str, new: Statement, topic: str) -> None:
+def absorb(staging: Staging, path: str, new: Statement, topic: str) -> None:
     """Keep both wordings and all the evidence. Evidence that is already there counts once."""
-    old = ledger.fact(path)
-    known = {*map(ref_key, old.refs), ledger.id_of(path)}
+    old = staging.fact(path)
+    known = {*map(ref_key, old.refs), staging.id_of(path)}
     fresh = [ref for ref in new.refs if ref_key(ref) not in known]
     is_newly_verified = new.is_verified and not old.is_verified
     # A guess is no evidence for what has been observed.
@@ -30,7 +30,7 @@ def absorb(ledger: Ledger, path: str, new: Statement, topic: str) -> None:
     if new.is_verified and _evidence(new) != _evidence(old):
         values["verified_by"] = new.verified_by
     # What was said of a wider topic still applies there.
-    is_wider = topic in lineage(topic_of(ledger.wiki.layout, path))[1:-1]
+    is_wider = topic in lineage(topic_of(staging.wiki.layout, path))[1:-1]
     lists = {
         "refs": (old.refs, fresh),
         "domain": (old.domains, new.domains + [topic] * is_wider),
@@ -48,16 +48,16 @@ def absorb(ledger: Ledger, path: str, new: Statement, topic: str) -> None:
             values[key] = widest(days) if all(days) else None  # an open end stays open
     if new.title and not old.title:
         values["title"] = new.title
-    ledger.set(path, **values)
-    ledger.touch(path)
+    staging.set(path, **values)
+    staging.touch(path)
 
 
-def confirm(ledger: Ledger, path: str, observation: Statement, topic: str) -> None:
+def confirm(staging: Staging, path: str, observation: Statement, topic: str) -> None:
     """The hypothesis keeps its id and history, and takes the observation's type and words."""
-    absorb(ledger, path, observation, topic)
-    old = ledger.fact(path)
-    ledger.reword(path, observation.text)
-    ledger.set(
+    absorb(staging, path, observation, topic)
+    old = staging.fact(path)
+    staging.reword(path, observation.text)
+    staging.set(
         path,
         type=observation.type,
         origin=observation.origin,
@@ -65,8 +65,8 @@ def confirm(ledger: Ledger, path: str, observation: Statement, topic: str) -> No
         wordings=_wordings(observation.text, [old.text, *old.wordings]),
         confirmed=clock.today().isoformat(),
     )
-    ledger.stamp(path)
-    ledger.touch(path)
+    staging.stamp(path)
+    staging.touch(path)
 
 
 def _evidence(fact: Statement) -> tuple[str, str]:

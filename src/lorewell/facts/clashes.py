@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 
 from lorewell.errors import Conflict, InvalidInput, LorewellError
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.pairs import Disagreement, Side
+from lorewell.facts.staging import Staging
 from lorewell.notes import frontmatter, splice
 from lorewell.notes.note import Note
 from lorewell.store import ids
@@ -64,23 +64,23 @@ def open_clashes(wiki: Wiki) -> Iterator[Disagreement]:
             yield Disagreement(name[:-5], "sync", sides, _REASONS[clash.what], call)
 
 
-def settle_clash(ledger: Ledger, name: str, text: str | None) -> None:
+def settle_clash(staging: Staging, name: str, text: str | None) -> None:
     """`text` is what is to stand. None leaves the file as the merge left it."""
-    wiki, transaction = ledger.wiki, ledger.transaction
+    wiki, transaction = staging.wiki, staging.transaction
     clash = _read(wiki, name)
     transaction.write(f"{wiki.layout.conflicts}{name}.json", None)
     if clash is None or text is None:
         return
     path = _path_now(wiki, clash)
     if clash.what == "copy":
-        _drop_copy(ledger, clash, text)
+        _drop_copy(staging, clash, text)
         return
     if clash.what == "deletion" and text in (clash.main, clash.peer):
         if text == _DELETED:
             transaction.write(path, None)
         return
-    note = ledger.note(path)
-    if not ledger.exists(path) or (clash.what == "text" and clash.kept not in note.cleaned().text):
+    note = staging.note(path)
+    if not staging.exists(path) or (clash.what == "text" and clash.kept not in note.cleaned().text):
         raise Conflict(
             f"{path} has changed there since the merge. Nothing was changed.",
             "Put it right by editing it, then close the conflict by keeping both.",
@@ -96,20 +96,20 @@ def settle_clash(ledger: Ledger, name: str, text: str | None) -> None:
     transaction.write(path, note.form.encode_or_widen(note.text))
 
 
-def _drop_copy(ledger: Ledger, clash: Clash, chosen: str) -> None:
+def _drop_copy(staging: Staging, clash: Clash, chosen: str) -> None:
     """The chosen version stands under the first name, and links to the copy lead there."""
-    transaction = ledger.transaction
+    transaction = staging.transaction
     data = transaction.read(chosen) if chosen in (clash.main, clash.peer) else None
     # A source is never rewritten, and pages may quote either.
-    if data is None or ledger.wiki.layout.kind_of(clash.path) == "source":
+    if data is None or staging.wiki.layout.kind_of(clash.path) == "source":
         raise InvalidInput(
             f"That can't settle {clash.main} and {clash.peer}.",
             "Delete the one that you don't want, then close the conflict by keeping both.",
         )
     transaction.write(clash.main, data)
-    moves, before = {clash.peer: clash.main}, staged_resolver(ledger.catalog, transaction)
+    moves, before = {clash.peer: clash.main}, staged_resolver(staging.catalog, transaction)
     relinker = Relinker(moves, before, before.changed(moves))
-    for path in linking_paths(ledger.catalog, transaction, moves):
+    for path in linking_paths(staging.catalog, transaction, moves):
         if linking := transaction.read(path):
             transaction.write(path, relinker.rewrite(linking, path))
     transaction.write(clash.peer, None)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorewell.facts.clashes import open_clashes
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
+from lorewell.facts.staging import Staging
 from lorewell.facts.surveying import Survey
 from lorewell.index.catalog import Catalog
 from lorewell.store.transaction import Transaction
@@ -30,9 +30,9 @@ class Inbox:
 
 def read_inbox(wiki: Wiki, *, scan: bool = False, seconds: float | None = None) -> Inbox:
     def gather(catalog: Catalog) -> Inbox:
-        ledger, matcher = Ledger(wiki, catalog, Transaction.draft(wiki.folder)), Matcher(wiki)
-        survey = Survey(ledger, matcher, seconds)
-        found = [*survey.facts(), *survey.sentences(scan=scan), *_recorded(ledger)]
+        staging, matcher = Staging(wiki, catalog, Transaction.draft(wiki.folder)), Matcher(wiki)
+        survey = Survey(staging, matcher, seconds)
+        found = [*survey.facts(), *survey.sentences(scan=scan), *_recorded(staging)]
         return Inbox(_still_open(wiki, found), survey.pending, matcher.notes)
 
     return wiki.index.use(gather)
@@ -41,7 +41,7 @@ def read_inbox(wiki: Wiki, *, scan: bool = False, seconds: float | None = None) 
 def declared_conflicts(wiki: Wiki) -> list[Disagreement]:
     """The open ones among those that the files declare."""
     draft = Transaction.draft(wiki.folder)
-    found = wiki.index.use(lambda catalog: list(_recorded(Ledger(wiki, catalog, draft))))
+    found = wiki.index.use(lambda catalog: list(_recorded(Staging(wiki, catalog, draft))))
     return _still_open(wiki, found)
 
 
@@ -53,18 +53,18 @@ def _still_open(wiki: Wiki, found: list[Disagreement]) -> list[Disagreement]:
     return sorted(conflicts, key=lambda each: (each.kind, each.sides[0].id, each.id))
 
 
-def _recorded(ledger: Ledger) -> Iterator[Disagreement]:
-    wiki, catalog = ledger.wiki, ledger.catalog
+def _recorded(staging: Staging) -> Iterator[Disagreement]:
+    wiki, catalog = staging.wiki, staging.catalog
     yield from open_clashes(wiki)
     for mark, (kind, reason) in _RELATIONS.items():
         for entry in catalog.entries_by_row(catalog.rows_labelled("mark", [mark])).values():
-            fact = ledger.fact(entry.path)
-            for other in filter(None, map(ledger.path_of, getattr(fact, mark))):
+            fact = staging.fact(entry.path)
+            for other in filter(None, map(staging.path_of, getattr(fact, mark))):
                 sides = [
                     Side(entry.id, fact.text),
-                    Side(ledger.id_of(other), ledger.fact(other).text),
+                    Side(staging.id_of(other), staging.fact(other).text),
                 ]
-                if other != entry.path and ledger.exists(entry.path):
+                if other != entry.path and staging.exists(entry.path):
                     yield disagreement(wiki, kind, sorted(sides, key=lambda side: side.id), reason)
     for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["open_conflict"])).values():
         yield disagreement(wiki, "page", [Side(entry.id, entry.title)], "its status is open")

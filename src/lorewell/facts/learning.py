@@ -9,12 +9,12 @@ from lorewell.errors import InvalidInput, LimitExceeded, LorewellError
 from lorewell.facts.absorbing import absorb, confirm
 from lorewell.facts.drafts import Draft, make_draft
 from lorewell.facts.fact import locate_fact
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Match, Matcher
 from lorewell.facts.ontology import Ontology, read_ontology
 from lorewell.facts.pairs import Side, disagreement
 from lorewell.facts.planning import commit_plan
 from lorewell.facts.retracting import withdraw
+from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
 from lorewell.notes.statement import ref_key
@@ -60,10 +60,10 @@ def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> l
     """All of the batch is learned in one op, or none of it."""
     drafts = _drafts(batch, read_ontology(wiki), request)
 
-    def plan(ledger: Ledger, matcher: Matcher) -> list[Learned]:
+    def plan(staging: Staging, matcher: Matcher) -> list[Learned]:
         results: list[Learned] = []
         for draft in drafts:
-            results.append(learn_one(ledger, matcher, draft, [each.id for each in results]))
+            results.append(learn_one(staging, matcher, draft, [each.id for each in results]))
             wiki.store.progress("Learning", len(results), len(drafts))
         return results
 
@@ -76,30 +76,32 @@ def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> l
     return [replace(result, op=op, notes=notes) for result in results]
 
 
-def keep_apart(ledger: Ledger, path: str, matches: list[Match]) -> None:
+def keep_apart(staging: Staging, path: str, matches: list[Match]) -> None:
     """Link a fact with those that it contradicts, and queue the doubtful pairs for review."""
     for match in matches:
-        ledger.relate("disputed" if match.relation == "contradicts" else "review", path, match.path)
+        staging.relate(
+            "disputed" if match.relation == "contradicts" else "review", path, match.path
+        )
 
 
 def outcome_for(
-    ledger: Ledger, path: str, outcome: Outcome, matches: list[Match], **more: Any
+    staging: Staging, path: str, outcome: Outcome, matches: list[Match], **more: Any
 ) -> Learned:
-    fact, reasons = ledger.fact(path), {match.path: match.reason for match in matches}
+    fact, reasons = staging.fact(path), {match.path: match.reason for match in matches}
 
     def rivals(other_ids: list[str]) -> list[Rival]:
         found = []
-        for other in filter(None, map(ledger.path_of, other_ids)):
-            side = Side(ledger.id_of(other), ledger.fact(other).text)
+        for other in filter(None, map(staging.path_of, other_ids)):
+            side = Side(staging.id_of(other), staging.fact(other).text)
             pair = disagreement(
-                ledger.wiki, "fact", [Side(ledger.id_of(path), fact.text), side], ""
+                staging.wiki, "fact", [Side(staging.id_of(path), fact.text), side], ""
             )
             found.append(Rival(side.id, side.text, reasons.get(other, ""), pair.id, pair.settle))
         return found
 
     return Learned(
-        id=ledger.id_of(path),
-        path=ledger.wiki.absolute(path),
+        id=staging.id_of(path),
+        path=staging.wiki.absolute(path),
         outcome=outcome,
         text=fact.text,
         confidence=fact.confidence,
@@ -132,51 +134,51 @@ def _drafts(
     return drafts
 
 
-def learn_one(ledger: Ledger, matcher: Matcher, draft: Draft, earlier: list[str]) -> Learned:
+def learn_one(staging: Staging, matcher: Matcher, draft: Draft, earlier: list[str]) -> Learned:
     def named(ref: str) -> str:
         number = ref.removeprefix(_EARLIER_IN_THE_BATCH)
         is_position = number != ref and number.isdecimal() and 0 < int(number[:9]) <= len(earlier)
         return earlier[int(number) - 1] if is_position else ref
 
-    refs = ledger.resolve_refs(list(map(named, draft.fact.refs)))
+    refs = staging.resolve_refs(list(map(named, draft.fact.refs)))
     replaced = list(
         dict.fromkeys(
-            ledger.path_of(name) or locate_fact(ledger.wiki, name)
+            staging.path_of(name) or locate_fact(staging.wiki, name)
             for name in map(named, draft.fact.supersedes)
         )
     )
     topic = draft.topic
     if topic is None:  # at the root, a replacement would apply everywhere
-        topic = topic_of(ledger.wiki.layout, replaced[0]) if replaced else ""
+        topic = topic_of(staging.wiki.layout, replaced[0]) if replaced else ""
     # Nothing replaces itself: saying the same again only adds to it.
     claim = normalised(draft.fact.text)
     replaced = [
-        p for p in replaced if ledger.exists(p) and normalised(ledger.fact(p).text) != claim
+        p for p in replaced if staging.exists(p) and normalised(staging.fact(p).text) != claim
     ]
-    names = list(map(ledger.id_of, replaced))
+    names = list(map(staging.id_of, replaced))
     fact = replace(draft.fact, refs=refs, supersedes=names)
     # What a fact was derived from is not its duplicate, however alike they read.
     apart = names + [ref_key(ref) for ref in refs if fact.origin != "authored"]
-    matches = matcher.matches(ledger, replace(fact, distinct=apart), topic)
+    matches = matcher.matches(staging, replace(fact, distinct=apart), topic)
     last = matches[-1] if matches else None
     outcome: Outcome
     if last and last.relation == "confirms":
         path, outcome = last.path, "confirmed"
-        confirm(ledger, path, fact, topic)
+        confirm(staging, path, fact, topic)
     elif last and last.relation == "same":
         path, outcome = last.path, "merged"
-        absorb(ledger, path, fact, topic)
+        absorb(staging, path, fact, topic)
     else:
-        path = ledger.add(fact, topic)
+        path = staging.add(fact, topic)
         outcome = "conflict" if any(m.relation == "contradicts" for m in matches) else "created"
-        ledger.set(path, supersedes=names)
-        keep_apart(ledger, path, matches)
+        staging.set(path, supersedes=names)
+        keep_apart(staging, path, matches)
         if matcher.is_final(fact.text):
-            ledger.stamp(path)
+            staging.stamp(path)
     stale = [
         name
         for old in replaced
-        for name in withdraw(ledger, old, f"superseded by `{ledger.id_of(path)}`", sparing=path)
+        for name in withdraw(staging, old, f"superseded by `{staging.id_of(path)}`", sparing=path)
     ]
     outcome = "superseded" if replaced else outcome
-    return outcome_for(ledger, path, outcome, matches, superseded=names, stale=stale)
+    return outcome_for(staging, path, outcome, matches, superseded=names, stale=stale)

@@ -9,7 +9,7 @@ from typing import Literal
 from lorewell import clock, limits
 from lorewell.facts import judges
 from lorewell.facts.comparing import Relation, Verdict
-from lorewell.facts.ledger import Ledger
+from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.index.folding import fold_text
 from lorewell.index.languages import is_english
@@ -61,22 +61,22 @@ class Matcher:
         self._comparer = judges.plain_comparer(self._wiki)
         self._uses_models = self._may_fetch = self._is_thorough = False
 
-    def matches(self, ledger: Ledger, fact: Statement, topic: str, own: str = "") -> list[Match]:
+    def matches(self, staging: Staging, fact: Statement, topic: str, own: str = "") -> list[Match]:
         """The nearest first. The list ends at a fact that says the same. `own` is its own file."""
         self._put_off.discard(fact.text)
         today = clock.today().isoformat()
 
         def comparable(paths: list[str]) -> dict[str, Statement]:
-            others = {p: ledger.fact(p) for p in paths if p != own and ledger.exists(p)}
+            others = {p: staging.fact(p) for p in paths if p != own and staging.exists(p)}
             return {
                 path: other
                 for path, other in others.items()
                 if in_scope(topic, topic_of(self._wiki.layout, path))
                 if fact.overlaps(other, today)
-                if ledger.id_of(path) not in fact.distinct and other.text
+                if staging.id_of(path) not in fact.distinct and other.text
             }
 
-        for path, other in comparable(self._identical(ledger, fact)).items():
+        for path, other in comparable(self._identical(staging, fact)).items():
             # An old wording may have outlived an edit of the claim.
             is_current = normalised(other.text) == normalised(fact.text)
             if is_current or self.verdict(fact.text, other.text).relation != "contradicts":
@@ -85,7 +85,7 @@ class Matcher:
                     return [match]
         found = []
         for path, other in self._nearest(
-            fact, comparable(self._candidates(ledger, fact, topic, own))
+            fact, comparable(self._candidates(staging, fact, topic, own))
         ):
             match = self._match(path, fact, other, self.verdict(fact.text, other.text))
             found += [match] * (match.relation != "unrelated")
@@ -117,19 +117,19 @@ class Matcher:
             self._borne_out[pair] = self._comparer.bears_out(*pair)
         return self._borne_out[pair]
 
-    def _identical(self, ledger: Ledger, fact: Statement) -> list[str]:
-        rows = ledger.catalog.rows_labelled("claim", [claim_key(fact.text)])
-        stored = sorted(entry.path for entry in ledger.catalog.entries_by_row(rows).values())
+    def _identical(self, staging: Staging, fact: Statement) -> list[str]:
+        rows = staging.catalog.rows_labelled("claim", [claim_key(fact.text)])
+        stored = sorted(entry.path for entry in staging.catalog.entries_by_row(rows).values())
         wanted = _normalised(fact.text)
-        staged = (path for path, text in ledger.added.items() if _normalised(text) == wanted)
+        staged = (path for path, text in staging.added.items() if _normalised(text) == wanted)
         return [*stored, *staged]
 
-    def _candidates(self, ledger: Ledger, fact: Statement, topic: str, own: str) -> list[str]:
-        catalog, wiki = ledger.catalog, self._wiki
+    def _candidates(self, staging: Staging, fact: Statement, topic: str, own: str) -> list[str]:
+        catalog, wiki = staging.catalog, self._wiki
         scope = catalog.rows_labelled("under", [topic])
         scope |= catalog.rows_labelled("topic", lineage(topic)[:-1])
         rows = list(scope)
-        staged = [p for p in ledger.added if in_scope(topic, topic_of(wiki.layout, p))]
+        staged = [p for p in staging.added if in_scope(topic, topic_of(wiki.layout, p))]
         if len(scope) + len(staged) <= _COMPARE_ALL_UP_TO:
             return sorted(e.path for e in catalog.entries_by_row(rows).values()) + staged
         among = None if len(scope) == catalog.size else scope
@@ -137,7 +137,7 @@ class Matcher:
         weights = parse_query(keywords, fact.text[: limits.QUERY_CHARS].replace('"', " ")).weights
         found = keywords.search(weights, _FOUND_BY_WORDS, among=among) if weights and scope else []
         entries = catalog.entries_by_row(scored.row for scored in found).values()
-        texts = {e.path: e.summary for e in entries} | {p: ledger.added[p] for p in staged}
+        texts = {e.path: e.summary for e in entries} | {p: staging.added[p] for p in staged}
         texts.pop(own, None)
         shares = {path: overlap(fact.text[:120], text[:120]) for path, text in texts.items()}
         paths = sorted(shares, key=lambda path: (-shares[path], path))[:_SHORTLIST]

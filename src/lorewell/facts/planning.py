@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher
+from lorewell.facts.staging import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.store.ops import Intent
 from lorewell.store.transaction import Transaction
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def commit_plan(
-    wiki: Wiki, plan: Callable[[Ledger, Matcher], T], intent: Callable[[T], Intent]
+    wiki: Wiki, plan: Callable[[Staging, Matcher], T], intent: Callable[[T], Intent]
 ) -> tuple[T, str | None, list[str]]:
     """Returns the plan's result, the op and the matcher's notes.
 
@@ -27,7 +27,7 @@ def commit_plan(
         def run(catalog: Catalog) -> tuple[T, tuple[str, int]]:
             transaction.reset()
             seen = catalog.get("id"), catalog.generation
-            return plan(Ledger(wiki, catalog, transaction), matcher), seen
+            return plan(Staging(wiki, catalog, transaction), matcher), seen
 
         return wiki.index.use(run)
 

@@ -8,11 +8,11 @@ from lorewell.errors import Conflict, InvalidInput, NotFound
 from lorewell.facts.clashes import settle_clash
 from lorewell.facts.drafts import checked_fields
 from lorewell.facts.inbox import SETTLED, declared_conflicts, read_inbox
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher
 from lorewell.facts.pairs import Disagreement, Side
 from lorewell.facts.planning import commit_plan
 from lorewell.facts.retracting import withdraw
+from lorewell.facts.staging import Staging
 from lorewell.facts.subsuming import fold_into
 from lorewell.facts.updating import revise
 from lorewell.notes import splice
@@ -49,21 +49,21 @@ def resolve(
     conflict = _find(wiki, name)
     choice = None if keep is None else _choice(conflict, str(keep))
 
-    def plan(ledger: Ledger, matcher: Matcher) -> Resolved:
+    def plan(staging: Staging, matcher: Matcher) -> Resolved:
         if conflict.kind in ("fact", "review"):
-            return _settle_facts(ledger, matcher, conflict, choice, text)
+            return _settle_facts(staging, matcher, conflict, choice, text)
         if conflict.kind == "page":
-            _settle_page(ledger, conflict, choice, text)
+            _settle_page(staging, conflict, choice, text)
         elif conflict.kind == "sync":
-            settle_clash(ledger, conflict.id, choice.text if isinstance(choice, Side) else text)
+            settle_clash(staging, conflict.id, choice.text if isinstance(choice, Side) else text)
         elif choice == BOTH:
-            _dismiss(ledger, conflict)
+            _dismiss(staging, conflict)
         else:
             right = choice.text if isinstance(choice, Side) else text
             done: set[str] = set()
             for side in conflict.sides:
                 if side != choice:
-                    _replace_sentence(ledger, side, None if side.id in done else right)
+                    _replace_sentence(staging, side, None if side.id in done else right)
                     done.add(side.id)
         return Resolved(conflict.id, list(dict.fromkeys(side.id for side in conflict.sides)))
 
@@ -109,61 +109,63 @@ def _choice(conflict: Disagreement, keep: str) -> Side | str:
 
 
 def _settle_facts(
-    ledger: Ledger,
+    staging: Staging,
     matcher: Matcher,
     conflict: Disagreement,
     choice: Side | str | None,
     text: str | None,
 ) -> Resolved:
     sides = sorted(conflict.sides, key=lambda side: side != choice)
-    first, second = paths = [ledger.wiki.layout.path_of(side.id) for side in sides]
+    first, second = paths = [staging.wiki.layout.path_of(side.id) for side in sides]
     for path, side in zip(paths, sides, strict=True):
-        if not ledger.exists(path) or ledger.fact(path).text != side.text:
+        if not staging.exists(path) or staging.fact(path).text != side.text:
             raise _changed(side)
-    ledger.unrelate(first, ("disputed", "review"), only=second)
+    staging.unrelate(first, ("disputed", "review"), only=second)
     kept, gone = [side.id for side in sides]
     if choice == BOTH:
-        ledger.relate("distinct", first, second)
+        staging.relate("distinct", first, second)
         return Resolved(conflict.id, [kept, gone])
     if choice == MERGE:
-        fold_into(ledger, second, first)
+        fold_into(staging, second, first)
         return Resolved(conflict.id, [kept], [gone])
-    ours, theirs = ledger.fact(first), ledger.fact(second)
-    stale = withdraw(ledger, second, f"retracted in favour of `{kept}`", sparing=first)
-    ledger.set(first, supersedes=[*ours.supersedes, gone])
+    ours, theirs = staging.fact(first), staging.fact(second)
+    stale = withdraw(staging, second, f"retracted in favour of `{kept}`", sparing=first)
+    staging.set(first, supersedes=[*ours.supersedes, gone])
     if text is not None:
         # The new text answers both, so it rests on the evidence of both.
         lists = {
             name: list(dict.fromkeys([*getattr(ours, name), *getattr(theirs, name)]))
             for name in ("refs", "domains", "entities")
         }
-        ledger.set(first, refs=lists.pop("refs"))
-        revise(ledger, matcher, first, {"text": text, **lists})
+        staging.set(first, refs=lists.pop("refs"))
+        revise(staging, matcher, first, {"text": text, **lists})
     return Resolved(conflict.id, [kept], [gone], stale)
 
 
 def _settle_page(
-    ledger: Ledger, conflict: Disagreement, choice: Side | str | None, text: str | None
+    staging: Staging, conflict: Disagreement, choice: Side | str | None, text: str | None
 ) -> None:
     (side,) = conflict.sides
-    path = ledger.wiki.layout.path_of(side.id)
-    if not ledger.exists(path):
+    path = staging.wiki.layout.path_of(side.id)
+    if not staging.exists(path):
         raise _changed(side)
-    note = ledger.note(path)
+    note = staging.note(path)
     if text:
         note = splice.append(note, f"\n## Resolution, {clock.today()}\n\n{text}")
     if side.line is None:
         note = splice.set_meta(note, "status", "resolved")
     else:  # a callout is somebody's own text, so it stays
-        _dismiss(ledger, conflict)
-    if note != ledger.note(path):
-        ledger.transaction.write(path, encode_exactly(shape.touch(ledger.wiki.layout, note), path))
+        _dismiss(staging, conflict)
+    if note != staging.note(path):
+        staging.transaction.write(
+            path, encode_exactly(shape.touch(staging.wiki.layout, note), path)
+        )
 
 
-def _replace_sentence(ledger: Ledger, side: Side, text: str | None) -> None:
+def _replace_sentence(staging: Staging, side: Side, text: str | None) -> None:
     """A page that already has the right sentence only loses the wrong one."""
-    path = ledger.wiki.layout.path_of(side.id)
-    note = ledger.note(path)
+    path = staging.wiki.layout.path_of(side.id)
+    note = staging.note(path)
     sentences = find_sentences(note.cleaned())
     # The same words in a code sample, a quotation or a longer sentence are left alone.
     lines = {each.line for each in sentences if each.written == side.text}
@@ -178,13 +180,13 @@ def _replace_sentence(ledger: Ledger, side: Side, text: str | None) -> None:
     else:
         marked = splice.replace_spans(note, [(*span, "\0") for span in spans]).text
         note = Note(re.sub(r" \0|\0 ?", "", _EMPTIED_ITEM.sub("", marked)), note.form)
-    ledger.transaction.write(path, encode_exactly(shape.touch(ledger.wiki.layout, note), path))
+    staging.transaction.write(path, encode_exactly(shape.touch(staging.wiki.layout, note), path))
 
 
-def _dismiss(ledger: Ledger, conflict: Disagreement) -> None:
-    path = ledger.wiki.layout.conflicts + SETTLED
-    note = splice.append(ledger.note(path), conflict.id)
-    ledger.transaction.write(path, note.form.encode(note.text), is_append=True)
+def _dismiss(staging: Staging, conflict: Disagreement) -> None:
+    path = staging.wiki.layout.conflicts + SETTLED
+    note = splice.append(staging.note(path), conflict.id)
+    staging.transaction.write(path, note.form.encode(note.text), is_append=True)
 
 
 def _changed(side: Side) -> Conflict:

@@ -1,7 +1,7 @@
 """Withdrawing a fact, and flagging what was derived from it."""
 
 from lorewell.facts.fact import locate_fact
-from lorewell.facts.ledger import Ledger
+from lorewell.facts.staging import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.notes.names import fold
@@ -21,7 +21,7 @@ def retract(wiki: Wiki, fact_id: str, request: Request) -> Change:
 
         def stage(catalog: Catalog) -> list[str]:
             transaction.reset()
-            return withdraw(Ledger(wiki, catalog, transaction), path, "retracted")
+            return withdraw(Staging(wiki, catalog, transaction), path, "retracted")
 
         stale = wiki.index.use(stage)
         op = transaction.commit(request.intent("retract", fact_id))
@@ -29,25 +29,25 @@ def retract(wiki: Wiki, fact_id: str, request: Request) -> Change:
     return Change(fact_id, wiki.absolute(path), None, op, warnings=warnings, stale=stale)
 
 
-def withdraw(ledger: Ledger, path: str, event: str, sparing: str = "") -> list[str]:
+def withdraw(staging: Staging, path: str, event: str, sparing: str = "") -> list[str]:
     """Remove a fact. Returns the notes that rest on it, however indirectly, now marked stale."""
-    ledger.unrelate(path, RELATIONS)
-    ledger.transaction.write(path, None)
+    staging.unrelate(path, RELATIONS)
+    staging.transaction.write(path, None)
     found: dict[str, Entry] = {}
     waiting = [path]
     while waiting:
-        for entry in resting_on(ledger, waiting.pop()):
-            if entry.path not in found and entry.path != sparing and ledger.exists(entry.path):
+        for entry in resting_on(staging, waiting.pop()):
+            if entry.path not in found and entry.path != sparing and staging.exists(entry.path):
                 found[entry.path] = entry
                 waiting += [entry.path] * (entry.kind == "fact")
     entries = sorted(found.values(), key=lambda entry: entry.id)
-    return mark_stale(ledger.transaction, entries, ledger.id_of(path), event)
+    return mark_stale(staging.transaction, entries, staging.id_of(path), event)
 
 
-def resting_on(ledger: Ledger, path: str) -> list[Entry]:
+def resting_on(staging: Staging, path: str) -> list[Entry]:
     """The facts that have this one as a ref, and the pages that link to it."""
-    wiki, catalog = ledger.wiki, ledger.catalog
-    names = {fold(ledger.id_of(path)), fold(ledger.id_of(path).removeprefix(wiki.layout.ours))}
+    wiki, catalog = staging.wiki, staging.catalog
+    names = {fold(staging.id_of(path)), fold(staging.id_of(path).removeprefix(wiki.layout.ours))}
     facts = catalog.entries_by_row(catalog.rows_labelled("ref", sorted(names))).values()
     linking = (catalog.entry_at(wiki.layout.path_of(b.id)) for b in backlinks(wiki, catalog, path))
     return [*facts, *(entry for entry in linking if entry and entry.kind == "page")]

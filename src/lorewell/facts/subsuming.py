@@ -6,9 +6,9 @@ from functools import partial
 
 from lorewell.facts.absorbing import absorb, confirm
 from lorewell.facts.learning import keep_apart
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher
 from lorewell.facts.planning import commit_plan
+from lorewell.facts.staging import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.statement import RELATIONS, linked_ids, ref_target
@@ -56,58 +56,58 @@ def subsume(wiki: Wiki, request: Request, paths: Sequence[str] | None = None) ->
     return total
 
 
-def fold_into(ledger: Ledger, path: str, keeper: str, *, confirms: bool = False) -> None:
+def fold_into(staging: Staging, path: str, keeper: str, *, confirms: bool = False) -> None:
     """Merge one stored fact into another, and point everything that cited it at that one."""
-    fact, layout = ledger.fact(path), ledger.wiki.layout
-    (confirm if confirms else absorb)(ledger, keeper, fact, topic_of(layout, path))
-    note, kept = ledger.note(path), ledger.note(keeper)
+    fact, layout = staging.fact(path), staging.wiki.layout
+    (confirm if confirms else absorb)(staging, keeper, fact, topic_of(layout, path))
+    note, kept = staging.note(path), staging.note(keeper)
     own = {k: v for k, v in note.meta.items() if k.lower() not in _NOT_CARRIED}
-    ledger.set(keeper, **{key: value for key, value in own.items() if not kept.has(key.lower())})
-    ledger.unrelate(path, RELATIONS, only=keeper)
+    staging.set(keeper, **{key: value for key, value in own.items() if not kept.has(key.lower())})
+    staging.unrelate(path, RELATIONS, only=keeper)
     for relation in RELATIONS:
-        for other in filter(None, map(ledger.path_of, linked_ids(ledger.note(path), relation))):
-            ledger.relate(relation, keeper, other)
-    ledger.unrelate(path, RELATIONS)
-    redirect(ledger, path, keeper)
-    ledger.transaction.write(path, None)
+        for other in filter(None, map(staging.path_of, linked_ids(staging.note(path), relation))):
+            staging.relate(relation, keeper, other)
+    staging.unrelate(path, RELATIONS)
+    redirect(staging, path, keeper)
+    staging.transaction.write(path, None)
 
 
-def redirect(ledger: Ledger, path: str, keeper: str) -> None:
-    transaction, moves = ledger.transaction, {path: keeper}
-    refs = ledger.fact(keeper).refs
-    if (others := [ref for ref in refs if ref_target(ref) != ledger.id_of(path)]) != refs:
-        ledger.set(keeper, refs=others)
-    before = staged_resolver(ledger.catalog, transaction)
+def redirect(staging: Staging, path: str, keeper: str) -> None:
+    transaction, moves = staging.transaction, {path: keeper}
+    refs = staging.fact(keeper).refs
+    if (others := [ref for ref in refs if ref_target(ref) != staging.id_of(path)]) != refs:
+        staging.set(keeper, refs=others)
+    before = staged_resolver(staging.catalog, transaction)
     relinker = Relinker(moves, before, before.changed(moves))
-    for linking in linking_paths(ledger.catalog, transaction, moves):
+    for linking in linking_paths(staging.catalog, transaction, moves):
         if linking != path and (data := transaction.read(linking)):
             transaction.write(linking, relinker.rewrite(data, linking))
 
 
-def _plan(paths: Sequence[str], ledger: Ledger, matcher: Matcher) -> Subsumed:
+def _plan(paths: Sequence[str], staging: Staging, matcher: Matcher) -> Subsumed:
     result = Subsumed(len(paths))
     for path in paths:
-        if not ledger.exists(path) or ledger.note(path).problem or not ledger.fact(path).text:
+        if not staging.exists(path) or staging.note(path).problem or not staging.fact(path).text:
             continue
-        fact, topic = ledger.fact(path), topic_of(ledger.wiki.layout, path)
-        matches = matcher.matches(ledger, fact, topic, own=path)
+        fact, topic = staging.fact(path), topic_of(staging.wiki.layout, path)
+        matches = matcher.matches(staging, fact, topic, own=path)
         if matches and matches[-1].relation in ("same", "confirms"):
             confirms, other = matches[-1].relation == "confirms", matches[-1].path
             # Two peers that merge one pair must keep the same one, or both would go.
             keeper, gone = (
-                (other, path) if confirms else sorted((path, other), key=partial(_age, ledger))
+                (other, path) if confirms else sorted((path, other), key=partial(_age, staging))
             )
-            fold_into(ledger, gone, keeper, confirms=confirms)
-            result.merged[ledger.id_of(gone)] = ledger.id_of(keeper)
+            fold_into(staging, gone, keeper, confirms=confirms)
+            result.merged[staging.id_of(gone)] = staging.id_of(keeper)
             path = keeper
         else:
-            keep_apart(ledger, path, matches)
-            result.disputed.extend([ledger.id_of(path)] * bool(ledger.fact(path).disputed))
-        if matcher.is_final(ledger.fact(path).text):
-            ledger.stamp(path)
+            keep_apart(staging, path, matches)
+            result.disputed.extend([staging.id_of(path)] * bool(staging.fact(path).disputed))
+        if matcher.is_final(staging.fact(path).text):
+            staging.stamp(path)
     return result
 
 
-def _age(ledger: Ledger, path: str) -> tuple[bool, str, int, str]:
-    created = ledger.note(path).get_text("created") or "9999"
-    return ledger.fact(path).type == "hypothesis", created, len(path), path
+def _age(staging: Staging, path: str) -> tuple[bool, str, int, str]:
+    created = staging.note(path).get_text("created") or "9999"
+    return staging.fact(path).type == "hypothesis", created, len(path), path

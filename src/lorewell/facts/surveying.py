@@ -12,9 +12,9 @@ from typing import Any
 
 from lorewell.facts.claim_terms import language_of, parse
 from lorewell.facts.guards import Contrast
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher, overlap
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
+from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.index.query import parse_query
 from lorewell.index.records import Entry
@@ -36,27 +36,27 @@ _Found = tuple[str, str, str, str, str]
 
 
 class Survey:
-    def __init__(self, ledger: Ledger, matcher: Matcher, seconds: float | None):
+    def __init__(self, staging: Staging, matcher: Matcher, seconds: float | None):
         self.pending = 0
-        self._ledger = ledger
+        self._staging = staging
         self._matcher = matcher
-        self._wiki = ledger.wiki
-        self._catalog = ledger.catalog
+        self._wiki = staging.wiki
+        self._catalog = staging.catalog
         self._deadline = None if seconds is None else time.monotonic() + seconds
-        self._file = ledger.wiki.index.place.with_suffix(".compared")
+        self._file = staging.wiki.index.place.with_suffix(".compared")
         self._known: dict[str, Any] = files.read_json(self._file, {})
-        self._versions = ledger.catalog.versions()
+        self._versions = staging.catalog.versions()
 
     def facts(self) -> Iterator[Disagreement]:
-        ledger, catalog = self._ledger, self._catalog
+        staging, catalog = self._staging, self._catalog
         entries = catalog.entries_by_row(catalog.rows_labelled("mark", ["uncompared"]))
         for path, (_, other, text, relation, reason) in self._run(
             "Comparing facts", list(entries.values()), self._compare_fact, compute=True
         ):
-            fact = ledger.fact(path)
-            is_current = ledger.exists(other) and ledger.fact(other).text == text
-            if is_current and ledger.id_of(other) not in fact.distinct:
-                sides = [Side(ledger.id_of(path), fact.text), Side(ledger.id_of(other), text)]
+            fact = staging.fact(path)
+            is_current = staging.exists(other) and staging.fact(other).text == text
+            if is_current and staging.id_of(other) not in fact.distinct:
+                sides = [Side(staging.id_of(path), fact.text), Side(staging.id_of(other), text)]
                 kind: Kind = "fact" if relation == "contradicts" else "review"
                 reason = "they say the same" if relation == "same" else reason
                 yield disagreement(self._wiki, kind, sorted(sides, key=lambda s: s.id), reason)
@@ -115,10 +115,10 @@ class Survey:
             files.write_json(self._file, present, durable=False)
 
     def _compare_fact(self, entry: Entry) -> Iterator[_Found]:
-        ledger, topic = self._ledger, topic_of(self._wiki.layout, entry.path)
-        fact = ledger.fact(entry.path)
-        for match in self._matcher.matches(ledger, fact, topic, own=entry.path):
-            yield fact.text, match.path, ledger.fact(match.path).text, match.relation, match.reason
+        staging, topic = self._staging, topic_of(self._wiki.layout, entry.path)
+        fact = staging.fact(entry.path)
+        for match in self._matcher.matches(staging, fact, topic, own=entry.path):
+            yield fact.text, match.path, staging.fact(match.path).text, match.relation, match.reason
 
     def _compare_page(self, entry: Entry) -> Iterator[_Found]:
         catalog, keywords = self._catalog, self._wiki.index.keywords(self._catalog)

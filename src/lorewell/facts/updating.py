@@ -8,10 +8,10 @@ from lorewell.errors import InvalidInput
 from lorewell.facts.drafts import checked_fields, frontmatter_of, refuse_problems
 from lorewell.facts.fact import locate_fact
 from lorewell.facts.learning import Learned, Rival, keep_apart, outcome_for
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher
 from lorewell.facts.ontology import folder_of, parse_topic, read_ontology
 from lorewell.facts.planning import commit_plan
+from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
 from lorewell.notes.statement import RELATIONS
@@ -42,11 +42,11 @@ def update(wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request
             "Name the fields. `retract` withdraws a fact, and `learn` supersedes one.",
         )
 
-    def plan(ledger: Ledger, matcher: Matcher) -> tuple[Learned, str]:
+    def plan(staging: Staging, matcher: Matcher) -> tuple[Learned, str]:
         path = locate_fact(wiki, fact_id)
-        check_version(ledger.id_of(path), ledger.transaction.read(path), request.expect)
-        result = revise(ledger, matcher, path, given)
-        return result, blob_hash(ledger.transaction.read(wiki.layout.path_of(result.id)) or b"")
+        check_version(staging.id_of(path), staging.transaction.read(path), request.expect)
+        result = revise(staging, matcher, path, given)
+        return result, blob_hash(staging.transaction.read(wiki.layout.path_of(result.id)) or b"")
 
     (result, version), op, notes = commit_plan(
         wiki, plan, lambda planned: request.intent("update", planned[0].id)
@@ -54,48 +54,48 @@ def update(wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request
     return Updated(result.id, result.path, version, op, result.conflicts, result.review, notes)
 
 
-def revise(ledger: Ledger, matcher: Matcher, path: str, given: Mapping[str, Any]) -> Learned:
-    wiki, before = ledger.wiki, ledger.fact(path)
+def revise(staging: Staging, matcher: Matcher, path: str, given: Mapping[str, Any]) -> Learned:
+    wiki, before = staging.wiki, staging.fact(path)
     old_topic = topic_of(wiki.layout, path)
     topic = parse_topic(given["topic"]) if "topic" in given else old_topic
     if "text" in given:
-        ledger.reword(path, given["text"])
+        staging.reword(path, given["text"])
     if given.get("title"):
-        ledger.retitle_heading(path, given["title"])
-    _set_fields(ledger, path, frontmatter_of(given))
-    after = ledger.fact(path)
+        staging.retitle_heading(path, given["title"])
+    _set_fields(staging, path, frontmatter_of(given))
+    after = staging.fact(path)
     is_new_claim = normalised(after.text) != normalised(before.text)
     if is_new_claim:  # they spoke of the old one
-        ledger.set(path, wordings=None, verified_by=given.get("verified_by"))
+        staging.set(path, wordings=None, verified_by=given.get("verified_by"))
     matches = []
     window = (after.valid_from, after.valid_to) != (before.valid_from, before.valid_to)
     if is_new_claim or window or topic != old_topic:
-        ledger.unrelate(path, RELATIONS if is_new_claim else ("disputed", "review"))
-        matches = matcher.matches(ledger, ledger.fact(path), topic, own=path)
-        keep_apart(ledger, path, matches)
-    ledger.touch(path)
+        staging.unrelate(path, RELATIONS if is_new_claim else ("disputed", "review"))
+        matches = matcher.matches(staging, staging.fact(path), topic, own=path)
+        keep_apart(staging, path, matches)
+    staging.touch(path)
     if topic != old_topic:
         read_ontology(wiki).check(topic)
         name = folder_of(wiki, topic) + path.rpartition("/")[2]
         new = ids.new_page_path(wiki.folder, name, kind="fact")
-        stage_move(wiki, ledger.catalog, ledger.transaction, path, new)
+        stage_move(wiki, staging.catalog, staging.transaction, path, new)
         path = new
     if (is_new_claim or topic != old_topic) and matcher.is_final(after.text):
-        ledger.stamp(path)
-    return outcome_for(ledger, path, "created", matches)
+        staging.stamp(path)
+    return outcome_for(staging, path, "created", matches)
 
 
-def _set_fields(ledger: Ledger, path: str, values: dict[str, Any]) -> None:
-    before = ledger.fact(path)
+def _set_fields(staging: Staging, path: str, values: dict[str, Any]) -> None:
+    before = staging.fact(path)
     if "refs" in values:
-        values["refs"] = ledger.resolve_refs(values["refs"])
+        values["refs"] = staging.resolve_refs(values["refs"])
     if "type" in values:  # what followed from the old type follows from the new
         values.setdefault("kind", None)
         if before.origin != "authored" and values["type"] not in ("synthesis", before.type):
             values.setdefault("origin", "authored")
-    ledger.set(path, **values)
-    after = ledger.fact(path)
+    staging.set(path, **values)
+    after = staging.fact(path)
     refuse_problems([problem for problem in after.problems if problem not in before.problems])
     # Stored as they were understood: numbers as numbers, and dates in one form.
     typed = ("kind", "type", "origin", "confidence", "sources", "valid_from", "valid_to")
-    ledger.set(path, **{key: getattr(after, key) for key in typed if values.get(key, "") != ""})
+    staging.set(path, **{key: getattr(after, key) for key in typed if values.get(key, "") != ""})

@@ -26,14 +26,14 @@ _METHODOLOGIES = 3
 def show_facts(desk: Desk, paths: Sequence[str], room: int) -> dict[str, str]:
     """The facts by number, which a model copies more surely than an id."""
     lines = []
-    for fact in map(desk.ledger.fact, paths):
+    for fact in map(desk.staging.fact, paths):
         about = [fact.type, f"confidence {fact.confidence:g}", plural(fact.sources, "source")]
         about += ["verified"] * fact.is_verified + ["disputed"] * bool(fact.disputed)
         about += [f"valid to {fact.valid_to}"] * bool(fact.valid_to)
         text = cut(" ".join(fact.text.split()), room * 4 // 5 // len(paths) - 80)
         lines.append(f"{text} ({', '.join(about)})")
     found = desk.find(" ".join(lines)[:1500], _METHODOLOGIES, ["fact", "methodology"])
-    methods = [f.text for f in map(desk.ledger.fact, found) if f.type == "methodology"]
+    methods = [f.text for f in map(desk.staging.fact, found) if f.type == "methodology"]
     lessons = {"lessons of earlier reviews": cut("\n".join(methods), room // 6)} if methods else {}
     return {"facts": numbered(lines), **lessons}
 
@@ -46,8 +46,8 @@ def pick(paths: Sequence[str], numbers: Sequence[int]) -> list[str]:
 
 def derive(desk: Desk, text: str, members: Sequence[str], **fields: Any) -> str:
     """Store a new fact that rests on these, in the deepest topic that they share."""
-    ledger = desk.ledger
-    facts = [ledger.fact(path) for path in members]
+    staging = desk.staging
+    facts = [staging.fact(path) for path in members]
     if any(normalised(text) == normalised(fact.text) for fact in facts):
         raise Rejected("That only repeats one of the facts.")
     topics = [lineage(topic_of(desk.layout, path)) for path in members]
@@ -58,14 +58,14 @@ def derive(desk: Desk, text: str, members: Sequence[str], **fields: Any) -> str:
         "refs": list(map(desk.id_of, members)),
     }
     draft = make_draft({"text": text, **shared, **fields}, allow_secrets=False)
-    learned = learn_one(ledger, desk.matcher, draft, [])
+    learned = learn_one(staging, desk.matcher, draft, [])
     if learned.outcome != "created":
         other = learned.conflicts[0].text if learned.conflicts else learned.text
         verb = "contradicts" if learned.outcome == "conflict" else "repeats"
         raise Rejected(f"{text[:200]!r} {verb} a known fact: {other[:200]!r}. Leave it out.")
     path = desk.layout.path_of(learned.id)
-    support = sum(f.confidence * f.sources for f in map(ledger.fact, _foundations(desk, members)))
-    ledger.set(path, evidence_weight=round(support / (support + 1), 3))
+    support = sum(f.confidence * f.sources for f in map(staging.fact, _foundations(desk, members)))
+    staging.set(path, evidence_weight=round(support / (support + 1), 3))
     desk.actions.append(f"Add the {fields['type']} {learned.id}")
     return path
 
@@ -87,26 +87,26 @@ def bridge_tasks(job: Job) -> Iterator[Task]:
     touching = [b for b in bridges if scope.intersection(map(desk.layout.path_of, b.facts))]
     for bridge in touching[:most]:
         paths = [p for p in map(desk.layout.path_of, bridge.facts) if is_evidence(desk, p)]
-        key = "bridge " + claim_key(" ".join(sorted(desk.ledger.fact(p).text for p in paths)))
+        key = "bridge " + claim_key(" ".join(sorted(desk.staging.fact(p).text for p in paths)))
         if len(paths) > 1 and key not in job.seen(job.base):
             yield Task("bridge", job.base, {"paths": paths, "tag": bridge.tag}, {key: True})
 
 
 def is_evidence(desk: Desk, path: str) -> bool:
     """Rules, guesses and lessons about method found nothing."""
-    fact = desk.ledger.fact(path)
+    fact = desk.staging.fact(path)
     is_descriptive = fact.kind == "epistemic" and fact.type not in ("hypothesis", "methodology")
     return desk.exists(path) and is_descriptive
 
 
 def _foundations(desk: Desk, members: Sequence[str]) -> set[str]:
     """The distinct facts at the bottom of a derivation."""
-    ledger, found, seen, waiting = desk.ledger, set(), set(), list(members)
+    staging, found, seen, waiting = desk.staging, set(), set(), list(members)
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
-            fact = ledger.fact(path)
-            cited = (ledger.path_of(ref_target(ref) or "") for ref in fact.refs)
+            fact = staging.fact(path)
+            cited = (staging.path_of(ref_target(ref) or "") for ref in fact.refs)
             below = list(filter(None, cited)) if fact.origin != "authored" else []
             waiting += below
             found |= {path} if not below and fact.type != "hypothesis" else set()

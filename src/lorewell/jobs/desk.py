@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from lorewell.errors import LorewellError
-from lorewell.facts.ledger import Ledger
 from lorewell.facts.matching import Matcher, overlap
+from lorewell.facts.staging import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
 from lorewell.index.records import Entry
@@ -40,10 +40,10 @@ class Desk:
         return self.wiki.index.use(lambda catalog: catalog, for_search=True)
 
     @cached_property
-    def ledger(self) -> Ledger:
-        ledger = Ledger(self.wiki, self.catalog, self.transaction)
-        ledger.added = {p: read_statement(self.note(p)).text for p in self.made("fact")}
-        return ledger
+    def staging(self) -> Staging:
+        staging = Staging(self.wiki, self.catalog, self.transaction)
+        staging.added = {p: read_statement(self.note(p)).text for p in self.made("fact")}
+        return staging
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -46,7 +46,9 @@ class Hypothesize(Job):
 
     def ask_synthesis(self, desk: Desk, task: Task) -> Asking | None:
         (path,) = task.data["paths"]
-        cited = (desk.ledger.path_of(ref_target(ref) or "") for ref in desk.ledger.fact(path).refs)
+        cited = (
+            desk.staging.path_of(ref_target(ref) or "") for ref in desk.staging.fact(path).refs
+        )
         grounds = [p for p in cited if p and deriving.is_evidence(desk, p)][:_MOST_GROUNDS]
         material = deriving.show_facts(desk, [path, *grounds], self.room)
         return Asking(desk.id_of(path), material) if desk.exists(path) else None
@@ -58,7 +60,7 @@ class Hypothesize(Job):
     def ask_bridge(self, desk: Desk, task: Task) -> Asking | None:
         """An unstated premise is worth finding only where something has been built on it."""
         paths = list(filter(desk.exists, task.data["paths"]))
-        resting = (entry for path in paths for entry in resting_on(desk.ledger, path))
+        resting = (entry for path in paths for entry in resting_on(desk.staging, path))
         if len(paths) < 2 or not any(entry.kind == "fact" for entry in resting):
             return None
         task.data["paths"], tag = paths, task.data["tag"]
@@ -78,4 +80,4 @@ def _store(desk: Desk, guess: Hypothesis, grounds: list[str], origin: str) -> No
     path = deriving.derive(desk, guess.prediction, grounds, **fields)
     # The body stays one claim, so that a later observation can bear it out.
     details = {key: line(getattr(guess, key)) for key in ("reasoning", "gaps", "falsified_if")}
-    desk.ledger.set(path, **details)
+    desk.staging.set(path, **details)

@@ -84,7 +84,7 @@ class Review(Job):
         return Asking(about, show_facts(desk, paths, self.room)) if len(paths) > 1 else None
 
     def take_prune(self, desk: Desk, task: Task, answer: Pruned) -> list[Task]:
-        ledger, paths = desk.ledger, task.data["paths"]
+        staging, paths = desk.staging, task.data["paths"]
         for decision in answer.decisions:
             (path,) = pick(paths, [decision.fact])
             name, why = desk.id_of(path), shortened(decision.reason, 200)
@@ -93,17 +93,17 @@ class Review(Job):
             if decision.action == "merge":
                 self._merge(desk, path, pick(paths, [decision.into or 0])[0])
             elif decision.action == "retract":
-                if ledger.fact(path).is_verified:
+                if staging.fact(path).is_verified:
                     raise Rejected(
                         f"Fact {decision.fact} is verified, so only a person retracts it."
                     )
-                withdraw(ledger, path, "retracted")
+                withdraw(staging, path, "retracted")
                 desk.actions.append(f"Retract {name}: {why}")
             elif decision.confidence is None:
                 raise Rejected("An update needs the new `confidence`.")
             else:
-                ledger.set(path, confidence=decision.confidence)
-                ledger.touch(path)
+                staging.set(path, confidence=decision.confidence)
+                staging.touch(path)
                 desk.actions.append(
                     f"Set the confidence of {name} to {decision.confidence:g}: {why}"
                 )
@@ -114,7 +114,7 @@ class Review(Job):
     def _merge(self, desk: Desk, path: str, keeper: str) -> None:
         if keeper == path or not desk.exists(keeper):
             raise Rejected("A fact can only be merged into another that stays.")
-        ours, theirs = desk.ledger.fact(path), desk.ledger.fact(keeper)
+        ours, theirs = desk.staging.fact(path), desk.staging.fact(keeper)
         verdict = desk.matcher.verdict(ours.text, theirs.text)
         if verdict.relation == "contradicts" or desk.id_of(keeper) in ours.disputed + ours.distinct:
             raise Rejected(
@@ -122,7 +122,7 @@ class Review(Job):
             )
         if theirs.type == "hypothesis" != ours.type:
             raise Rejected("An observation can't be merged into a hypothesis.")
-        fold_into(desk.ledger, path, keeper)
+        fold_into(desk.staging, path, keeper)
         desk.actions.append(f"Merge {desk.id_of(path)} into {desk.id_of(keeper)}")
 
     def ask_distill(self, desk: Desk, task: Task) -> Asking | None:
@@ -139,7 +139,7 @@ class Review(Job):
         paths = list(filter(desk.exists, self.run.scratch.get(f"level {level}", [])))
         if len(paths) < 2 or level > _FURTHER_LEVELS:
             return []
-        comparer, texts = comparer_for(desk.wiki), {p: desk.ledger.fact(p).text for p in paths}
+        comparer, texts = comparer_for(desk.wiki), {p: desk.staging.fact(p).text for p in paths}
         chain = [paths.pop(0)]
         while paths:
             last = texts[chain[-1]]
@@ -166,15 +166,15 @@ class Review(Job):
         if len(members) < 2:
             raise Rejected("A synthesis rests on at least two different facts.")
         # A conclusion is no surer than the surest thing that it rests on.
-        confidence = min(proposal.confidence, max(desk.ledger.fact(p).confidence for p in members))
+        confidence = min(proposal.confidence, max(desk.staging.fact(p).confidence for p in members))
         return derive(
             desk, proposal.text, members, type="synthesis", origin=origin, confidence=confidence
         )
 
     def ask_reflect(self, desk: Desk, task: Task) -> Asking | None:
         """What has become of the hypotheses that the last review saw, or were confirmed since."""
-        ledger, catalog, before = (
-            desk.ledger,
+        staging, catalog, before = (
+            desk.staging,
             desk.catalog,
             self.seen(task.base).get(_HYPOTHESES, {}),
         )
@@ -185,7 +185,7 @@ class Review(Job):
         now = {
             path: [fact.type, fact.confidence, fact.text]
             for path in sorted({*paths, *before})
-            if desk.exists(path) and (fact := ledger.fact(path))
+            if desk.exists(path) and (fact := staging.fact(path))
         }
         outcomes = {}
         for path in sorted({*before, *now}):
@@ -205,17 +205,17 @@ class Review(Job):
         each = self.room // 2 // _AT_ONCE
         material = {
             "outcomes": "\n".join(f"- {cut(outcomes[path], each)}" for path in task.data["paths"]),
-            "known lessons": numbered([cut(ledger.fact(p).text, each) for p in lessons])
+            "known lessons": numbered([cut(staging.fact(p).text, each) for p in lessons])
             or "(none)",
         }
         return Asking("the hypotheses' outcomes", material)
 
     def take_reflect(self, desk: Desk, task: Task, answer: Reflection) -> None:
-        ledger = desk.ledger
+        staging = desk.staging
         for path in pick(task.data["lessons"], answer.reinforce):
-            fact = ledger.fact(path)
+            fact = staging.fact(path)
             raised = round(fact.confidence + (1 - fact.confidence) / 4, 3)
-            ledger.set(path, confidence=raised, sources=fact.sources + 1)
+            staging.set(path, confidence=raised, sources=fact.sources + 1)
             desk.actions.append(f"Reinforce {desk.id_of(path)}")
         if answer.lesson:
             refs = list(map(desk.id_of, task.data["paths"]))

@@ -28,7 +28,7 @@ _NAME_WORDS = 9
 _NAME_CHARS = 60
 
 
-class Ledger:
+class Staging:
     def __init__(self, wiki: Wiki, catalog: Catalog, transaction: Transaction):
         self.wiki = wiki
         self.catalog = catalog
