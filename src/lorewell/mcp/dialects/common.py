@@ -8,6 +8,8 @@ from lorewell.mcp.session import Session
 from lorewell.wiki.writing import Change
 from lorewell.workspace.locations import Location
 
+NO_EFFECT = "Accepted, and has no effect."
+
 
 def find_main(session: Session) -> Location | None:
     """The first base given, or else the first attached, a project's before the user's."""

@@ -11,7 +11,7 @@ from lorewell.base import Base
 from lorewell.errors import InvalidInput
 from lorewell.facts.fact import Fact
 from lorewell.index.filters import listed
-from lorewell.mcp.dialects.common import find_main, main_base
+from lorewell.mcp.dialects.common import NO_EFFECT, find_main, main_base
 from lorewell.mcp.dialects.knomit_jobs import Hypothesize, Review
 from lorewell.mcp.replies import Reply, paged, shorten, size_of
 from lorewell.mcp.session import Session
@@ -122,7 +122,7 @@ class Query(_Paged):
     type: Names = Field([], description=", ".join(TYPES))
     origin: Names = Field([], description="authored, distilled, discovered")
     min_confidence: float | None = None
-    min_similarity: float | None = Field(None, description="Accepted, and has no effect.")
+    min_similarity: float | None = Field(None, description=NO_EFFECT)
     sort: Literal["relevance", "recent"] = "relevance"
     limit: int | None = Field(None, ge=1, description="Facts in one reply.")
     max_results: int = Field(_MOST_RESULTS, ge=1, description="Facts in all replies together.")
