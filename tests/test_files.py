@@ -280,3 +280,9 @@ def test_an_edit_keeps_the_files_permissions(vault):
     file.chmod(0o600)
     vault.edit("p", old="one", new="two")
     assert Path(vault.move("p", "q").path).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("other", ["", "broken: a: b\n"])
+def test_of_a_key_in_several_spellings_the_last_counts(vault, other):
+    put(vault, "p", f"---\ntitle: One\nTitle: Two\ntitle: Three\n{other}---\nText.\n")
+    assert vault.read("p").title == "Three"

@@ -56,8 +56,8 @@ def parse(yaml_text: str) -> tuple[dict[str, Any], str | None]:
     try:
         return _load_mapping(yaml_text), None
     except BrokenYaml as error:
-        values = {entry.key: value_of(entry) for entry in entries(yaml_text) if entry.key}
-        return values, f"the frontmatter is not valid YAML ({error})"
+        pairs = ((entry.key, value_of(entry)) for entry in entries(yaml_text) if entry.key)
+        return yaml_values.last_wins(pairs), f"the frontmatter is not valid YAML ({error})"
 
 
 def entries(yaml_text: str) -> list[Entry]:

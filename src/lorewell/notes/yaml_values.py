@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lorewell import limits
@@ -127,7 +127,16 @@ def _mapping(items: list[Any]) -> dict[str, Any]:
     if any(isinstance(key, list | dict) for key in keys):
         raise BrokenYaml("a value in {{braces}} needs quotes")
     names = [key if isinstance(key, str) else json.dumps(key) for key in keys]
-    return dict(zip(names, items[1::2], strict=True))
+    return last_wins(zip(names, items[1::2], strict=True))
+
+
+def last_wins(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key takes its last place too, so that it also wins over its other spellings."""
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        values.pop(key, None)
+        values[key] = value
+    return values
 
 
 def _plain_scalar(text: str) -> Any:
