@@ -12,6 +12,7 @@ from support import file_of, ids, posix_only, put, refused, run_json, snapshot, 
 import lorewell
 from lorewell import limits
 from lorewell.daemon.watching import refetch
+from lorewell.notes.note import Note
 from lorewell.notes.secrets import redact
 from lorewell.sources import fetching
 
@@ -424,3 +425,17 @@ def test_watch_does_not_follow_a_name_that_has_come_to_lead_inside(base, site):
     asked = len(site.asked)
     assert refetch(base, "watch", allow_private=False).failed and len(site.asked) == asked
     assert not refetch(base, "watch", allow_private=True).failed
+
+
+def test_a_pdfs_lines_are_not_taken_for_markup(base):
+    page = "# install the pump\nTotals\n=====\n```\n<!-- unclosed\n#42 stays"
+    source = base.ingest(save("guide.pdf", pdf(page, "The valve leaks."))).source
+    note = Note(base.read(source).body)
+    assert note.outline.headings == []
+    assert [note.text[start:end] for start, end in note.outline.literal] == [
+        "<!-- page 1 -->",
+        "<!-- page 2 -->",
+    ]
+    assert "\n#42 stays" in note.text
+    base.write("p", f'Claim.[^1]\n\n[^1]: [[{source}]] "# install the pump Totals"')
+    assert "unsupported_claim" not in [finding.kind for finding in base.lint()]

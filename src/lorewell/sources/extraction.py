@@ -29,6 +29,8 @@ KNOWN = (*DOCUMENTS, *IMAGES)
 _ARCHIVES = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z", ".rar")
 # A first heading: a line of words over a line of one repeated mark.
 _RST_TITLE = re.compile(r"^ *((?=.*[^\W_])\S.{0,200})\n([=~#*^-])\2{2,} *$", re.MULTILINE)
+# Where a line of plain text would be taken for a heading, its underline, a fence or a comment.
+_BLOCK_MARKUP = re.compile(r"^ {0,3}(?=#{1,6}(?!\S)|(?:-+|=+)[ \r]*$|```|~~~|<!--)", re.MULTILINE)
 _BY_MEDIA_TYPE = {
     "text/html": ".html", "application/xhtml+xml": ".html", "application/json": ".json",
     "text/csv": ".csv", "text/markdown": ".md", "image/png": ".png", "image/jpeg": ".jpg",
@@ -148,6 +150,7 @@ def _pdf(raw: Raw) -> tuple[str, str]:
         ) from error
     # PDFium marks a hyphen that it found at the end of a line.
     pages = [re.sub("[\x02\ufffe]", "-\n", page).strip() for page in pages]
+    pages = [_BLOCK_MARKUP.sub(r"\g<0>\\", page) for page in pages]
     return title, "\n\n".join(
         f"{PAGE_MARKER.format(n)}\n\n{page}" for n, page in enumerate(pages, 1)
     )
