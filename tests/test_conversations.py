@@ -131,6 +131,18 @@ def test_a_transcript_is_stored_without_its_secrets(base):
     assert not any(KEY[3:20].lower().encode() in item.lower() for item in stored)
 
 
+@pytest.mark.parametrize("at", [0, 2])
+def test_damaged_lines_are_reported_and_blank_ones_are_not(base, at):
+    *whole, torn = lines("claude-code").split("\n")
+    Path("whole.jsonl").write_text("\n\n".join([*whole, ""]))
+    assert base.ingest("whole.jsonl").notes == []
+    saved = "\n".join([*whole[:at], torn, *whole[at:], torn])
+    Path("torn.jsonl").write_text(saved.replace("hinge", "latch"))
+    ingested = base.ingest("torn.jsonl")
+    assert "2 lines" in ingested.notes[0]
+    assert base.read(ingested.source).meta["damaged_lines"] == 2
+
+
 def test_the_current_conversation_is_the_callers_own_or_a_question(base, monkeypatch):
     with refused("not_found"):
         base.ingest("$")

@@ -17,6 +17,7 @@ from lorewell.notes.marks import STUB_LINE, Citation
 from lorewell.notes.names import fold, portability_problem, slug
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import find_secrets, redact, refuse_secrets
+from lorewell.plurals import plural
 from lorewell.sources.material import Material, text_hash
 from lorewell.sources.quotations import Checker
 from lorewell.store import files, ids
@@ -170,6 +171,9 @@ class _Storing:
         beside = self.wiki.layout.originals_folder(path)
         if material.meta.get("original_withheld"):
             notes.append("The original seems to hold a secret, so only its text is kept.")
+        if damaged := material.meta.get("damaged_lines"):
+            count = plural(damaged, "line of the transcript is", "lines of the transcript are")
+            notes.append(f"{count} cut short or damaged, and left out.")
         meta: dict[str, object] = {"title": redact(material.title), **material.meta}
         with suppress(LimitExceeded):
             # A note's own frontmatter becomes text here, and its first key would be the summary.

@@ -51,6 +51,7 @@ class Conversation:
     id: str = ""
     title: str = ""
     steps: list[Step] = field(default_factory=list)
+    damaged_lines: int = 0
 
     @property
     def heading(self) -> str:
@@ -65,6 +66,9 @@ def parse(stream: BinaryIO) -> Conversation | None:
     last, is_data = None, False
     recalled: list[str] = []
     for record in _records(stream):
+        if record is None:
+            talk.damaged_lines += 1
+            continue
         _note_details(talk, record)
         recalled += [text for text, end in _INJECTED[INJECTED_TAG].findall(str(record)) if end]
         is_data |= not (
@@ -134,15 +138,15 @@ def render(steps: list[Step]) -> str:
 
 def as_material(talk: Conversation, origin: str) -> Material:
     """The transcript itself is not kept, because it holds what was redacted."""
-    meta = (
-        {"type": "conversation", "conversation": talk.id} if talk.id else {"type": "conversation"}
-    )
+    about = {"type": "conversation", "conversation": talk.id, "damaged_lines": talk.damaged_lines}
+    meta = {key: value for key, value in about.items() if value}
     return Material(
         origin, f"{talk.heading}.md", talk.heading, render(talk.steps), talk.format, None, meta=meta
     )
 
 
-def _records(stream: BinaryIO) -> Iterator[Record]:
+def _records(stream: BinaryIO) -> Iterator[Record | None]:
+    """None stands for a line that can't be read."""
     is_utf16 = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     stream.seek(0)
     lines = io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")
@@ -150,6 +154,8 @@ def _records(stream: BinaryIO) -> Iterator[Record]:
     while first and not first.strip():
         first = lines.readline()
     for value in _values(first, lines):
+        if value is None:
+            yield None
         if (
             isinstance(value, dict)
             and "type" not in value
@@ -164,18 +170,18 @@ def _records(stream: BinaryIO) -> Iterator[Record]:
 
 
 def _values(first: str, rest: TextIO) -> Iterator[Any]:
-    """One document, however it is laid out, or a value a line. Torn lines are passed over."""
+    """One document, however it is laid out, or a value a line."""
     start = first.lstrip()
     if (value := _load(first)) is not None or not start.startswith(("{", "[")):
         yield value
-        yield from map(_load, rest)
+        yield from map(_load, filter(str.strip, rest))
         return
     text = first + rest.read(limits.FETCH_BYTES) + rest.readline()
     # A damaged document must not pass for those few of its lines that are whole values.
     if (value := _load(text)) is not None or _OPENS_A_DOCUMENT.match(start):
         yield value
     else:
-        yield from map(_load, chain(text.split("\n"), rest))
+        yield from map(_load, filter(str.strip, chain(text.split("\n"), rest)))
 
 
 def _load(text: str) -> Any:
