@@ -457,3 +457,12 @@ def test_an_agent_gets_a_crowded_fact_in_a_small_reply(base):
     learned = base.learn(long * 20, verified_by=stamp, **fields)
     for reply in (facts_view(base, "", 0), explain_view(base, learned.id, 0, None)):
         assert size_of(reply) <= REPLY_BYTES
+
+
+@pytest.mark.parametrize("text", [5, True, ["A claim."]])
+def test_only_text_is_a_claim(base, text):
+    fact = base.learn("The pump runs daily.")
+    with refused("invalid_input"):
+        base.update(fact.id, text=text)
+    with refused("invalid_input"):
+        base.learn([{"text": text}])

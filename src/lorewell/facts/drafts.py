@@ -114,7 +114,7 @@ def _with_own_frontmatter(fields: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _text(name: str, value: Any) -> str:
-    if not isinstance(value, str | int | float | date):
+    if not isinstance(value, str if name == "text" else str | int | float | date):
         raise InvalidInput(f"{name} can't be {str(value)[:60]}.", "Give it as plain text.")
     text = unix_lines(str(value)).removeprefix("\ufeff").strip()
     check_text(text)
