@@ -10,7 +10,7 @@ from support import put, run, snapshot, text_of
 from test_mcp import connect
 
 import lorewell
-from lorewell.mcp.dialects import kms, wiki
+from lorewell.mcp.dialects import kms, wiki, wiki_capture
 from lorewell.mcp.session import Session
 
 pytestmark = pytest.mark.anyio
@@ -124,7 +124,7 @@ def call_in_process(session, tool, **arguments):
 def test_wiki_read_takes_a_path_from_the_project(workspace):
     make("pi", workspace.cwd / ".llm-wiki")
     session = Session([workspace.locate("./.llm-wiki")], read_only=False, workspace=workspace)
-    call_in_process(session, wiki.EnsurePage, type="entity", title="Bob")
+    call_in_process(session, wiki_capture.EnsurePage, type="entity", title="Bob")
     for path in (".llm-wiki/wiki/entities/bob.md", "./.llm-wiki/wiki/entities/bob.md"):
         assert call_in_process(session, wiki.Read, id=path)["id"] == "entities/bob"
     (workspace.cwd / "private.md").write_text("Not in the wiki.")

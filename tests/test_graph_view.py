@@ -5,11 +5,10 @@ import hashlib
 import itertools
 import json
 import math
-import shutil
 
 import pytest
-from graph import FLAGS, SCRIPT, STATIC
-from playwright.sync_api import expect, sync_playwright
+from graph import SCRIPT, STATIC
+from playwright.sync_api import expect
 
 CENTRE = (400, 300)
 THEME = """
@@ -89,10 +88,7 @@ def near(point):
 
 
 @pytest.fixture(scope="module")
-def tab(tmp_path_factory):
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("there is no chromium on PATH")
+def tab(browser, tmp_path_factory):
     script = SCRIPT + RECORDER
     style = (STATIC / "graph.css").read_text(encoding="utf-8") + THEME
     code, css = (base64.b64encode(hashlib.sha256(t.encode()).digest()) for t in (script, style))
@@ -106,12 +102,9 @@ def tab(tmp_path_factory):
         f'content="{policy}"><style>{style}</style><script type="module">{script}</script>',
         encoding="utf-8",
     )
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_page(has_touch=True, device_scale_factor=2)
-        page.goto(file.as_uri())
-        yield page
-        browser.close()
+    page = browser.new_page(has_touch=True, device_scale_factor=2)
+    page.goto(file.as_uri())
+    return page
 
 
 @pytest.fixture
