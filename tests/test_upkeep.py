@@ -258,3 +258,25 @@ def test_merge_keeps_provenance_metadata_and_events(base):
     assert (page.meta["aliases"], page.meta["verified"]) == (["Gloss"], None)
     assert page.body == "# All\nours\n\ntheirs\n"
     assert len(Path(base.path, "events.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_later_lint_equals_a_first_one(vault, monkeypatch, tmp_path):
+    changes = [
+        lambda: put(vault, "a", "[[b#One]] [[b#Two]] [[pump]] [[c]]"),
+        lambda: put(vault, "b", "# One"),
+        lambda: put(vault, "b", "# Two"),
+        lambda: put(vault, "b", "---\naliases: [pump]\n---\n# Two"),
+        lambda: put(vault, "a", "[[b#One]] [[pump]] [[c]] [[d]]"),
+        lambda: put(vault, "x/c", "[[a]]"),
+        lambda: put(vault, "x/c", f"---\na: {'[' * 30}\n---\n[[a]]"),
+        lambda: vault.delete("b"),
+        lambda: (vault.reindex(), put(vault, "a", "[[e]]")),
+    ]
+    seen = []
+    for number, change in enumerate(changes):
+        change()
+        monkeypatch.setenv("LOREWELL_HOME", str(tmp_path / f"fresh{number}"))
+        with lorewell.open(vault.path) as fresh:
+            assert sorted(map(repr, vault.lint())) == sorted(map(repr, fresh.lint()))
+        assert vault.lint() not in seen[-1:]
+        seen.append(vault.lint())

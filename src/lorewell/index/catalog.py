@@ -28,7 +28,7 @@ CREATE TABLE notes (
     weight REAL, generation INTEGER
 );
 CREATE INDEX notes_generation ON notes (generation);
-CREATE TABLE texts (row INTEGER PRIMARY KEY, details TEXT, text TEXT);
+CREATE TABLE texts (row INTEGER PRIMARY KEY, details TEXT, literal TEXT, text TEXT);
 CREATE TABLE labels (
     row INTEGER, field TEXT, value TEXT, PRIMARY KEY (row, field, value)
 ) WITHOUT ROWID;
@@ -112,7 +112,8 @@ class Catalog:
         query = f"REPLACE INTO notes ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         row = self.db.execute(query, list(values.values())).lastrowid
         text, *details = record.content
-        self.db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, json.dumps(details), text))
+        described = (row, json.dumps(details), json.dumps(record.literal), text)
+        self.db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", described)
         labels = [(row, *label) for label in record.labels]
         self.db.executemany("INSERT INTO labels VALUES (?, ?, ?)", labels)
         links = [(row, *link, line) for link, line in record.links.items()]
@@ -189,9 +190,10 @@ class Catalog:
         standing = (list(map(Mark._make, marks)), list(map(Citation._make, citations)))
         return Content(*structure, title, aliases, others, *standing)
 
-    def heading_texts(self, row: int) -> list[str]:
-        found = self.db.execute("SELECT details FROM texts WHERE row = ?", (row,)).fetchone()
-        return [Heading._make(heading).text for heading in json.loads(found[0])[1]] if found else []
+    def literal_spans(self, row: int) -> list[tuple[int, int]]:
+        """Where the note has code and comments."""
+        found = self.db.execute("SELECT literal FROM texts WHERE row = ?", (row,)).fetchone()
+        return [(start, end) for start, end in json.loads(found[0])] if found else []
 
     def entry_at(self, path: str) -> Entry | None:
         return next(iter(self._entries("WHERE path = ?", path)), None)
@@ -254,8 +256,9 @@ class Catalog:
         query = "SELECT path, json_group_array(alias) FROM names WHERE alias != '' GROUP BY path"
         return {path: json.loads(aliases) for path, aliases in self.db.execute(query)}
 
-    def all_links(self) -> list[tuple[int, str, Style, str, str, int]]:
-        return self.db.execute("SELECT row, key, style, target, anchor, line FROM links").fetchall()
+    def links_in(self, rows: Iterable[int]) -> list[tuple[int, str, Style, str, str, int]]:
+        query = f"SELECT row, key, style, target, anchor, line FROM links WHERE row {_IN_LIST}"
+        return self.db.execute(query, (json.dumps(list(rows)),)).fetchall()
 
     def labels_of(self, row: int, field: str) -> list[str]:
         query = "SELECT value FROM labels WHERE row = ? AND field = ? AND value != ''"

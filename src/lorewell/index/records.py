@@ -79,6 +79,7 @@ class Record:
     aliases: list[str]
     links: dict[tuple[str, Style, str, str], int]  # (key, style, target, anchor) to its first line
     content: Content
+    literal: list[tuple[int, int]]
 
 
 def read_record(layout: Layout, path: str, data: bytes) -> Record:
@@ -139,7 +140,7 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
     starts = [passage.start for passage in split_passages(*structure, _PASSAGE_BYTES)]
     content = Content(*structure, [*starts, len(note.text)], *described, marks, citations)
     names = note.aliases + (layout.names_of_source(path) if is_source else [])
-    return Record(columns, labels, names, links, content)
+    return Record(columns, labels, names, links, content, note.outline.literal)
 
 
 def _standing(note: Note, title: str, note_id: str, *, is_source: bool) -> set[tuple[str, str]]:

@@ -14,7 +14,7 @@ from lorewell.jobs.wording import (
 )
 from lorewell.notes import splice, yaml_values
 from lorewell.notes.encoding import LINE_END
-from lorewell.notes.links import prose_of
+from lorewell.notes.links import blank_out, prose_of
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
@@ -161,7 +161,7 @@ def span_of(
     spans = [match.span() for match in re.compile(pattern).finditer(note.shown, note.body_start)]
     spans = [span for span in spans if not any(a <= span[0] < b for a, b in outside)]
     # A claim comes before its echo in a code sample, a footnote or the page's header.
-    prose = prose_of(note, [match.span() for match in _ECHO.finditer(note.text)])
+    prose = blank_out(prose_of(note), [match.span() for match in _ECHO.finditer(note.text)])
     spans = [span for span in spans if prose[slice(*span)].strip("\0")] or spans
     if len(spans) != 1:
         how = "occurs several times in" if spans else "is not in"

@@ -1,7 +1,7 @@
 """Finding the links in a note, and spelling a new target in a link's own style."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote, unquote
@@ -51,9 +51,9 @@ def find_links(note: Note) -> list[Link]:
     return sorted(links, key=lambda link: link.start)
 
 
-def prose_of(note: Note, also: Sequence[tuple[int, int]] = ()) -> str:
-    """The note's text with its code and comments, and these spans, blanked out by NULs."""
-    return _blank_out(note.shown, sorted([*note.outline.literal, *also]))
+def prose_of(note: Note) -> str:
+    """The note's text with its code and comments blanked out by NULs."""
+    return blank_out(note.shown, note.outline.literal)
 
 
 def spell_target(note: Note, link: Link, target: str) -> str | None:
@@ -128,9 +128,9 @@ def _in_single_quotes(note: Note, position: int) -> bool:
     )
 
 
-def _blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
     pieces, position = [], 0
-    for start, end in spans:
+    for start, end in sorted(spans):
         if start >= position:
             pieces += [text[position:start], "\0" * (end - start)]
             position = end

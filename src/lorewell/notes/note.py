@@ -76,7 +76,7 @@ class Note:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        starts = [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+        starts = [0, *map(re.Match.end, _LINE_END.finditer(self.text))]
         return starts[:-1] if starts[-1] == len(self.text) else starts
 
     def line_at(self, offset: int) -> int:

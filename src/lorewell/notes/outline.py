@@ -52,7 +52,7 @@ def _byte_spans(data: bytes) -> tuple[list[tuple[int, int, int]], list[tuple[int
     import pyromark
 
     options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-    events: Any = pyromark.events_with_range(data.decode(), options=options)
+    events: Any = pyromark.events_with_range(data.decode(), options=options, merge_text=True)
     headings, literal = [], []
     contained_until = 0  # a heading in a quotation or list starts no section
     for event, span in events:

@@ -12,28 +12,33 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.folding import IDEOGRAPHS, UNSPACED_LETTERS
 from lorewell.index.languages import ENGLISH, function_words
 from lorewell.index.records import Entry
+from lorewell.index.resolver import link_key
 from lorewell.notes import splice
-from lorewell.notes.links import prose_of
+from lorewell.notes.links import blank_out
 from lorewell.notes.note import Note
+from lorewell.notes.outline import Outline
 from lorewell.plurals import plural
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}{IDEOGRAPHS}]+")
-_NOT_A_LETTER = re.compile(
-    f"([\u00a0-\u00bf\u060c\u061f\u0964\u2000-\u303f\uff00-\uffef{UNSPACED_LETTERS}{IDEOGRAPHS}]+)"
+_NO_LETTERS = (
+    f"\u00a0-\u00bf\u060c\u061f\u0964\u2000-\u303f\uff00-\uffef{UNSPACED_LETTERS}{IDEOGRAPHS}"
 )
+# `re` skips quickly to a pattern's first character only if that is spelled out, as in these two.
+_NOT_A_LETTER = re.compile(f"([{_NO_LETTERS}][{_NO_LETTERS}]*)")
 _TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]{0,500}+\]){0,1000}+\]"
+_INLINE_TAGS = "a|code|kbd|pre|script|style|svg"
 _OFF_LIMITS = re.compile(
-    r"^ {0,3}\[\^[^\]\n]+\]:.*(?:\n[ \t]*\S.*)*"  # a footnote, with its further lines
-    r"|^ {0,3}(?:\[[^\]\n]+\]:|#{1,6} |Description: |> ⚠).*|^> *#{1,6} .*"
+    r"\n(?: {0,3}\[\^[^\]\n]+\]:.*(?:\n[ \t]*\S.*)*"  # a footnote, with its further lines
+    r"| {0,3}(?:\[[^\]\n]+\]:|#{1,6} |Description: |> ⚠).*|> *#{1,6} .*"
+    # An HTML block, in which markdown isn't read.
+    rf"|(?!<(?:{_INLINE_TAGS})\b) {{0,3}}</?[A-Za-z].*(?:\n.*\S.*)*)"
     rf"|{_BRACKETS}(?:\((?:[^()]|\([^()]*\)){{0,2000}}+\)|{_BRACKETS})?"
-    r"|<(a|code|kbd|pre|script|style|svg)\b(?s:.*?)(?:</\1>|\Z)"
-    r"|^ {0,3}</?[A-Za-z].*(?:\n.*\S.*)*"  # an HTML block, in which markdown isn't read
-    r"|<[A-Za-z/!][^<>]{0,2000}+>|\$\$[^$]*\$\$|\$[^$\n]+\$|%%[^%]*%%",
-    re.MULTILINE,
+    rf"|<({_INLINE_TAGS})\b(?s:.*?)(?:</\1>|\Z)"
+    r"|<[A-Za-z/!][^<>]{0,2000}+>|\$\$[^$]*\$\$|\$[^$\n]+\$|%%[^%]*%%"
 )
 _TABLE_RULE = re.compile(r"^(?=.*\|)[ >|:-]*-[ |:-]*\r?$", re.MULTILINE)
 # Part of a URL, a path, an address, a tag or a longer word.
@@ -73,7 +78,7 @@ class _Linker:
         self._catalog = catalog
         self._resolver = wiki.index.resolver(catalog)
         self._pages = [entry for entry in catalog.entries() if entry.kind == "page"]
-        aliases = catalog.aliases()
+        self._aliases = aliases = catalog.aliases()
         owners = defaultdict(set)
         for page in self._pages:
             stem = page.id.rpartition("/")[2]
@@ -100,13 +105,16 @@ class _Linker:
             self._wiki.store.progress("Linking", done, len(self._pages))
             text = self._catalog.text(page.row)
             names = self._names_in(text.lower(), page)
-            linked = self._linked_from(page) if names else set()
+            linked = self._linked_from(page, names) if names else set()
             if all(self._targets[name].path in linked for name in names):
                 continue
-            note = (
-                Note.from_bytes(transaction.read(page.path) or b"") if transaction else Note(text)
-            )
-            found = sorted(self._mentions(note, names, linked))
+            if transaction:
+                note = Note.from_bytes(transaction.read(page.path) or b"")
+                outline = note.outline
+            else:
+                note, headings = Note(text), self._catalog.content(page.row).headings
+                outline = Outline(headings, self._catalog.literal_spans(page.row))
+            found = sorted(self._mentions(note, outline, names, linked))
             with suppress(UnicodeEncodeError):  # a link never converts a file
                 if transaction and found:
                     edits = [
@@ -130,14 +138,17 @@ class _Linker:
         )
         return sorted(present, key=lambda name: (-len(name), name))
 
-    def _linked_from(self, page: Entry) -> set[str]:
-        links = self._catalog.links_from(page.path)
+    def _linked_from(self, page: Entry, names: list[str]) -> set[str]:
+        """At least those of the names' pages that it links to."""
+        paths = {self._targets[name].path for name in names}
+        keys = {link_key(name) for path in paths for name in (path, *self._aliases.get(path, ()))}
+        links = (link[2:4] for link in self._catalog.links_in([page.row]) if link[1] in keys)
         return {path for link in links for path in self._resolver.resolve(page.path, *link).paths}
 
     def _mentions(
-        self, note: Note, names: list[str], linked: set[str]
+        self, note: Note, outline: Outline, names: list[str], linked: set[str]
     ) -> Iterator[tuple[int, int, Entry]]:
-        prose = _linkable(note)
+        prose = _linkable(note, outline)
         lowered = prose.replace("İ", "\0").lower()  # the one letter that grows when lowered
         taken: list[tuple[int, int]] = []
         for name in names:
@@ -173,7 +184,7 @@ class _Linker:
 
 def link_phrase(note: Note, phrase: str, target: str) -> Note | None:
     """Link the first mention of a phrase, or give None if it has none that can be linked."""
-    prose = _linkable(note)
+    prose = _linkable(note, note.outline)
     for match in re.finditer(re.escape(phrase), prose):
         start, end = match.span()
         fits = start >= note.body_start and not _UNLINKABLE.search(phrase + target)
@@ -182,9 +193,9 @@ def link_phrase(note: Note, phrase: str, target: str) -> Note | None:
     return None
 
 
-def _linkable(note: Note) -> str:
-    prose = prose_of(note, [(heading.start, heading.end) for heading in note.outline.headings])
-    return _OFF_LIMITS.sub(lambda match: "\0" * len(match[0]), prose)
+def _linkable(note: Note, outline: Outline) -> str:
+    prose = blank_out(note.shown, [*outline.literal, *((h.start, h.end) for h in outline.headings)])
+    return _OFF_LIMITS.sub(lambda match: "\0" * len(match[0]), "\n" + prose)[1:]
 
 
 def _spelled(note: Note, start: int, text: str, name: str) -> str:

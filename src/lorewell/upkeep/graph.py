@@ -1,7 +1,6 @@
-"""Every link of a base, resolved in one pass."""
+"""Every link of a base, resolved. Later calls only look at the notes that have changed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,11 +8,9 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.index.resolver import Resolver
 from lorewell.notes.links import Style
+from lorewell.store.layout import Layout
+from lorewell.upkeep.anchors import Anchors
 from lorewell.wiki.wiki import Wiki
-
-# Where a link leads depends only on the files' names and aliases, which most edits leave alone.
-_resolved: WeakKeyDictionary[Wiki, tuple[object, dict[tuple[str, str, str], tuple[str, ...]]]]
-_resolved = WeakKeyDictionary()
 
 
 class Edge(NamedTuple):
@@ -25,38 +22,74 @@ class Edge(NamedTuple):
     paths: tuple[str, ...]
 
 
-def edges(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Edge]:
-    """The links of pages and facts. A source's links belong to the place that it came from."""
-    names = catalog.all_names()
-    resolver = Resolver(wiki.layout, lambda key: names.get(key, []))
-    sources = {e.row: (e, e.path[: e.path.rfind("/") + 1]) for e in entries if e.kind != "source"}
-    if wiki not in _resolved or _resolved[wiki][0] != names:
-        _resolved[wiki] = (names, {})
-    known = _resolved[wiki][1]
-    for row, key, style, target, anchor, line in catalog.all_links():
-        if row not in sources:
-            continue
-        source, folder = sources[row]
-        if not target:
-            paths: tuple[str, ...] = (source.path,)
-        elif key not in names:
-            paths = ()
-        elif (folder, style, target) in known:
-            paths = known[folder, style, target]
-        else:
-            paths = known[folder, style, target] = resolver.resolve(
-                source.path, style, target
-            ).paths
-        yield Edge(source, style, target, anchor, line, paths)
+class Graph(NamedTuple):
+    """A source's links belong to the place that it came from, and make no edges."""
+
+    entries: list[Entry]
+    edges: list[Edge]
+    anchors: Anchors
+
+
+class _Known:
+    def __init__(self, catalog_id: str):
+        self.catalog_id = catalog_id
+        self._generation = 0
+        self._names: dict[str, list[tuple[str, str]]] = {}
+        self._edges: dict[int, list[Edge]] = {}
+        self._anchors = Anchors()
+
+    def graph(self, layout: Layout, catalog: Catalog) -> Graph:
+        # The generation comes first, so what another process changes meanwhile is read again.
+        generation = catalog.generation
+        for row, _ in catalog.generations_since(self._generation):
+            self._edges.pop(row, None)
+            self._anchors.forget(row)
+        self._generation = generation
+        # Where a link leads depends only on the files' names and aliases.
+        if (names := catalog.all_names()) != self._names:
+            self._names, self._edges = names, {}
+        entries = catalog.entries()
+        unread = {e.row: e for e in entries if e.kind != "source" and e.row not in self._edges}
+        self._edges |= self._resolve(layout, catalog, unread)
+        edges = [edge for row in sorted(self._edges) for edge in self._edges[row]]
+        return Graph(entries, edges, self._anchors)
+
+    def _resolve(
+        self, layout: Layout, catalog: Catalog, sources: dict[int, Entry]
+    ) -> dict[int, list[Edge]]:
+        names = self._names
+        resolver = Resolver(layout, lambda key: names.get(key, []))
+        edges: dict[int, list[Edge]] = {row: [] for row in sources}
+        in_folder: dict[tuple[str, Style, str], tuple[str, ...]] = {}
+        for row, key, style, target, anchor, line in catalog.links_in(sources):
+            path = sources[row].path
+            paths: tuple[str, ...] = () if target else (path,)
+            if target and key in names:
+                link = (path.rpartition("/")[0], style, target)
+                if link not in in_folder:
+                    in_folder[link] = resolver.resolve(path, style, target).paths
+                paths = in_folder[link]
+            edges[row].append(Edge(sources[row], style, target, anchor, line, paths))
+        return edges
+
+
+_known: WeakKeyDictionary[Wiki, _Known] = WeakKeyDictionary()
+
+
+def link_graph(wiki: Wiki, catalog: Catalog) -> Graph:
+    catalog_id = catalog.get("id")
+    if wiki not in _known or _known[wiki].catalog_id != catalog_id:
+        _known[wiki] = _Known(catalog_id)
+    return _known[wiki].graph(wiki.layout, catalog)
 
 
 def registry(wiki: Wiki) -> dict[str, dict[str, Any]]:
     """Every note's particulars and inbound links, by id."""
 
     def gather(catalog: Catalog) -> dict[str, dict[str, Any]]:
-        entries = catalog.entries()
+        entries, edges, _ = link_graph(wiki, catalog)
         inbound = defaultdict(set)
-        for edge in edges(wiki, catalog, entries):
+        for edge in edges:
             if len(edge.paths) == 1 and edge.paths[0] != edge.source.path:
                 inbound[edge.paths[0]].add(edge.source.id)
         pages = {

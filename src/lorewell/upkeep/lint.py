@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from lorewell.facts.ontology import read_ontology
@@ -19,13 +19,10 @@ from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
 from lorewell.sources.material import text_hash
 from lorewell.sources.quotations import Checker
-from lorewell.upkeep.graph import Edge, edges
+from lorewell.upkeep.graph import Edge, Graph, link_graph
 from lorewell.wiki.wiki import Wiki
 
 _GAP_PAGES = 2
-_BLOCK_ID = re.compile(r"(\^[\w-]+)[ \t]*$", re.MULTILINE)
-_HTML_ID = re.compile(r"""<\w+ [^<>]*\b(?:id|name)=["']([^"']+)""")
-_NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[\W_]+")
 _ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z]\w{1,4}$")
 
 
@@ -42,9 +39,10 @@ def lint(wiki: Wiki) -> list[Finding]:
     wiki.finish_upkeep()
 
     def gather(catalog: Catalog) -> list[Finding]:
-        entries = catalog.entries()
+        graph = link_graph(wiki, catalog)
+        entries = graph.entries
         findings = [
-            *_links(wiki, catalog, entries),
+            *_links(wiki, catalog, graph),
             *_marks(wiki, catalog),
             *_facts(wiki, catalog),
             *_sources(wiki, catalog, entries),
@@ -79,32 +77,18 @@ def lint(wiki: Wiki) -> list[Finding]:
             gc.enable()
 
 
-def _links(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
-    by_path = {entry.path: entry for entry in entries}
+def _links(wiki: Wiki, catalog: Catalog, graph: Graph) -> Iterator[Finding]:
+    entries, edges, anchors = graph
+    rows = {entry.path: entry.row for entry in entries}
     linked: set[str] = set()
     wanted: dict[str, dict[str, None]] = defaultdict(dict)
-
-    @cache
-    def headings(path: str) -> set[str]:
-        return set(map(_anchor_key, catalog.heading_texts(by_path[path].row)))
-
-    @cache
-    def has_anchor(path: str, anchor: str) -> bool:
-        if _has_anchor(headings(path), anchor):
-            return True
-        text = catalog.text(by_path[path].row)
-        others = {
-            *map(_anchor_key, _HTML_ID.findall(text)),
-            *map(str.lower, _BLOCK_ID.findall(text)),
-        }
-        return _has_anchor(others, anchor)
 
     @cache
     def choices(paths: tuple[str, ...]) -> str:
         linked.update(paths)
         return f"It could mean {', '.join(map(wiki.layout.id_of, paths[:5]))}."
 
-    for edge in edges(wiki, catalog, entries):
+    for edge in edges:
         source, _, target, anchor, line, paths = edge
         if not paths and source.kind == "fact" and _is_in_frontmatter(catalog, edge):
             continue  # a ref to what is gone still resolves in history
@@ -114,7 +98,7 @@ def _links(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Findi
                 yield Finding("broken_link", source.id, target, line)
         elif len(paths) > 1:
             yield Finding("ambiguous_link", source.id, target, line, choices(paths))
-        elif anchor and paths[0] in by_path and not has_anchor(paths[0], anchor):
+        elif anchor and paths[0] in rows and not anchors.has(catalog, rows[paths[0]], anchor):
             yield Finding("broken_heading", source.id, f"{target}#{anchor}", line)
         if len(paths) == 1 and paths[0] != source.path:
             linked.add(paths[0])
@@ -151,21 +135,6 @@ def _exists_unlisted(wiki: Wiki, edge: Edge) -> bool:
         )
     except OSError:
         return False
-
-
-@lru_cache(maxsize=50_000)
-def _anchor_key(text: str) -> str:
-    """Obsidian drops some punctuation from an anchor, and GitHub turns spaces into hyphens."""
-    return _NOT_IN_ANCHOR.sub("", fold(text))
-
-
-def _has_anchor(known: set[str], anchor: str) -> bool:
-    if anchor.startswith("^"):
-        return anchor.lower() in known
-    if _anchor_key(anchor) in known:
-        return True
-    last = anchor.rpartition("#")[2]
-    return any(_anchor_key(name) in known for name in (last, re.sub(r"-\d+$", "", last)))
 
 
 def _marks(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:

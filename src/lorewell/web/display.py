@@ -10,7 +10,7 @@ from lorewell.notes.marks import cited_name
 from lorewell.notes.merge import merge
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
-from lorewell.upkeep.graph import edges
+from lorewell.upkeep.graph import link_graph
 from lorewell.web.rendering import Addresses, render
 from lorewell.wiki import links, reading
 from lorewell.wiki.wiki import Wiki
@@ -67,11 +67,11 @@ def surroundings(wiki: Wiki, catalog: Catalog, path: str, title: str) -> dict[st
 
 def graph(wiki: Wiki) -> dict[str, Any]:
     def gather(catalog: Catalog) -> dict[str, Any]:
-        entries = catalog.entries()
+        entries, edges, _ = link_graph(wiki, catalog)
         numbers = {entry.path: number for number, entry in enumerate(entries)}
         pairs = {
             (numbers[edge.source.path], numbers[edge.paths[0]])
-            for edge in edges(wiki, catalog, entries)
+            for edge in edges
             if len(edge.paths) == 1 and edge.paths[0] in numbers
         }
         by_row = {entry.row: numbers[entry.path] for entry in entries}

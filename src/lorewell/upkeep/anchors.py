@@ -1,0 +1,43 @@
+"""Whether a note has the heading, block or HTML id that a link names."""
+
+import re
+from functools import lru_cache
+
+from lorewell.index.catalog import Catalog
+from lorewell.notes.names import fold
+
+_BLOCK_ID = re.compile(r"(\^[\w-]+)[ \t]*$", re.MULTILINE)
+_HTML_ID = re.compile(r"""<\w+ [^<>]*\b(?:id|name)=["']([^"']+)""")
+_NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[\W_]+")
+
+
+class Anchors:
+    """It reads each note once, until it is told to forget it."""
+
+    def __init__(self) -> None:
+        self._by_row: dict[int, set[str]] = {}
+
+    def forget(self, row: int) -> None:
+        self._by_row.pop(row, None)
+
+    def has(self, catalog: Catalog, row: int, anchor: str) -> bool:
+        if row not in self._by_row:
+            content = catalog.content(row)
+            names = [*(h.text for h in content.headings), *_HTML_ID.findall(content.text)]
+            blocks = map(str.lower, _BLOCK_ID.findall(content.text))
+            self._by_row[row] = {*map(_key, names), *blocks}
+        return not self._by_row[row].isdisjoint(_keys_meant_by(anchor))
+
+
+@lru_cache(maxsize=50_000)
+def _keys_meant_by(anchor: str) -> tuple[str, ...]:
+    if anchor.startswith("^"):
+        return (anchor.lower(),)
+    last = anchor.rpartition("#")[2]
+    return tuple(map(_key, {anchor, last, re.sub(r"-\d+$", "", last)}))
+
+
+@lru_cache(maxsize=50_000)
+def _key(text: str) -> str:
+    """Obsidian drops some punctuation from an anchor, and GitHub turns spaces into hyphens."""
+    return _NOT_IN_ANCHOR.sub("", fold(text))
