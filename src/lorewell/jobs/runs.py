@@ -10,8 +10,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
 from lorewell.errors import Conflict, NotFound
 from lorewell.store import files
 from lorewell.store.homes import Homes
@@ -146,19 +144,14 @@ class RunFolder:
 
     @contextmanager
     def held(self, seconds: float = 10) -> Iterator[None]:
-        lock = FileLock(self.path / "lock")
-        try:
-            lock.acquire(timeout=seconds)
-        except Timeout:
-            raise Conflict(
-                f"The job {self._id} is running in another process.",
-                "Follow it with `jobs show`, or stop it with `jobs cancel`.",
-                code="job_running",
-            ) from None
-        try:
+        with files.try_locked(self.path / "lock", seconds=seconds) as is_ours:
+            if not is_ours:
+                raise Conflict(
+                    f"The job {self._id} is running in another process.",
+                    "Follow it with `jobs show`, or stop it with `jobs cancel`.",
+                    code="job_running",
+                )
             yield
-        finally:
-            lock.release()
 
     def note_launch(self) -> None:
         (self.path / "launched").touch()

@@ -1,17 +1,20 @@
 """Small file operations: locks, hashes, and writes that survive a crash."""
 
+import errno
 import hashlib
 import json
+import math
 import os
 import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
+_POLL_SECONDS = 0.004
 
 
 def blob_hash(data: bytes) -> str:
@@ -24,31 +27,45 @@ def random_token(size: int = 6) -> str:
 
 
 @contextmanager
-def locked(path: Path, *, poll_seconds: float = 0.004) -> Iterator[None]:
+def locked(path: Path, *, poll_seconds: float = _POLL_SECONDS) -> Iterator[None]:
     """Exclude other processes and threads, waiting as long as it takes. Dying releases it."""
-    from filelock import FileLock
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path).acquire(poll_interval=poll_seconds):
+    with try_locked(path, seconds=math.inf, poll_seconds=poll_seconds):
         yield
 
 
 @contextmanager
-def try_locked(path: Path, *, seconds: float = 0) -> Iterator[bool]:
+def try_locked(
+    path: Path, *, seconds: float = 0, poll_seconds: float = _POLL_SECONDS
+) -> Iterator[bool]:
     """Like `locked`, but it gives False instead of waiting any longer."""
-    from filelock import FileLock, Timeout
+    deadline = time.monotonic() + seconds
+    while True:
+        with ExitStack() as stack:
+            is_ours = _lock(path, stack)
+            if is_ours or time.monotonic() >= deadline:
+                yield is_ours
+                return
+        time.sleep(poll_seconds)
+
+
+def _lock(path: Path, until: ExitStack) -> bool:
+    """A write takes several locks, and a `FileLock` costs ten times what a descriptor's does."""
+    import filelock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | OPEN_FLAGS, 0o666)
+    until.callback(os.close, descriptor)
     try:
-        lock.acquire(timeout=seconds)
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()
+        if is_ours := filelock.lock_descriptor(descriptor, blocking=False):
+            until.callback(filelock.unlock_descriptor, descriptor)
+        return is_ours
+    except OSError as error:
+        if error.errno != errno.ENOSYS:  # as on some network and FUSE file systems
+            raise
+    with suppress(filelock.Timeout):
+        until.enter_context(filelock.SoftFileLock(f"{path}.soft", timeout=0))
+        return True
+    return False
 
 
 def not_following(path: str, flags: int) -> int:
