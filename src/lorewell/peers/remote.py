@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 from subprocess import CompletedProcess
 
+import pygit2
+from pygit2.enums import RepositoryOpenFlag
+
 from lorewell.errors import InvalidInput, LorewellError, is_disk_full, storage_error
 from lorewell.notes.encoding import has_surrogates
 from lorewell.store.git_tools import run_git
@@ -47,6 +50,15 @@ def shown(text: str) -> str:
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
+def _branches(git_dir: str | Path, prefix: str) -> dict[str, str]:
+    git = pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
+    try:
+        found = (each for each in git.references.iterator() if each.name.startswith(prefix))
+        return {each.name.removeprefix(prefix): str(each.target) for each in found}
+    finally:
+        git.free()
+
+
 class Remote:
     def __init__(self, store: Store, url: str):
         self.url = url
@@ -57,6 +69,8 @@ class Remote:
         """The caller holds the sync lock, so any lock on these refs was left by a crash."""
         for left in (self._store.git_dir / FETCHED).rglob("*.lock"):
             left.unlink()
+        if self._is_fetched():
+            return
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
         done = self._run("fetch", *options, "--", self.url, f"+refs/heads/*:{FETCHED}*")
         if done.returncode:
@@ -69,6 +83,15 @@ class Remote:
         if done.returncode and not _OUTRUN.search(done.stdout + done.stderr):
             raise self._failure(done)
         return not done.returncode
+
+    def _is_fetched(self) -> bool:
+        """A remote on this machine, such as a server's hub, can be read without starting git."""
+        if not os.path.isabs(self.url):
+            return False
+        try:
+            return _branches(self.url, "refs/heads/") == _branches(self._store.git_dir, FETCHED)
+        except (OSError, KeyError, ValueError, pygit2.GitError):
+            return False  # git says best what is wrong
 
     def _run(self, *arguments: str) -> "CompletedProcess[str]":
         done = self._git(*_OPTIONS, *arguments)
