@@ -57,9 +57,10 @@ class Catalog:
     def create(cls, file: Path, format_key: str) -> None:
         catalog = cls(file)
         try:
-            catalog.db.executescript(_SCHEMA)
+            catalog.db.executescript(f"BEGIN; {_SCHEMA}")
             for key, value in (("format", format_key), ("id", random_token()), ("generation", 0)):
                 catalog.set(key, value)
+            catalog.db.commit()
             catalog.db.execute("PRAGMA journal_mode = WAL")
         finally:
             catalog.db.close()

@@ -76,7 +76,8 @@ class KeywordIndex:
             if is_new:
                 shutil.rmtree(self._place, ignore_errors=True)
                 self._place.mkdir()
-            with (self._disk or Shard(self._place)).batch() as batch:
+            is_bulk = len(self._catalog.generations_since(self._committed)) >= _BULK
+            with (self._disk or Shard(self._place)).batch(is_bulk=is_bulk) as batch:
                 reached, changed = self._committed, _BULK
                 # While the catalog is being filled, its batches share one commit.
                 while changed >= _BULK:

@@ -14,7 +14,7 @@ from lorewell.index.pieces import SIZES
 
 TERMS, LANGUAGES = "terms", "languages"
 _MARKER_ROW = 0
-_HEAP_ON_DISK, _HEAP_IN_MEMORY = 80_000_000, 15_000_000
+_BULK_HEAP, _LEAST_HEAP = 80_000_000, 15_000_000
 _REMEMBERED_COUNTS = 50_000
 
 Weights = dict[tuple[str, str], float]
@@ -69,7 +69,6 @@ class Shard:
 
     def __init__(self, folder: Path | None = None, *, create: bool = True):
         self._schema = _schema()
-        self._heap = _HEAP_ON_DISK if folder else _HEAP_IN_MEMORY
         path = str(folder) if folder else None
         with _tantivy_errors():
             self._index = (
@@ -82,9 +81,10 @@ class Shard:
             self._look()
 
     @contextmanager
-    def batch(self) -> Iterator[Batch]:
+    def batch(self, *, is_bulk: bool = False) -> Iterator[Batch]:
         with _tantivy_errors():
-            writer = self._index.writer(heap_size=self._heap, num_threads=1)
+            heap = _BULK_HEAP if is_bulk else _LEAST_HEAP
+            writer = self._index.writer(heap_size=heap, num_threads=1)
             try:
                 yield Batch(writer, self._schema)
                 writer.commit()

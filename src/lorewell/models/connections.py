@@ -3,7 +3,9 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from importlib import import_module
+from ssl import SSLContext
 from typing import Any
 
 import httpx2
@@ -75,6 +77,7 @@ class Connection:
         async with httpx2.AsyncClient(
             timeout=httpx2.Timeout(seconds, connect=_CONNECT_SECONDS),
             follow_redirects=False,
+            verify=_certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
             event_hooks={"request": [] if self._is_vendor else [self._keep_plain_headers]},
         ) as client:
             build = {"anthropic": self._anthropic, "gemini": self._gemini}
@@ -135,6 +138,12 @@ class Connection:
             self._kind, openai_client=sdk, profile={"supports_json_schema_output": True}
         )
         return OpenAIChatModel(self._model, provider=provider)
+
+
+@lru_cache(maxsize=1)
+def _certificates(*chosen_by: str | None) -> SSLContext:
+    """Loading them takes longer than a local model may take to answer."""
+    return httpx2.create_ssl_context()
 
 
 def _has_free_keys(part: Any) -> bool:

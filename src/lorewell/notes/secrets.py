@@ -32,6 +32,20 @@ _NAMED_FORMS = {
     ),
 }
 _PATTERNS = {name: re.compile(form) for name, form in (_KNOWN_FORMS | _NAMED_FORMS).items()}
+# In lower case. Looking for these is many times quicker than trying the patterns.
+_SIGNS = {
+    "a private key": ("-----begin ",),
+    "an AWS key": ("akia", "asia"),
+    "a GitHub token": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+    "a GitLab token": ("glpat-",),
+    "an API key": ("sk-", "k_live_", "aiza"),
+    "a registry token": ("hf_", "npm_"),
+    "a Slack token": ("xox",),
+    "a JSON web token": ("eyj",),
+    _IN_A_URL: ("://",),
+    "an authorization header": ("bearer", "basic"),
+    "a password or key": ("pass", "secret", "key", "token"),
+}
 _PLACEHOLDER = re.compile(
     r"(?i)example|your|xxxx|changeme|redacted|\.\.\.|\*\*\*|^[<{%\[(]|^\$[{(]|^(?-i:\$[A-Z_\d]+)$"
     r"|^(?:password|passwd|secret)$"
@@ -47,7 +61,10 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
+    lowered = text.casefold()
     for kind, pattern in _PATTERNS.items():
+        if not any(sign in lowered for sign in _SIGNS[kind]):
+            continue
         for match in pattern.finditer(text):
             value = match[match.lastindex or 0]
             if kind == "a private key" or _is_credential(kind, value):

@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -93,9 +93,9 @@ class HeldFiles:
     def late_edits(self) -> list[LateEdit]:
         """What reached the held files. Those that can get nothing more are let go."""
         entries = self._load()
-        before = {name: asdict(entry) for name, entry in entries.items()}
+        before = {name: vars(entry).copy() for name, entry in entries.items()}
         edits = list(self._examine(entries))
-        if before != {name: asdict(entry) for name, entry in entries.items()}:
+        if before != {name: vars(entry) for name, entry in entries.items()}:
             self._save(entries)
         return edits
 
@@ -147,7 +147,7 @@ class HeldFiles:
 
     def _save(self, entries: dict[str, Held]) -> None:
         if entries:
-            record = {name: asdict(entry) for name, entry in entries.items()}
+            record = {name: vars(entry) for name, entry in entries.items()}
             files.write_json(self._list, record, durable=False)
         else:
             self._list.unlink(missing_ok=True)

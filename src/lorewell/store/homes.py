@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from lorewell.errors import storage_errors
@@ -56,7 +57,12 @@ def start_project(root: Path) -> None:
 
 
 def can_be_project(folder: Path) -> bool:
-    return folder not in (Path.home().resolve(), folder.parent)
+    return folder not in (_resolved(os.path.expanduser("~")), folder.parent)
+
+
+@lru_cache(maxsize=1)
+def _resolved(home: str) -> Path:
+    return Path(home).resolve()
 
 
 def enclosing_repository(folder: Path) -> Path | None:

@@ -9,7 +9,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell.store import files
@@ -52,7 +52,7 @@ class Journal:
     def run(self, plan: Plan, parent: str | None, contents: Mapping[str, bytes | None]) -> None:
         """Commit the plan and put its files in place. Failing before the commit leaves no trace."""
         try:
-            files.write_json(self._file, asdict(plan))
+            files.write_json(self._file, vars(plan) | {"steps": list(map(vars, plan.steps))})
             self._stage(plan, contents)
             self._repository.advance(plan.branch, parent, plan.op)
         except BaseException:

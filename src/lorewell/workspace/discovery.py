@@ -12,6 +12,8 @@ from lorewell.store.detecting import has_notes_besides, pi_config
 from lorewell.store.homes import KDREAM, MEMORY_BASE, can_be_project
 
 _THCLAWS_HOME = ".config/thclaws"
+# Every call looks through all the folders above it, and most have none of these.
+_SIGNS = (".git", ".thclaws", ".llm-wiki", ".wiki", ".knomit", KDREAM.parts[0])
 
 
 class Found(NamedTuple):
@@ -27,6 +29,8 @@ def in_project(start: Path) -> list[Found]:
     for folder in (start, *start.parents):
         if not can_be_project(folder):
             break
+        if not any(os.access(f"{folder}/{sign}", os.F_OK) for sign in _SIGNS):
+            continue
         found = list(_kept_in(folder))
         if os.path.isdir(folder / ".knomit") and os.path.isdir(folder / "kb"):
             found.append(Found(folder.name, folder, "knomit"))
