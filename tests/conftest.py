@@ -3,12 +3,12 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-import warm_start
 from browser import browser, page  # noqa: F401
 from hypothesis import HealthCheck, settings
 from support import LOREWELL, WARM, WARM_START, git
@@ -32,8 +32,22 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or every full collection walks all that the test files imported
+def pytest_configure(config):
+    if WARM != LOREWELL and not hasattr(config, "workerinput"):  # the workers share one
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(template_process())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from walking, again and again, all that the tests import."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,11 +58,10 @@ def pytest_runtest_makereport(item):
     return report
 
 
-@pytest.fixture(autouse=True, scope="session")
+@contextmanager
 def template_process():
-    if WARM == LOREWELL:
-        yield
-        return
+    import warm_start
+
     with (
         TemporaryDirectory() as folder,
         socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as door,

@@ -14,6 +14,10 @@ CHANGES = {
 }
 
 
+def does_nothing(step, path):
+    return step in ("mkdir", "unlink") and os.path.lexists(path) == (step == "mkdir")
+
+
 def crash_at(step, folder, change):
     """Returns whether the child died before finishing."""
     child = os.fork()
@@ -25,7 +29,7 @@ def crash_at(step, folder, change):
 
     def guard(function):
         def guarded(*arguments, **options):
-            if next(countdown) == 0:
+            if not does_nothing(function.__name__, arguments[0]) and next(countdown) == 0:
                 os._exit(9)
             return function(*arguments, **options)
 

@@ -27,6 +27,9 @@ class EmbeddingServer(ThreadingHTTPServer):
         self.may_answer.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    def handle_error(self, *arguments):
+        pass  # a client may have given up
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):

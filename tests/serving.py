@@ -5,7 +5,14 @@ import os
 import subprocess
 from contextlib import contextmanager
 
+import httpx
 from support import WARM
+
+
+def client(url, token=None):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    # It is plain HTTP, and loading certificates would take longer than most tests.
+    return httpx.Client(base_url=url, headers=headers, timeout=60, verify=False)
 
 
 @contextmanager

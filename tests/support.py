@@ -15,7 +15,13 @@ LOREWELL = [sys.executable, "-m", "lorewell"]
 WARM_START = Path(__file__).with_name("warm_start.py")
 # For tests of what a command does. Those of how it starts or dies use LOREWELL.
 WARM = [sys.executable, "-IS", str(WARM_START)] if sys.platform == "linux" else LOREWELL
+WARM_PYTHON = [sys.executable] if WARM == LOREWELL else WARM
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+
+
+def depth(quick, thorough):
+    """How far a seeded sweep goes. CI sets THOROUGH."""
+    return thorough if os.environ.get("THOROUGH") else quick
 
 
 def file_of(base, page_id):
@@ -51,7 +57,7 @@ def ids(hits):
 
 def run(*arguments, stdin="", **options):
     data = stdin if isinstance(stdin, bytes) else stdin.encode()
-    program = LOREWELL if options.keys() - {"cwd"} else WARM
+    program = LOREWELL if options.keys() - {"cwd", "preexec_fn"} else WARM
     done = subprocess.run(
         [*program, *map(str, arguments)], input=data, capture_output=True, **options
     )

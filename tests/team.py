@@ -10,7 +10,9 @@ class Team:
     def __init__(self, folder, monkeypatch):
         self.folder, self._monkeypatch, self.bases = folder, monkeypatch, []
         self.remote = str(folder / "remote.git")
-        git(folder, "init", "--bare", self.remote)
+        git(folder, "init", "--bare", "--template=", self.remote)
+        with open(f"{self.remote}/config", "a") as config:
+            config.write("[receive]\nautogc = false\n")
 
     def become(self, person):
         self._monkeypatch.setenv("LOREWELL_HOME", str(self.folder / person))

@@ -4,9 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
-from serving import served
+from serving import client, served
 from test_mcp import connect
 
 from lorewell import AgentFiles
@@ -16,8 +15,8 @@ KB = "/api/agents/shop_bot/kb"
 
 @pytest.fixture
 def web():
-    with served() as url, httpx.Client(base_url=url, timeout=60) as client:
-        yield client
+    with served() as url, client(url) as opened:
+        yield opened
 
 
 def test_the_documented_requests(web):

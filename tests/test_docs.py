@@ -5,7 +5,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tomllib
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,7 +15,7 @@ from embedding_server import EmbeddingServer
 from provider_server import Calls, in_turn, provider_server
 from reportlab.pdfgen.canvas import Canvas
 from serving import served
-from support import WARM, posix_only
+from support import WARM, WARM_PYTHON, posix_only
 
 from lorewell.cli.main import cli
 from lorewell.notes.links import find_links
@@ -89,7 +88,7 @@ class Reader:
 
     def follow(self, language, example):
         if language == "python":
-            return self.run([sys.executable, "-c", example])
+            return self.run([*WARM_PYTHON, "-c", example])
         for line in filter(None, example.splitlines()):
             for written, real in self.stand_ins().items():
                 line = line.replace(written, real()) if written in line else line

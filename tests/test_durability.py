@@ -13,17 +13,29 @@ from pathlib import Path
 import crashing
 import pytest
 from soak import soak
-from support import file_of, git, ids, posix_only, put, refused, run_json, snapshot, text_of
+from support import (
+    WARM_PYTHON,
+    depth,
+    file_of,
+    git,
+    ids,
+    posix_only,
+    put,
+    refused,
+    run_json,
+    snapshot,
+    text_of,
+)
 
 import lorewell
-from lorewell.store import held
+from lorewell.store import files, held
 
 pytestmark = posix_only
 
 APPENDER = """
 import sys, lorewell
 base = lorewell.open(sys.argv[1])
-for number in range(10):
+for number in range(int(sys.argv[4])):
     base.append("diary", f"agent {sys.argv[2]} line {number}")
     if sys.argv[3] == "True":
         base.edit("diary", old=f"<{sys.argv[2]}:{number}>", new=f"<{sys.argv[2]}:{number + 1}>")
@@ -34,9 +46,10 @@ for number in range(10):
 @pytest.mark.parametrize("also_replaced", [False, True])
 def test_four_processes_and_an_editor_append_at_once(base, keeps_handle, also_replaced):
     file = Path(base.write("diary", "# Log\n<0:0> <1:0> <2:0> <3:0>").path)
-    command = [sys.executable, "-c", APPENDER, base.path]
-    agents = [subprocess.Popen([*command, str(n), str(also_replaced)]) for n in range(4)]
-    expected = [f"agent {agent} line {number}" for agent in range(4) for number in range(10)]
+    command = [*WARM_PYTHON, "-c", APPENDER, base.path]
+    turns = depth(5, 10)
+    agents = [subprocess.Popen([*command, *map(str, (n, also_replaced, turns))]) for n in range(4)]
+    expected = [f"agent {agent} line {number}" for agent in range(4) for number in range(turns)]
     with open(file, "a", buffering=1) as handle:
         for number in count():
             is_last = number == 1000 or all(agent.poll() is not None for agent in agents)
@@ -52,10 +65,26 @@ def test_four_processes_and_an_editor_append_at_once(base, keeps_handle, also_re
     assert [agent.wait() for agent in agents] == [0] * 4
     if also_replaced:
         base.read("diary")  # bytes that reached a replaced file are carried over by the next call
-        expected.append("<0:10> <1:10> <2:10> <3:10>")
-    lines = [line for line in file.read_text().split("\n") if " line " in line or "10>" in line]
+        expected.append(" ".join(f"<{agent}:{turns}>" for agent in range(4)))
+    lines = [
+        line for line in file.read_text().split("\n") if " line " in line or f"{turns}>" in line
+    ]
     assert Counter(lines) == Counter(expected)
     assert base.git("fsck").returncode == 0
+
+
+@pytest.mark.parametrize("has_flock", [True, False])
+def test_a_lock_has_one_holder(tmp_path, monkeypatch, has_flock):
+    def missing(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    if not has_flock:
+        monkeypatch.setattr("fcntl.flock", missing)
+    lock = tmp_path / "new" / "lock"
+    with files.locked(lock), files.try_locked(lock, seconds=0.01) as second:
+        assert not second
+    with files.try_locked(lock) as afterwards:
+        assert afterwards
 
 
 def test_threads_share_a_base(either):
@@ -117,8 +146,10 @@ def test_a_crash_at_each_step_leaves_an_op_done_or_absent(tmp_path, layout, chan
         done = snapshot(reference.path)
     outcomes = []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, crashing.__file__], **pipes) as crasher:
-        for step in count():
+    with subprocess.Popen(
+        [*WARM_PYTHON, "-c", Path(crashing.__file__).read_text()], **pipes
+    ) as crasher:
+        for step in count(0, depth(3, 1)):
             # This base stays open, as a server's would, and must not take the crash for an edit.
             with prepare(f"step{step}") as base:
                 print(step, change, base.path, file=crasher.stdin, flush=True)
@@ -212,9 +243,10 @@ def test_a_damaged_journal_blocks_nothing(base):
 def test_every_surface_at_once_survives_being_killed(tmp_path, monkeypatch):
     for name in ("LOREWELL_EMBEDDER", "LOREWELL_DAEMON_TICK_SECONDS"):
         monkeypatch.setenv(name, "")  # so that what the soak sets is taken back
-    trial, problems = soak(tmp_path / "soak", kills=6, seed=1)
+    kills = depth(3, 6)
+    trial, problems = soak(tmp_path / "soak", kills=kills, seed=1)
     assert problems == []
-    assert len(trial.kills) == 6
+    assert len(trial.kills) == kills
     assert trial.acknowledged
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import LOREWELL, ids, put, refused, run, run_json, snapshot
+from support import WARM, ids, put, refused, run, run_json, snapshot
 
 from lorewell.mcp.fact_tools import explain_view, facts_view
 from lorewell.mcp.replies import REPLY_BYTES, size_of
@@ -190,7 +190,7 @@ def test_an_observation_confirms_a_hypothesis(base):
 
 def test_processes_that_learn_one_fact_end_with_one(base):
     commands = [
-        [*LOREWELL, "learn", "notes", FIFTEEN, "--ref", f"https://example.com/{n}", "--json"]
+        [*WARM, "learn", "notes", FIFTEEN, "--ref", f"https://example.com/{n}", "--json"]
         for n in range(5)
     ]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]

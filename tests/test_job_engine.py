@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -13,7 +12,17 @@ import pytest
 from model_cache import real_models  # noqa: F401
 from provider_server import provider_server
 from scripted import Script, problems
-from support import LOREWELL, posix_only, put, refused, run, run_json, snapshot, text_of
+from support import (
+    LOREWELL,
+    WARM_PYTHON,
+    posix_only,
+    put,
+    refused,
+    run,
+    run_json,
+    snapshot,
+    text_of,
+)
 from test_jobs import FIFTEEN, SOURCE, THIRTY, digested, finding
 from test_mcp import connect
 
@@ -227,7 +236,7 @@ def test_a_job_killed_while_applying_finishes_once(workspace, pending, step):
     script = Script(workspace, "digest", "notes", apply=False)
     script.finish(**EMPTY)
     put(pending, "two", text_of(pending, "two") + "Mine.\n")
-    died = subprocess.run([sys.executable, "-c", DIE_WHILE_APPLYING, script.run, str(step)])
+    died = subprocess.run([*WARM_PYTHON, "-c", DIE_WHILE_APPLYING, script.run, str(step)])
     if died.returncode:
         assert script.jobs.show(script.run).status == "interrupted"
         with refused("refused"):

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import LOREWELL, git, put, refused, run, run_json, text_of
+from support import WARM, git, put, refused, run, run_json, text_of
 
 import lorewell
 
@@ -140,7 +140,7 @@ def test_two_librarians_racing_lose_nothing(team, pair):
     racing = []
     for person in ("ann", "bob", "cy"):
         team.become(person)
-        command = [*LOREWELL, "promote", "team", "--all", "--apply", "--json"]
+        command = [*WARM, "promote", "team", "--all", "--apply", "--json"]
         racing.append(subprocess.Popen(command, stdout=subprocess.PIPE))
     results = [json.loads(process.communicate()[0])["promotions"] for process in racing]
     assert sum(each["applied"] for result in results for each in result) == 4

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import file_of, put
+from support import depth, file_of, put
 
 import lorewell
 from lorewell.notes.links import find_links
@@ -48,7 +48,7 @@ def test_a_merge_keeps_the_words_that_either_side_added(base, first, second):
     assert "THEIRS" in merged
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(depth(2, 6)))
 def test_untouched_bytes_survive_any_edit(either, set_day, seed):
     set_day("2030-01-02")
     rng = random.Random(seed)
@@ -124,7 +124,7 @@ def observe(base):
     }
 
 
-@pytest.mark.parametrize(("seed", "watch"), [(0, True), (1, True), (2, True), (3, False)])
+@pytest.mark.parametrize(("seed", "watch"), [(seed, seed > 0) for seed in range(depth(2, 4))])
 def test_the_incremental_index_equals_a_rebuilt_one(either, tmp_path, monkeypatch, seed, watch):
     rng = random.Random(seed)
     readers = [lorewell.Workspace(watch=watch).open(either.path) for _ in range(2)]

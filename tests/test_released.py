@@ -1,7 +1,6 @@
 """What earlier releases stored or offered has to keep working."""
 
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 from support import git, ids
@@ -11,11 +10,11 @@ import lorewell
 RELEASED = Path(__file__).parent / "released"
 
 
-def test_no_public_name_has_gone():
+def test_no_public_name_has_gone(capsys):
     script = Path(__file__).parent.parent / "scripts" / "interface.py"
-    now = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    runpy.run_path(str(script), run_name="__main__")
     released = (RELEASED / "interface.txt").read_text().splitlines()
-    assert len(released) > 500 and not {*released} - {*now.stdout.splitlines()}
+    assert len(released) > 500 and not {*released} - {*capsys.readouterr().out.splitlines()}
 
 
 def test_a_base_of_format_1_0_opens_whole():

@@ -6,19 +6,18 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
-from serving import served
-from support import git, put, text_of
+from serving import client, served
+from support import depth, git, put, text_of
 
 PAGES = "/api/bases/notes/pages"
-EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "4")
+EXAMPLES = os.environ.get("FUZZ_EXAMPLES", depth("1", "4"))
 
 
 @pytest.fixture
 def web(base):
-    with served() as url, httpx.Client(base_url=url, timeout=60) as client:
-        yield client
+    with served() as url, client(url) as opened:
+        yield opened
 
 
 def test_a_page_from_birth_to_undo(web, base):

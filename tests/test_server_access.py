@@ -12,8 +12,8 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from serving import served
-from support import LOREWELL, git, run, run_json, text_of
+from serving import client, served
+from support import WARM, git, run, run_json, text_of
 from test_mcp import Agent, connect
 
 import lorewell
@@ -27,16 +27,11 @@ def token(name, *options):
     return run_json("token", "add", name, *options)["token"]
 
 
-def client(url, secret=None):
-    headers = {"Authorization": f"Bearer {secret}"} if secret else {}
-    return httpx.Client(base_url=url, headers=headers, timeout=60)
-
-
 @asynccontextmanager
 async def remote(url, secret=None, mode="auto"):
     headers = {"Authorization": f"Bearer {secret}"} if secret else {}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=60) as http,
+        httpx2.AsyncClient(headers=headers, timeout=60, verify=False) as http,
         Client(streamable_http_client(url, http_client=http), mode=mode) as connected,
     ):
         yield Agent(connected)
@@ -72,7 +67,7 @@ def test_another_address_is_not_opened_without_a_token(base):
     assert all(map(is_loopback, ["localhost", "127.0.0.1", "::1"]))
     assert not any(map(is_loopback, ["0.0.0.0", "::", "", "localhost.example"]))
     refused = subprocess.run(
-        [*LOREWELL, "serve", "--require-token", "--port", "0"], capture_output=True
+        [*WARM, "serve", "--require-token", "--port", "0"], capture_output=True
     )
     assert refused.returncode == 1 and b"token add" in refused.stderr
 

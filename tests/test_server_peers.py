@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from serving import served
+from serving import client, served
 from support import git, put, text_of
-from test_server_access import OWNER, PAGES, client, token
+from test_server_access import OWNER, PAGES, token
 
 from lorewell import Base, LorewellError
 from lorewell.web import hubs

@@ -3,14 +3,25 @@
 import re
 import shutil
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 from git_server import serve_git
 from simulation import simulate
-from support import git, ids, posix_only, put, refused, run, run_json, snapshot, text_of
+from support import (
+    WARM_PYTHON,
+    depth,
+    git,
+    ids,
+    posix_only,
+    put,
+    refused,
+    run,
+    run_json,
+    snapshot,
+    text_of,
+)
 
 import lorewell
 
@@ -357,7 +368,8 @@ def test_ssh_falls_back_on_the_peers_key(team, base, monkeypatch):
 
 @posix_only
 def test_five_peers_doing_random_things_lose_nothing(tmp_path):
-    assert simulate(tmp_path, steps=120, seed=1)["acknowledged"] > 40
+    steps = depth(60, 120)
+    assert simulate(tmp_path, steps=steps, seed=1)["acknowledged"] > steps // 3
 
 
 @pytest.fixture(params=["mover first", "mover last"])
@@ -539,7 +551,11 @@ def test_a_template_that_both_made_is_one_note(team, pair):
 
 @pytest.mark.parametrize(
     "head",
-    ["deep: " + "[" * 200 + "]" * 200, "title: [WIP] plan", "long: " + "x " * 600_000],
+    [
+        "deep: " + "[" * 200 + "]" * 200,
+        "title: [WIP] plan",
+        "long: " + "x " * depth(150_000, 600_000),
+    ],
     ids=["deep", "broken", "long"],
 )
 def test_odd_frontmatter_stops_no_sync(team, pair, head):
@@ -661,19 +677,19 @@ def test_a_sync_that_is_killed_again_and_again_loses_nothing(team, pair):
         "import crashing, sys; crashing.CHANGES['sync'] = lambda base: base.sync();"
         "print(crashing.crash_at(int(sys.argv[1]), sys.argv[2], 'sync'))"
     )
-    steps, deaths = range(0, 110, 13), 0
+    steps, deaths = range(0, 40, depth(9, 4)), 0
     for step in steps:
         ann.append("p", f"Ann {step}.")
         ann.write(f"new/{step}", "New.")
         ann.learn(f"Build {step} passed.", "ci")
         team.publish(ann)
         bob.append("p", f"Bob {step}.")
-        command = [sys.executable, "-c", script, str(step), bob.path]
+        command = [*WARM_PYTHON, "-c", script, str(step), bob.path]
         died = subprocess.check_output(command, cwd=Path(__file__).parent, text=True)
         deaths += died.strip() == "True"
         bob.sync()
     team.converge()
-    assert deaths > 3
+    assert deaths > len(steps) // 2
     assert snapshot(ann.path) == snapshot(bob.path)
     assert len(ann.pages()) == 2 * len(steps) + 1
     for line in (f"{name} {step}." for name in ("Ann", "Bob") for step in steps):
