@@ -3,7 +3,8 @@
 python benchmarks/stated_limits.py [WORDS_OF_A_ROW...] [--cap MB]
 
 Just over a limit, the call must be refused with nothing changed. At the limit it must work, and so
-must search, read, lint and undo afterwards. Each row is a process, and shows its peak memory.
+must search, read, lint and undo afterwards. A cut-off refuses nothing: what is at it must be taken
+in, and what is just over it left out. Each row is a process, and shows its peak memory.
 """
 
 import argparse
@@ -27,6 +28,8 @@ from urllib.parse import urlsplit
 
 import lorewell
 from lorewell import Base, LorewellError, limits
+from lorewell.daemon.todos import todos_in
+from lorewell.web.export import export_html
 
 MB = 1024 * 1024
 CPU_SECONDS = 240
@@ -229,6 +232,61 @@ ROWS: dict[str, Callable[[Base, int], object]] = {
 }
 
 
+def query_words(base: Base, over: int) -> bool:
+    words = sorted({word for word in WORDS if len(word) == 9})[::50][: 32 + over]
+    for word in words:
+        Path(base.path, f"pages/{word}.md").write_text(word)
+    found = {hit.id for hit in base.search(" ".join(words), limit=100)}
+    assert len(found) == 32
+    return found == {*words}
+
+
+def phrase_pages(base: Base, over: int) -> bool:
+    for number in range(1999 + over):
+        Path(base.path, f"pages/{number}.md").write_text("tusk tusk walrus walrus")
+    Path(base.path, "pages/last.md").write_text(f"{prose(1)} walrus tusk")
+    return base.search('"walrus tusk"')[0].id == "last"
+
+
+def exported(base: Base) -> str:
+    return Path(export_html(base, "site.html").path).read_text()
+
+
+def images(base: Base, sizes: list[int]) -> bool:
+    for number, size in enumerate(sizes):
+        Path(base.path, f"pages/{number}.png").write_bytes(RANDOM.randbytes(size))
+    base.write("gallery", "".join(f"![[{number}.png]]\n" for number in range(len(sizes))))
+    return exported(base).count("data:image/png") == len(sizes)
+
+
+def nesting(base: Base, over: int) -> bool:
+    base.write("deep", ">" * (500 + over) + " walrus")
+    return exported(base).count("blockquote>") > 499
+
+
+def source_file(base: Base, over: int) -> bool:
+    Path("a.py").write_text("# TODO: cache this\n".ljust(2 * MB + over))
+    return bool(todos_in(Path.cwd(), "a.py"))
+
+
+# Each tells whether all was taken in.
+CUT_OFFS: dict[str, Callable[[Base, int], bool]] = {
+    "Query, 32 words": query_words,
+    "Phrase, 2,000 pages": phrase_pages,
+    "Export, an image of 2 MB": lambda base, over: images(base, [2 * MB + over]),
+    "Export, 50 MB of images": lambda base, over: images(base, [2 * MB] * 25 + [1] * over),
+    "Nesting, 500 elements": nesting,
+    "TODOs, a file of 2 MB": source_file,
+}
+
+
+def try_cut_off(name: str) -> None:
+    for over in (0, 1):
+        with lorewell.new(f"./base{over}") as base:
+            assert CUT_OFFS[name](base, over) != over, f"wrong with {over} over the limit"
+    print("left out")
+
+
 def state(base: Base) -> dict[Path, bytes]:
     files = (
         file for name in ("pages", "facts", "sources") for file in Path(base.path, name).rglob("*")
@@ -267,9 +325,11 @@ def main() -> None:
     if given.child:
         resource.setrlimit(resource.RLIMIT_DATA, (given.cap * MB,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
-        return try_row(given.child)
+        return (try_row if given.child in ROWS else try_cut_off)(given.child)
     failed = False
-    for name in (name for name in ROWS if any(word in name for word in given.rows or [""])):
+    for name in (
+        name for name in ROWS | CUT_OFFS if any(word in name for word in given.rows or [""])
+    ):
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as output:
             settings = {"HOME": f"{home}/home", "EMBEDDER": "none", "JUDGE": "none"}
             child = subprocess.Popen(
