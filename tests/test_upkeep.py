@@ -269,6 +269,7 @@ def test_a_later_lint_equals_a_first_one(vault, monkeypatch, tmp_path):
         lambda: put(vault, "a", "[[b#One]] [[pump]] [[c]] [[d]]"),
         lambda: put(vault, "x/c", "[[a]]"),
         lambda: put(vault, "x/c", f"---\na: {'[' * 30}\n---\n[[a]]"),
+        lambda: put(vault, "0", "[[d]]"),
         lambda: vault.delete("b"),
         lambda: (vault.reindex(), put(vault, "a", "[[e]]")),
     ]
@@ -277,6 +278,6 @@ def test_a_later_lint_equals_a_first_one(vault, monkeypatch, tmp_path):
         change()
         monkeypatch.setenv("LOREWELL_HOME", str(tmp_path / f"fresh{number}"))
         with lorewell.open(vault.path) as fresh:
-            assert sorted(map(repr, vault.lint())) == sorted(map(repr, fresh.lint()))
+            assert vault.lint() == fresh.lint()
         assert vault.lint() not in seen[-1:]
         seen.append(vault.lint())

@@ -51,7 +51,8 @@ class _Known:
         entries = catalog.entries()
         unread = {e.row: e for e in entries if e.kind != "source" and e.row not in self._edges}
         self._edges |= self._resolve(layout, catalog, unread)
-        edges = [edge for row in sorted(self._edges) for edge in self._edges[row]]
+        # By path, since the order of rows depends on when each note was first seen.
+        edges = [edge for entry in entries for edge in self._edges.get(entry.row, ())]
         return Graph(entries, edges, self._anchors)
 
     def _resolve(
