@@ -222,6 +222,9 @@ def test_autolink_breaks_no_markup(vault):
         '<pre>\n\nrun kafka\n</pre>\n\nx <a href="x">the kafka site</a> '
         '<img src="x"\n alt="kafka">',
         "<div>\nkafka\n</div>\n\nkafka(2)",
+        "# Title\nDescription: on kafka\n---\n\n## Notes\n[^1]: see kafka",
+        "## Box\n<div>the kafka</div>\n\n    code\n[ref]: kafka",
+        "`Code` and kafka\n===",
     ]
     for number, text in enumerate(texts):
         put(vault, f"p{number}", text)
@@ -281,3 +284,11 @@ def test_a_later_lint_equals_a_first_one(vault, monkeypatch, tmp_path):
             assert vault.lint() == fresh.lint()
         assert vault.lint() not in seen[-1:]
         seen.append(vault.lint())
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_line_after_indented_code_is_read(vault, newline):
+    text = '[^1][x]\n\n    code\n[x]: gone.md\n\n# H\n    code\n[^1]: [[sources/a]] "words"\n'
+    put(vault, "p", text.replace("\n", newline))
+    found = {(finding.kind, finding.target) for finding in vault.lint()}
+    assert {("broken_link", "gone.md"), ("unsupported_claim", "sources/a")} <= found

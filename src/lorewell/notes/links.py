@@ -129,9 +129,11 @@ def _in_single_quotes(note: Note, position: int) -> bool:
 
 
 def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+    """A span keeps its last line end, so that the next line is still seen to start."""
     pieces, position = [], 0
     for start, end in sorted(spans):
-        if start >= position:
+        start, end = max(start, position), end - text.endswith("\n", start, end)
+        if start < end:
             pieces += [text[position:start], "\0" * (end - start)]
             position = end
     return "".join([*pieces, text[position:]])
