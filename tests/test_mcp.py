@@ -4,12 +4,13 @@ import json
 import os
 import subprocess
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.shared.exceptions import MCPError
-from support import LOREWELL, WARM, put, snapshot, text_of
+from support import LOREWELL, WARM, put, run, snapshot, text_of
 
 import lorewell
 
@@ -248,3 +249,12 @@ def test_a_client_may_send_everything_before_it_reads_anything(vault):
         replies = [json.loads(server.stdout.readline()) for _ in calls]
     assert sorted(reply["id"] for reply in replies if "result" in reply) == [*range(len(calls))]
     assert (server.returncode, text_of(vault, "a").split()) == (0, ["น้ำ"] * 90_000)
+
+
+async def test_a_conversations_damage_is_told_beside_its_job(base):
+    Path("talk.jsonl").write_text('{"role": "user", "content": "Hello."}\n{"role": "assis')
+    async with connect("notes") as agent:
+        reply = await agent("ingest", base="notes", target="talk.jsonl")
+    assert "damaged" in reply["notes"][0] and reply["question"]
+    Path("talk.jsonl").write_text('{"role": "user", "content": "Goodbye."}\n{"role": "assis')
+    assert "damaged" in run("ingest", "notes", "talk.jsonl", "--force").stderr

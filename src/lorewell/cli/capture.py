@@ -64,8 +64,9 @@ def ingest(
         job = jobs.start(
             workspace, "summarize", base, source=result.source, model=model, apply=True
         )
-        data = job.data | fields_of(result)
-        return Output(data, f"{_describe(result)}\n{job.text}", job.notes, job.status)
+        data = job.data | fields_of(result) | {"notes": result.notes + job.data["notes"]}
+        text = f"{_describe(result)}\n{job.text}"
+        return Output(data, text, [*result.notes, *job.notes], job.status)
     if hasattr(result, "failed"):
         return _account(result, base)
     return Output(result, _describe(result), result.notes)

@@ -55,7 +55,9 @@ class Ingest(Tool):
             if result.is_conversation:
                 place = session.locate(self.base)
                 job = start_job(session, "summarize", place, source=result.source, apply=True)
-                return {"source": result.source, "id": result.id, "op": result.op, **job}
+                reply = {"source": result.source, "id": result.id, "op": result.op, **job}
+                notes = shorten(result.notes + job.get("notes", []))
+                return reply | ({"notes": notes} if notes else {})
         gone = [
             f"{claim['id']}:{claim['line']}: {claim['problem']}" for claim in result.unsupported
         ]
