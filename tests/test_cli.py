@@ -146,3 +146,12 @@ def test_onnx_runtime_is_told_to_keep_no_telemetry(tmp_path):
     said = subprocess.run([sys.executable, "-c", probe], env=env, capture_output=True, check=True)
     assert said.stdout.strip() == b"1"
     assert not list((tmp_path / "home").rglob(".onnxruntime"))
+
+
+def test_a_missing_or_unreadable_file_is_not_blamed_on_the_output(base, tmp_path):
+    (tmp_path / "gone").mkdir()
+    run_json("register", tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert run_json("import", "notes", "gone", status=1)["error"]["code"] == "base_not_found"
+    (tmp_path / "key.pub").touch(mode=0)
+    assert run_json("trust", "notes", "add", tmp_path / "key.pub", status=1)["error"]["hint"]

@@ -14,7 +14,7 @@ import click
 
 from lorewell.cli import slash
 from lorewell.cli.framework import Output, base_argument, command, show
-from lorewell.errors import LorewellError, storage_errors
+from lorewell.errors import LorewellError
 from lorewell.models.language import parse_name
 from lorewell.models.model import NO_MODEL
 from lorewell.notes.encoding import clean
@@ -45,7 +45,6 @@ def chat(workspace: Workspace, bases: tuple[str, ...], model: str | None, yes: b
     root = cast(click.Group, context.find_root().command)
     terminal = _Terminal([workspace.locate(base) for base in bases], root, yes=yes)
     with (
-        storage_errors(),
         terminal.talk as talk,
         tempfile.TemporaryDirectory(prefix="lorewell-chat-") as scratch,
         redirect_stdout(sys.stderr if context.meta["json"] else sys.stdout),

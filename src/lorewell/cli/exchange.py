@@ -28,7 +28,8 @@ def import_folder(
     """
     opened = workspace.open(source)
     try:
-        is_new = not any(workspace.locate(target).root.iterdir())
+        root = workspace.locate(target).root
+        is_new = root.is_dir() and not any(root.iterdir())
     except NotFound:
         is_new = True
     if is_new:

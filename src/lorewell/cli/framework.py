@@ -10,7 +10,7 @@ import click
 
 from lorewell import limits
 from lorewell.cli.bars import ProgressBars
-from lorewell.errors import LorewellError
+from lorewell.errors import LorewellError, storage_errors
 from lorewell.notes.encoding import decode, readable
 from lorewell.serialize import to_json
 from lorewell.workspace.workspace import Workspace
@@ -54,7 +54,7 @@ class Command(click.Command):
         ctx.meta["json"] = bool(as_json)
         bars = ProgressBars()
         try:
-            with Workspace(watch=False, progress=bars.update) as workspace:
+            with storage_errors(), Workspace(watch=False, progress=bars.update) as workspace:
                 output = ctx.invoke(
                     cast(Callable[..., Output | None], self.callback), workspace, **ctx.params
                 )
