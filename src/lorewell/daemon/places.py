@@ -17,8 +17,8 @@ from lorewell.store.homes import (
     MEMORY_BASE,
     PROJECT_BASES,
     can_be_project,
-    enclosing_repository,
     folder_key,
+    project_around,
 )
 from lorewell.store.ops import one_line
 from lorewell.workspace.workspace import Workspace
@@ -37,10 +37,8 @@ class Places:
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Places":
-        settings, repository = workspace.settings(), enclosing_repository(workspace.cwd)
-        is_usable = repository and can_be_project(repository)
-        root = settings.project or (repository if repository and is_usable else workspace.cwd)
-        private = settings.homes.data / "daemons" / folder_key(root)
+        root = project_around(workspace.cwd) or workspace.cwd
+        private = workspace.homes.data / "daemons" / folder_key(root)
         kdream, memory = root / KDREAM, root / PROJECT_BASES / MEMORY_BASE
         if kdream.is_dir() and kdream.resolve().is_relative_to(root):
             return cls(root, private, kdream, memory if memory.is_dir() else kdream / "memory")

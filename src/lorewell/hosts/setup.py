@@ -54,7 +54,7 @@ class Setup:
         self.host = host
         self.project = None
         if host.has_projects and not user:
-            self.project = project_around(workspace.cwd)
+            self.project = homes.project_around(workspace.cwd)
             if self.project is None:
                 raise Refused(
                     f"{workspace.cwd} can't be a project.",
@@ -164,14 +164,8 @@ class Setup:
         return Outcome(self.host.name, self.scope, applied, changes, base, notes)
 
 
-def project_around(cwd: Path) -> Path | None:
-    """The folder that is the project, or that `Workspace` would make one."""
-    candidates = (homes.find_project(cwd), homes.enclosing_repository(cwd), cwd)
-    return next((folder for folder in candidates if folder and homes.can_be_project(folder)), None)
-
-
 def present_setups(workspace: Workspace, host: Host) -> list[Setup]:
-    scopes = (False, True) if host.has_projects and project_around(workspace.cwd) else (True,)
+    scopes = (False, True) if host.has_projects and homes.project_around(workspace.cwd) else (True,)
     return [setup for user in scopes if (setup := Setup(workspace, host, user=user)).is_present()]
 
 

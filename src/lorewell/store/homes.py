@@ -48,6 +48,12 @@ def find_project(start: Path) -> Path | None:
     return None
 
 
+def project_around(cwd: Path) -> Path | None:
+    """The folder that is the project, or else the one that would be made a project."""
+    candidates = (find_project(cwd), enclosing_repository(cwd), cwd)
+    return next((folder for folder in candidates if folder and can_be_project(folder)), None)
+
+
 def start_project(root: Path) -> None:
     """Mark a folder as a project, unless it is one."""
     with storage_errors():

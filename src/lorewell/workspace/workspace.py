@@ -418,12 +418,11 @@ class Workspace:
 
     def _settings_for(self, scope: Scope) -> Settings:
         """Settings that can be written in this scope, starting a project here if there is none."""
-        if scope == "project" and homes.find_project(self.cwd) is None:
-            repository = homes.enclosing_repository(self.cwd)
-            root = repository if repository and homes.can_be_project(repository) else self.cwd
-            if not homes.can_be_project(root):
+        if scope == "project":
+            if (root := homes.project_around(self.cwd)) is None:
                 raise Refused(
-                    f"{root} can't be a project.", "Go to the project's folder, or use user scope."
+                    f"{self.cwd} can't be a project.",
+                    "Go to the project's folder, or use user scope.",
                 )
             homes.start_project(root)
         return self.settings()
