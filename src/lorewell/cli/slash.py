@@ -84,7 +84,6 @@ def translate(line: str, root: click.Group, *, has_provider: bool) -> list[str]:
 
 
 def _kms(name: str, rest: str, root: click.Group, has_provider: bool) -> list[str]:
-    _command(name, root)
     if name in _TEXT_AFTER:
         return [name, *["--apply"] * (name == "dump"), *_with_text(name, rest, root)]
     words = _words(rest)
@@ -102,7 +101,7 @@ def _with_text(name: str, rest: str, root: click.Group) -> list[str]:
     """Options are taken from around the free text, which stays exactly as it was typed."""
     widths = {"--help": 1} | {
         flag: 1 if option.is_flag else 2
-        for option in _command(name, root).params
+        for option in root.commands[name].params
         if isinstance(option, click.Option)
         for flag in (*option.opts, *option.secondary_opts)
         if flag.startswith("--")
@@ -130,12 +129,6 @@ def _with_text(name: str, rest: str, root: click.Group) -> list[str]:
         is_bare = len(words) == 1 and name not in (*_PROSE, "search")
         arguments.append(_unquoted(text) if is_bare else text)
     return [*(_unquoted(option[0]) for option in options), "--", *arguments]
-
-
-def _command(name: str, root: click.Group) -> click.Command:
-    if name not in root.commands:
-        raise NotFound(f"This version of Lorewell has no `{name}` command.", "See /help.")
-    return root.commands[name]
 
 
 def _first_word(text: str) -> tuple[str, str]:
