@@ -20,6 +20,7 @@ from support import WARM, WARM_PYTHON, posix_only
 from lorewell.cli.main import cli
 from lorewell.notes.links import find_links
 from lorewell.notes.note import Note
+from lorewell.store.setting_keys import DEFINITIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -153,3 +154,8 @@ def test_every_link_of_the_manual_leads_somewhere():
                 broken.append(f"{manual.name}: {link.target} {link.anchor}")
     assert not broken
     assert all(f"(docs/{page.name})" in PAGES[0].read_text("utf-8") for page in PAGES[2:])
+
+
+def test_every_setting_is_in_the_manual():
+    text = (ROOT / "docs" / "bases.md").read_text("utf-8")
+    assert [key for key in DEFINITIONS if f"`{key}`" not in text] == []

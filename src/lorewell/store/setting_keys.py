@@ -15,7 +15,6 @@ _MODEL = "a hub name, a folder, URL#MODEL or `none`"
 @dataclass(frozen=True)
 class Definition:
     default: Any
-    about: str
     expects: str
     accepts: Callable[[Any], object]
     needs_trust: bool = False
@@ -40,156 +39,64 @@ def _is_flag(value: Any) -> bool:
 
 
 DEFINITIONS = {
-    "inactive": Definition(
-        [],
-        "Bases that thClaws's settings attach, and `off` has detached here.",
-        "a list of base names",
-        _is_list_of_text,
-    ),
-    "active": Definition(
-        [],
-        "The attached bases. The user's and the project's lists add up.",
-        "a list of base names",
-        _is_list_of_text,
-    ),
-    "author.name": Definition(
-        "", "Your name in history.", "text", _matches(".*"), needs_trust=True
-    ),
+    "inactive": Definition([], "a list of base names", _is_list_of_text),
+    "active": Definition([], "a list of base names", _is_list_of_text),
+    "author.name": Definition("", "text", _matches(".*"), needs_trust=True),
     "author.email": Definition(
         "",
-        "Your address in history. Without it, and always over MCP, the agent's is used.",
         "an email address",
         _matches(r"|[^\s<>@\x00-\x1f]+@[^\s<>@\x00-\x1f]+"),
         needs_trust=True,
     ),
-    "context.budget": Definition(
-        4000, "The most tokens that `context` uses.", "a whole number from 200", _at_least(200)
-    ),
-    "embedder": Definition(
-        DEFAULT_EMBEDDER,
-        "The embedding model of bases that have chosen none.",
-        _MODEL,
-        _matches(r"[^\0]+"),
-        needs_trust=True,
-    ),
+    "context.budget": Definition(4000, "a whole number from 200", _at_least(200)),
+    "embedder": Definition(DEFAULT_EMBEDDER, _MODEL, _matches(r"[^\0]+"), needs_trust=True),
     "judge": Definition(
-        DEFAULT_JUDGE,
-        "The model that tells a repeated claim from a contradicted one.",
-        "a hub name, a folder or `none`",
-        _matches(r"[^\0]+"),
-        needs_trust=True,
+        DEFAULT_JUDGE, "a hub name, a folder or `none`", _matches(r"[^\0]+"), needs_trust=True
     ),
-    "ingest.folders": Definition(
-        [],
-        "Folders that agents may ingest from, besides the project and the base.",
-        "a list of paths",
-        _is_list_of_text,
-        needs_trust=True,
-    ),
-    "ingest.allow_private": Definition(
-        False,
-        "Whether agents may fetch private addresses.",
-        "true or false",
-        _is_flag,
-        needs_trust=True,
-    ),
-    "trajectories": Definition(
-        False, "Whether tasks may be captured.", "true or false", _is_flag, needs_trust=True
-    ),
+    "ingest.folders": Definition([], "a list of paths", _is_list_of_text, needs_trust=True),
+    "ingest.allow_private": Definition(False, "true or false", _is_flag, needs_trust=True),
+    "trajectories": Definition(False, "true or false", _is_flag, needs_trust=True),
     "provider": Definition(
         "none",
-        "The language model that answers jobs. With none, the calling agent does.",
         "PROVIDER:MODEL, URL#MODEL, a command such as `claude`, or `none`",
         _matches(r"[^\0]+"),
         needs_trust=True,
     ),
-    "jobs.max_calls": Definition(
-        200,
-        "The most questions in one job.",
-        "a whole number from 1",
-        _at_least(1),
-        needs_trust=True,
-    ),
+    "jobs.max_calls": Definition(200, "a whole number from 1", _at_least(1), needs_trust=True),
     "jobs.max_tokens": Definition(
-        1_000_000,
-        "The most tokens in one job.",
-        "a whole number from 1",
-        _at_least(1),
-        needs_trust=True,
+        1_000_000, "a whole number from 1", _at_least(1), needs_trust=True
     ),
-    "recall.budget": Definition(
-        1500, "The most tokens that `recall` uses.", "a whole number from 100", _at_least(100)
-    ),
-    "recall.links_threshold": Definition(
-        50, "Above this many pages, recall gives links.", "a whole number", _at_least(0)
-    ),
-    "recall.skill_inline_max": Definition(
-        1600, "The characters of a skill or case that recall gives.", "a whole number", _at_least(0)
-    ),
-    "autolearn.enabled": Definition(
-        False,
-        "Whether finished conversations become pages.",
-        "true or false",
-        _is_flag,
-        needs_trust=True,
-    ),
+    "recall.budget": Definition(1500, "a whole number from 100", _at_least(100)),
+    "recall.links_threshold": Definition(50, "a whole number", _at_least(0)),
+    "recall.skill_inline_max": Definition(1600, "a whole number", _at_least(0)),
+    "autolearn.enabled": Definition(False, "true or false", _is_flag, needs_trust=True),
     "autolearn.base": Definition(
-        "self_learn",
-        "The one base that auto-learn writes to.",
-        "a base's name",
-        _matches(r"[^./\\~-][^/\\]*"),
-        needs_trust=True,
+        "self_learn", "a base's name", _matches(r"[^./\\~-][^/\\]*"), needs_trust=True
     ),
-    "autolearn.reconcile_hours": Definition(
-        6,
-        "The least time between its reconciles.",
-        "a whole number",
-        _at_least(0),
-        needs_trust=True,
-    ),
-    "hooks.remind_every": Definition(
-        15,
-        "The prompts between reminders to save insights; 0 for none.",
-        "a whole number",
-        _at_least(0),
-    ),
-    "daemon.tick_seconds": Definition(
-        300, "The time between ticks.", "a whole number from 1", _at_least(1), needs_trust=True
-    ),
+    "autolearn.reconcile_hours": Definition(6, "a whole number", _at_least(0), needs_trust=True),
+    "hooks.remind_every": Definition(15, "a whole number", _at_least(0)),
+    "daemon.tick_seconds": Definition(300, "a whole number from 1", _at_least(1), needs_trust=True),
     "daemon.notify": Definition(
         "none",
-        "How news is told, besides the next hook.",
         "`none`, `desktop`, or a command that reads stdin",
         _matches(r"[^\0]*\S[^\0]*"),
         needs_trust=True,
     ),
     "daemon.work_command": Definition(
         "none",
-        "The coding agent for `daemon work`.",
         "`none`, or a command that reads stdin",
         _matches(r"[^\0]*\S[^\0]*"),
         needs_trust=True,
     ),
-    "sync.promote": Definition(
-        False,
-        "Whether `sync` also promotes this machine's own branch.",
-        "true or false",
-        _is_flag,
-        needs_trust=True,
-    ),
+    "sync.promote": Definition(False, "true or false", _is_flag, needs_trust=True),
     "plain.folder": Definition(
-        "lorewell",
-        "The subfolder of a plain folder that holds facts and sources.",
-        "a folder inside the base",
-        _matches(r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*"),
+        "lorewell", "a folder inside the base", _matches(r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")
     ),
 }
 # A key in `bases` is a base's name, and one in `embedders` is its path.
 TABLES = {
-    "embedders": Definition(
-        None, "One base's model.", _MODEL, _matches(r"[^\0]+"), needs_trust=True
-    ),
-    "bases": Definition(None, "A folder registered under a name.", "a path", _matches(r"[^\0]+")),
+    "embedders": Definition(None, _MODEL, _matches(r"[^\0]+"), needs_trust=True),
+    "bases": Definition(None, "a path", _matches(r"[^\0]+")),
 }
 
 
