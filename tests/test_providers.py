@@ -15,7 +15,7 @@ from provider_server import INPUT_TOKENS, OUTPUT_TOKENS, Calls, Raw, in_turn, pr
 from support import posix_only, refused, run, run_json
 
 from lorewell.models.dialogue import Message, Speaker, ToolSpec
-from lorewell.models.language import NO_CAPTURE, Reply, open_provider
+from lorewell.models.language import NO_CAPTURE, Completion, open_provider
 
 SCHEMA = {
     "type": "object",
@@ -81,7 +81,7 @@ def native_schema(body):
 def test_a_service_gets_the_prompt_the_schema_and_its_key(kind, connect):
     with provider_server(in_turn(GOOD)) as server:
         reply = connect(kind, server).ask("Which colour?", SCHEMA)
-    assert reply == Reply(GOOD, INPUT_TOKENS, OUTPUT_TOKENS)
+    assert reply == Completion(GOOD, INPUT_TOKENS, OUTPUT_TOKENS)
     (request,) = server.requests
     assert server.prompts == ["Which colour?"]
     assert request.path.partition("?")[0] == SERVICES[kind][2]
@@ -294,7 +294,7 @@ def test_claude_runs_without_tools_or_a_saved_session(program):
     usage = {"input_tokens": 3, "cache_read_input_tokens": 20, "output_tokens": 5}
     result = {"type": "result", "result": "", "structured_output": json.loads(GOOD), "usage": usage}
     runs = program("claude", f"print(json.dumps({result!a}))")
-    assert open_provider("claude:haiku").ask("Which colour?", SCHEMA) == Reply(GOOD, 23, 5)
+    assert open_provider("claude:haiku").ask("Which colour?", SCHEMA) == Completion(GOOD, 23, 5)
     arguments = runs()[0]["arguments"]
     assert arguments[arguments.index("--tools") + 1] == ""
     assert json.loads(arguments[arguments.index("--json-schema") + 1]) == SCHEMA
@@ -326,7 +326,7 @@ for text in ('Let me see.', {GOOD!a}):
 print(json.dumps(dict(type='turn.completed', usage=dict(input_tokens=9, output_tokens=4))))""",
     )
     provider = open_provider("codex")
-    assert [provider.ask("?", SCHEMA) for _ in range(2)] == [Reply(GOOD, 9, 4)] * 2
+    assert [provider.ask("?", SCHEMA) for _ in range(2)] == [Completion(GOOD, 9, 4)] * 2
     assert ["colour" in seen["prompt"] for seen in runs()[1:]] == [False, True, True]
     wanted = {"exec", "--ephemeral", "--ignore-user-config", "--disable=shell_tool"}
     assert all(wanted <= {*seen["arguments"]} for seen in runs()[1:])

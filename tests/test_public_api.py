@@ -18,7 +18,7 @@ def test_every_result_type_is_exported():
         for name in re.findall(r"\b[A-Z]\w+", str(inspect.signature(method).return_annotation))
     }
     foreign = {"Any", "CompletedProcess", "Found", "None"}
-    assert returned - foreign - exported.keys() == {"Reply", "Settings"}
+    assert returned - foreign - exported.keys() == {"Completion", "Settings"}
     assert not hasattr(lorewell, "Wiki")
 
 

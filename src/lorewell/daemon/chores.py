@@ -10,7 +10,7 @@ from lorewell.base import Base
 from lorewell.daemon import autolearn, memory, schedule
 from lorewell.daemon.news import announce
 from lorewell.daemon.places import Places, explain, hours_since
-from lorewell.daemon.schedule import Entry
+from lorewell.daemon.schedule import Scheduled
 from lorewell.daemon.ticking import is_dream_due
 from lorewell.errors import NotFound
 from lorewell.models.model import NO_MODEL
@@ -54,7 +54,7 @@ class Chores:
                 self._embed(place)
             self._forget_detached()
 
-    def run(self, entry: Entry) -> Entry:
+    def run(self, entry: Scheduled) -> Scheduled:
         """The caller holds the chores' lock, so runs never overlap."""
         with schedule.running(self._places, entry):
             try:
@@ -66,7 +66,7 @@ class Chores:
             self._tell(f"{entry.name} failed: {entry.failure}")
         return entry
 
-    def _perform(self, entry: Entry) -> tuple[str, str | None]:
+    def _perform(self, entry: Scheduled) -> tuple[str, str | None]:
         """Returns what happened, and any failure."""
         if entry.job not in schedule.CHORES:
             return self._start(entry, entry.job, entry.options)
@@ -86,7 +86,7 @@ class Chores:
         getattr(base, entry.job)()
         return "done", None
 
-    def _watch(self, entry: Entry, base: Base) -> tuple[str, str | None]:
+    def _watch(self, entry: Scheduled, base: Base) -> tuple[str, str | None]:
         from lorewell.daemon.watching import refetch
 
         allowed = self._workspace.settings()["ingest.allow_private"]
@@ -101,7 +101,7 @@ class Chores:
         changed = plural(len(watched.changed), "source")
         return f"{changed} changed; digest {digested}", failures or None
 
-    def _start(self, entry: Entry, job: str, options: dict[str, Any]) -> tuple[str, str | None]:
+    def _start(self, entry: Scheduled, job: str, options: dict[str, Any]) -> tuple[str, str | None]:
         jobs = self._workspace.jobs
         try:
             last = jobs.show(entry.run) if entry.run else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lorewell.daemon import autolearn, loop, memory, schedule, todos
 from lorewell.daemon.places import Places
-from lorewell.daemon.schedule import Entry
+from lorewell.daemon.schedule import Scheduled
 from lorewell.daemon.ticking import Tick, tick
 from lorewell.daemon.todos import Todo
 from lorewell.errors import Conflict, StorageError, storage_errors
@@ -164,7 +164,7 @@ class Daemon:
         *,
         name: str | None = None,
         **options: Any,
-    ) -> Entry:
+    ) -> Scheduled:
         """Add or replace the entry for a job, a chore or a preset."""
         self.places.check_project()
         place = None if base is None else self._workspace.locate(base)
@@ -175,7 +175,7 @@ class Daemon:
             schedule.save(self.places, entry)
         return entry
 
-    def run_now(self, name: str) -> Entry:
+    def run_now(self, name: str) -> Scheduled:
         from lorewell.daemon.chores import Chores
 
         with storage_errors(), self.places.locked("chores"):

@@ -32,7 +32,7 @@ _INTERRUPTED = "It was interrupted."
 
 
 @dataclass
-class Entry:
+class Scheduled:
     """`since` is when it was added or last ran. `cron` is in the machine's own time zone."""
 
     name: str
@@ -51,8 +51,8 @@ class Entry:
         return _next(self.cron, datetime.fromisoformat(self.since))
 
 
-def entries(places: Places) -> list[Entry]:
-    every = [Entry(**record) for record in places.read("schedule", {}).values()]
+def entries(places: Places) -> list[Scheduled]:
+    every = [Scheduled(**record) for record in places.read("schedule", {}).values()]
     for entry in (entry for entry in every if entry.failure == _INTERRUPTED):
         with files.try_locked(_lock_of(places, entry)) as is_free:
             if not is_free:
@@ -60,7 +60,7 @@ def entries(places: Places) -> list[Entry]:
     return every
 
 
-def due_entries(places: Places) -> list[Entry]:
+def due_entries(places: Places) -> list[Scheduled]:
     return [entry for entry in entries(places) if entry.due <= clock.now()]
 
 
@@ -70,7 +70,7 @@ def make_entry(
     cron: str | None,
     name: str | None,
     options: dict[str, Any],
-) -> Entry:
+) -> Scheduled:
     """`what` is a job, a chore or a preset, and `base` its name and path."""
     job, usual = PRESETS.get(what, (what, "daily" if what == "watch" else None))
     if job not in (*JOBS, *CHORES) or job == "summarize":
@@ -87,16 +87,16 @@ def make_entry(
     if what in PRESETS:
         options = options | {"apply": True}
     name = name or "-".join([what, *(base or ())[:1]])
-    return Entry(name, job, base and base[1], when, _checked(job, options))
+    return Scheduled(name, job, base and base[1], when, _checked(job, options))
 
 
-def save(places: Places, entry: Entry) -> None:
+def save(places: Places, entry: Scheduled) -> None:
     with places.editing("schedule", {}) as schedule:
         schedule[entry.name] = asdict(entry)
 
 
 @contextmanager
-def running(places: Places, entry: Entry) -> Iterator[None]:
+def running(places: Places, entry: Scheduled) -> Iterator[None]:
     """Record a run's start and its end. An entry that was changed meanwhile stays as it is."""
 
     def record() -> None:
@@ -112,7 +112,7 @@ def running(places: Places, entry: Entry) -> Iterator[None]:
         record()
 
 
-def find(places: Places, name: str) -> Entry:
+def find(places: Places, name: str) -> Scheduled:
     every = {entry.name: entry for entry in entries(places)}
     if name not in every:
         raise NotFound(
@@ -121,14 +121,14 @@ def find(places: Places, name: str) -> Entry:
     return every[name]
 
 
-def remove(places: Places, name: str) -> Entry:
+def remove(places: Places, name: str) -> Scheduled:
     entry = find(places, name)
     with places.editing("schedule", {}) as schedule:
         schedule.pop(name, None)
     return entry
 
 
-def _lock_of(places: Places, entry: Entry) -> Path:
+def _lock_of(places: Places, entry: Scheduled) -> Path:
     return places.private / f"entry-{files.blob_hash(ascii(entry.name).encode())[:12]}.lock"
 
 

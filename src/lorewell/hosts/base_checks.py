@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded, LorewellError, storage_errors
-from lorewell.hosts.findings import Finding
+from lorewell.hosts.findings import Diagnosis
 from lorewell.plurals import plural
 from lorewell.store.detecting import detect_layout
 from lorewell.store.folder import Folder
@@ -21,7 +21,7 @@ from lorewell.workspace.locations import Location, known_bases
 _NAMED = 3
 
 
-def check_bases(settings: Settings) -> Iterator[Finding]:
+def check_bases(settings: Settings) -> Iterator[Diagnosis]:
     bases = known_bases(settings)
     for base in bases:
         yield from _check_base(settings, base)
@@ -29,17 +29,17 @@ def check_bases(settings: Settings) -> Iterator[Finding]:
         if all(base.name != name for base in bases):
             word = shlex.quote(name)
             fix = f"Run `lorewell restore {word}` if it was dropped, or `lorewell off {word}`."
-            yield Finding("bases", name, "problem", "It is attached, but doesn't exist.", fix)
+            yield Diagnosis("bases", name, "problem", "It is attached, but doesn't exist.", fix)
     if not settings["active"]:
         fix = "Run `lorewell use NAME`." if bases else "Run `lorewell setup HOST`."
-        yield Finding("bases", "attached", "warning", "No base is attached for agents.", fix)
+        yield Diagnosis("bases", "attached", "warning", "No base is attached for agents.", fix)
     if not shutil.which("git"):
         message = "It is not on the PATH; `sync`, `clone`, `git` and packing need it."
-        yield Finding("bases", "git", "warning", message, "Install git.")
+        yield Diagnosis("bases", "git", "warning", message, "Install git.")
 
 
-def _check_base(settings: Settings, base: Location) -> Iterator[Finding]:
-    finding, word = partial(Finding, "bases", base.name), shlex.quote(base.name)
+def _check_base(settings: Settings, base: Location) -> Iterator[Diagnosis]:
+    finding, word = partial(Diagnosis, "bases", base.name), shlex.quote(base.name)
     if not os.path.isdir(base.root):
         fix = f"Bring it back, or forget it with `lorewell drop {word} --apply`."
         yield finding("problem", f"The folder {base.path} is gone.", fix)

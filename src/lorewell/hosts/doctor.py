@@ -9,7 +9,7 @@ from typing import Any
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.facts.judges import last_attempt
 from lorewell.hosts.base_checks import check_bases
-from lorewell.hosts.findings import Finding
+from lorewell.hosts.findings import Diagnosis
 from lorewell.hosts.host_checks import check_hosts
 from lorewell.models.language import open_provider
 from lorewell.models.model import NO_MODEL, Role
@@ -17,7 +17,7 @@ from lorewell.models.shelf import Shelf
 from lorewell.workspace.workspace import Workspace
 
 
-def examine(workspace: Workspace, *, ask_provider: bool = False) -> list[Finding]:
+def examine(workspace: Workspace, *, ask_provider: bool = False) -> list[Diagnosis]:
     """With `ask_provider`, the provider is put one tiny question."""
     findings = _guarded("settings", partial(_check_settings, workspace))
     # All but the hosts depend on the settings, and would only repeat their fault.
@@ -29,20 +29,20 @@ def examine(workspace: Workspace, *, ask_provider: bool = False) -> list[Finding
     return findings + _guarded("hosts", partial(check_hosts, workspace))
 
 
-def _guarded(area: Any, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
-    findings: list[Finding] = []
+def _guarded(area: Any, check: Callable[[], Iterator[Diagnosis]]) -> list[Diagnosis]:
+    findings: list[Diagnosis] = []
     try:
         with storage_errors():
             findings.extend(check())
     except LorewellError as error:
-        findings.append(Finding(area, area, "problem", error.message, error.hint))
+        findings.append(Diagnosis(area, area, "problem", error.message, error.hint))
     return findings
 
 
-def _check_settings(workspace: Workspace) -> Iterator[Finding]:
+def _check_settings(workspace: Workspace) -> Iterator[Diagnosis]:
     settings = workspace.settings()
     settings.all()  # a variable with a bad value fails only when it is read
-    finding = partial(Finding, "settings", "settings")
+    finding = partial(Diagnosis, "settings", "settings")
     # The note on untrusted settings comes last.
     for note in settings.notes[: -1 if settings.untrusted else None]:
         yield finding("warning", note, "Correct or remove that line.")
@@ -59,13 +59,13 @@ def _check_settings(workspace: Workspace) -> Iterator[Finding]:
         yield finding("ok", f"project {settings.project}" if settings.project else "no project")
 
 
-def _check_models(workspace: Workspace) -> Iterator[Finding]:
+def _check_models(workspace: Workspace) -> Iterator[Diagnosis]:
     settings = workspace.settings()
     shelf = Shelf(settings.homes)
     embedders = [settings.embedder_for(base.root) for base in workspace.bases()]
     chosen: list[tuple[Role, str]] = [("embedder", n) for n in embedders or [settings["embedder"]]]
     for role, name in dict.fromkeys([*chosen, ("judge", settings["judge"])]):
-        finding = partial(Finding, "models", role)
+        finding = partial(Diagnosis, "models", role)
         choose = "lorewell models " + ("judge MODEL" if role == "judge" else "use BASE MODEL")
         model = shelf.find(name, None)
         if model and (damage := shelf.damage_of(model)):
@@ -85,7 +85,7 @@ def _check_models(workspace: Workspace) -> Iterator[Finding]:
             yield finding("warning", message, f"{fix} `lorewell models {pull}`.")
 
 
-def _check_provider(workspace: Workspace, ask: bool) -> Iterator[Finding]:
+def _check_provider(workspace: Workspace, ask: bool) -> Iterator[Diagnosis]:
     name = workspace.settings()["provider"]
     if name == NO_MODEL:
         message = "none, so the calling agent answers jobs"
@@ -95,14 +95,14 @@ def _check_provider(workspace: Workspace, ask: bool) -> Iterator[Finding]:
     else:
         open_provider(name)
         message = f"{name} has what it needs; --check asks it a question"
-    yield Finding("provider", "provider", "ok", message)
+    yield Diagnosis("provider", "provider", "ok", message)
 
 
-def _check_daemon(workspace: Workspace) -> Iterator[Finding]:
+def _check_daemon(workspace: Workspace) -> Iterator[Diagnosis]:
     from lorewell.daemon.control import Daemon
 
     state = Daemon(workspace).status()
-    finding, start = partial(Finding, "daemon", "daemon"), "Run `lorewell daemon start`."
+    finding, start = partial(Diagnosis, "daemon", "daemon"), "Run `lorewell daemon start`."
     if state.died:
         fix = "See `lorewell daemon logs`, then run `lorewell daemon start`."
         yield finding("problem", "It ended without being stopped.", fix)

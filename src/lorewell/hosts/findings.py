@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """A problem stops something from working. A warning may be just what the user wants."""
 
     area: Literal["settings", "bases", "models", "provider", "daemon", "hosts"]

@@ -8,7 +8,7 @@ from typing import Literal
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.hosts import edits
 from lorewell.hosts.entries import EVENTS, NAME, Hooks, Server, hooks_in, launcher_of
-from lorewell.hosts.findings import Finding
+from lorewell.hosts.findings import Diagnosis
 from lorewell.hosts.known import HOSTS
 from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
 from lorewell.hosts.parts import Part
@@ -21,18 +21,18 @@ from lorewell.workspace.workspace import Workspace
 Fault = tuple[Literal["warning", "problem"], str, str | None]
 
 
-def check_hosts(workspace: Workspace) -> Iterator[Finding]:
+def check_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
     setups = [setup for host in HOSTS for setup in present_setups(workspace, host)]
     if not setups:
         hint = "Run `lorewell setup` to list them."
-        yield Finding("hosts", "hosts", "warning", "No host is set up here.", hint)
+        yield Diagnosis("hosts", "hosts", "warning", "No host is set up here.", hint)
     for setup in setups:
         subject = f"{setup.host.name} ({setup.scope})"
         faults = [fault for part in setup.parts for fault in _check_part(setup, part)]
         for level, message, fix in dict.fromkeys(faults):
-            yield Finding("hosts", subject, level, message, fix or f"Run `{setup.command}`.")
+            yield Diagnosis("hosts", subject, level, message, fix or f"Run `{setup.command}`.")
         if not faults:
-            yield Finding("hosts", subject, "ok", ", ".join(part.what for part in setup.parts))
+            yield Diagnosis("hosts", subject, "ok", ", ".join(part.what for part in setup.parts))
 
 
 def _check_part(setup: Setup, part: Part) -> Iterator[Fault]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.rules import check_references
-from lorewell.jobs.runs import Run, Step
+from lorewell.jobs.runs import JobStep, Run
 from lorewell.jobs.seen import Seen
 from lorewell.notes.links import find_links
 from lorewell.plurals import plural
@@ -20,21 +20,21 @@ _SUBJECT = re.compile(r"[\d,]+ notes?")
 Planned = dict[str, tuple[bytes | None, bytes | None]]
 
 
-def fold_in(planned: dict[str, Planned], step: Step) -> None:
+def fold_in(planned: dict[str, Planned], step: JobStep) -> None:
     """Keep each file's first and last version, by base."""
     files = planned.setdefault(step.base, {})
     for path, (old, new) in step.files.items():
         files[path] = (files[path][0] if path in files else old, new)
 
 
-def plan_of(steps: list[Step]) -> dict[str, Planned]:
+def plan_of(steps: list[JobStep]) -> dict[str, Planned]:
     planned: dict[str, Planned] = {}
     for step in steps:
         fold_in(planned, step)
     return planned
 
 
-def diff_of(run: Run, steps: list[Step]) -> str:
+def diff_of(run: Run, steps: list[JobStep]) -> str:
     patches = []
     for base, files in plan_of(steps).items():
         prefix = f"{run.bases[base]}/" * (len(run.bases) > 1)
@@ -47,7 +47,9 @@ def diff_of(run: Run, steps: list[Step]) -> str:
     return "".join(patches)
 
 
-def apply_in(wiki: Wiki, run: Run, base: str, steps: list[Step], save: Callable[[], None]) -> None:
+def apply_in(
+    wiki: Wiki, run: Run, base: str, steps: list[JobStep], save: Callable[[], None]
+) -> None:
     """One op. What it leaves out is saved first, in case the process dies just after the commit."""
     steps = [step for step in steps if step.base == base]
     left_out: dict[str, dict[str, str]] = run.scratch.setdefault("left out", {})
@@ -70,7 +72,7 @@ def apply_in(wiki: Wiki, run: Run, base: str, steps: list[Step], save: Callable[
     _remember(wiki, run, base, plan_of(applied).get(base, {}), op)
 
 
-def report_left_out(run: Run, steps: list[Step]) -> None:
+def report_left_out(run: Run, steps: list[JobStep]) -> None:
     for base, reasons in run.scratch.pop("left out", {}).items():
         own = [step for step in steps if step.base == base]
         for number, why in reasons.items():
@@ -79,7 +81,7 @@ def report_left_out(run: Run, steps: list[Step]) -> None:
                 run.actions.remove(action)
 
 
-def _stage(wiki: Wiki, transaction: Transaction, steps: list[Step]) -> dict[str, str]:
+def _stage(wiki: Wiki, transaction: Transaction, steps: list[JobStep]) -> dict[str, str]:
     """Write the steps that still hold, and give the others' reasons by number."""
     staged: dict[str, Planned] = {}
     reasons, catalog = {}, Desk(wiki, {}).catalog
@@ -95,7 +97,7 @@ def _stage(wiki: Wiki, transaction: Transaction, steps: list[Step]) -> dict[str,
     return reasons
 
 
-def _obstacle(desk: Desk, transaction: Transaction, step: Step) -> str | None:
+def _obstacle(desk: Desk, transaction: Transaction, step: JobStep) -> str | None:
     for path, (old, new) in step.files.items():
         if transaction.read(path) != old:
             return f"{desk.id_of(path)} has changed since"

@@ -11,7 +11,7 @@ from lorewell.jobs.applying import apply_in, fold_in, plan_of, report_left_out
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.instructions import Override, compose
 from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
-from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Step, Task
+from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
 from lorewell.models.language import Provider, ProviderError
 from lorewell.plurals import plural
 from lorewell.progress import Progress
@@ -185,7 +185,7 @@ class Engine:
         run.done_marks.setdefault(task.base, {}).update(marks)
         if changes := desk.changes():
             where = f"{run.bases[task.base]}: " * (len(run.bases) > 1)
-            step = Step(task.base, run.about, [where + a for a in desk.actions], marks, changes)
+            step = JobStep(task.base, run.about, [where + a for a in desk.actions], marks, changes)
             self._folder.add_step(run, step)
             fold_in(self._planned, step)
             run.actions += step.actions

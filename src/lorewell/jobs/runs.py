@@ -42,7 +42,7 @@ class Question:
 
 
 @dataclass
-class Step:
+class JobStep:
     """What one answer changes: all of it is applied, or none."""
 
     base: str
@@ -121,15 +121,15 @@ class RunFolder:
         record["question"] = run.question and asdict(run.question)
         files.write_json(self.path / "run.json", record)
 
-    def steps(self, run: Run) -> list[Step]:
+    def steps(self, run: Run) -> list[JobStep]:
         steps = []
         for number in range(run.steps):
             record = files.read_json(self.path / f"step-{number}.json", {})
             changed = {p: (_bytes(old), _bytes(new)) for p, (old, new) in record["files"].items()}
-            steps.append(Step(**record | {"files": changed}))
+            steps.append(JobStep(**record | {"files": changed}))
         return steps
 
-    def add_step(self, run: Run, step: Step) -> None:
+    def add_step(self, run: Run, step: JobStep) -> None:
         """It counts once the run is saved, so a crash in between only repeats the question."""
         changed = {path: list(map(_text, sides)) for path, sides in step.files.items()}
         files.write_json(self.path / f"step-{run.steps}.json", vars(step) | {"files": changed})

@@ -23,7 +23,7 @@ _NETWORKS = (
 _WEIGHTS = "model.safetensors"  # never a pickle, which could run code
 
 
-class Source:
+class Origin:
     """A model's repository or folder."""
 
     def __init__(self, name: str, scratch: Path):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lorewell.models.endpoint import EndpointEmbedder
-from lorewell.models.fetching import Source
+from lorewell.models.fetching import Origin
 from lorewell.models.judging import LocalJudge, label_positions
 from lorewell.models.local import CONFIG, NETWORK, LocalEmbedder, Network
 from lorewell.models.model import Embedder, Model, Pooling, Role, check_role, is_endpoint
@@ -37,7 +37,7 @@ def install(name: str, folder: Path, wanted: Role | None = "embedder") -> Model:
         check_role(name, "embedder", wanted)
         model = Model(name, english_only=bool(_ENGLISH_NAMES.search(name.partition("#")[2])))
         return _measured(model, EndpointEmbedder(name), name.encode())
-    source = Source(name, folder / "download")
+    source = Origin(name, folder / "download")
     role: Role = "judge" if label_positions(source.read(CONFIG, {})) else "embedder"
     check_role(name, role, wanted)  # before the weights are fetched
     source.install(folder, role)
@@ -46,7 +46,7 @@ def install(name: str, folder: Path, wanted: Role | None = "embedder") -> Model:
     return model
 
 
-def _judge(name: str, folder: Path, source: Source) -> Model:
+def _judge(name: str, folder: Path, source: Origin) -> Model:
     config = source.read(CONFIG, {})
     write_json(folder / CONFIG, config)
     judge = LocalJudge(folder)
@@ -56,7 +56,7 @@ def _judge(name: str, folder: Path, source: Source) -> Model:
     return Model(name, key, english_only=english_only, role="judge")
 
 
-def _embedder(name: str, folder: Path, source: Source) -> Model:
+def _embedder(name: str, folder: Path, source: Origin) -> Model:
     prompts = source.read("config_sentence_transformers.json", {}).get("prompts") or {}
     if re.search(r"\be5-(small|base|large)", name):
         prompts = {"query": "query: ", "document": "passage: "} | {
@@ -79,7 +79,7 @@ def _digest(folder: Path) -> bytes:
         return hashlib.file_digest(network, "sha256").digest()
 
 
-def _is_english_only(network: Network, source: Source, largest_vocabulary: int) -> bool:
+def _is_english_only(network: Network, source: Origin, largest_vocabulary: int) -> bool:
     knows_english = network.count_tokens(_PLAIN_ENGLISH) <= len(_PLAIN_ENGLISH.split()) + 2
     return knows_english and source.read(CONFIG, {}).get("vocab_size", 0) < largest_vocabulary
 

@@ -32,7 +32,7 @@ class Rejected(ProviderError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     """`text` should be JSON that fits the schema, but may be anything."""
 
     text: str
@@ -41,7 +41,7 @@ class Reply:
 
 
 class Provider(Protocol):
-    def ask(self, prompt: str, schema: dict[str, Any]) -> Reply: ...
+    def ask(self, prompt: str, schema: dict[str, Any]) -> Completion: ...
 
 
 def open_provider(name: str) -> Provider:

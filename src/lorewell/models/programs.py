@@ -14,9 +14,9 @@ from typing import Any
 
 from lorewell.models.language import (
     NO_CAPTURE,
+    Completion,
     ProviderError,
     Rejected,
-    Reply,
     schema_in_words,
     timeout_seconds,
     too_slow,
@@ -74,10 +74,10 @@ class Program:
         self._command = [os.path.abspath(found), *command[1:]]
         self._seconds = timeout_seconds()
 
-    def ask(self, prompt: str, schema: Schema) -> Reply:
+    def ask(self, prompt: str, schema: Schema) -> Completion:
         return self._answer(f"{prompt}\n\n{schema_in_words(schema)}", None)
 
-    def _answer(self, prompt: str, schema: Schema | None) -> Reply:
+    def _answer(self, prompt: str, schema: Schema | None) -> Completion:
         prompt = clean(prompt)
         try:
             with tempfile.TemporaryDirectory(prefix="lorewell-", ignore_cleanup_errors=True) as top:
@@ -88,7 +88,7 @@ class Program:
         except OSError as error:
             raise ProviderError(f"{self._name} can't be run: {error}.", self._hint) from error
         reply = self._read(done)
-        return Reply(
+        return Completion(
             unfenced(reply.text),
             reply.input_tokens or estimate_tokens(prompt),
             reply.output_tokens or estimate_tokens(clean(reply.text)),
@@ -100,10 +100,10 @@ class Program:
     def _environment(self) -> dict[str, str]:
         return {NO_CAPTURE: "1"}
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Reply:
+    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
         if done.returncode:
             raise self._failure(done)
-        return Reply(done.stdout.strip(), 0, 0)
+        return Completion(done.stdout.strip(), 0, 0)
 
     def _failure(self, done: "subprocess.CompletedProcess[str]", said: Any = "") -> Rejected:
         why = " ".join(str(said or done.stderr.strip() or done.stdout).split())[-400:].rstrip(".")
@@ -151,7 +151,7 @@ class _Agent(Program):
         self._hint = f"Check that `{self._name}` is up to date and logged in."
         self._refused_schemas: set[str] = set()
 
-    def ask(self, prompt: str, schema: Schema) -> Reply:
+    def ask(self, prompt: str, schema: Schema) -> Completion:
         words = schema_in_words(schema)
         if words not in self._refused_schemas:
             with suppress(Rejected):
@@ -173,7 +173,7 @@ class _Claude(_Agent):
         # Otherwise `@path` in a page makes it read that file, even with no tools.
         return super()._environment() | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Reply:
+    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
         results = [event for event in _events(done.stdout) if event.get("type") == "result"]
         result = results[-1] if results else {}
         if done.returncode or not result or result.get("is_error"):
@@ -181,7 +181,7 @@ class _Claude(_Agent):
         shaped = result.get("structured_output")
         text = result.get("result") if shaped is None else json.dumps(shaped, ensure_ascii=False)
         read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        return Reply(str(text or ""), _count(result, *read), _count(result, "output_tokens"))
+        return Completion(str(text or ""), _count(result, *read), _count(result, "output_tokens"))
 
 
 class _Codex(_Agent):
@@ -201,7 +201,7 @@ class _Codex(_Agent):
         file.write_text(json.dumps(schema))
         return [*self._switches, "--output-schema", str(file)]
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Reply:
+    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
         text, problem, turn = "", "", None
         for event in _events(done.stdout):
             match event:
@@ -213,7 +213,7 @@ class _Codex(_Agent):
                     problem = said
         if done.returncode or turn is None:
             raise self._failure(done, problem)
-        return Reply(text, _count(turn, "input_tokens"), _count(turn, "output_tokens"))
+        return Completion(text, _count(turn, "input_tokens"), _count(turn, "output_tokens"))
 
 
 def _events(output: str) -> list[dict[str, Any]]:

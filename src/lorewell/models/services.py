@@ -22,9 +22,9 @@ from pydantic_ai.tools import ToolDefinition
 from lorewell.models.connections import Connection
 from lorewell.models.dialogue import Call, Message, ToolSpec
 from lorewell.models.language import (
+    Completion,
     ProviderError,
     Rejected,
-    Reply,
     schema_in_words,
     timeout_seconds,
     too_slow,
@@ -53,7 +53,7 @@ class Service:
         self._seconds = timeout_seconds()
         self._refused_schemas: set[str] = set()
 
-    def ask(self, prompt: str, schema: dict[str, Any]) -> Reply:
+    def ask(self, prompt: str, schema: dict[str, Any]) -> Completion:
         words = schema_in_words(schema)
         if words not in self._refused_schemas and self._connection.can_enforce(schema):
             # Other servers hold the output to a schema without showing it, or ignore it.
@@ -96,13 +96,13 @@ class Service:
         ]
         return Message("assistant", response.text or "", calls, response)
 
-    def _ask(self, prompt: str, system: str | None, **parameters: Any) -> Reply:
+    def _ask(self, prompt: str, system: str | None, **parameters: Any) -> Completion:
         parts: list[wire.ModelRequestPart] = [wire.SystemPromptPart(system)] if system else []
         request = wire.ModelRequest([*parts, wire.UserPromptPart(clean(prompt))])
         response = self._request([request], ModelRequestParameters(**parameters))
         text, usage = response.text or "", response.usage
         # Caps on tokens must hold for a server that reports none.
-        return Reply(
+        return Completion(
             unfenced(text),
             usage.input_tokens or estimate_tokens(clean(prompt) + (system or "")),
             usage.output_tokens or estimate_tokens(clean(text)),

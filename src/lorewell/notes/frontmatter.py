@@ -25,7 +25,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Entry:
+class KeyLines:
     """A top-level key with all its lines, or (with no key) a comment or blank line."""
 
     key: str | None
@@ -60,7 +60,7 @@ def parse(yaml_text: str) -> tuple[dict[str, Any], str | None]:
         return yaml_values.last_wins(pairs), f"the frontmatter is not valid YAML ({error})"
 
 
-def entries(yaml_text: str) -> list[Entry]:
+def entries(yaml_text: str) -> list[KeyLines]:
     groups: list[tuple[str | None, list[str]]] = []
     loose: list[str] = []  # comments and blank lines, which belong to a key only if it goes on
     for line in split_lines(yaml_text):
@@ -74,10 +74,10 @@ def entries(yaml_text: str) -> list[Entry]:
             groups[-1][1].extend([*loose, line])
             loose = []
     groups += [(None, [text]) for text in loose]
-    return [Entry(key, "".join(lines)) for key, lines in groups]
+    return [KeyLines(key, "".join(lines)) for key, lines in groups]
 
 
-def value_of(entry: Entry) -> Any:
+def value_of(entry: KeyLines) -> Any:
     """An entry's value: as YAML reads it if it can, and as its author meant it otherwise."""
     try:
         return next(iter(_load_mapping(entry.text).values()))
@@ -88,7 +88,7 @@ def value_of(entry: Entry) -> Any:
     return _unquote(" ".join(line.strip() for line in (first, *rest)))
 
 
-def with_value(entry: Entry, value: Any, newline: str) -> Entry:
+def with_value(entry: KeyLines, value: Any, newline: str) -> KeyLines:
     """The entry with another value. Its key's spelling, quotes and comment stay."""
     start = _value_start(entry)
     key, old = entry.text[:start], entry.text[start:]
@@ -97,13 +97,13 @@ def with_value(entry: Entry, value: Any, newline: str) -> Entry:
         key += " "
     match = _ONE_LINE_VALUE.match(old)
     if match is None or len(split_lines(old)) > 1:
-        return Entry(entry.key, key + new + newline)
+        return KeyLines(entry.key, key + new + newline)
     rest = old[match.end() :]
     if rest.strip() and not rest.lstrip().startswith("#"):
-        return Entry(entry.key, key + new + newline)
+        return KeyLines(entry.key, key + new + newline)
     if old[:1] in ("'", '"') and isinstance(value, str) and new == value:
         new = old[0] + new + old[0]
-    return Entry(entry.key, key + new + (" " if rest.startswith("#") else "") + rest)
+    return KeyLines(entry.key, key + new + (" " if rest.startswith("#") else "") + rest)
 
 
 def set_key(yaml_text: str, key: str, value: Any, newline: str) -> str:
@@ -137,7 +137,7 @@ def _load_mapping(yaml_text: str) -> dict[str, Any]:
     return value or {}
 
 
-def _value_start(entry: Entry) -> int:
+def _value_start(entry: KeyLines) -> int:
     match = _KEY.match(entry.text)
     return match.end() if match else 0
 

@@ -10,12 +10,12 @@ from lorewell.notes import frontmatter
 from lorewell.notes.dates import parse_date
 from lorewell.notes.diff3 import merge_sequences
 from lorewell.notes.encoding import clean, ends_line, readable, split_lines
-from lorewell.notes.frontmatter import Entry
+from lorewell.notes.frontmatter import KeyLines
 from lorewell.notes.note import Note
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?<=[\n\u3002\uff01\uff1f])")
 _LINK_TARGET = re.compile(r"(?<=\[\[)[^\[\]|#\n]+|(?<=\]\()[^()#\n]+")
-_Entries = dict[tuple[str, int], Entry]
+_Entries = dict[tuple[str, int], KeyLines]
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,12 @@ def _keyed_entries(note: Note) -> _Entries:
 
 
 def _merge_entry(
-    base: Entry | None, ours: Entry | None, theirs: Entry | None, newline: str, clashes: list[Clash]
-) -> Entry | None:
+    base: KeyLines | None,
+    ours: KeyLines | None,
+    theirs: KeyLines | None,
+    newline: str,
+    clashes: list[Clash],
+) -> KeyLines | None:
     old, mine, other = (clean(entry.text) if entry else "" for entry in (base, ours, theirs))
     key = next((entry.key for entry in (ours, theirs) if entry), None) or ""
     if key.lower() == "updated":
@@ -176,7 +180,7 @@ def _merge_entry(
     return ours or theirs
 
 
-def _merge_lines(base: Entry, ours: Entry, theirs: Entry) -> Entry | None:
+def _merge_lines(base: KeyLines, ours: KeyLines, theirs: KeyLines) -> KeyLines | None:
     """Merge a block list or mapping where it stands, which keeps its layout and comments."""
     old, mine, other = (split_lines(entry.text) for entry in (base, ours, theirs))
     if min(map(len, (old, mine, other))) < 2:
@@ -185,17 +189,17 @@ def _merge_lines(base: Entry, ours: Entry, theirs: Entry) -> Entry | None:
         lines = merge_sequences(old, mine, other, _give_up)
         if Counter(lines) - (Counter(mine) | Counter(other)):
             return None  # both sides added one item, which must not appear twice
-        return None if frontmatter.parse("".join(lines))[1] else Entry(ours.key, "".join(lines))
+        return None if frontmatter.parse("".join(lines))[1] else KeyLines(ours.key, "".join(lines))
     except (_Unsettled, LimitExceeded):
         return None
 
 
-def _value(entry: Entry | None) -> object:
+def _value(entry: KeyLines | None) -> object:
     try:
         return frontmatter.value_of(entry) if entry else None
     except LimitExceeded:
         return entry
 
 
-def _date(entry: Entry) -> date | None:
+def _date(entry: KeyLines) -> date | None:
     return parse_date(_value(entry))

@@ -21,7 +21,7 @@ JOURNAL = "journal.json"
 
 
 @dataclass(frozen=True)
-class Step:
+class FileStep:
     path: str
     old: str | None
     new: str | None
@@ -32,7 +32,7 @@ class Step:
 class Plan:
     op: str
     branch: str
-    steps: list[Step]
+    steps: list[FileStep]
     new_folders: list[str]
     moves: dict[str, str] = field(default_factory=dict)
     carried: dict[str, str] = field(default_factory=dict)  # held file to the blob now merged
@@ -63,7 +63,7 @@ class Journal:
     def recover(self) -> None:
         record = files.read_json(self._file, {})
         try:
-            plan = Plan(**record | {"steps": [Step(**step) for step in record["steps"]]})
+            plan = Plan(**record | {"steps": [FileStep(**step) for step in record["steps"]]})
         except (KeyError, TypeError):
             # With no usable journal the files stay as they are, and history has any op's content.
             self._file.unlink(missing_ok=True)
@@ -113,7 +113,7 @@ class Journal:
                 files.write_json(self._made_folders, sorted({*made} - removed), durable=False)
         self._file.unlink(missing_ok=True)
 
-    def _apply(self, step: Step, staged: Path, name: str, *, recovering: bool) -> None:
+    def _apply(self, step: FileStep, staged: Path, name: str, *, recovering: bool) -> None:
         target = self._root / step.path
         if step.new is None:
             self._held.hold(name, target)
@@ -123,7 +123,9 @@ class Journal:
             files.replace(staged, target)
         staged.unlink(missing_ok=True)
 
-    def _apply_gently(self, step: Step, staged: Path, target: Path, *, recovering: bool) -> bool:
+    def _apply_gently(
+        self, step: FileStep, staged: Path, target: Path, *, recovering: bool
+    ) -> bool:
         """Create or extend the file without displacing one, if that can be done."""
         if step.old is None:
             try:

@@ -13,7 +13,7 @@ from lorewell.notes.merge import merge
 from lorewell.store import files, runs
 from lorewell.store.held import LateEdit
 from lorewell.store.identity import Identity
-from lorewell.store.journal import Journal, Plan, Step
+from lorewell.store.journal import FileStep, Journal, Plan
 from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, Intent, check_run_id
 from lorewell.store.outside import OutsideEdits
 from lorewell.store.repository import Repository
@@ -78,7 +78,9 @@ class Writer:
         intent = replace(intent, moves=dict(transaction.moves))
         signing = (self._identity, self._store.person, transaction.merges)
         op = repository.write_commit(parent, transaction.unseen | new, intent, *signing)
-        steps = [Step(path, old[path], new[path], path in transaction.appended) for path in paths]
+        steps = [
+            FileStep(path, old[path], new[path], path in transaction.appended) for path in paths
+        ]
         plan = Plan(op, branch, steps, new_folders, intent.moves, dict(transaction.carried))
         self._run(plan, parent, transaction.contents)
         return op

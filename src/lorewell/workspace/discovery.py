@@ -16,7 +16,7 @@ _THCLAWS_HOME = ".config/thclaws"
 _SIGNS = (".git", ".thclaws", ".llm-wiki", ".wiki", ".knomit", KDREAM.parts[0])
 
 
-class Found(NamedTuple):
+class Discovered(NamedTuple):
     name: str
     root: Path
     tool: str
@@ -24,7 +24,7 @@ class Found(NamedTuple):
     problem: str | None = None  # why it is unknown whether its tool has it attached
 
 
-def in_project(start: Path) -> list[Found]:
+def in_project(start: Path) -> list[Discovered]:
     """Those of the nearest folder at or above `start` that has any."""
     for folder in (start, *start.parents):
         if not can_be_project(folder):
@@ -33,16 +33,16 @@ def in_project(start: Path) -> list[Found]:
             continue
         found = list(_kept_in(folder))
         if os.path.isdir(folder / ".knomit") and os.path.isdir(folder / "kb"):
-            found.append(Found(folder.name, folder, "knomit"))
+            found.append(Discovered(folder.name, folder, "knomit"))
         if found or os.path.exists(folder / ".git"):
             return found
     return []
 
 
-def in_home() -> list[Found]:
+def in_home() -> list[Discovered]:
     found = list(_thclaws(Path.home() / _THCLAWS_HOME))
     if vault := _pi_vault(Path(os.environ.get("WIKI_HOME") or Path.home()).expanduser()):
-        found.append(Found("personal-wiki", vault, "pi"))
+        found.append(Discovered("personal-wiki", vault, "pi"))
     return found
 
 
@@ -63,13 +63,13 @@ def only_base_in(folder: Path) -> Path | None:
     return found[0].root if is_clear and not has_notes_besides(folder, ()) else None
 
 
-def _kept_in(folder: Path) -> Iterator[Found]:
+def _kept_in(folder: Path) -> Iterator[Discovered]:
     found = list(_thclaws(folder / ".thclaws"))
     if vault := _pi_vault(folder):
-        found.append(Found("wiki", vault, "pi"))
+        found.append(Discovered("wiki", vault, "pi"))
     if os.path.isdir(folder / KDREAM):
         found += [
-            Found(MEMORY_BASE, memory.resolve(), "kdream")
+            Discovered(MEMORY_BASE, memory.resolve(), "kdream")
             for memory in (folder / KDREAM).glob("memory/")
         ]
     # A link that came with a clone must not lead out of the project.
@@ -84,7 +84,7 @@ def _pi_vault(folder: Path) -> Path | None:
     return vault and vault.resolve()
 
 
-def _thclaws(home: Path) -> Iterator[Found]:
+def _thclaws(home: Path) -> Iterator[Discovered]:
     if not os.path.isdir(home):
         return
     file, names, problem = home / "settings.json", [], None
@@ -97,7 +97,7 @@ def _thclaws(home: Path) -> Iterator[Found]:
         )
     for root in (*sorted(home.glob("state/kms/[!.]*")), *sorted(home.glob("kms/[!.]*"))):
         if root.is_dir() and not root.is_symlink():
-            yield Found(root.name, root.resolve(), "thclaws", nfc(root.name) in names, problem)
+            yield Discovered(root.name, root.resolve(), "thclaws", nfc(root.name) in names, problem)
 
 
 def _active_in(file: Path) -> list[str]:

@@ -94,7 +94,7 @@ class Models:
             language.parse_name(name)
         return self._workspace.configure("provider", name, project=project)
 
-    def check_provider(self, name: str | None = None) -> language.Reply:
+    def check_provider(self, name: str | None = None) -> language.Completion:
         """Put one tiny question to a provider; by default, to the chosen one."""
         provider = language.open_provider(name or self._workspace.settings()["provider"])
         return provider.ask("This is a connection test. Set `ready` to true.", _TRIAL_SCHEMA)
