@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from support import posix_only, put, refused, snapshot
 
 import lorewell
 from lorewell import Workspace
+from lorewell.store import files
 from lorewell.token_counts import estimate_tokens
 
 
@@ -85,6 +87,22 @@ def test_drop_is_a_dry_run_then_reversible(workspace, in_repository):
     workspace.restore(workspace.trash()[-1].trash)
     assert snapshot(root) == before
     assert workspace.open("notes").history()[0].op == op
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("lock", "call"),
+    [("lock", lambda base: base.write("p", "text")), ("sync.lock", lambda base: base.sync())],
+)
+def test_a_call_that_waits_through_a_drop_leaves_no_folder(base, monkeypatch, lock, call):
+    def drop_meanwhile(seconds):
+        if os.path.exists(base.path):
+            os.rename(base.path, "trash")
+
+    with files.locked(Path(base.path, ".git/lorewell", lock)), refused("base_not_found"):
+        monkeypatch.setattr(time, "sleep", drop_meanwhile)
+        call(base)
+    assert not os.path.exists(base.path)
 
 
 def test_drop_never_removes_a_folder_that_is_not_ours(workspace, vault):

@@ -56,7 +56,7 @@ def as_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
     store = wiki.store
     if not store.state.is_dir() or (url is None and host_of(store)):
         raise no_remote(wiki)
-    with git_errors(), files.locked(store.state / "sync.lock", poll_seconds=0.05):
+    with git_errors(), store.lock("sync.lock", poll_seconds=0.05):
         peer = Peer(wiki, url)
         try:
             yield peer

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
-_POLL_SECONDS = 0.004
+POLL_SECONDS = 0.004
 
 
 def blob_hash(data: bytes) -> str:
@@ -27,19 +27,23 @@ def random_token(size: int = 6) -> str:
 
 
 @contextmanager
-def locked(path: Path, *, poll_seconds: float = _POLL_SECONDS) -> Iterator[None]:
+def locked(
+    path: Path, *, poll_seconds: float = POLL_SECONDS, make_folder: bool = True
+) -> Iterator[None]:
     """Exclude other processes and threads, waiting as long as it takes. Dying releases it."""
-    with try_locked(path, seconds=math.inf, poll_seconds=poll_seconds):
+    with try_locked(path, seconds=math.inf, poll_seconds=poll_seconds, make_folder=make_folder):
         yield
 
 
 @contextmanager
 def try_locked(
-    path: Path, *, seconds: float = 0, poll_seconds: float = _POLL_SECONDS
+    path: Path, *, seconds: float = 0, poll_seconds: float = POLL_SECONDS, make_folder: bool = True
 ) -> Iterator[bool]:
     """Like `locked`, but it gives False instead of waiting any longer."""
     deadline = time.monotonic() + seconds
     while True:
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             is_ours = _lock(path, stack)
             if is_ours or time.monotonic() >= deadline:
@@ -52,7 +56,6 @@ def _lock(path: Path, until: ExitStack) -> bool:
     """A write takes several locks, and a `FileLock` costs ten times what a descriptor's does."""
     import filelock
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | OPEN_FLAGS, 0o666)
     until.callback(os.close, descriptor)
     try:

@@ -121,13 +121,26 @@ class Store:
                 yield self._writer
                 return
             if not self.state.is_dir():
+                self.folder.check_present()
                 self.create_history(own=False)
-            stack.enter_context(files.locked(self.state / "lock"))
+            stack.enter_context(self.lock("lock"))
             self._writer = self._writer or Writer(self, self._open_repository())
             self._is_locked = True
             stack.callback(setattr, self, "_is_locked", False)
             self._writer.recover()
             yield self._writer
+
+    @contextmanager
+    def lock(self, name: str, *, poll_seconds: float = files.POLL_SECONDS) -> Iterator[None]:
+        """A lock in the history. Waiting for it must not bring a dropped base's folder back."""
+        with ExitStack() as stack:
+            try:
+                lock = files.locked(self.state / name, poll_seconds=poll_seconds, make_folder=False)
+                stack.enter_context(lock)
+            except FileNotFoundError:
+                self.folder.check_present()
+                raise
+            yield
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
