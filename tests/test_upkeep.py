@@ -292,3 +292,9 @@ def test_the_line_after_indented_code_is_read(vault, newline):
     put(vault, "p", text.replace("\n", newline))
     found = {(finding.kind, finding.target) for finding in vault.lint()}
     assert {("broken_link", "gone.md"), ("unsupported_claim", "sources/a")} <= found
+
+
+@pytest.mark.parametrize("command", ["wrap-up", "autolink"])
+@pytest.mark.parametrize("options", [["--model", "none"], ["--llm", "--run", "mine"]])
+def test_an_option_that_would_be_ignored_is_refused(base, command, options):
+    assert options[-2] in run_json(command, "notes", *options, status=2)["error"]["message"]

@@ -45,7 +45,7 @@ def lint(workspace: Workspace, base: str, as_of: str | None) -> Output:
 @op_options
 def wrap_up(workspace: Workspace, base: str, llm: bool, **options: Any) -> Output:
     """Review a base at the end of a session, and repair it."""
-    for_job = {name: options.pop(name) for name in _JOB_OPTIONS}
+    for_job = _take_job_options(options, llm=llm)
     if llm:
         return jobs.start(workspace, "wrap-up", base, apply=options["fix"], **for_job)
     result = workspace.open(base).wrap_up(**options)
@@ -85,7 +85,7 @@ def autolink(workspace: Workspace, base: str | None, llm: bool, **options: Any) 
 
     With no BASE, it does so in each attached base.
     """
-    for_job = {name: options.pop(name) for name in _JOB_OPTIONS}
+    for_job = _take_job_options(options, llm=llm)
     if llm and not base:
         raise click.UsageError("With --llm, name the BASE.")
     if llm:
@@ -128,6 +128,17 @@ def migrate(workspace: Workspace, base: str, **options: Any) -> Output:
     if not result.steps:
         return Output(result, f"It is already at format {result.version}; there is nothing to do.")
     return Output(result, "\n".join([*result.steps, "Done." if result.applied else DRY_RUN]))
+
+
+def _take_job_options(options: dict[str, Any], *, llm: bool) -> dict[str, Any]:
+    """An option that would have no effect is refused."""
+    taken = {name: options.pop(name) for name in _JOB_OPTIONS}
+    if not llm and (given := [name for name, value in taken.items() if value]):
+        raise click.UsageError(f"--{given[0].replace('_', '-')} needs --llm.")
+    source = click.get_current_context().get_parameter_source("run")
+    if llm and source is click.core.ParameterSource.COMMANDLINE:
+        raise click.UsageError("With --llm, the job is a run of its own, so leave --run out.")
+    return taken | {"reason": options["reason"]}
 
 
 def _report(findings: list[Any]) -> str:
