@@ -104,9 +104,8 @@ def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
 
 def visible_jobs(session: Session, limit: int) -> list[Any]:
     jobs, reachable = session.workspace.jobs, {place.path for place in session.reachable()}
-    # A dream quotes this machine's conversations, and its first base is only its audit.
-    found = [j for j in jobs.all(limit) if not (j.job == "dream" and session.workspace.served)]
-    return [j for j in found if {*jobs.paths_of(j.run)[j.job == "dream" :]} <= reachable]
+    dreams = not session.workspace.served
+    return [job for job in jobs.all(limit) if jobs.is_within(job.run, reachable, dreams=dreams)]
 
 
 def _reply(status: Any, offset: int) -> Reply:

@@ -1,6 +1,6 @@
 """Starting jobs, answering their questions, and applying their plans."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -212,6 +212,12 @@ class Jobs:
     def paths_of(self, run: str) -> list[str]:
         """The bases that a job works on."""
         return list(RunFolder(self._homes, run).load().bases)
+
+    def is_within(self, run: str, paths: Collection[str], *, dreams: bool) -> bool:
+        """Whether a caller who has only these bases may see a job. A dream quotes conversations."""
+        state = RunFolder(self._homes, run).load()
+        is_dream = state.job == "dream"  # its first base is only its audit
+        return (dreams or not is_dream) and {*list(state.bases)[is_dream:]} <= {*paths}
 
     def _places(
         self, job: str, base: "NameOrPath | Location | list[Location] | None"

@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from lorewell.daemon.control import Daemon
 from lorewell.errors import InvalidInput, NotFound
-from lorewell.jobs.runs import RunFolder
 from lorewell.web.replies import Paging, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
 from lorewell.web.site import Caller
@@ -127,11 +126,8 @@ def steer(who: Who, action: Literal["start", "stop"]) -> Response:
 def _is_visible(who: Caller, run: str) -> bool:
     if who.guest or (who.is_owner and who.site.given is None):
         return True
-    job = RunFolder(who.workspace.homes, run).load()
-    is_dream = job.job == "dream"  # it quotes conversations, and its first base is only its audit
-    if is_dream and not who.is_owner:
-        return False
-    return {*list(job.bases)[is_dream:]} <= {place.path for place in who.places()}
+    paths = [place.path for place in who.places()]
+    return who.workspace.jobs.is_within(run, paths, dreams=who.is_owner)
 
 
 def _jobs_for(who: Caller, run: str) -> Any:
