@@ -311,3 +311,44 @@ def test_other_ways_to_settle_a_conflict(base, page, visit, choice, left):
     expect(page.get_by_text("Nothing disagrees.")).to_be_visible()
     texts = [fact.text for fact in base.facts().facts]
     assert len(texts) == left and ("250" in texts[0]) == (choice == "Rewrite")
+
+
+def agents_file(name, data):
+    file = Path("agents/bot/kb", name)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+    return file
+
+
+def test_editing_an_agents_file_keeps_its_form(page, visit):
+    for encoding, end in [("utf-8-sig", "\r\n"), ("utf-16", "\n"), ("cp1252", "\r")]:
+        file = agents_file(f"{encoding}.csv", f"café{end}tea{end}".encode(encoding))
+        visit(f"agents/bot/edit/{file.name}")
+        page.get_by_label("Text").press_sequentially("Hot ")
+        press(page, "Save")
+        page.wait_for_url("**/agents/bot")
+        assert file.read_bytes() == f"Hot café{end}tea{end}".encode(encoding)
+    visit(f"agents/bot/edit/{agents_file('logo.png', PIXEL).name}")
+    expect(page.get_by_text("logo.png is not text.")).to_be_visible()
+
+
+def test_an_agents_file_that_others_make_change_or_delete(page, visit):
+    visit("agents/bot")
+    press(page, "New file")
+    file = agents_file("hours.xml", b"One\n")
+    page.get_by_label("Name").fill(file.name)
+    press(page, "Create")
+    expect(page.get_by_role("alert")).to_have_text("There is a file of that name.")
+    press(page, "Cancel")
+
+    visit("agents/bot/edit/hours.xml")
+    page.get_by_label("Text").fill("One\nTwo\n")
+    file.unlink()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("deleted or moved")
+    file.write_bytes(b"Zero\nOne\n")
+    press(page, "Save it again")
+    press(page, "Combine both")
+    press(page, "Save")
+    page.wait_for_url("**/agents/bot")
+    assert file.read_bytes() == b"Zero\nOne\nTwo\n"

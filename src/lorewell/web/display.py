@@ -8,6 +8,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.marks import cited_name
 from lorewell.notes.merge import merge
+from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
@@ -93,7 +94,9 @@ def labels(wiki: Wiki) -> dict[str, list[str]]:
 
 def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
     """With clashes, the text holds both sides' lines."""
-    now = wiki.folder.read(wiki.locate(edit.id)) or b""
+    # An agent's file goes by its name, and need not be a note.
+    own = wiki.folder.read(edit.id) if wiki.layout.keeps_every_file and is_safe(edit.id) else None
+    now = own if own is not None else wiki.folder.read(wiki.locate(edit.id)) or b""
     current = clean(decode(now)[0])
     merged = merge(*(clean(text).encode() for text in (edit.original, edit.content, current)))
     text = decode(merged.data)[0]

@@ -9,7 +9,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from lorewell.errors import InvalidInput
-from lorewell.notes.encoding import has_surrogates
+from lorewell.notes.encoding import decode, has_surrogates
 from lorewell.store.files import blob_hash
 from lorewell.web.replies import expected_version, reply
 from lorewell.web.routes.common import Condition, Who
@@ -82,18 +82,26 @@ def read(who: Who, agent: str, filename: str) -> Response:
 
 @router.put("/{agent}/kb/{filename:path}", openapi_extra=_takes(json={"content": _TEXT}))
 async def update(
-    request: Request, who: Who, agent: str, filename: str, if_match: Condition = None
+    request: Request,
+    who: Who,
+    agent: str,
+    filename: str,
+    if_match: Condition = None,
+    keep_form: bool = False,
 ) -> Response:
-    """Replace a file that exists."""
-    _, data = await _json_content(request)
+    """Replace a file that exists. With `keep_form`, its encoding, BOM and line ends stay."""
+    _, given = await _json_content(request)
 
-    def replace() -> None:
+    def replace() -> str:
         files = who.files_of(agent)
-        files.get(filename)
+        old, data = files.get(filename), given
+        if keep_form:
+            form = decode(old)[1]
+            data = form.encode_or_widen(form.adapt(given.decode()))
         files.put(filename, data, expect=expected_version(if_match))
+        return blob_hash(data)
 
-    await run_sync(replace)
-    return reply({"success": True, "filename": filename}, version=blob_hash(data))
+    return reply({"success": True, "filename": filename}, version=await run_sync(replace))
 
 
 @router.delete("/{agent}/kb/{filename:path}")

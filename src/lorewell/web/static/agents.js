@@ -61,7 +61,7 @@ export async function knowledgeView({ agent, base, mayWrite, signal }) {
         mayWrite && button("Delete", () => askToDelete(agent, filename)),
       ),
     );
-  const create = button([icon("plus"), "New file"], () => askForFile(agent, files), ".primary");
+  const create = button([icon("plus"), "New file"], () => askForFile(agent), ".primary");
   return h(
     "div.view",
     heading(
@@ -83,18 +83,22 @@ export async function knowledgeView({ agent, base, mayWrite, signal }) {
 export async function agentFileView(route) {
   const { agent, id } = route;
   const file = await get(fileOf(agent, id));
-  // A text area turns every line ending into "\n".
-  const ending = file.content.includes("\r\n") ? "\r\n" : "\n";
-  function save(text, version) {
-    const content = text.replaceAll("\n", ending);
-    if (version === "new") return send("POST", folderOf(agent), { filename: id, content });
-    return send("PUT", fileOf(agent, id), { content }, version);
+  if (file.content.includes("\0"))
+    return h("div.view", empty(`${id} is not text.`, "To change it, upload a file of that name."));
+  function save(content, version) {
+    if (version === "new") return send("POST", folderOf(agent), { filename: id, content }, version);
+    return send("PUT", `${fileOf(agent, id)}?keep_form=true`, { content }, version).catch(
+      (error) => {
+        // To the editor, a deletion is one more concurrent change.
+        throw error.status === 404 ? Object.assign(error, { status: 412 }) : error;
+      },
+    );
   }
   function onSaved() {
     forgetListings();
     location.hash = tabOf(agent);
   }
-  const text = file.content.replaceAll("\r\n", "\n");
+  const text = file.content.replace(/\r\n?/g, "\n"); // as a text area holds it
   return editor(route, {
     name: id,
     text,
@@ -115,16 +119,16 @@ async function uploadFiles(agent, files) {
   announceChange();
 }
 
-function askForFile(agent, files) {
+function askForFile(agent) {
   ask({
     title: "New file",
     verb: "Create",
     body: field("Name", h("input", { name: "name", required: true, placeholder: "faq.md" })),
     async submit({ name }) {
       const filename = name.includes(".") ? name : `${name}.md`;
-      if (files.some((file) => file.filename === filename))
-        throw new Error("There is a file of that name.");
-      await send("POST", folderOf(agent), { filename, content: "" });
+      await send("POST", folderOf(agent), { filename, content: "" }, "new").catch((error) => {
+        throw error.status === 412 ? new Error("There is a file of that name.") : error;
+      });
       location.hash = editorOf(agent, filename);
     },
   });
