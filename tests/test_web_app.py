@@ -352,3 +352,24 @@ def test_an_agents_file_that_others_make_change_or_delete(page, visit):
     press(page, "Save")
     page.wait_for_url("**/agents/bot")
     assert file.read_bytes() == b"Zero\nOne\nTwo\n"
+
+
+def test_two_tabs_keep_their_own_drafts_which_follow_a_rename(notes, page, visit):
+    visit("b/notes/edit/pump")
+    page.get_by_label("Text").fill("First")
+    with page.expect_popup() as opening:
+        page.evaluate("open(location.href)")
+    other = opening.value
+    expect(other.get_by_label("Text")).to_have_value("First")
+    other.get_by_label("Text").fill("First, in the other tab")
+    page.wait_for_function("() => JSON.stringify(localStorage).includes('other tab')")
+    other.close()
+    page.get_by_label("Text").fill("First, in this tab")
+    press(page, "Rename")
+    page.get_by_label("New id").fill("lifter")
+    press(page.get_by_role("dialog"), "Rename")
+    page.get_by_role("link", name="Edit").click()
+    expect(page.get_by_label("Text")).to_have_value("First, in this tab")
+    expect(page.get_by_role("alert")).to_contain_text("1 earlier draft")
+    press(page, "Discard it")
+    expect(page.get_by_label("Text")).to_have_value("First, in the other tab")

@@ -3,16 +3,13 @@
 import { announceChange, inBase, send } from "./api.js";
 import { completeLinks } from "./completion.js";
 import { button, explained } from "./dialogs.js";
-import { debounced, fill, h, heading, recall, remember } from "./dom.js";
+import { debounced, fill, h, heading, plural } from "./dom.js";
+import { draftsOf, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
 
-// For when the browser's storage is off or full.
-const unstored = new Map();
-addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());
-
 export function editor({ base, id, signal, onShown }, file) {
-  const key = `draft:${base}:${id}`;
-  const draft = unstored.get(key) ?? recall(key);
+  const drafts = draftsOf(base, id);
+  let [draft] = drafts;
   // The text that the edit started from, and its version.
   let { original, version } = draft ?? { original: file.text, version: file.version };
   const area = h("textarea", {
@@ -29,14 +26,12 @@ export function editor({ base, id, signal, onShown }, file) {
   if (file.title) file.title.value = draft?.title ?? "";
 
   function dropDraft() {
-    unstored.delete(key);
-    remember(key, null);
+    draft = replaceDraft(base, id, draft, null);
   }
 
   function keepDraft() {
     const kept = { text: area.value, title: file.title?.value, original, version };
-    dropDraft();
-    if ((kept.text !== file.text || kept.title) && !remember(key, kept)) unstored.set(key, kept);
+    draft = replaceDraft(base, id, draft, kept.text !== file.text || kept.title ? kept : null);
   }
 
   function tell(text, ...more) {
@@ -122,7 +117,9 @@ export function editor({ base, id, signal, onShown }, file) {
 
   if (draft) {
     const discard = button("Discard it", () => (dropDraft(), announceChange()));
-    tell("This is your unsaved draft.", h("div.actions", discard));
+    const rest = plural(drafts.length - 1, "earlier draft");
+    const more = drafts.length > 1 ? ` Save or discard it to reach ${rest} from another tab.` : "";
+    tell(`This is your unsaved draft.${more}`, h("div.actions", discard));
   }
   const panes = h(
     "div.panes",

@@ -3,6 +3,7 @@
 import { address, announceChange, get, inBase, send } from "./api.js";
 import { ask, button, field, toast } from "./dialogs.js";
 import { empty, h, icon, iconButton } from "./dom.js";
+import { moveDrafts } from "./drafts.js";
 import { editor } from "./editor.js";
 import { undoButton } from "./history.js";
 import { reader } from "./reader.js";
@@ -47,7 +48,7 @@ export async function editView(route) {
     text: page?.text ?? "",
     version: page?.version ?? "new",
     title,
-    tools: page?.kind === "page" && button("Rename", () => askToMove(base, page), ".quiet"),
+    tools: page?.kind === "page" && button("Rename", () => askToMove(route, page), ".quiet"),
     notes: notesOf(route),
     exit: page ? route.addressOf(page.id) : address(base),
     save,
@@ -68,24 +69,18 @@ async function load({ base, id, asOf }) {
   }
 }
 
-function askToMove(base, page) {
+function askToMove({ base, id }, page) {
   ask({
     title: "Rename this page",
     verb: "Rename",
     body: [
-      h(
-        "p.muted",
-        "Links to it follow. Unsaved text stays as a draft under the old name, so save first.",
-      ),
+      h("p.muted", "Links to it follow, and so does your unsaved draft."),
       field("New id", h("input", { name: "id", value: page.id, required: true })),
     ],
-    async submit({ id }) {
-      const change = await send(
-        "POST",
-        inBase(base, "move"),
-        { old: page.id, new: id },
-        page.version,
-      );
+    async submit(given) {
+      const move = { old: page.id, new: given.id };
+      const change = await send("POST", inBase(base, "move"), move, page.version);
+      moveDrafts(base, id, change.id);
       forgetListings();
       location.hash = address(base, "page", change.id);
     },
