@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from browser import HOSTILE, PIXEL, expect_inert, expect_title, open_focused_node, press
+from browser import HOSTILE, PATIENCE, PIXEL, expect_inert, expect_title, open_focused_node, press
 from playwright.sync_api import expect
 from serving import served
 from support import file_of, put, run_json, text_of
@@ -48,6 +48,21 @@ def visit(page):
 
         yield go
         page.goto("about:blank")
+
+
+class Held:
+    """Requests that wait until the test lets them go, as on a slow network."""
+
+    def __init__(self, page, pattern):
+        self._page, self._routes = page, []
+        page.route(pattern, lambda route: self._routes.append(route))
+
+    def next(self):
+        for _ in range(PATIENCE // 20):
+            if self._routes:
+                return self._routes.pop(0)
+            self._page.wait_for_timeout(20)
+        raise AssertionError("No request came.")
 
 
 @pytest.fixture
@@ -373,3 +388,38 @@ def test_two_tabs_keep_their_own_drafts_which_follow_a_rename(notes, page, visit
     expect(page.get_by_role("alert")).to_contain_text("1 earlier draft")
     press(page, "Discard it")
     expect(page.get_by_label("Text")).to_have_value("First, in the other tab")
+
+
+def test_saving_twice_makes_one_page(base, page, visit):
+    visit("b/notes/edit")
+    page.get_by_label("Title").fill("Seeds")
+    page.get_by_label("Text").fill("Sow in March.")
+    reading, sent = Held(page, "**/view/*"), []
+    page.on("request", lambda request: sent.append((request.method, request.url[-6:])))
+    press(page, "Save")
+    slow = reading.next()
+    press(page, "Save")
+    expect(page.get_by_label("Text")).not_to_be_editable()
+    slow.continue_()
+    expect_title(page, "Seeds")
+    assert (sent.count(("POST", "/pages")), len(base.pages())) == (1, 1)
+
+
+def test_a_slow_save_leaves_later_work_alone(notes, page, visit):
+    saving = Held(page, "**/pages/pump")
+    for succeeds in (False, True):
+        visit("b/notes/edit/pump")
+        page.get_by_label("Text").fill("# Lifter\n")
+        press(page, "Save")
+        slow = saving.next()
+        visit("b/notes/edit/watering")
+        expect(page.get_by_role("heading", name="Watering")).to_be_visible()
+        page.keyboard.type("One ")
+        if succeeds:
+            slow.continue_()
+            expect(page.locator(".tree")).to_contain_text("Lifter")
+        else:
+            slow.abort()
+            expect(page.locator(".toast")).to_contain_text("Pump was not saved")
+        page.keyboard.type("two ")
+        expect(page.get_by_label("Text")).to_have_value(re.compile("---\nOne two "))

@@ -4,7 +4,6 @@ import { address, announceChange, get, send } from "./api.js";
 import { ask, button, explained, field, toast } from "./dialogs.js";
 import { empty, h, heading, icon, moment, plural } from "./dom.js";
 import { editor } from "./editor.js";
-import { forgetListings } from "./sidebar.js";
 import { acceptDrops, formWith, uploadButton } from "./upload.js";
 
 const tabOf = (agent) => `#/agents/${encodeURIComponent(agent)}`;
@@ -94,10 +93,6 @@ export async function agentFileView(route) {
       },
     );
   }
-  function onSaved() {
-    forgetListings();
-    location.hash = tabOf(agent);
-  }
   const text = file.content.replace(/\r\n?/g, "\n"); // as a text area holds it
   return editor(route, {
     name: id,
@@ -105,7 +100,7 @@ export async function agentFileView(route) {
     version: file.version,
     exit: tabOf(agent),
     save,
-    onSaved,
+    savedAt: () => tabOf(agent),
   });
 }
 

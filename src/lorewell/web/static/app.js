@@ -81,5 +81,7 @@ events.addEventListener("unauthorized", showLogin);
 const redraw = startRouter(main, "Lorewell", viewFor);
 events.addEventListener("changed", () => {
   forgetListings();
-  redraw();
+  // A new editor would move the caret under the typist's fingers.
+  if (main.querySelector(".editor") && main.ariaBusy !== "true") drawSidebar(current);
+  else redraw();
 });

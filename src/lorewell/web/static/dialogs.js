@@ -56,7 +56,8 @@ export function ask({ title, body, verb, isDangerous = false, submit }) {
       await submit(Object.fromEntries(new FormData(event.target)));
       dialog.close();
     } catch (error) {
-      fill(problem, explained(error));
+      if (dialog.open) fill(problem, explained(error));
+      else toast(explained(error), { isError: true });
     }
     confirm.disabled = false;
   }

@@ -2,10 +2,11 @@
 
 import { announceChange, inBase, send } from "./api.js";
 import { completeLinks } from "./completion.js";
-import { button, explained } from "./dialogs.js";
+import { button, explained, toast } from "./dialogs.js";
 import { debounced, fill, h, heading, plural } from "./dom.js";
 import { draftsOf, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
+import { forgetListings } from "./sidebar.js";
 
 export function editor({ base, id, signal, onShown }, file) {
   const drafts = draftsOf(base, id);
@@ -51,22 +52,32 @@ export function editor({ base, id, signal, onShown }, file) {
   }
 
   async function save(options = {}) {
-    area.readOnly = true;
+    if (area.readOnly) return;
+    // After a save it stays locked: it is on screen until the next view has loaded.
+    lock(true);
     try {
       const change = await file.save(area.value, version, options);
       dropDraft();
-      file.onSaved(change);
+      forgetListings();
+      for (const warning of change.warnings ?? []) toast(warning);
+      if (signal.aborted) announceChange();
+      else location.hash = file.savedAt(change);
     } catch (error) {
+      lock(false);
       const insist = () => save({ allow_secrets: true });
-      if (error.status === 412) await offerToCombine(error);
+      if (signal.aborted)
+        toast(`${file.name} was not saved, and stays a draft. ${error.message}`, { isError: true });
+      else if (error.status === 412) await offerToCombine(error);
       else
         tell(
           explained(error),
           error.code === "secret" && h("div.actions", button("Save anyway", insist)),
         );
-    } finally {
-      area.readOnly = false;
     }
+  }
+
+  function lock(isLocked) {
+    for (const control of [area, file.title]) if (control) control.readOnly = isLocked;
   }
 
   async function offerToCombine(refusal) {
@@ -116,7 +127,7 @@ export function editor({ base, id, signal, onShown }, file) {
   }
 
   if (draft) {
-    const discard = button("Discard it", () => (dropDraft(), announceChange()));
+    const discard = button("Discard it", () => (dropDraft(), view.remove(), announceChange()));
     const rest = plural(drafts.length - 1, "earlier draft");
     const more = drafts.length > 1 ? ` Save or discard it to reach ${rest} from another tab.` : "";
     tell(`This is your unsaved draft.${more}`, h("div.actions", discard));

@@ -52,11 +52,7 @@ export async function editView(route) {
     notes: notesOf(route),
     exit: page ? route.addressOf(page.id) : address(base),
     save,
-    onSaved(change) {
-      for (const warning of change.warnings) toast(warning);
-      forgetListings();
-      location.hash = route.addressOf(change.id);
-    },
+    savedAt: (change) => route.addressOf(change.id),
   });
 }
 

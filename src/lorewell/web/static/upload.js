@@ -3,7 +3,6 @@
 import { address, announceChange, inBase, send } from "./api.js";
 import { ask, explained, field, toast } from "./dialogs.js";
 import { h, icon } from "./dom.js";
-import { forgetListings } from "./sidebar.js";
 
 // A browser would leave the app to show a file that is dropped where none is taken.
 const holdsFiles = (event) => event.dataTransfer?.types.includes("Files");
@@ -53,8 +52,7 @@ async function uploadSource(base, file, fields) {
   toast(`${file.name}: ${outcome}.`, {
     action: h("a.button", { href: address(base, "page", source) }, "Open"),
   });
-  if (document.querySelector(".editor")) forgetListings();
-  else announceChange();
+  announceChange();
 }
 
 function askForText(base, file) {
