@@ -423,3 +423,24 @@ def test_a_slow_save_leaves_later_work_alone(notes, page, visit):
             expect(page.locator(".toast")).to_contain_text("Pump was not saved")
         page.keyboard.type("two ")
         expect(page.get_by_label("Text")).to_have_value(re.compile("---\nOne two "))
+
+
+def test_text_outlives_a_revoked_token_with_no_storage(notes, page, visit):
+    def log_in(name):
+        token = run_json("token", "add", name, "--write", "--person", "ann@example.com")["token"]
+        page.get_by_label("Token").fill(token)
+        press(page, "Log in")
+
+    run_json("token", "add", "spare")
+    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('Full'); };")
+    page.on("dialog", lambda question: question.accept())
+    visit("b/notes/edit/pump", "--require-token")
+    log_in("first")
+    page.get_by_label("Text").fill("Written at length.")
+    expect(page.locator(".preview")).to_have_text("Written at length.")
+    run_json("token", "revoke", "first")
+    press(page, "Save")
+    log_in("second")
+    press(page, "Save")
+    page.wait_for_url("**/page/pump")
+    assert "Written at length." in text_of(notes, "pump")

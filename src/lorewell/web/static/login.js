@@ -1,6 +1,6 @@
 // Exchanging a token for a cookie.
 
-import { send } from "./api.js";
+import { announceChange, send } from "./api.js";
 import { explained, field } from "./dialogs.js";
 import { fill, h, icon } from "./dom.js";
 
@@ -12,7 +12,8 @@ export function showLogin() {
     event.preventDefault();
     try {
       await send("POST", "login", { token: token.value });
-      location.reload();
+      dialog.close();
+      announceChange();
     } catch (error) {
       fill(problem, explained(error));
     }
@@ -31,8 +32,10 @@ export function showLogin() {
     problem,
     h("button.primary", "Log in"),
   );
-  fill(document.body, form);
-  token.focus();
+  // It covers the app and reloads nothing, so that text being written outlives a revoked token.
+  const dialog = h("dialog.gate", { "aria-label": "Log in", onclose: () => dialog.remove() }, form);
+  document.body.append(dialog);
+  dialog.showModal();
 }
 
 export async function logOut() {
