@@ -8,8 +8,8 @@ import { draftsOf, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
 import { forgetListings } from "./sidebar.js";
 
-export function editor({ base, id, signal, onShown }, file) {
-  const drafts = draftsOf(base, id);
+export function editor({ base, id, mayWrite, signal, onShown }, file) {
+  const drafts = mayWrite ? draftsOf(base, id) : [];
   let [draft] = drafts;
   // The text that the edit started from, and its version.
   let { original, version } = draft ?? { original: file.text, version: file.version };
@@ -25,6 +25,7 @@ export function editor({ base, id, signal, onShown }, file) {
   const saveButton = button("Save", () => save(), ".primary");
   area.value = draft?.text ?? file.text;
   if (file.title) file.title.value = draft?.title ?? "";
+  lock(!mayWrite);
 
   function dropDraft() {
     draft = replaceDraft(base, id, draft, null);
@@ -149,7 +150,7 @@ export function editor({ base, id, signal, onShown }, file) {
   );
   const view = h(
     "div.editor",
-    heading(file.name, null, file.tools, flip, close, saveButton),
+    heading(file.name, null, mayWrite && file.tools, flip, close, mayWrite && saveButton),
     messages,
     file.title,
     panes,
