@@ -447,3 +447,20 @@ def test_text_outlives_a_revoked_token_with_no_storage(notes, page, visit):
     press(page, "Save")
     page.wait_for_url("**/page/pump")
     assert "Written at length." in text_of(notes, "pump")
+
+
+def test_enter_waits_for_the_answer_to_what_was_typed(notes, page, visit):
+    visit("b/notes")
+    expect(page.locator(".card").first).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("evening")
+    expect(page.locator(".hit strong")).to_have_text(["Watering"])
+    searching = Held(page, "**/search?*")
+    page.get_by_placeholder("Search notes").evaluate("""(input) => {
+      input.value = "rinse";
+      input.dispatchEvent(new Event("input"));
+      input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      return new Promise((done) => setTimeout(done, 100));  // queued behind the pause in typing
+    }""")
+    searching.next().continue_()
+    expect_title(page, "Pump")

@@ -8,7 +8,10 @@ import { badge, debounced, fill, h, icon } from "./dom.js";
  */
 export function openPalette({ placeholder, filters, find }) {
   const chosen = {};
-  let [latest, active, answered] = [0, 0, ""];
+  let [latest, active] = [0, 0];
+  // An Enter that comes before the answer waits for it, or it would open an earlier query's hit.
+  let [isAnswered, opensNext] = [true, false];
+  const runSoon = debounced(run, 90);
   const list = h("div.hits", { role: "listbox", id: "hits", "aria-label": "Results" });
   const status = h("p.status", { role: "status" }, "↑ ↓ to choose, Enter to open, Esc to close");
   const bar = h("div.filters");
@@ -20,7 +23,7 @@ export function openPalette({ placeholder, filters, find }) {
     "aria-controls": "hits",
     "aria-expanded": "true",
     autocomplete: "off",
-    oninput: debounced(run, 90),
+    oninput: askAgain,
     onkeydown: steer,
   });
   const onclick = ({ target }) => (target === dialog || target.closest("a")) && dialog.close();
@@ -33,8 +36,13 @@ export function openPalette({ placeholder, filters, find }) {
     status,
   );
 
+  function askAgain() {
+    [latest, isAnswered, opensNext] = [latest + 1, false, false];
+    runSoon();
+  }
+
   async function run() {
-    const [turn, text] = [++latest, input.value.trim()];
+    const [turn, text] = [latest, input.value.trim()];
     let found;
     try {
       found = text ? await find(text, chosen) : { hits: [] };
@@ -42,7 +50,7 @@ export function openPalette({ placeholder, filters, find }) {
       found = { hits: [], notes: [error.message] };
     }
     if (turn !== latest) return;
-    answered = text;
+    isAnswered = true;
     fill(
       list,
       found.hits.map((hit, number) => row(hit, number, text)),
@@ -50,6 +58,7 @@ export function openPalette({ placeholder, filters, find }) {
     const count = found.hits.length ? `${found.hits.length} shown.` : "Nothing was found.";
     status.textContent = text ? [count, ...(found.notes ?? [])].join(" ") : "";
     choose(0);
+    if (opensNext && dialog.open) list.children[0]?.click();
   }
 
   function choose(number) {
@@ -61,19 +70,19 @@ export function openPalette({ placeholder, filters, find }) {
     input.setAttribute("aria-activedescendant", rows[active]?.id ?? "");
   }
 
-  async function steer(event) {
+  function steer(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing || !(step || event.key === "Enter")) return;
     event.preventDefault();
-    if (step) return choose(active + step);
-    if (answered !== input.value.trim()) await run();
-    list.children[active]?.click();
+    if (step) choose(active + step);
+    else if (isAnswered) list.children[active]?.click();
+    else opensNext = true;
   }
 
   function select({ name, label, options }) {
     const onchange = ({ target }) => {
       chosen[name] = target.value || undefined;
-      run();
+      askAgain();
     };
     const choices = options.map((value) => h("option", { value }, value));
     return h(
