@@ -464,3 +464,18 @@ def test_enter_waits_for_the_answer_to_what_was_typed(notes, page, visit):
     }""")
     searching.next().continue_()
     expect_title(page, "Pump")
+
+
+def test_shortcuts_in_other_layouts_and_with_caps_lock(notes, page, visit):
+    def chord(key, code):
+        page.dispatch_event("main", "keydown", {"key": key, "code": code, "ctrlKey": True})
+
+    for key in ("ы", "S"):
+        visit("b/notes/edit/pump")
+        page.get_by_label("Text").fill(f"Saved with {key}.")
+        chord(key, "KeyS")
+        page.wait_for_url("**/page/pump")
+        expect(page.locator("article")).to_be_visible()
+        assert f"Saved with {key}." in text_of(notes, "pump")
+    chord("า", "KeyK")
+    expect(page.get_by_placeholder("Search notes")).to_be_focused()

@@ -94,6 +94,12 @@ export function debounced(action, milliseconds) {
   };
 }
 
+/** Ctrl or ⌘ with a letter. In a script that lacks the letter, it is the key in its place. */
+export function isShortcut({ key, code, ctrlKey, metaKey, altKey, shiftKey }, letter) {
+  if (!(ctrlKey || metaKey) || altKey || shiftKey) return false;
+  return /^[ -~]$/.test(key) ? key.toUpperCase() === letter : code === `Key${letter}`;
+}
+
 export function encodePath(path) {
   return path.split("/").map(encodeURIComponent).join("/");
 }

@@ -3,7 +3,7 @@
 import { announceChange, inBase, send } from "./api.js";
 import { completeLinks } from "./completion.js";
 import { button, explained, toast } from "./dialogs.js";
-import { debounced, fill, h, heading, plural } from "./dom.js";
+import { debounced, fill, h, heading, isShortcut, plural } from "./dom.js";
 import { draftsOf, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
 import { forgetListings } from "./sidebar.js";
@@ -158,7 +158,7 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
   view.addEventListener("input", keepDraft);
   area.addEventListener("input", debounced(showPreview, 200));
   function onKey(event) {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    if (!isShortcut(event, "S")) return;
     event.preventDefault();
     saveButton.click();
   }

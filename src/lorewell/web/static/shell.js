@@ -1,6 +1,6 @@
 // The frame of the app and of the exported site: sidebar, theme, keys and hash routing.
 
-import { empty, fill, h, icon, iconButton, recall, remember } from "./dom.js";
+import { empty, fill, h, icon, iconButton, isShortcut, recall, remember } from "./dom.js";
 
 export function mountShell(name, openSearch) {
   const root = document.documentElement;
@@ -41,10 +41,9 @@ export function mountShell(name, openSearch) {
   addEventListener("hashchange", () => setMenu(false));
   addEventListener("keydown", (event) => {
     const isTyping = event.target.closest?.("input, textarea, select");
-    const isShortcut = event.key === "k" && (event.ctrlKey || event.metaKey);
     if (event.key === "Escape") setMenu(false);
     if (
-      (isShortcut || (event.key === "/" && !isTyping)) &&
+      (isShortcut(event, "K") || (event.key === "/" && !isTyping)) &&
       !document.querySelector("dialog[open]")
     ) {
       event.preventDefault();
