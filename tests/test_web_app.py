@@ -479,3 +479,18 @@ def test_shortcuts_in_other_layouts_and_with_caps_lock(notes, page, visit):
         assert f"Saved with {key}." in text_of(notes, "pump")
     chord("า", "KeyK")
     expect(page.get_by_placeholder("Search notes")).to_be_focused()
+
+
+def test_completing_inside_a_link_keeps_the_rest_of_it(notes, page, visit):
+    put(notes, "pump #2", "No wikilink can lead here.\n")
+    visit("b/notes/edit")
+    area = page.get_by_label("Text")
+    area.fill("[[old#Care|its care]] [[x]]")
+    area.evaluate("(area) => area.setSelectionRange(2, 2)")
+    page.keyboard.type("pu")
+    expect(page.get_by_role("option")).to_have_count(1)
+    page.keyboard.press("Enter")
+    page.keyboard.type(" [[pu")
+    page.keyboard.press("End")
+    page.keyboard.press("Enter")
+    expect(area).to_have_value("[[pump#Care|its care]] [[pu [[x]]\n")

@@ -3,6 +3,8 @@
 import { fill, h } from "./dom.js";
 
 const MOST_OFFERS = 8;
+const REST_OF_LINK = /^[^[\]|#\n]*?((?:#|\\?\|)[^[\]\n]*)?\]\]/;
+const UNLINKABLE = /[#|[\]]/; // a wikilink can't spell these
 
 /** `notes` is a promise of the base's listing. Returns the list, to place beside the area. */
 export function completeLinks(area, notes) {
@@ -42,16 +44,16 @@ export function completeLinks(area, notes) {
   function accept(note) {
     const [caret, text] = [area.selectionStart, typed()];
     if (text == null) return show([]);
-    area.setSelectionRange(
-      caret - text.length,
-      caret + (area.value.startsWith("]]", caret) ? 2 : 0),
-    );
+    // In a link that is already closed, the whole target goes, and its heading and label stay.
+    const [rest = "", kept = ""] = area.value.slice(caret).match(REST_OF_LINK) ?? [];
+    area.setSelectionRange(caret - text.length, caret + rest.length);
     // Unlike setting the value, this keeps the browser's own undo working.
-    document.execCommand("insertText", false, `${note.id}]]`);
+    document.execCommand("insertText", false, `${note.id}${kept}]]`);
   }
 
   area.addEventListener("keydown", (event) => {
     if (!offers.length || event.isComposing) return;
+    if (/^(ArrowLeft|ArrowRight|Home|End|Page)/.test(event.key)) return show([]);
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) show(offers, (active + step + offers.length) % offers.length);
     else if (event.key === "Enter" || event.key === "Tab") accept(offers[active]);
@@ -62,7 +64,7 @@ export function completeLinks(area, notes) {
   area.addEventListener("input", offer);
   for (const name of ["blur", "click"]) area.addEventListener(name, () => show([]));
   notes.then(
-    (all) => ((known = all), offer()),
+    (all) => ((known = all.filter((note) => !UNLINKABLE.test(note.id))), offer()),
     () => {},
   );
   return list;
