@@ -494,3 +494,16 @@ def test_completing_inside_a_link_keeps_the_rest_of_it(notes, page, visit):
     page.keyboard.press("End")
     page.keyboard.press("Enter")
     expect(area).to_have_value("[[pump#Care|its care]] [[pu [[x]]\n")
+
+
+def test_odd_ids_and_following_a_link_twice(base, page, visit):
+    for name in ("C# or what?", "a%20b+c", "100%"):
+        put(base, name, "[[#End]]\n\n" + "Filler.\n\n" * 80 + "## End\n")
+    visit("b/notes/page/100%")
+    expect_title(page, "100%")
+    for name in ("C# or what?", "a%20b+c"):
+        page.locator(".tree").get_by_text(name).click()
+        expect_title(page, name)
+    for _ in range(2):
+        page.locator(".wikilink").click()
+        expect(page.get_by_role("heading", name="End")).to_be_in_viewport()

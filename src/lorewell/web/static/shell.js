@@ -68,7 +68,7 @@ export function startRouter(main, name, viewFor) {
     main.setAttribute("aria-busy", "true");
     let view;
     try {
-      const parts = path.split("/").filter(Boolean).map(decodeURIComponent);
+      const parts = path.split("/").filter(Boolean).map(decoded);
       const onShown = (work) => waiting.push(work);
       view = await viewFor({ parts, query: new URLSearchParams(query), signal, onShown });
     } catch (error) {
@@ -95,6 +95,22 @@ export function startRouter(main, name, viewFor) {
     current = entry();
     show({ top: scrolled.get(current) ?? 0 });
   });
+  // A link to the address that is showing changes no hash, yet should find its heading again.
+  addEventListener("click", (event) => {
+    const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.defaultPrevented);
+    if (!isPlain || event.target.closest("a")?.href !== location.href) return;
+    event.preventDefault();
+    show();
+  });
   show();
   return () => show({ inPlace: true });
+}
+
+/** In an address typed by hand, a `%` may stand for itself. */
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
 }
