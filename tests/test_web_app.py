@@ -507,3 +507,12 @@ def test_odd_ids_and_following_a_link_twice(base, page, visit):
     for _ in range(2):
         page.locator(".wikilink").click()
         expect(page.get_by_role("heading", name="End")).to_be_in_viewport()
+
+
+def test_deleting_a_page_that_changed_meanwhile(notes, page, visit):
+    visit("b/notes/page/pump")
+    press(page, "Delete")
+    notes.append("pump", "Not yet seen.")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.get_by_role("alert")).to_contain_text("Reload to see it")
+    assert "Not yet seen." in text_of(notes, "pump")

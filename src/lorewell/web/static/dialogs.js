@@ -2,7 +2,12 @@
 
 import { fill, h } from "./dom.js";
 
-export const explained = (error) => [error.message, error.hint].filter(Boolean).join(" ");
+export function explained({ status, message, hint }) {
+  // The server's words for this are about versions, which the app never shows.
+  if (status === 412)
+    return "Someone else changed this meanwhile. Reload to see it, then try again.";
+  return [message, hint].filter(Boolean).join(" ");
+}
 
 export function toast(text, { isError = false, action } = {}) {
   const shelf = document.querySelector(".toasts") ?? document.body.appendChild(h("div.toasts"));
