@@ -516,3 +516,14 @@ def test_deleting_a_page_that_changed_meanwhile(notes, page, visit):
     press(page.get_by_role("dialog"), "Delete")
     expect(page.get_by_role("alert")).to_contain_text("Reload to see it")
     assert "Not yet seen." in text_of(notes, "pump")
+
+
+def test_each_block_runs_in_its_own_direction(base, page, visit):
+    arabic = "هذه صفحة عن المضخة"
+    text = f"Lorewell {arabic} `[!tip]`\n\nIn English.\n\n```\n{arabic}\n```\n"
+    put(base, "mixed", f"---\ntopic: {arabic}.\n---\n{text}")
+    visit("b/notes/page/mixed")
+    expect(page.locator(".lede")).to_have_css("unicode-bidi", "plaintext")
+    directions = "(all) => all.map((each) => getComputedStyle(each).direction)"
+    found = page.locator(".prose :is(p, p code, pre)").evaluate_all(directions)
+    assert found == ["rtl", "ltr", "ltr", "ltr"]

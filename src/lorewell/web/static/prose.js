@@ -29,7 +29,15 @@ export function prose(html, { files = {}, asOf } = {}) {
     table.replaceWith(frame);
     frame.append(table);
   }
+  for (const block of body.children) block.dir = directionOf(block.textContent);
   return body;
+}
+
+/** A browser goes by the first letter, but right-to-left text often opens with a Latin name. */
+function directionOf(text) {
+  const count = (words) => text.match(words)?.length ?? 0;
+  const leftward = count(/[\p{sc=Arabic}\p{sc=Hebrew}][\p{L}\p{M}]*/gu);
+  return leftward && 2 * leftward >= count(/\p{L}[\p{L}\p{M}]*/gu) ? "rtl" : "auto";
 }
 
 /** A scrap of markdown, such as a snippet, as plain words. It may be cut off inside a link. */
