@@ -44,7 +44,12 @@ def test_comments_and_the_originals_of_sources_stay_private(base):
     (original,) = Path(base.path, "sources").rglob("*.png")
     link = original.relative_to(base.path).as_posix()
     put(base, "plan", f"Open <!-- zx-private --> and %%zx-private%% ![](../{link})\n")
+    put(base, "titled", "# Plan %%zx-private%%\n\n[[plan|A %%zx-private%% label]]\n")
+    put(base, "open", "# Plan %%zx-private\nzx-private%%\n")
+    put(base, "cited", 'So.[^1]\n\n%%\n\n[^1]: [[sources/scan]] "zx-private"\n\n%%\n')
+    put(base, "late", "%%zx-private%%\n# Not its title\n")
     made = run_json("html", "notes")
+    assert b"Not its title" in Path(made["path"]).read_bytes()
     assert (made["images"], b"zx-private" in Path(made["path"]).read_bytes()) == (0, False)
 
 

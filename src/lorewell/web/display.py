@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.marks import cited_name
 from lorewell.notes.merge import merge
@@ -12,7 +13,7 @@ from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
-from lorewell.web.rendering import Addresses, render
+from lorewell.web.rendering import Addresses, render, shown_title
 from lorewell.wiki import links, reading
 from lorewell.wiki.wiki import Wiki
 
@@ -61,8 +62,8 @@ def surroundings(wiki: Wiki, catalog: Catalog, path: str, title: str) -> dict[st
     entries = filter(None, (catalog.entry_at(wiki.layout.path_of(name)) for name in linking))
     own = catalog.entry_at(path)
     return {
-        "title": own.title if own else title,
-        "backlinks": [{"id": e.id, "title": e.title, "kind": e.kind} for e in entries],
+        "title": shown_title(own.title if own else title),
+        "backlinks": list(map(_named, entries)),
     }
 
 
@@ -80,7 +81,7 @@ def graph(wiki: Wiki) -> dict[str, Any]:
             citing = catalog.rows_labelled("cites", [cited_name(source.id).lower()])
             pairs.update((by_row[row], numbers[source.path]) for row in citing)
         return {
-            "nodes": [{"id": e.id, "title": e.title, "kind": e.kind} for e in entries],
+            "nodes": list(map(_named, entries)),
             "edges": sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]}),
         }
 
@@ -106,3 +107,7 @@ def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
         "version": blob_hash(now),
         "clashes": merged.clashes,
     }
+
+
+def _named(entry: Entry) -> dict[str, str]:
+    return {"id": entry.id, "title": shown_title(entry.title), "kind": entry.kind}

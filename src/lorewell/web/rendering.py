@@ -39,9 +39,8 @@ _HEADER = re.compile(r"\s*# [^\n]*\n(?:(?:Description: [^\n]*\n)?---\n)?")
 _IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|svg|bmp)$")
 _TAG = re.compile(r"<!--.*?-->|</?([A-Za-z][\w-]*)(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>|<", re.DOTALL)
 _ACTIVE = re.compile(r"(?i)[\s/\"']on\w+\s*=|javascript\s*:")
-_OBSIDIAN = re.compile(
-    r"%%(?s:.*?)%%|==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE
-)
+_COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
+_OBSIDIAN = re.compile(r"==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE)
 _NESTING = re.compile(r"(?i)<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|wbr|col|img|input)\b)[a-z]")
 _DEEPEST = 500
 _ALIGNED = re.compile(r'<(t[dh]) style="text-align:\s*(\w+);?"')
@@ -62,6 +61,7 @@ def render(
 
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
+    title, note = shown_title(note.title("")), _without_comments(note)
     linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
     edits, reached = [], note.body_start
     for start, end, text in sorted([*linker.links(), *linker.citations(), *_obsidian_marks(note)]):
@@ -70,7 +70,7 @@ def render(
             reached = end
     body = splice.replace_spans(note, edits).text[note.body_start :]
     header = _HEADER.match(body)
-    is_title = header and note.title("") == header[0].split("# ", 1)[1].partition("\n")[0].strip()
+    is_title = header and title == header[0].split("# ", 1)[1].partition("\n")[0].strip()
     made = pyromark.html(
         _with_active_html_as_text(body[header.end() :] if header and is_title else body),
         options=_OPTIONS,
@@ -153,8 +153,24 @@ def _depth(made: str) -> int:
     return deepest
 
 
+def _without_comments(note: Note) -> Note:
+    """They go first, so that no link's label or citation carries one along."""
+    comments = list(_COMMENT.finditer(prose_of(note), note.body_start))
+    if not comments:
+        return note
+    edits = [(*comment.span(), "") for comment in comments]
+    # A rule that follows an opening comment must not become frontmatter.
+    edits[0] = (*comments[0].span(), "\n" * (comments[0].start() == 0))
+    return splice.replace_spans(note, edits)
+
+
+def shown_title(title: str) -> str:
+    """A heading may hold a comment, or open one that goes on below."""
+    return re.sub(r"\s*%%.*?%%|\s%%.*", "", title).strip() or "Untitled"
+
+
 def _obsidian_marks(note: Note) -> Iterator[tuple[int, int, str]]:
-    """Comments and block ids are hidden, and highlights marked."""
+    """Block ids are hidden, and highlights marked."""
     for match in _OBSIDIAN.finditer(prose_of(note), note.body_start):
         if match[1]:
             yield match.start(), match.start(1), "<mark>"
