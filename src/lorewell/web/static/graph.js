@@ -1,16 +1,11 @@
-// The graph view: its controls, and what pointers and keys do.
+// The graph view: its controls, its camera, and what is highlighted.
 
-import { COOLING_TICKS, Layout, NONE, bounds, nearby, subgraph } from "./graph-layout.js";
+import { DRAG_HEAT, Input, KEY_HELP } from "./graph-input.js";
+import { Layout, NONE, bounds, subgraph } from "./graph-layout.js";
 import { Painter, clamp, element, titleOf } from "./graph-painter.js";
 
-const DRAG_HEAT = 0.2;
-const DRAG_REACH = 300; // how many of the nearest nodes react to a drag
 const MAX_ZOOM = 6;
 const FIT_ZOOM = 1.8;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const KEY_HELP =
-  "Arrows: move · N: next link · Enter: open · " +
-  "Shift+arrows: pan · + −: zoom · 0: fit · Esc: clear";
 const fold = (text) => text.normalize("NFKC").toLowerCase();
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -27,12 +22,11 @@ class GraphView {
     this.frame = this.frames = this.lastFrame = 0;
     this.hovered = NONE;
     this.matches = null; // the filter's nodes, when there is a filter
-    this.pointers = new Map();
-    this.gesture = null;
     this.calm = matchMedia("(prefers-reduced-motion: reduce)");
     this.listeners = new AbortController();
     this.build();
     this.painter = new Painter(this);
+    this.input = new Input(this);
     this.listen();
     this.select(this.nodes.findIndex((node) => node.id === focus));
     if (this.selected === NONE) this.fit();
@@ -77,17 +71,7 @@ class GraphView {
   }
 
   listen() {
-    const { canvas } = this;
-    this.on(canvas, "pointerdown", (event) => this.press(event));
-    this.on(canvas, "pointermove", (event) => this.move(event));
-    this.on(canvas, "pointerup", (event) => this.release(event));
-    this.on(canvas, "pointercancel", (event) => this.release(event));
-    this.on(canvas, "pointerleave", () => this.hover(NONE));
-    this.on(canvas, "click", () => this.click());
-    this.on(canvas, "wheel", (event) => this.wheel(event));
-    this.on(canvas, "keydown", (event) => this.key(event));
     this.on(this.filter, "input", () => this.applyFilter());
-    this.on(this.filter, "keydown", (event) => this.filterKey(event));
     this.on(this.sources, "change", () => this.applySources());
     this.on(this.root, "transitionend", () => this.wake()); // a swatch changed with the theme
     this.on(window, "resize", () => this.wake()); // the pixel ratio may have changed
@@ -96,7 +80,7 @@ class GraphView {
       this.height = contentRect.height;
       this.wake();
     });
-    this.observer.observe(canvas);
+    this.observer.observe(this.canvas);
   }
 
   destroy() {
@@ -120,7 +104,7 @@ class GraphView {
     const since = Math.min(now - (this.lastFrame || now - 16), 250); // a hidden tab has no frames
     this.frame = this.lastFrame = 0;
     if (!this.width || !this.height) return;
-    const dragging = this.gesture?.dragging;
+    const dragging = this.input.gesture?.dragging;
     if (dragging) layout.tick(DRAG_HEAT);
     else if (layout.progress < 1) layout.advance(this.calm.matches ? Infinity : 5, since);
     const cooling = dragging || layout.progress < 1;
@@ -253,6 +237,14 @@ class GraphView {
     this.wake();
   }
 
+  visit(i) {
+    if (i === NONE) return;
+    const { zoom } = this.goal?.() ?? this.camera;
+    this.hover(NONE);
+    this.select(i);
+    this.follow(() => ({ x: this.layout.x[i], y: this.layout.y[i], zoom }));
+  }
+
   applyFilter() {
     const words = fold(this.filter.value).split(/\s+/).filter(Boolean);
     this.folded ??= this.nodes.map((node) => fold(`${titleOf(node)} ${node.id}`));
@@ -268,157 +260,6 @@ class GraphView {
     this.layout.warm(0.5, this.graph.shown);
     this.container.dataset.settled = "false";
     this.applyFilter();
-  }
-
-  // Mouse, pen and touch.
-
-  pointOf(event) {
-    const box = this.canvas.getBoundingClientRect();
-    return { x: event.clientX - box.left, y: event.clientY - box.top };
-  }
-
-  press(event) {
-    if (event.button !== 0) return;
-    const start = this.pointOf(event);
-    const slack = event.pointerType === "touch" ? 12 : 4;
-    this.canvas.setPointerCapture(event.pointerId);
-    this.pointers.set(event.pointerId, start);
-    const alone = this.pointers.size === 1;
-    const node = alone ? this.painter.nodeAt(start, slack) : NONE;
-    this.gesture = { node, start, slack, moved: !alone, dragging: false };
-    this.tapped = null;
-    this.hover(node);
-  }
-
-  move(event) {
-    const { gesture, pointers } = this;
-    const point = this.pointOf(event);
-    const last = pointers.get(event.pointerId);
-    if (!last) {
-      if (!gesture) this.hover(this.painter.nodeAt(point, 4));
-      return;
-    }
-    const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-    gesture.moved ||= apart(point, gesture.start) > gesture.slack;
-    if (!gesture.moved) return;
-    pointers.set(event.pointerId, point);
-    const other = [...pointers.values()].find((held) => held !== point);
-    const middle = (a) => ({ x: (a.x + other.x) / 2, y: (a.y + other.y) / 2 });
-    const spread = (a) => Math.max(1, apart(a, other));
-    if (other) this.steer(middle(last), middle(point), spread(point) / spread(last));
-    else if (gesture.node === NONE) this.steer(last, point);
-    else this.drag(gesture, point);
-  }
-
-  /** The node leaves the simulation, so it stays under the pointer and then where it is dropped. */
-  drag(gesture, point) {
-    const { layout, graph } = this;
-    if (!gesture.dragging) {
-      const unsettled = layout.progress < 1 && layout.moving.length >= graph.shown.length - 1;
-      const moving = unsettled ? graph.shown : nearby(graph, gesture.node, DRAG_REACH);
-      layout.warm(DRAG_HEAT, Int32Array.from(moving).filter((i) => i !== gesture.node));
-      this.container.dataset.settled = "false";
-      gesture.dragging = true;
-    }
-    ({ x: layout.x[gesture.node], y: layout.y[gesture.node] } = this.toWorld(point));
-    layout.ticks = 0;
-    this.follow(null);
-  }
-
-  release(event) {
-    if (!this.pointers.delete(event.pointerId) || this.pointers.size > 0) return;
-    const { gesture } = this;
-    if (gesture.dragging) this.layout.ticks = COOLING_TICKS / 2;
-    if (!gesture.moved && event.type === "pointerup") this.tapped = gesture.node;
-    this.gesture = null;
-    this.wake();
-  }
-
-  // Opening waits for the click, which would otherwise land on whatever replaces the graph.
-  click() {
-    const { tapped } = this;
-    this.tapped = null;
-    if (tapped === NONE) this.select(NONE);
-    else if (this.nodes[tapped]) this.onOpen?.(this.nodes[tapped]);
-  }
-
-  wheel(event) {
-    event.preventDefault();
-    const point = this.pointOf(event);
-    const pixels = event.deltaY * [1, 30, this.height][event.deltaMode];
-    const rate = event.ctrlKey ? 0.01 : 0.002; // a pinch on a touchpad comes with ctrlKey
-    this.steer(point, point, Math.exp(clamp(-pixels * rate, -0.7, 0.7)));
-  }
-
-  // The keyboard.
-
-  key(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const { key, shiftKey } = event;
-    const arrow = ARROWS[key];
-    if (arrow && shiftKey) this.steer({ x: 80 * arrow[0], y: 80 * arrow[1] }, { x: 0, y: 0 });
-    else if (arrow) this.visit(this.nextTowards(...arrow));
-    else if (key === "+" || key === "=") this.zoomStep(1.5);
-    else if (key === "-") this.zoomStep(1 / 1.5);
-    else if (key === "0") this.fit();
-    else if (this.selected === NONE) return;
-    else if (key === "Enter" || key === " ") this.onOpen?.(this.nodes[this.selected]);
-    else if (key === "n" || key === "N") this.nextLink(shiftKey ? -1 : 1);
-    else if (key === "Escape") this.select(NONE);
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
-  filterKey(event) {
-    if (event.isComposing || !this.matches) return;
-    if (event.key === "Enter" && this.matches.size) {
-      const [best] = this.matches;
-      this.canvas.focus();
-      this.visit(best);
-      this.centre(best);
-    } else if (event.key === "Escape") {
-      this.filter.value = "";
-      this.applyFilter();
-    } else {
-      return;
-    }
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
-  /** The nearest node in a direction, among the filter's if any; at first, the best linked. */
-  nextTowards(dx, dy) {
-    const { x, y } = this.layout;
-    const from = this.selected;
-    const candidates = this.matches?.size ? [...this.matches] : this.graph.shown;
-    if (from === NONE) return candidates[0] ?? NONE;
-    let [best, least] = [from, Infinity];
-    for (const i of candidates) {
-      const along = (x[i] - x[from]) * dx + (y[i] - y[from]) * dy;
-      const cost = along + 2.5 * Math.abs((x[i] - x[from]) * dy - (y[i] - y[from]) * dx);
-      if (along > 0 && cost < least) [best, least] = [i, cost];
-    }
-    return best;
-  }
-
-  /** Steps through the neighbours of the node that was selected when the stepping began. */
-  nextLink(step) {
-    const { stops, at } = this.tour ?? {
-      stops: [this.selected, ...this.graph.neighbours[this.selected]],
-      at: 0,
-    };
-    const next = (at + step + stops.length) % stops.length;
-    this.visit(stops[next]);
-    this.tour = { stops, at: next };
-  }
-
-  visit(i) {
-    if (i === NONE) return;
-    const { zoom } = this.goal?.() ?? this.camera;
-    this.hover(NONE);
-    this.select(i);
-    this.follow(() => ({ x: this.layout.x[i], y: this.layout.y[i], zoom }));
   }
 }
 
