@@ -342,6 +342,7 @@ def test_editing_an_agents_file_keeps_its_form(page, visit):
     for encoding, end in [("utf-8-sig", "\r\n"), ("utf-16", "\n"), ("cp1252", "\r")]:
         file = agents_file(f"{encoding}.csv", f"café{end}tea{end}".encode(encoding))
         visit(f"agents/bot/edit/{file.name}")
+        expect(page.get_by_role("heading", name=file.name)).to_be_visible()
         page.get_by_label("Text").press_sequentially("Hot ")
         press(page, "Save")
         page.wait_for_url("**/agents/bot")
@@ -412,6 +413,7 @@ def test_a_slow_save_leaves_later_work_alone(notes, page, visit):
     saving = Held(page, "**/pages/pump")
     for succeeds in (False, True):
         visit("b/notes/edit/pump")
+        expect(page.get_by_role("heading", name="Pump")).to_be_visible()
         page.get_by_label("Text").fill("# Lifter\n")
         press(page, "Save")
         slow = saving.next()
@@ -426,6 +428,7 @@ def test_a_slow_save_leaves_later_work_alone(notes, page, visit):
             expect(page.locator(".toast")).to_contain_text("Pump was not saved")
         page.keyboard.type("two ")
         expect(page.get_by_label("Text")).to_have_value(re.compile("---\nOne two "))
+        page.evaluate("localStorage.clear()")  # or the next round would find this one's words
 
 
 def test_text_outlives_a_revoked_token_with_no_storage(notes, page, visit):
