@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from browser import HOSTILE, PIXEL, expect_inert, expect_title, open_focused_node, press
+from browser import HOSTILE, PATIENCE, PIXEL, expect_inert, expect_title, open_focused_node, press
 from playwright.sync_api import expect
 from serving import served
 from support import file_of, put, run_json, text_of
@@ -48,6 +48,21 @@ def visit(page):
 
         yield go
         page.goto("about:blank")
+
+
+class Held:
+    """Requests that wait until the test lets them go, as on a slow network."""
+
+    def __init__(self, page, pattern):
+        self._page, self._routes = page, []
+        page.route(pattern, lambda route: self._routes.append(route))
+
+    def next(self):
+        for _ in range(PATIENCE // 20):
+            if self._routes:
+                return self._routes.pop(0)
+            self._page.wait_for_timeout(20)
+        raise AssertionError("No request came.")
 
 
 @pytest.fixture
@@ -247,6 +262,9 @@ def test_logging_in_to_read_on_a_phone(notes, page, visit):
     press(page, "Menu")
     page.locator(".tree").get_by_text("Pump").click()
     expect_title(page, "Pump")
+    visit(f"agents/bot/edit/{agents_file('faq.md', b'Ask.').name}")
+    expect(page.get_by_label("Text")).not_to_be_editable()
+    expect(page.get_by_role("button", name="Save")).to_have_count(0)
     press(page, "Menu")
     press(page, "Log out")
     expect(page.get_by_label("Token")).to_be_visible()
@@ -311,3 +329,204 @@ def test_other_ways_to_settle_a_conflict(base, page, visit, choice, left):
     expect(page.get_by_text("Nothing disagrees.")).to_be_visible()
     texts = [fact.text for fact in base.facts().facts]
     assert len(texts) == left and ("250" in texts[0]) == (choice == "Rewrite")
+
+
+def agents_file(name, data):
+    file = Path("agents/bot/kb", name)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+    return file
+
+
+def test_editing_an_agents_file_keeps_its_form(page, visit):
+    for encoding, end in [("utf-8-sig", "\r\n"), ("utf-16", "\n"), ("cp1252", "\r")]:
+        file = agents_file(f"{encoding}.csv", f"café{end}tea{end}".encode(encoding))
+        visit(f"agents/bot/edit/{file.name}")
+        expect(page.get_by_role("heading", name=file.name)).to_be_visible()
+        page.get_by_label("Text").press_sequentially("Hot ")
+        press(page, "Save")
+        page.wait_for_url("**/agents/bot")
+        assert file.read_bytes() == f"Hot café{end}tea{end}".encode(encoding)
+    visit(f"agents/bot/edit/{agents_file('logo.png', PIXEL).name}")
+    expect(page.get_by_text("logo.png is not text.")).to_be_visible()
+
+
+def test_an_agents_file_that_others_make_change_or_delete(page, visit):
+    visit("agents/bot")
+    press(page, "New file")
+    file = agents_file("hours.xml", b"One\n")
+    page.get_by_label("Name").fill(file.name)
+    press(page, "Create")
+    expect(page.get_by_role("alert")).to_have_text("There is a file of that name.")
+    press(page, "Cancel")
+
+    visit("agents/bot/edit/hours.xml")
+    page.get_by_label("Text").fill("One\nTwo\n")
+    file.unlink()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("deleted or moved")
+    file.write_bytes(b"Zero\nOne\n")
+    press(page, "Save it again")
+    press(page, "Combine both")
+    press(page, "Save")
+    page.wait_for_url("**/agents/bot")
+    assert file.read_bytes() == b"Zero\nOne\nTwo\n"
+
+
+def test_two_tabs_keep_their_own_drafts_which_follow_a_rename(notes, page, visit):
+    visit("b/notes/edit/pump")
+    page.get_by_label("Text").fill("First")
+    with page.expect_popup() as opening:
+        page.evaluate("open(location.href)")
+    other = opening.value
+    expect(other.get_by_label("Text")).to_have_value("First")
+    other.get_by_label("Text").fill("First, in the other tab")
+    page.wait_for_function("() => JSON.stringify(localStorage).includes('other tab')")
+    other.close()
+    page.get_by_label("Text").fill("First, in this tab")
+    press(page, "Rename")
+    page.get_by_label("New id").fill("lifter")
+    press(page.get_by_role("dialog"), "Rename")
+    page.get_by_role("link", name="Edit").click()
+    expect(page.get_by_label("Text")).to_have_value("First, in this tab")
+    expect(page.get_by_role("alert")).to_contain_text("1 earlier draft")
+    press(page, "Discard it")
+    expect(page.get_by_label("Text")).to_have_value("First, in the other tab")
+
+
+def test_saving_twice_makes_one_page(base, page, visit):
+    visit("b/notes/edit")
+    page.get_by_label("Title").fill("Seeds")
+    page.get_by_label("Text").fill("Sow in March.")
+    reading, sent = Held(page, "**/view/*"), []
+    page.on("request", lambda request: sent.append((request.method, request.url[-6:])))
+    press(page, "Save")
+    slow = reading.next()
+    press(page, "Save")
+    expect(page.get_by_label("Text")).not_to_be_editable()
+    slow.continue_()
+    expect_title(page, "Seeds")
+    assert (sent.count(("POST", "/pages")), len(base.pages())) == (1, 1)
+
+
+def test_a_slow_save_leaves_later_work_alone(notes, page, visit):
+    saving = Held(page, "**/pages/pump")
+    for succeeds in (False, True):
+        visit("b/notes/edit/pump")
+        expect(page.get_by_role("heading", name="Pump")).to_be_visible()
+        page.get_by_label("Text").fill("# Lifter\n")
+        press(page, "Save")
+        slow = saving.next()
+        visit("b/notes/edit/watering")
+        expect(page.get_by_role("heading", name="Watering")).to_be_visible()
+        page.keyboard.type("One ")
+        if succeeds:
+            slow.continue_()
+            expect(page.locator(".tree")).to_contain_text("Lifter")
+        else:
+            slow.abort()
+            expect(page.locator(".toast")).to_contain_text("Pump was not saved")
+        page.keyboard.type("two ")
+        expect(page.get_by_label("Text")).to_have_value(re.compile("---\nOne two "))
+        page.evaluate("localStorage.clear()")  # or the next round would find this one's words
+
+
+def test_text_outlives_a_revoked_token_with_no_storage(notes, page, visit):
+    def log_in(name):
+        token = run_json("token", "add", name, "--write", "--person", "ann@example.com")["token"]
+        page.get_by_label("Token").fill(token)
+        press(page, "Log in")
+
+    run_json("token", "add", "spare")
+    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('Full'); };")
+    page.on("dialog", lambda question: question.accept())
+    visit("b/notes/edit/pump", "--require-token")
+    log_in("first")
+    page.get_by_label("Text").fill("Written at length.")
+    expect(page.locator(".preview")).to_have_text("Written at length.")
+    run_json("token", "revoke", "first")
+    press(page, "Save")
+    log_in("second")
+    press(page, "Save")
+    page.wait_for_url("**/page/pump")
+    assert "Written at length." in text_of(notes, "pump")
+
+
+def test_enter_waits_for_the_answer_to_what_was_typed(notes, page, visit):
+    visit("b/notes")
+    expect(page.locator(".card").first).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("evening")
+    expect(page.locator(".hit strong")).to_have_text(["Watering"])
+    searching = Held(page, "**/search?*")
+    page.get_by_placeholder("Search notes").evaluate("""(input) => {
+      input.value = "rinse";
+      input.dispatchEvent(new Event("input"));
+      input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+      return new Promise((done) => setTimeout(done, 100));  // queued behind the pause in typing
+    }""")
+    searching.next().continue_()
+    expect_title(page, "Pump")
+
+
+def test_shortcuts_in_other_layouts_and_with_caps_lock(notes, page, visit):
+    def chord(key, code):
+        page.dispatch_event("main", "keydown", {"key": key, "code": code, "ctrlKey": True})
+
+    for key in ("ы", "S"):
+        visit("b/notes/edit/pump")
+        page.get_by_label("Text").fill(f"Saved with {key}.")
+        chord(key, "KeyS")
+        page.wait_for_url("**/page/pump")
+        expect(page.locator("article")).to_be_visible()
+        assert f"Saved with {key}." in text_of(notes, "pump")
+    chord("า", "KeyK")
+    expect(page.get_by_placeholder("Search notes")).to_be_focused()
+
+
+def test_completing_inside_a_link_keeps_the_rest_of_it(notes, page, visit):
+    put(notes, "pump #2", "No wikilink can lead here.\n")
+    visit("b/notes/edit")
+    area = page.get_by_label("Text")
+    area.fill("[[old#Care|its care]] [[x]]")
+    area.evaluate("(area) => area.setSelectionRange(2, 2)")
+    page.keyboard.type("pu")
+    expect(page.get_by_role("option")).to_have_count(1)
+    page.keyboard.press("Enter")
+    page.keyboard.type(" [[pu")
+    page.keyboard.press("End")
+    page.keyboard.press("Enter")
+    expect(area).to_have_value("[[pump#Care|its care]] [[pu [[x]]\n")
+
+
+def test_odd_ids_and_following_a_link_twice(base, page, visit):
+    for name in ("C# or what?", "a%20b+c", "100%"):
+        put(base, name, "[[#End]]\n\n" + "Filler.\n\n" * 80 + "## End\n")
+    visit("b/notes/page/100%")
+    expect_title(page, "100%")
+    for name in ("C# or what?", "a%20b+c"):
+        page.locator(".tree").get_by_text(name).click()
+        expect_title(page, name)
+    for _ in range(2):
+        page.locator(".wikilink").click()
+        expect(page.get_by_role("heading", name="End")).to_be_in_viewport()
+
+
+def test_deleting_a_page_that_changed_meanwhile(notes, page, visit):
+    visit("b/notes/page/pump")
+    press(page, "Delete")
+    notes.append("pump", "Not yet seen.")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.get_by_role("alert")).to_contain_text("Reload to see it")
+    assert "Not yet seen." in text_of(notes, "pump")
+
+
+def test_each_block_runs_in_its_own_direction(base, page, visit):
+    arabic = "هذه صفحة عن المضخة"
+    text = f"Lorewell {arabic} `[!tip]`\n\nIn English.\n\n```\n{arabic}\n```\n"
+    put(base, "mixed", f"---\ntopic: {arabic}.\n---\n{text}")
+    visit("b/notes/page/mixed")
+    expect(page.locator(".lede")).to_have_css("unicode-bidi", "plaintext")
+    directions = "(all) => all.map((each) => getComputedStyle(each).direction)"
+    found = page.locator(".prose :is(p, p code, pre)").evaluate_all(directions)
+    assert found == ["rtl", "ltr", "ltr", "ltr"]

@@ -5,13 +5,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.marks import cited_name
 from lorewell.notes.merge import merge
+from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
-from lorewell.web.rendering import Addresses, render
+from lorewell.web.rendering import Addresses, render, shown_title
 from lorewell.wiki import links, reading
 from lorewell.wiki.wiki import Wiki
 
@@ -60,8 +62,8 @@ def surroundings(wiki: Wiki, catalog: Catalog, path: str, title: str) -> dict[st
     entries = filter(None, (catalog.entry_at(wiki.layout.path_of(name)) for name in linking))
     own = catalog.entry_at(path)
     return {
-        "title": own.title if own else title,
-        "backlinks": [{"id": e.id, "title": e.title, "kind": e.kind} for e in entries],
+        "title": shown_title(own.title if own else title),
+        "backlinks": list(map(_named, entries)),
     }
 
 
@@ -79,7 +81,7 @@ def graph(wiki: Wiki) -> dict[str, Any]:
             citing = catalog.rows_labelled("cites", [cited_name(source.id).lower()])
             pairs.update((by_row[row], numbers[source.path]) for row in citing)
         return {
-            "nodes": [{"id": e.id, "title": e.title, "kind": e.kind} for e in entries],
+            "nodes": list(map(_named, entries)),
             "edges": sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]}),
         }
 
@@ -93,7 +95,9 @@ def labels(wiki: Wiki) -> dict[str, list[str]]:
 
 def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
     """With clashes, the text holds both sides' lines."""
-    now = wiki.folder.read(wiki.locate(edit.id)) or b""
+    # An agent's file goes by its name, and need not be a note.
+    own = wiki.folder.read(edit.id) if wiki.layout.keeps_every_file and is_safe(edit.id) else None
+    now = own if own is not None else wiki.folder.read(wiki.locate(edit.id)) or b""
     current = clean(decode(now)[0])
     merged = merge(*(clean(text).encode() for text in (edit.original, edit.content, current)))
     text = decode(merged.data)[0]
@@ -103,3 +107,7 @@ def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
         "version": blob_hash(now),
         "clashes": merged.clashes,
     }
+
+
+def _named(entry: Entry) -> dict[str, str]:
+    return {"id": entry.id, "title": shown_title(entry.title), "kind": entry.kind}

@@ -2,17 +2,15 @@
 
 import { announceChange, inBase, send } from "./api.js";
 import { completeLinks } from "./completion.js";
-import { button, explained } from "./dialogs.js";
-import { debounced, fill, h, heading, recall, remember } from "./dom.js";
+import { button, explained, toast } from "./dialogs.js";
+import { debounced, fill, h, heading, isShortcut, plural } from "./dom.js";
+import { draftsOf, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
+import { forgetListings } from "./sidebar.js";
 
-// For when the browser's storage is off or full.
-const unstored = new Map();
-addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());
-
-export function editor({ base, id, signal, onShown }, file) {
-  const key = `draft:${base}:${id}`;
-  const draft = unstored.get(key) ?? recall(key);
+export function editor({ base, id, mayWrite, signal, onShown }, file) {
+  const drafts = mayWrite ? draftsOf(base, id) : [];
+  let [draft] = drafts;
   // The text that the edit started from, and its version.
   let { original, version } = draft ?? { original: file.text, version: file.version };
   const area = h("textarea", {
@@ -27,16 +25,15 @@ export function editor({ base, id, signal, onShown }, file) {
   const saveButton = button("Save", () => save(), ".primary");
   area.value = draft?.text ?? file.text;
   if (file.title) file.title.value = draft?.title ?? "";
+  lock(!mayWrite);
 
   function dropDraft() {
-    unstored.delete(key);
-    remember(key, null);
+    draft = replaceDraft(base, id, draft, null);
   }
 
   function keepDraft() {
     const kept = { text: area.value, title: file.title?.value, original, version };
-    dropDraft();
-    if ((kept.text !== file.text || kept.title) && !remember(key, kept)) unstored.set(key, kept);
+    draft = replaceDraft(base, id, draft, kept.text !== file.text || kept.title ? kept : null);
   }
 
   function tell(text, ...more) {
@@ -56,22 +53,32 @@ export function editor({ base, id, signal, onShown }, file) {
   }
 
   async function save(options = {}) {
-    area.readOnly = true;
+    if (area.readOnly) return;
+    // After a save it stays locked: it is on screen until the next view has loaded.
+    lock(true);
     try {
       const change = await file.save(area.value, version, options);
       dropDraft();
-      file.onSaved(change);
+      forgetListings();
+      for (const warning of change.warnings ?? []) toast(warning);
+      if (signal.aborted) announceChange();
+      else location.hash = file.savedAt(change);
     } catch (error) {
+      lock(false);
       const insist = () => save({ allow_secrets: true });
-      if (error.status === 412) await offerToCombine(error);
+      if (signal.aborted)
+        toast(`${file.name} was not saved, and stays a draft. ${error.message}`, { isError: true });
+      else if (error.status === 412) await offerToCombine(error);
       else
         tell(
           explained(error),
           error.code === "secret" && h("div.actions", button("Save anyway", insist)),
         );
-    } finally {
-      area.readOnly = false;
     }
+  }
+
+  function lock(isLocked) {
+    for (const control of [area, file.title]) if (control) control.readOnly = isLocked;
   }
 
   async function offerToCombine(refusal) {
@@ -121,8 +128,10 @@ export function editor({ base, id, signal, onShown }, file) {
   }
 
   if (draft) {
-    const discard = button("Discard it", () => (dropDraft(), announceChange()));
-    tell("This is your unsaved draft.", h("div.actions", discard));
+    const discard = button("Discard it", () => (dropDraft(), view.remove(), announceChange()));
+    const rest = plural(drafts.length - 1, "earlier draft");
+    const more = drafts.length > 1 ? ` Save or discard it to reach ${rest} from another tab.` : "";
+    tell(`This is your unsaved draft.${more}`, h("div.actions", discard));
   }
   const panes = h(
     "div.panes",
@@ -141,7 +150,7 @@ export function editor({ base, id, signal, onShown }, file) {
   );
   const view = h(
     "div.editor",
-    heading(file.name, null, file.tools, flip, close, saveButton),
+    heading(file.name, null, mayWrite && file.tools, flip, close, mayWrite && saveButton),
     messages,
     file.title,
     panes,
@@ -149,7 +158,7 @@ export function editor({ base, id, signal, onShown }, file) {
   view.addEventListener("input", keepDraft);
   area.addEventListener("input", debounced(showPreview, 200));
   function onKey(event) {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    if (!isShortcut(event, "S")) return;
     event.preventDefault();
     saveButton.click();
   }

@@ -1,6 +1,6 @@
 // The frame of the app and of the exported site: sidebar, theme, keys and hash routing.
 
-import { empty, fill, h, icon, iconButton, recall, remember } from "./dom.js";
+import { empty, fill, h, icon, iconButton, isShortcut, recall, remember } from "./dom.js";
 
 export function mountShell(name, openSearch) {
   const root = document.documentElement;
@@ -41,10 +41,9 @@ export function mountShell(name, openSearch) {
   addEventListener("hashchange", () => setMenu(false));
   addEventListener("keydown", (event) => {
     const isTyping = event.target.closest?.("input, textarea, select");
-    const isShortcut = event.key === "k" && (event.ctrlKey || event.metaKey);
     if (event.key === "Escape") setMenu(false);
     if (
-      (isShortcut || (event.key === "/" && !isTyping)) &&
+      (isShortcut(event, "K") || (event.key === "/" && !isTyping)) &&
       !document.querySelector("dialog[open]")
     ) {
       event.preventDefault();
@@ -69,7 +68,7 @@ export function startRouter(main, name, viewFor) {
     main.setAttribute("aria-busy", "true");
     let view;
     try {
-      const parts = path.split("/").filter(Boolean).map(decodeURIComponent);
+      const parts = path.split("/").filter(Boolean).map(decoded);
       const onShown = (work) => waiting.push(work);
       view = await viewFor({ parts, query: new URLSearchParams(query), signal, onShown });
     } catch (error) {
@@ -96,6 +95,22 @@ export function startRouter(main, name, viewFor) {
     current = entry();
     show({ top: scrolled.get(current) ?? 0 });
   });
+  // A link to the address that is showing changes no hash, yet should find its heading again.
+  addEventListener("click", (event) => {
+    const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.defaultPrevented);
+    if (!isPlain || event.target.closest("a")?.href !== location.href) return;
+    event.preventDefault();
+    show();
+  });
   show();
   return () => show({ inPlace: true });
+}
+
+/** In an address typed by hand, a `%` may stand for itself. */
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
 }
