@@ -110,6 +110,23 @@ def test_text_that_the_encoding_cannot_hold(vault):
     assert file.read_bytes() == "crème 水\n".encode()
 
 
+@pytest.mark.parametrize("with_frontmatter", [True, False])
+def test_a_whole_write_keeps_the_bytes_of_untouched_lines(either, set_day, with_frontmatter):
+    set_day("2026-05-11")
+    head = b"---\r\ncreated: 2020-01-01\nupdated: 2026-05-11\r\n---\n# T\n"
+    saved = head + "née à Köln\r\n".encode() + b"same\nold\nsame\r\ncaf\xe9 \x81\rend\n"
+    file = put(either, "p", saved)
+    page = either.read("p")
+    either.write("p", page.frontmatter * with_frontmatter + page.body.replace("old", "new"))
+    assert file.read_bytes() == saved.replace(b"old", b"new")
+
+
+def test_a_kept_line_end_swallows_no_new_line(vault):
+    put(vault, "p", b"one\rtwo\nthree\nfour\n")
+    vault.write("p", "one\n\ntwo\nthree\nfour\n")
+    assert vault.read("p").body == "one\n\ntwo\nthree\nfour\n"
+
+
 def test_a_stray_byte_in_utf8_survives(vault):
     file = put(vault, "p", "née à Köln ".encode() + b"caf\xe9\n")
     assert vault.read("p").body == "née à Köln café\n"

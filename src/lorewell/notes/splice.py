@@ -5,7 +5,8 @@ from typing import Any
 
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.notes import frontmatter
-from lorewell.notes.encoding import LINE_END, ends_line, unix_lines
+from lorewell.notes.diff3 import matching_positions
+from lorewell.notes.encoding import LINE_END, clean, decode, ends_line, split_lines, unix_lines
 from lorewell.notes.note import Note
 from lorewell.notes.sections import find_section
 
@@ -46,6 +47,21 @@ def replace_spans(note: Note, edits: list[tuple[int, int, str]]) -> Note:
         pieces += [note.text[position:start], text]
         position = end
     return Note("".join([*pieces, note.text[position:]]), note.form)
+
+
+def rewrite(note: Note, text: str) -> Note:
+    """Replace the whole text. Lines that stay keep their own ends and stray bytes."""
+    form = note.form
+    adapted = Note(form.adapt(text), form)
+    if form.adapt(note.shown) == note.text:
+        return adapted
+    old, new = split_lines(note.text), split_lines(adapted.text)
+    for here, there in matching_positions(list(map(clean, old)), list(map(clean, new))).items():
+        new[here] = old[there]
+    kept = "".join(new)
+    # In new company, old bytes may read otherwise: a CR before an LF, or strays as an encoding.
+    reads_alike = clean(decode(form.encode_or_widen(kept))[0]) == clean(text)
+    return Note(kept, form) if reads_alike else adapted
 
 
 def replace_section(note: Note, name: str, text: str) -> Note:

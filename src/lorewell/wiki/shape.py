@@ -29,8 +29,10 @@ def compose(
 
 def _shaped(layout: Layout, given: Note, old: Note | None, name: str, title: str | None) -> Note:
     form = old.form if old else Form()
-    is_adapted = old is not None or layout.shapes_pages
-    note = Note(form.adapt(given.text) if is_adapted else given.text, form)
+    if old is not None:
+        note = splice.rewrite(old, given.text)
+    else:
+        note = Note(form.adapt(given.text) if layout.shapes_pages else given.text)
     if old is not None and not _is_within_limits(old):
         old = None
     if note.block is None and old is not None and old.block:

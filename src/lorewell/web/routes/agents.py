@@ -9,7 +9,9 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from lorewell.errors import InvalidInput
-from lorewell.notes.encoding import decode, has_surrogates
+from lorewell.notes import splice
+from lorewell.notes.encoding import has_surrogates
+from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.web.replies import expected_version, reply
 from lorewell.web.routes.common import Condition, Who
@@ -96,8 +98,8 @@ async def update(
         files = who.files_of(agent)
         old, data = files.get(filename), given
         if keep_form:
-            form = decode(old)[1]
-            data = form.encode_or_widen(form.adapt(given.decode()))
+            note = splice.rewrite(Note.from_bytes(old), given.decode())
+            data = note.form.encode_or_widen(note.text)
         files.put(filename, data, expect=expected_version(if_match))
         return blob_hash(data)
 
