@@ -20,6 +20,7 @@ from lorewell.notes.statement import read_statement
 from lorewell.sources.material import text_hash
 from lorewell.sources.quotations import Checker
 from lorewell.upkeep.graph import Edge, Graph, link_graph
+from lorewell.wiki.dependants import original_of
 from lorewell.wiki.wiki import Wiki
 
 _GAP_PAGES = 2
@@ -178,12 +179,7 @@ def _sources(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Fin
         if note.get_text("text_sha256") not in ("", text_hash(note.body)):
             detail = "Its text was edited after it was captured. Restore it, or ingest it again."
             yield Finding("source_changed", entry.id, entry.path, detail=detail)
-        beside = note.get_text("original")
-        original = (
-            wiki.layout.originals_folder(entry.path) + beside
-            if beside
-            else note.get_text("original_in_base")
-        )
+        original = original_of(wiki.layout, entry.path, note)
         is_inside = original and original[0] != "/" and not wiki.folder.why_excluded(original)
         if is_inside and not wiki.is_past and _file_hash(wiki, original) != note.get_text("sha256"):
             detail = "Its original is missing or has changed. Ingest it again with --force."

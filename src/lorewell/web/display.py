@@ -15,6 +15,7 @@ from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
 from lorewell.web.rendering import Addresses, render, shown_title
 from lorewell.wiki import links, reading
+from lorewell.wiki.dependants import original_of
 from lorewell.wiki.wiki import Wiki
 
 
@@ -33,12 +34,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
     page, path = reading.read(wiki, note_id, None, None, None, None), wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
 
-    original = note.get_text("original")
-    beside = (
-        wiki.layout.originals_folder(path) + original
-        if original
-        else note.get_text("original_in_base")
-    )
+    original = original_of(wiki.layout, path, note)
     kind = wiki.layout.kind_of(path)
     return {
         "id": page.id,
@@ -52,7 +48,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
         "flags": page.flags,
         "banners": page.banners,
         "problem": page.problem,
-        "original": addresses.file(beside) if beside and kind == "source" else None,
+        "original": addresses.file(original) if original and kind == "source" else None,
     } | surroundings(wiki, catalog, path, page.title)
 
 

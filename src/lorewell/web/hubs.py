@@ -47,8 +47,8 @@ def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
                 share(promote=False)
                 base.trust(host.whoami().key, server=True)
             shared = share(promote=True)
-            if any(note.startswith("Not promoted") for note in shared.notes):
-                # Such as a commit made with plain git. It is in the base, so agents must see it.
+            if not shared.promoted:
+                # A commit made with plain git is held back, though agents must see it too.
                 base.promote(shared.branch or "", apply=True, force=True)
             # Not the head as it is now, which may be an edit that missed the push.
             files.write_json(record, shared.op or head, durable=False)

@@ -7,7 +7,7 @@ from lorewell.notes import splice
 from lorewell.notes.marks import stale_marker
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
-from lorewell.store.layout import alias_of
+from lorewell.store.layout import Layout, alias_of
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.links import backlinks
 from lorewell.wiki.wiki import Wiki
@@ -40,6 +40,12 @@ def mark_stale(transaction: Transaction, pages: list[Entry], alias: str, event: 
                 data = note.form.encode_or_widen(marked.text.replace("> ⚠ STALE", "> STALE"))
             transaction.write(entry.path, data, is_append=True)
     return [entry.id for entry in pages]
+
+
+def original_of(layout: Layout, path: str, source: Note) -> str:
+    """The file that a source's text was taken from, or nothing if none is kept."""
+    beside = source.get_text("original")
+    return layout.originals_folder(path) + beside if beside else source.get_text("original_in_base")
 
 
 def originals_of(wiki: Wiki, path: str) -> list[str]:
