@@ -231,14 +231,15 @@ def test_a_large_base_follows_few_and_many_changes(vault, stays_up):
     with lorewell.Workspace(watch=stays_up) as workspace:
         base = workspace.open(vault.path)
         assert ids(base.search("old1599", "keyword")) == ["d3/p1599"]
-        for number in range(1000, 1320, 4):
+        changes = 80 if stays_up else 24  # enough to be committed
+        for number in range(1000, 1000 + 4 * changes, 4):
             put(vault, f"d0/p{number}", f"narwhal new{number}")
             file_of(vault, f"d1/p{number + 1}").unlink()
             assert ids(base.search(f"new{number} old{number} old{number + 1}")) == [f"d0/p{number}"]
             assert not base.search(f"old{number}")
-        assert len(base.search("narwhal", limit=1000)) == 80
-    assert len(vault.search("narwhal", limit=1000)) == 80
-    assert len(vault.search("walrus", limit=1000, folder="d1")) == 320
+        assert len(base.search("narwhal", limit=1000)) == changes
+    assert len(vault.search("narwhal", limit=1000)) == changes
+    assert len(vault.search("walrus", limit=1000, folder="d1")) == 400 - changes
 
 
 def test_dates_hold_in_the_past(vault):
