@@ -89,12 +89,15 @@ class Layout:
         return "page" if path.startswith(self.pages) else None
 
     def is_versioned(self, path: str) -> bool:
-        if path in (*self.support_files, *self.views, self.events, self.ontology):
-            return True
-        if self.keeps_every_file or path.startswith((self.templates, self.conflicts)):
-            return True
+        """A write asks this of every file, so what holds for most comes first."""
         ours = (self.facts, self.sources, self.pages) if self.pages else (self.facts, self.sources)
-        return path.startswith(ours) or self.kind_of(path) is not None
+        return (
+            self.keeps_every_file
+            or path.startswith(ours)
+            or self.kind_of(path) is not None
+            or path.startswith((self.templates, self.conflicts))
+            or path in (*self.support_files, *self.views, self.events, self.ontology)
+        )
 
     def id_of(self, path: str) -> str:
         stem = path[:-3] if path[-3:].lower() == ".md" else path
