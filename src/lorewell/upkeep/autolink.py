@@ -106,7 +106,10 @@ class _Linker:
             text = self._catalog.text(page.row)
             names = self._names_in(text.lower(), page)
             linked = self._linked_from(page, names) if names else set()
-            if all(self._targets[name].path in linked for name in names):
+            # A name that is linked already only matters by keeping shorter ones out of its place.
+            while names and self._targets[names[-1]].path in linked:
+                names.pop()
+            if not names:
                 continue
             if transaction:
                 note = Note.from_bytes(transaction.read(page.path) or b"")
@@ -166,6 +169,8 @@ class _Linker:
                         linked.add(target.path)
                         is_wanted = False
                         yield start, end, target
+                    if name == names[-1]:
+                        break
                 start = lowered.find(name, end)
 
     def _link(self, note: Note, page: Entry, start: int, end: int, target: Entry) -> str:
@@ -212,13 +217,14 @@ def _length(name: str) -> int:
 
 
 def _keys_of(lowered: str) -> set[bytes | str]:
-    """The words of spaced scripts, and the characters of unspaced ones."""
+    """The words of spaced scripts, and the single characters of unspaced ones and of marks."""
     keys: set[bytes | str] = set()
     if not lowered.isascii():
         parts = _NOT_A_LETTER.split(lowered)
-        keys.update("".join(_UNSPACED.findall("".join(parts[1::2]))))
+        keys.update("".join(parts[1::2]))
         lowered = " ".join(parts[::2])
-    return keys.union(lowered.encode().translate(_TO_SPACES).split())
+    keys.update(lowered.encode().translate(_TO_SPACES).split())
+    return keys
 
 
 def _stands_alone(prose: str, start: int, end: int) -> bool:
