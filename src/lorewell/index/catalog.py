@@ -261,6 +261,11 @@ class Catalog:
         query = f"SELECT row, key, style, target, anchor, line FROM links WHERE row {_IN_LIST}"
         return self.db.execute(query, (json.dumps(list(rows)),)).fetchall()
 
+    def links_to(self, row: int, keys: Iterable[str]) -> list[tuple[Style, str]]:
+        """Those of a note's links that have one of these keys."""
+        query = f"SELECT DISTINCT style, target FROM links WHERE row = ? AND +key {_IN_LIST}"
+        return self.db.execute(query, (row, json.dumps(list(keys)))).fetchall()
+
     def labels_of(self, row: int, field: str) -> list[str]:
         query = "SELECT value FROM labels WHERE row = ? AND field = ? AND value != ''"
         return [value for (value,) in self.db.execute(query, (row, field))]

@@ -21,6 +21,7 @@ _LEGACY_ENCODINGS = (
 )  # fmt: skip
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 
 
@@ -82,7 +83,10 @@ def clean(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike str.splitlines, it agrees with editors on what a line is."""
-    return _LINE.findall(text)
+    # splitlines is several times quicker, but also breaks at form feeds and the like.
+    return (
+        _LINE.findall(text) if any(map(text.__contains__, _OTHER_BREAKS)) else text.splitlines(True)
+    )
 
 
 def ends_line(text: str) -> bool:

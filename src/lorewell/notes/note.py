@@ -5,14 +5,14 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from lorewell.notes import frontmatter
 from lorewell.notes.dates import parse_date
-from lorewell.notes.encoding import LINE_END, Form, clean, decode, readable
+from lorewell.notes.encoding import Form, clean, decode, readable, split_lines
 from lorewell.notes.outline import Outline, parse_outline
 
-_LINE_END = re.compile(LINE_END)
 _NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%")
 _SUMMARY_CHARS = 120
 
@@ -76,8 +76,7 @@ class Note:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        starts = [0, *map(re.Match.end, _LINE_END.finditer(self.text))]
-        return starts[:-1] if starts[-1] == len(self.text) else starts
+        return [0, *accumulate(map(len, split_lines(self.text)))][:-1]
 
     def line_at(self, offset: int) -> int:
         return max(1, bisect_right(self.line_starts, offset))

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from itertools import filterfalse
+from typing import Any
 
 from icu4py.breakers import WordBreaker
 
@@ -145,7 +147,7 @@ class _Linker:
         """At least those of the names' pages that it links to."""
         paths = {self._targets[name].path for name in names}
         keys = {link_key(name) for path in paths for name in (path, *self._aliases.get(path, ()))}
-        links = (link[2:4] for link in self._catalog.links_in([page.row]) if link[1] in keys)
+        links = self._catalog.links_to(page.row, keys)
         return {path for link in links for path in self._resolver.resolve(page.path, *link).paths}
 
     def _mentions(
@@ -218,12 +220,12 @@ def _length(name: str) -> int:
 
 def _keys_of(lowered: str) -> set[bytes | str]:
     """The words of spaced scripts, and the single characters of unspaced ones and of marks."""
-    keys: set[bytes | str] = set()
-    if not lowered.isascii():
-        parts = _NOT_A_LETTER.split(lowered)
-        keys.update("".join(parts[1::2]))
-        lowered = " ".join(parts[::2])
-    keys.update(lowered.encode().translate(_TO_SPACES).split())
+    keys: set[Any] = set(lowered.encode().translate(_TO_SPACES).split())
+    if mixed := [] if lowered.isascii() else [*filterfalse(bytes.isascii, keys)]:
+        parts = _NOT_A_LETTER.split(b" ".join(mixed).decode())
+        if len(parts) > 1:
+            keys.difference_update(mixed)
+            keys.update("".join(parts[1::2]), " ".join(parts[::2]).encode().split())
     return keys
 
 
