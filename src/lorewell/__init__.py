@@ -1,41 +1,26 @@
 """Long-term knowledge that agents and people share: markdown, signed history, fast search."""
 
-import os
-from importlib import import_module
-from typing import TYPE_CHECKING
+from __future__ import annotations
 
-from lorewell.base import Base
-from lorewell.errors import (
-    Conflict,
-    InvalidInput,
-    LimitExceeded,
-    LorewellError,
-    NotFound,
-    Refused,
-    StaleVersion,
-    StorageError,
-)
-from lorewell.index.results import Hit, Match, Results
-from lorewell.models.language import ProviderError
-from lorewell.models.model import ModelError
-from lorewell.store.runs import new_run
-from lorewell.store.settings import Setting
-from lorewell.wiki.context import Context
-from lorewell.wiki.links import Links
-from lorewell.wiki.reading import ListedNote, Page
-from lorewell.wiki.recall import Recall
-from lorewell.wiki.status import Status
-from lorewell.wiki.timeline import Diff, Op
-from lorewell.wiki.undo import Undone
-from lorewell.wiki.writing import Change
-from lorewell.workspace.locations import Location
-from lorewell.workspace.models import ModelInfo, Models
-from lorewell.workspace.trash import Trashed
-from lorewell.workspace.workspace import Created, Dropped, Me, Workspace
+import os
+
+# A hook starts here too, and importing `typing` would take a fifth of its time.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
+    from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
+    from lorewell.errors import (
+        Conflict,
+        InvalidInput,
+        LimitExceeded,
+        LorewellError,
+        NotFound,
+        Refused,
+        StaleVersion,
+        StorageError,
+    )
     from lorewell.facts.clustering import Clusters
     from lorewell.facts.explaining import Explanation
     from lorewell.facts.fact import Fact
@@ -47,7 +32,10 @@ if TYPE_CHECKING:
     from lorewell.facts.resolving import Resolved
     from lorewell.facts.subsuming import Subsumed
     from lorewell.facts.updating import Updated
+    from lorewell.index.results import Hit, Match, Results
     from lorewell.jobs.runs import Question
+    from lorewell.models.language import ProviderError
+    from lorewell.models.model import ModelError
     from lorewell.peers.auditing import Audit
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.cloning import Cloned
@@ -55,8 +43,12 @@ if TYPE_CHECKING:
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
+    from lorewell.recall.context import Context
+    from lorewell.recall.recalling import Recall
     from lorewell.sources.fetching import FetchFailed
     from lorewell.sources.material import NoText
+    from lorewell.store.runs import new_run
+    from lorewell.store.settings import Setting
     from lorewell.upkeep.autolink import Autolinked
     from lorewell.upkeep.bundles import Exported
     from lorewell.upkeep.importing import Imported
@@ -65,8 +57,18 @@ if TYPE_CHECKING:
     from lorewell.upkeep.migrating import Migrated
     from lorewell.upkeep.repairs import WrapUp
     from lorewell.upkeep.verifying import Verified
+    from lorewell.wiki.links import Links
+    from lorewell.wiki.reading import ListedNote, Page
+    from lorewell.wiki.status import Status
+    from lorewell.wiki.timeline import Diff, Op
+    from lorewell.wiki.undo import Undone
+    from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
+    from lorewell.workspace.locations import Location
+    from lorewell.workspace.models import ModelInfo, Models
+    from lorewell.workspace.trash import Trashed
+    from lorewell.workspace.workspace import Created, Dropped, Me, Workspace
 
 __version__ = "0.1.0"
 
@@ -152,6 +154,40 @@ __all__ = [
 
 # These load at first use, so that a command starts without the modules that it doesn't need.
 _LAZY = {
+    "Base": "base",
+    "Conflict": "errors",
+    "InvalidInput": "errors",
+    "LimitExceeded": "errors",
+    "LorewellError": "errors",
+    "NotFound": "errors",
+    "Refused": "errors",
+    "StaleVersion": "errors",
+    "StorageError": "errors",
+    "Hit": "index.results",
+    "Match": "index.results",
+    "Results": "index.results",
+    "ProviderError": "models.language",
+    "ModelError": "models.model",
+    "new_run": "store.runs",
+    "Setting": "store.settings",
+    "Context": "recall.context",
+    "Links": "wiki.links",
+    "ListedNote": "wiki.reading",
+    "Page": "wiki.reading",
+    "Recall": "recall.recalling",
+    "Status": "wiki.status",
+    "Diff": "wiki.timeline",
+    "Op": "wiki.timeline",
+    "Undone": "wiki.undo",
+    "Change": "wiki.writing",
+    "Location": "workspace.locations",
+    "ModelInfo": "workspace.models",
+    "Models": "workspace.models",
+    "Trashed": "workspace.trash",
+    "Created": "workspace.workspace",
+    "Dropped": "workspace.workspace",
+    "Me": "workspace.workspace",
+    "Workspace": "workspace.workspace",
     "IngestedFolder": "capture.ingesting",
     "Source": "capture.ingesting",
     "Ingested": "capture.storing",
@@ -194,6 +230,8 @@ _LAZY = {
 if not TYPE_CHECKING:  # a type checker would take any name for valid
 
     def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         if name not in _LAZY:
             raise AttributeError(f"module 'lorewell' has no attribute {name!r}")
         return getattr(import_module(f"lorewell.{_LAZY[name]}"), name)
@@ -204,16 +242,22 @@ if not TYPE_CHECKING:  # a type checker would take any name for valid
 
 def open(name_or_path: str | os.PathLike[str]) -> Base:
     """Open a base by name, or any folder by path. This changes nothing in it."""
-    return Workspace().open(name_or_path)
+    return _workspace().open(name_or_path)
 
 
 def clone(url: str | os.PathLike[str], name_or_path: str | os.PathLike[str] | None = None) -> Base:
     """Become a peer of the base at a git remote, and open it."""
-    workspace = Workspace()
+    workspace = _workspace()
     return workspace.open(workspace.clone(url, name_or_path).path)
 
 
 def new(name_or_path: str | os.PathLike[str], *, project: bool = False, topic: str = "") -> Base:
     """Make a base unless it exists, and open it."""
-    workspace = Workspace()
+    workspace = _workspace()
     return workspace.open(workspace.new(name_or_path, project=project, topic=topic).path)
+
+
+def _workspace() -> Workspace:
+    from lorewell.workspace.workspace import Workspace
+
+    return Workspace()

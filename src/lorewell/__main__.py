@@ -1,3 +1,18 @@
-from lorewell.cli.main import main
+"""The program's entry. A hook is told apart here, before the commands take their time to load."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:] == ["hook"]:
+        from lorewell.hooks.client import run
+
+        run()
+    else:
+        from lorewell.cli import main as commands
+
+        commands.main()
+
+
+if __name__ == "__main__":
+    main()

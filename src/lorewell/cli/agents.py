@@ -66,4 +66,5 @@ def mcp(
         kit = dialect_kit(tools, profile, names, read_only=read_only)
     else:
         kit = standard_kit(profile, read_only=read_only)
-    serve_stdio(places, kit, read_only=read_only)
+    # A server that was given its bases has nothing to do with the project around it.
+    serve_stdio(places, kit, read_only=read_only, answers_hooks=not places and agent is None)

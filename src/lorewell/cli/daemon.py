@@ -1,27 +1,21 @@
 """Commands for the daemon, its schedule, and hosts' hooks."""
 
-import json
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 from lorewell.cli.framework import Command, Group, Output, base_argument
 from lorewell.plurals import plural
-from lorewell.serialize import fields_of, to_json
-from lorewell.store.homes import Homes
+from lorewell.serialize import fields_of
 from lorewell.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from lorewell.daemon.control import Daemon
-
-_HOOK_SECONDS = 5
 
 
 def daemon_of(workspace: Workspace) -> "Daemon":
@@ -42,38 +36,20 @@ class _Hook(Command):
 def hook() -> None:
     """Answer an agent host's hook, given as JSON on stdin.
 
-    It always succeeds, and gives up after five seconds.
+    It always succeeds, and gives up after a few seconds.
     """
-    from lorewell.models.language import NO_CAPTURE
+    from lorewell.hooks.client import run
 
-    if os.environ.get(NO_CAPTURE):
-        return
-    homes = Homes.find()
-    timer = threading.Timer(_HOOK_SECONDS, _give_up, (homes.cache,))
-    timer.daemon = True
-    timer.start()
-    try:
-        from lorewell.daemon.hooks import forgiven, respond
-
-        with forgiven(homes):
-            event = json.loads(sys.stdin.buffer.read())
-            with suppress(OSError, TypeError, ValueError):
-                os.chdir(event.get("cwd"))
-            if output := respond(event):
-                sys.stdout.buffer.write(to_json(output).encode() + b"\n")
-                sys.stdout.flush()
-    finally:
-        timer.cancel()
+    run()
 
 
-def _give_up(cache: Path) -> None:
-    """A first index takes longer than a host should wait, so another process finishes it."""
-    from lorewell.processes import detach
+@click.command("warm", hidden=True)
+def warm() -> None:
+    """Answer this project's hooks until they stop coming. A hook starts this."""
+    from lorewell.hooks.listener import Listener
 
-    with suppress(OSError):
-        cache.mkdir(parents=True, exist_ok=True)
-        detach(["recall", "--mode", "keyword", "index"], Path.cwd(), cache / "hook-error.txt")
-    os._exit(0)
+    with Workspace(as_agent=True, background=True) as workspace:
+        Listener(workspace).serve_alone()
 
 
 @click.group("daemon", cls=Group, default="ps", aliases=("kdream",))

@@ -73,7 +73,8 @@ def search(
 
 
 @command("recall")
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
+@click.option("--last", is_flag=True, help="Show what hooks gave in the latest conversation.")
 @click.option("--base", "bases", multiple=True, help="Only this base; repeat for several.")
 @click.option("--limit", "-n", type=int, default=5, help="The most pages. Default: 5.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Default: the recall.budget setting.")
@@ -81,14 +82,38 @@ def search(
 @_type_option
 @as_of_option
 def recall(
-    workspace: Workspace, query: tuple[str, ...], bases: tuple[str, ...], **options: Any
+    workspace: Workspace, query: tuple[str, ...], last: bool, bases: tuple[str, ...], **options: Any
 ) -> Output:
     """Gather what bears on a task from all bases, for an agent.
 
-    It prints nothing when nothing is relevant.
+    It prints nothing when nothing is relevant. With --last in place of a QUERY, it shows what the
+    hooks gave in this project's latest conversation, what nearly made it, and why.
     """
+    if last == bool(query):
+        raise click.UsageError("Give either a QUERY or --last.")
+    if last:
+        return _last_conversation(workspace)
     found = workspace.recall(" ".join(query), bases or None, **options)
     return Output(found, found.text, [] if found.hits else ["Nothing relevant."])
+
+
+def _last_conversation(workspace: Workspace) -> Output:
+    from lorewell.hooks.record import latest_conversation
+
+    moments, blocks = latest_conversation(workspace), []
+    for moment in moments:
+        about = [moment.time, moment.by and f"by {moment.by}", moment.agent and "for a sub-agent"]
+        lines = [f"{moment.event}: {moment.cue} ({', '.join(filter(None, about))})"]
+        for sign, notes in (("gave  ", moment.given), ("missed", moment.missed)):
+            for note in notes:
+                score = f" {note['score']:.2f}" if note["score"] else ""
+                lines += [f"  {sign} {note['base']}: {note['id']}{score}", f"{'':9}{note['why']}"]
+        blocks.append(
+            "\n".join(lines if moment.given else [lines[0], "  gave nothing", *lines[1:]])
+        )
+    fields = ("time", "event", "cue", "by", "agent", "given", "missed")
+    events = [{name: getattr(moment, name) for name in fields} for moment in moments]
+    return Output({"events": events}, "\n\n".join(blocks))
 
 
 @command("related")

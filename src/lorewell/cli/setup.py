@@ -52,6 +52,7 @@ def setup(
     attached. With no terminal, nothing is asked, and the answer is no.
     """
     from lorewell.daemon.places import Places
+    from lorewell.hooks.listener import start_warm_process
     from lorewell.hosts.known import find_host
     from lorewell.hosts.setup import Setup
     from lorewell.models.language import open_provider
@@ -80,6 +81,7 @@ def setup(
     elif remove:
         lines.append("Bases, settings and the daemon are as they were.")
     else:
+        start_warm_process(workspace)  # which indexes the bases, and makes their vectors
         return _offer(workspace, chosen, data, lines, provider, daemon)
     return Output(data, "\n".join(lines), outcome.notes)
 

@@ -35,12 +35,9 @@ def announce(places: Places, notifier: str, lines: list[str]) -> None:
                 places.log(f"The notifier failed: {error}"[:300])
 
 
-def take_news(places: Places) -> list[str]:
-    if not places.read("news", []):
-        return []
+def drop_news(places: Places, told: list[str]) -> None:
     with places.editing("news", []) as news:
-        taken, news[:] = list(news), []
-    return taken
+        news[:] = [line for line in news if line not in told]
 
 
 def _desktop(text: str) -> list[str]:

@@ -15,10 +15,15 @@ NAME = "lorewell"
 # Each event's matcher, and its limit in seconds. The first start may have an index to build.
 EVENTS = {
     "SessionStart": ("startup|resume|clear|compact|fork", 30),
+    "SubagentStart": (None, 30),
     "UserPromptSubmit": (None, 10),
-    "PreToolUse": ("Edit|Write|MultiEdit|NotebookEdit", 10),
+    "PreToolUse": ("Read|Edit|Write|MultiEdit|NotebookEdit", 10),
+    "PostToolUse": ("Bash", 10),
+    "PostToolUseFailure": ("Bash", 10),
     "SessionEnd": (None, 5),
 }
+# What an earlier release wrote, and so is not the user's own choice.
+OUTDATED_MATCHERS = {"PreToolUse": "Edit|Write|MultiEdit|NotebookEdit"}
 
 
 @dataclass(frozen=True)
@@ -120,6 +125,11 @@ class Hooks:
         for event, (matcher, seconds) in EVENTS.items():
             found = list(hooks_in(document, event))
             for address, old in found:
+                group = events[event][address[2]]
+                is_outdated = group.get("matcher", "") == OUTDATED_MATCHERS.get(event)
+                if is_outdated and len(group["hooks"]) == 1:
+                    where = (*address[:3], "matcher")
+                    draft.text = jsonc.put(draft.text, where, matcher, draft.newline)
                 if old != command:
                     if old != memo.get("wrote"):
                         previous[event] = old
@@ -127,7 +137,7 @@ class Hooks:
                         draft.text, (*address, "command"), command, draft.newline
                     )
             if not found:
-                group: dict[str, Any] = {"matcher": matcher} if matcher else {}
+                group = {"matcher": matcher} if matcher else {}
                 group["hooks"] = [{"type": "command", "command": command, "timeout": seconds}]
                 address = ("hooks", event, len(events.get(event, [])))
                 draft.text = jsonc.put(draft.text, address, group, draft.newline)

@@ -27,13 +27,17 @@ class Filler:
         self._failed_at = 0.0
         self.failure: str | None = None
 
+    @property
+    def is_running(self) -> bool:
+        return bool(self._thread and self._thread.is_alive())
+
     def wake(self, place: Path, name: str) -> None:
         """Start on what is pending, unless that is under way or has just failed."""
         if name != self._name:
             self.stop()
             self._name, self.failure = name, None
         is_resting = self.failure and time.monotonic() - self._failed_at < _RETRY_SECONDS
-        if is_resting or (self._thread and self._thread.is_alive()):
+        if is_resting or self.is_running:
             return
         self._stop, self.failure = threading.Event(), None
         self._thread = threading.Thread(

@@ -225,6 +225,24 @@ class Catalog:
         query = "SELECT row FROM labels WHERE field = ? AND value BETWEEN ? AND ?"
         return self._rows(query, field, least, most)
 
+    def labelled(self, field: str, values: Iterable[str]) -> list[tuple[int, str]]:
+        """The rows that have any of these values, each with the value."""
+        query = f"SELECT row, value FROM labels WHERE field = ? AND value {_IN_LIST}"
+        return self.db.execute(query, (field, json.dumps(list(values)))).fetchall()
+
+    def labelled_from(self, field: str, prefix: str) -> list[tuple[int, str]]:
+        """The rows that have a value with this prefix, each with the value."""
+        query = "SELECT row, value FROM labels WHERE field = ? AND value BETWEEN ? AND ?"
+        return self.db.execute(query, (field, prefix, f"{prefix}\U0010ffff")).fetchall()
+
+    def day_of(self, row: int) -> str:
+        """A note with no date of its own has that of its file."""
+        query = (
+            "SELECT max(coalesce(date, date(modified, 'unixepoch'))) "
+            "FROM notes JOIN files USING (path) WHERE row = ?"
+        )
+        return str(self.db.execute(query, (row,)).fetchone()[0] or "")
+
     def label_values(self, field: str) -> list[str]:
         query = "SELECT DISTINCT value FROM labels WHERE field = ? ORDER BY value"
         return [value for (value,) in self.db.execute(query, (field,))]

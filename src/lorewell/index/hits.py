@@ -6,7 +6,7 @@ from typing import Any
 from lorewell.index.catalog import Catalog
 from lorewell.index.folding import fold_text
 from lorewell.index.ranking import Candidate
-from lorewell.index.records import Content
+from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.index.results import Hit
 from lorewell.sources.quotations import Checker
 
@@ -56,8 +56,6 @@ def best_span(candidate: Candidate, content: Content) -> tuple[int, int]:
     place = candidate.overlap and candidate.overlap.place()
     like = candidate.likeness
     if like and (not place or like.passage > candidate.words):
-        from lorewell.index.vectors import PASSAGE_BYTES
-
         passages = content.passages(PASSAGE_BYTES)[like.number : like.number + 1]
         if passages and not (place and passages[0].start <= place[0] < passages[0].end):
             start = min(_skip_headings(text, passages[0].start), passages[0].end - 1)

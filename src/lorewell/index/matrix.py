@@ -31,6 +31,7 @@ class Likeness(NamedTuple):
     passage: float  # of the nearest passage
     page: float  # of the passages' mean
     number: int  # which passage is the nearest
+    passages: "Vectors"  # of each passage
 
     @property
     def score(self) -> float:
@@ -113,7 +114,8 @@ class Matrix:
                 number = int(cosines.argmax())
                 pair = (cosines[number], total @ query / (np.sqrt(total @ total) + 1e-12))
                 passage, page = ((float(cosine) - floor) / (1 - floor) for cosine in pair)
-                found[row] = Likeness(passage, page, number)
+                each = np.asarray((cosines - floor) / (1 - floor), np.float32)
+                found[row] = Likeness(passage, page, number, each)
         return found
 
     def _vectors(self, positions: Any) -> "Vectors":

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # Without a background thread, a search spends this long on the latest changes.
 _TOP_UP_SECONDS = 0.25
 _ASKED_FOR_TOP_UP_SECONDS = 2.0
+_FEW_NOTES = 32
 _MOST_WORKERS = 4
 _REST_SECONDS = 60
 
@@ -74,7 +75,7 @@ class Meaning:
         name = self.choose_model()
         if name == NO_MODEL:
             return None, ["Keywords only: this base has no embedding model."] * asked_for
-        if self._failure and self._failure[0] == name and time.monotonic() < self._failure[1]:
+        if self._failure and self._is_resting(name):
             return None, [f"Keywords only: {self._failure[2]}"]
         advice = f"`lorewell reindex {self.reference} --embed`"
         model = self._shelf.find(name)
@@ -95,6 +96,24 @@ class Meaning:
             return space, []
         rest = failure or ("The rest follow." if self._filler else f"{advice} does the rest.")
         return space, [f"{space.matrix.notes:,} of {total:,} pages are searched by meaning. {rest}"]
+
+    def warm_up(self, catalog: Catalog) -> bool:
+        """Start on the missing vectors, and load the model. Returns whether any are being made."""
+        space, _ = self.space(catalog, asked_for=False)
+        if space and not space.model.is_endpoint:
+            self._shelf.load(space.model)
+        return bool(self._filler and self._filler.is_running)
+
+    def embed_latest(self, catalog: Catalog) -> None:
+        """Embed a few new notes now, rather than leave them to the background thread."""
+        model = self._shelf.find(self.choose_model()) if self._filler else None
+        if model is None or self._is_resting(model.name):
+            return
+        if 0 < catalog.size - self._space(catalog, model).matrix.notes <= _FEW_NOTES:
+            try:
+                self._store(catalog, model).fill(seconds=_TOP_UP_SECONDS)
+            except ModelError as error:
+                self.rest_after(model.name, error)
 
     def vectors_of(self, catalog: Catalog, rows: Collection[int]) -> dict[int, "Vectors"]:
         """One vector a note, made now if need be, as far as an installed model can make them."""
@@ -151,6 +170,10 @@ class Meaning:
     def close(self) -> None:
         if self._filler:
             self._filler.stop()
+
+    def _is_resting(self, name: str) -> bool:
+        failed, until, _ = self._failure or ("", 0, "")
+        return failed == name and time.monotonic() < until
 
     def _advance(self, catalog: Catalog, name: str, *, asked_for: bool) -> str | None:
         self.mark_wanted()

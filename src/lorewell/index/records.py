@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorewell.index.fact_labels import fact_labels, topic_of, weight_of
 from lorewell.index.languages import is_english
+from lorewell.index.recall_labels import claim_labels, page_labels
 from lorewell.index.resolver import link_key
 from lorewell.notes.links import Style, find_links
 from lorewell.notes.marks import Citation, Mark, cited_name, find_citations, find_marks
@@ -15,10 +16,13 @@ from lorewell.notes.note import Note, shortened
 from lorewell.notes.outline import Heading
 from lorewell.notes.passages import Passage, split_passages
 from lorewell.notes.statement import dispute_marks, read_statement, ref_target
+from lorewell.notes.turns import find_turns
 from lorewell.store.layout import Kind, Layout, alias_of
 
+# About 200 tokens of English, which is what small embedders are trained on.
+PASSAGE_BYTES = 900
 # Two or three sentences. Matches that fall this close together are evidence of an answer.
-_PASSAGE_BYTES = 300
+_KEYWORD_PASSAGE_BYTES = 300
 _FACT_TITLE_CHARS = 80
 _LINK = re.compile(r"\[\[[^\[\]]*\]\]")
 _NOT_CONTENT = (
@@ -67,7 +71,15 @@ class Content(NamedTuple):
     citations: list[Citation]
 
     def passages(self, size: int) -> list[Passage]:
-        return split_passages(self.text, self.body_start, self.headings, size)
+        """Each turn of a conversation starts one, so that a short one isn't lost in its answer."""
+        taken = {heading.start for heading in self.headings}
+        labels = [
+            Heading(1, "", turn.start, turn.end)
+            for turn in find_turns(self.text, self.body_start)
+            if turn.start not in taken
+        ]
+        breaks = sorted([*self.headings, *labels], key=lambda heading: heading.start)
+        return split_passages(self.text, self.body_start, breaks, size)
 
 
 @dataclass(frozen=True)
@@ -120,10 +132,13 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
         other_values = _LINK.sub("", other_values)
         fact = read_statement(note)
         labels -= {("cites", str(fact.sources))}
-        labels |= fact_labels(note, fact, topic_of(layout, path))
+        topic = topic_of(layout, path)
+        labels |= fact_labels(note, fact, topic) | claim_labels(note, fact, topic)
         marks += dispute_marks(note)
         columns |= {"title": fact.title or shortened(fact.text, _FACT_TITLE_CHARS)}
         columns |= {"type": fact.type, "summary": shortened(fact.text), "weight": weight_of(fact)}
+    elif not is_source:
+        labels |= page_labels(note, str(columns["title"]), note_id)
     links: dict[tuple[str, Style, str, str], int] = {}
     # knomit writes a ref as a bare path.
     paths = (ref for ref in note.get_list("refs") if columns["kind"] == "fact" and "kb/" in ref)
@@ -137,7 +152,7 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
         links.setdefault((link_key(link.target), link.style, link.target, link.anchor), line)
     described = (note.title(""), " ".join(note.aliases), other_values)
     structure = (note.text, note.body_start, note.outline.headings)
-    starts = [passage.start for passage in split_passages(*structure, _PASSAGE_BYTES)]
+    starts = [passage.start for passage in split_passages(*structure, _KEYWORD_PASSAGE_BYTES)]
     content = Content(*structure, [*starts, len(note.text)], *described, marks, citations)
     names = note.aliases + (layout.names_of_source(path) if is_source else [])
     return Record(columns, labels, names, links, content, note.outline.literal)

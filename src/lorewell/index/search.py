@@ -66,9 +66,7 @@ class Searcher:
         )
 
     def rank(self, catalog: Catalog, request: SearchRequest) -> Ranking:
-        if request.mode not in MODES:
-            modes = ", ".join(MODES)
-            raise InvalidInput(f"There is no search mode {request.mode!r}.", f"Use one of {modes}.")
+        check_mode(request.mode)
         text, limit = clean(request.query).strip(), request.limit
         keywords = self.index.keywords(catalog)
         query = parse_query(keywords, text)
@@ -77,7 +75,7 @@ class Searcher:
         if not query.words:
             ranker.add_by_string(text.strip('"“”') or text, limit, among)
             return Ranking(query, ranker.by_words(), [])
-        space, notes = self._space(catalog, request.mode, text)
+        space, notes = self.space_for(catalog, request.mode, text)
         if query.phrases:
             ranker.add_by_phrases(limit, among)
             if not ranker.candidates:
@@ -102,7 +100,8 @@ class Searcher:
                     ranked = ranker.by_both(found_by_words, is_english=is_english(text))
         return Ranking(query, ranked[:limit], _corrections(query, ranked[:limit]) + notes)
 
-    def _space(self, catalog: Catalog, mode: str, text: str) -> tuple[Space | None, list[str]]:
+    def space_for(self, catalog: Catalog, mode: str, text: str) -> tuple[Space | None, list[str]]:
+        """The vectors that can speak about this text in this mode, and notes on what is missing."""
         if mode == "keyword":
             return None, []
         space, notes = self.meaning.space(catalog, asked_for=mode != "auto")
@@ -110,6 +109,11 @@ class Searcher:
             note = f"Keywords only: {space.model.name} knows only English; see `status`."
             return None, [note] * (mode != "auto")
         return space, notes
+
+
+def check_mode(mode: str) -> None:
+    if mode not in MODES:
+        raise InvalidInput(f"There is no search mode {mode!r}.", f"Use one of {', '.join(MODES)}.")
 
 
 def check_request(query: str, limit: int) -> None:

@@ -128,9 +128,17 @@ OTHER_SCRIPTS = {
 }
 
 SMALL_TALK = """
-    ahead continue done fine go good great hello help hey hi let look looks need nice now ok okay
-    perfect please proceed right sorry sounds sure tell thank thanks try want works yeah yep yes
-    bitte danke gut ja mach weiter merci oui vale gracias sí obrigado obrigada grazie bedankt tack
-    да спасибо хорошо شكرا نعم ขอบคุณ ครับ ค่ะ 谢谢 好 好的 继续 请
-    ありがとう ありがとうご ござい ざい はい 감사합니다 고마워 네
+    ahead continue done fine go good got great hello help hey hi hmm let look looks morning need
+    nice now ok okay perfect please proceed right sorry sounds sure tell try want works yeah yep yes
+    bitte gut ja mach weiter oui vale sí да хорошо نعم ครับ ค่ะ 好 好的 继续 请 ござい ざい はい 네
+"""
+THANKS = """
+    cheers thank thanks thx ty danke merci gracias obrigado obrigada grazie bedankt tack
+    спасибо شكرا ขอบคุณ 谢谢 ありがとう ありがとうご 감사합니다 고마워
+"""
+# Pronouns and the like, which stand for something that was said before.
+POINTING_BACK = """
+    again he her him his it its one same she that their them there these they this those too
+    das davon damit dazu er es ihn ihm sie ça cela elle il lui ella él eso esto isso ele ela dat
+    это он она они его её هذا ذلك มัน นั้น เขา 它 他 她 这个 那个 それ これ 彼 彼女 그것 그거
 """

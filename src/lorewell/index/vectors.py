@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from lorewell.errors import is_disk_full
 from lorewell.index.catalog import Catalog
-from lorewell.index.records import Content
+from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.models.model import Embedder, Model, ModelError
 from lorewell.models.shelf import Shelf
 from lorewell.progress import Progress, silent
@@ -30,8 +30,6 @@ from lorewell.store.homes import Homes
 if TYPE_CHECKING:
     from lorewell.models.model import Vectors
 
-# About 200 tokens of English, which is what small embedders are trained on.
-PASSAGE_BYTES = 900
 _CONTEXT_CHARS = 200
 _NOTES_AT_ONCE = 16
 _RECORDS = """

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -15,6 +15,7 @@ from mcp.shared.exceptions import MCPError
 
 import lorewell
 from lorewell.errors import LorewellError, NotFound, Refused
+from lorewell.hooks.listener import Listener
 from lorewell.mcp import job_tools, resources
 from lorewell.mcp.kits import Kit
 from lorewell.mcp.pipes import claim_standard_streams
@@ -30,7 +31,9 @@ _M_ARENA_MAX = -8
 T = TypeVar("T")
 
 
-def serve_stdio(given: Sequence[Location], kit: Kit, *, read_only: bool) -> None:
+def serve_stdio(
+    given: Sequence[Location], kit: Kit, *, read_only: bool, answers_hooks: bool
+) -> None:
     _share_one_heap()
     session = Session(given, read_only=read_only)
     server = build_server(session, kit)
@@ -39,7 +42,8 @@ def serve_stdio(given: Sequence[Location], kit: Kit, *, read_only: bool) -> None
         async with stdio_server(*claim_standard_streams()) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    with session.workspace:
+    listening = Listener(session.workspace).beside_a_server() if answers_hooks else nullcontext()
+    with session.workspace, listening:
         anyio.run(serve)
 
 

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from lorewell import limits
@@ -20,6 +21,7 @@ from lorewell.sources.material import Material
 _RESULT_CHARS = 4000
 _SHOWN_CHARS = 300
 _SECRET_MARGIN = 8000
+_TAIL_BYTES, _TAIL_LINES, _TAIL_PROMPTS = 1_000_000, 120, 2
 INJECTED_TAG = "lorewell-context"
 _OUR_TOOL = re.compile(r"lorewell|^Kms|^(?:wiki|knomit)_")
 _SENTENCE = re.compile(r"[^.!?。\n]{25,}[.!?。]?")
@@ -100,6 +102,26 @@ def parse(stream: BinaryIO) -> Conversation | None:
     talk.id = clean(talk.id)
     talk.steps = list(_without_recalled(talk.steps, recalled))
     return talk if any(step.role in ("user", "assistant") for step in talk.steps) else None
+
+
+def last_steps(file: Path) -> list[Step]:
+    """The end of a transcript that a host is still writing, back to the user's last turns."""
+    try:
+        if not file.is_file():  # reading a pipe would never end
+            return []
+        with file.open("rb") as stream:
+            stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
+            lines = stream.read().split(b"\n")[-_TAIL_LINES:]
+    except OSError:
+        return []
+    steps: list[Step] = []
+    for line in reversed(lines):
+        record = _load(line.decode("utf-8-sig", errors="replace"))
+        if isinstance(record, dict) and not (record.get("isSidechain") or record.get("isMeta")):
+            steps[:0] = _steps(record)
+        if sum(step.role == "user" for step in steps) >= _TAIL_PROMPTS:
+            break
+    return steps
 
 
 def _without_recalled(steps: list[Step], recalled: list[str]) -> Iterator[Step]:

@@ -74,6 +74,7 @@ DEFINITIONS = {
         "self_learn", "a base's name", _matches(r"[^./\\~-][^/\\]*"), needs_trust=True
     ),
     "autolearn.reconcile_hours": Definition(6, "a whole number", _at_least(0), needs_trust=True),
+    "hooks.idle_seconds": Definition(1800, "a whole number", _at_least(0), needs_trust=True),
     "hooks.remind_every": Definition(15, "a whole number", _at_least(0)),
     "daemon.tick_seconds": Definition(300, "a whole number from 1", _at_least(1), needs_trust=True),
     "daemon.notify": Definition(

@@ -116,6 +116,10 @@ class Settings:
             with files.locked(self.homes.data / "settings.lock"):
                 Approvals(self.homes, self.project).add(items)
 
+    def is_approved(self, base: str) -> bool:
+        """Whether the user made, attached or trusted a project's base, which a clone can't fake."""
+        return self.project is not None and ("active", base) in Approvals(self.homes, self.project)
+
     def _read(self, scope: Scope) -> dict[str, Any]:
         file = self.file(scope)
         try:

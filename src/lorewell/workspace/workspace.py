@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -14,16 +13,13 @@ from lorewell.base import Base
 from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, storage_errors
 from lorewell.index.filters import Filters
 from lorewell.index.results import Hit, Match, Results
-from lorewell.index.search import SearchRequest, check_request
-from lorewell.limits import HITS
+from lorewell.index.search import check_mode, check_request
 from lorewell.progress import Progress, silent
 from lorewell.store import files, homes
 from lorewell.store.detecting import detect_layout
 from lorewell.store.setting_keys import parse_value
 from lorewell.store.settings import Scope, Setting, Settings
 from lorewell.store.store import history_folder
-from lorewell.wiki.context import Context, build_context, contents_of
-from lorewell.wiki.recall import Recall, Shape, build_recall, make_offer
 from lorewell.wiki.seed import seed_base
 from lorewell.workspace import discovery, locations
 from lorewell.workspace.locations import Location
@@ -32,6 +28,8 @@ from lorewell.workspace.trash import Trashed, list_trash, put_in_trash, restore
 
 if TYPE_CHECKING:
     from lorewell.peers.cloning import Cloned
+    from lorewell.recall.context import Context
+    from lorewell.recall.recalling import Recall
     from lorewell.workspace.jobs import Jobs
 
 NameOrPath = str | os.PathLike[str]
@@ -177,6 +175,8 @@ class Workspace:
                 )
             if not is_taken:
                 seed_base(root, self.homes, topic, mode, bootstrap=bootstrap)
+                if place.scope == "project":
+                    self.settings().approve([("active", place.name)])
             return Created(place.name, place.scope, place.path, created=not is_taken)
 
     def clone(
@@ -316,21 +316,27 @@ class Workspace:
         return self.settings().get(key)
 
     def trust_settings(self) -> list[tuple[str, Any]]:
-        """Approve the project settings that are being ignored, and return them."""
+        """Approve the project settings that are being ignored, and return them.
+
+        It also approves the project's bases, so that agents follow the rules in them.
+        """
         settings = self.settings()
         with storage_errors():
             settings.approve(settings.untrusted)
+            own = [base for base in self.bases() if base.scope == "project"]
+            settings.approve([("active", base.name) for base in own])
         return settings.untrusted
 
     def context(
         self, bases: Sequence[NameOrPath | Location] | None = None, *, budget: int | None = None
-    ) -> Context:
+    ) -> "Context":
         """The block for an agent's system prompt; by default, on the attached bases."""
+        from lorewell.workspace.recalling import context_of
+
         chosen = [b for b in self.attached() if b.root.is_dir()] if bases is None else bases
-        contents = [contents_of(base._wiki, base.scope) for base in map(self.open, chosen)]
-        return build_context(
-            contents, self.settings()["context.budget"] if budget is None else budget
-        )
+        settings = self.settings()
+        budget = settings["context.budget"] if budget is None else budget
+        return context_of(settings, [self.open(base) for base in chosen], budget)[0]
 
     def recall(
         self,
@@ -343,24 +349,27 @@ class Workspace:
         budget: int | None = None,
         as_of: str | None = None,
         without: Collection[str] = (),
-    ) -> Recall:
+    ) -> "Recall":
         """What bears on a task, by default from all bases. `without` has paths already shown."""
+        from lorewell.recall.cue import Cue
+        from lorewell.workspace.recalling import recall_from
+
         check_request(query, limit)
+        check_mode(mode)
         settings = self.settings()
-        shape = Shape(
-            limit,
-            settings["recall.budget"] if budget is None else budget,
-            settings["recall.links_threshold"],
-            settings["recall.skill_inline_max"],
-        )
-        request = SearchRequest(query, mode, min(2 * limit, HITS), Filters(type=type))
         places = map(self.locate, self.bases() if bases is None else bases)
-        offers = []
-        for place in {place.path: place for place in places if place.root.is_dir()}.values():
-            label = "project" if place.scope == "project" else "personal"
-            offer = partial(make_offer, label=label, request=request, shape=shape)
-            offers.append(self.open(place)._find(as_of, offer))
-        return build_recall(offers, shape, without)
+        present = {place.path: place for place in places if place.root.is_dir()}
+        return recall_from(
+            settings,
+            [self.open(place) for place in present.values()],
+            Cue(query),
+            as_of,
+            limit=limit,
+            budget=settings["recall.budget"] if budget is None else budget,
+            mode=mode,
+            filters=Filters(type=type),
+            without=without,
+        ).recall
 
     @property
     def models(self) -> Models:

@@ -12,7 +12,7 @@ from lorewell.mcp.read_tools import Inspect, Search
 from lorewell.mcp.replies import Reply, brief, largest_fitting, paged
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
-from lorewell.wiki import recall
+from lorewell.recall import recalling
 from lorewell.wiki.seed import fill_in_topic
 
 READING = (
@@ -61,11 +61,10 @@ class Recall(Tool):
                 self.query, places, limit=limit, type=self.types(), budget=budget
             )
             hits = [brief(hit, "label", "title", "snippet", "text") for hit in found.hits]
-            text = found.text.replace("`read(base, id)`", "`wiki_read`", 1)
-            return paged({"text": text or "Nothing relevant."}, "hits", hits, 0)
+            return paged({"text": found.text or "Nothing relevant."}, "hits", hits, 0)
 
         budget = min(session.workspace.settings()["recall.budget"], 2000)
-        reply = largest_fitting(make, budget, recall.SMALLEST_BUDGET)
+        reply = largest_fitting(make, budget, recalling.SMALLEST_BUDGET)
         reply.pop("more", None)  # the text names every hit
         return reply
 

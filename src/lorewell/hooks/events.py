@@ -1,0 +1,234 @@
+"""What each of a host's events gets."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from lorewell.base import Base
+from lorewell.daemon.news import drop_news
+from lorewell.daemon.places import Places
+from lorewell.errors import LorewellError, storage_errors
+from lorewell.hooks import cues
+from lorewell.hooks.cues import Event
+from lorewell.hooks.guard import why_protected
+from lorewell.hooks.record import Moment, Record, described
+from lorewell.recall.cue import Cue
+from lorewell.serialize import to_json
+from lorewell.sources.transcripts import INJECTED_TAG
+from lorewell.store.homes import Homes
+from lorewell.token_counts import BYTES_PER_TOKEN
+from lorewell.workspace.locations import Location
+from lorewell.workspace.recalling import context_of, recall_from
+from lorewell.workspace.workspace import Workspace
+
+# Hosts put an output over 10,000 characters in a file instead.
+_MOST_CHARS = 9800
+_MOST_RECALLED_TOKENS = 2200
+_NEWS_LINES, _NEWS_CHARS = 12, 200
+_BRIEFING_CHARS = 4000
+_NOTES = {"prompt": 4, "error": 2, "file": 0}  # besides those that are named, or on the file
+_READING_TOOLS = ("Read", "Glob", "Grep")
+_REMINDER = (
+    "If this work has taught something lasting, such as a fix, a decision or a trap, save it now: "
+    "`learn` for one claim, or `write` with type insight."
+)
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Bases:
+    """How this process reaches bases. `are_ready` is False while recall would have to wait."""
+
+    open: Callable[[Location], Base]
+    mode: str
+    are_ready: bool = True
+
+
+@dataclass
+class Answer:
+    """`output` is for the host. Nothing counts as told until `on_delivery` is called."""
+
+    output: bytes = b""
+    effects: list[Callable[[], None]] = field(default_factory=list)
+
+    def on_delivery(self) -> None:
+        for effect in self.effects:
+            effect()
+
+
+@contextmanager
+def forgiven(homes: Homes) -> Iterator[None]:
+    """A hook must never fail its host, so an error is only written down."""
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001
+        with suppress(OSError):
+            homes.cache.mkdir(parents=True, exist_ok=True)
+            (homes.cache / "hook-error.txt").write_text(f"{error!r}\n", "utf-8")
+
+
+def respond(event: Event, workspace: Workspace, bases: Bases) -> Answer:
+    """`workspace` is that of the event's folder."""
+    responder, name = _Responder(event, workspace, bases), str(event.get("hook_event_name"))
+    handlers = {
+        "SessionStart": responder.on_start,
+        "SubagentStart": responder.on_start,
+        "UserPromptSubmit": responder.on_prompt,
+        "PreToolUse": responder.before_a_tool,
+        "PostToolUse": responder.after_a_tool,
+        "PostToolUseFailure": responder.after_a_tool,
+        "SessionEnd": responder.on_end,
+    }
+    output = handlers[name]() if name in handlers else None
+    if output is None:
+        return Answer(b"", responder.effects)
+    reply = to_json({"hookSpecificOutput": {"hookEventName": name, **output}})
+    return Answer(f"{reply}\n".encode(), responder.effects)
+
+
+class _Responder:
+    """Each handler returns the host's fields, or None for silence."""
+
+    def __init__(self, event: Event, workspace: Workspace, bases: Bases):
+        self.effects: list[Callable[[], None]] = []
+        self._event = event
+        self._workspace = workspace
+        self._bases = bases
+        self._settings = workspace.settings()
+        self._places = Places.of(workspace)
+        self._agent = str(event.get("agent_id") or "")
+        if event.get("hook_event_name") == "SubagentStart":
+            self._agent = self._agent or "sub-agent"
+        self._record = Record(workspace, event.get("session_id"), self._agent)
+
+    def on_start(self) -> dict[str, str] | None:
+        brief = news = ""
+        if not self._agent:  # the project's chores are no sub-agent's business
+            self.effects.append(self._record.remove_old_ones)
+            brief, news = self._briefing(), self._news()
+        room = (_MOST_CHARS - len(brief) - len(news) - 4) // BYTES_PER_TOKEN
+        budget = min(self._settings["context.budget"], room)
+
+        def describe(places: list[Location]) -> tuple[str, list[str], list[dict[str, object]]]:
+            attached = [self._bases.open(place) for place in places if place.attached]
+            others = [self._bases.open(place) for place in places if not place.attached]
+            context, items = context_of(self._settings, attached, budget, others)
+            hits = [replace(item.hit, why="it is given at the start") for item in items]
+            keys = [key for item in items for key in item.keys]
+            return context.text if attached or items else "", keys, described(hits)
+
+        block, keys, given = self._from_sound_bases(describe)
+        source = str(self._event.get("source") or "")
+        forgets = source not in ("resume", "fork")
+        self._note(Moment("start", source, "", given=given, keys=keys, forgets=forgets))
+        return _wrapped(block, brief, news)
+
+    def on_prompt(self) -> dict[str, str] | None:
+        cue = cues.prompt_cue(self._event, self._places.root, self._workspace.cwd, self._prompts)
+        every = self._settings["hooks.remind_every"]
+        is_due = self._in_reach and every and (len(self._prompts) + 1) % every == 0
+        recalled = self._recall(cue) if cue.text else ""
+        return _wrapped(recalled, self._news(), _REMINDER if is_due else "")
+
+    def before_a_tool(self) -> dict[str, str] | None:
+        file = cues.file_of(self._event)
+        if file is None:
+            return None
+        is_editing = self._event.get("tool_name") not in _READING_TOOLS
+        path = (self._workspace.cwd / file).resolve()
+        if is_editing and (why := why_protected(self._workspace, path)):
+            return {"permissionDecision": "deny", "permissionDecisionReason": why}
+        return _wrapped(self._on_files())
+
+    def after_a_tool(self) -> dict[str, str] | None:
+        cue = cues.error_cue(self._event) if not cues.file_of(self._event) else Cue("", "error")
+        return _wrapped(self._recall(cue) if cue.text else self._on_files())
+
+    def on_end(self) -> None:
+        from lorewell.daemon import autolearn
+
+        transcript = self._event.get("transcript_path")
+        if self._settings["autolearn.enabled"] and transcript:
+            autolearn.enqueue(self._workspace, str(self._event.get("session_id")), str(transcript))
+
+    @cached_property
+    def _in_reach(self) -> list[Location]:
+        return self._workspace.in_reach() if self._bases.are_ready else []
+
+    @cached_property
+    def _in_view(self) -> list[Moment]:
+        return self._record.in_view()
+
+    @property
+    def _prompts(self) -> list[str]:
+        return [moment.cue for moment in self._in_view if moment.event == "prompt"]
+
+    def _on_files(self) -> str:
+        """A file's notes come once, however often it is touched."""
+        cue = cues.file_cue(self._event, self._places.root, self._workspace.cwd, self._prompts)
+        done = {moment.cue for moment in self._in_view if moment.event == "file"}
+        return self._recall(cue) if cue.files and " ".join(cue.files) not in done else ""
+
+    def _recall(self, cue: Cue) -> str:
+        budget = min(self._settings["recall.budget"], _MOST_RECALLED_TOKENS)
+        seen = {key for moment in self._in_view for key in moment.keys}
+        how: dict[str, Any] = {
+            "limit": _NOTES[cue.kind],
+            "budget": budget,
+            "mode": self._bases.mode,
+            "seen": seen,
+        }
+        outcome = self._from_sound_bases(
+            lambda places: recall_from(self._settings, [*map(self._bases.open, places)], cue, **how)
+        )
+        hits, said = outcome.recall.hits, " ".join(cue.files) if cue.kind == "file" else cue.text
+        if cue.kind != "file" or hits or outcome.missed:
+            by = "keywords" if self._bases.mode == "keyword" else "meaning"
+            given, missed = described(hits), described(outcome.missed)
+            self._note(Moment(cue.kind, said, by, given=given, missed=missed, keys=outcome.keys))
+        return outcome.recall.text
+
+    def _from_sound_bases(self, ask: Callable[[list[Location]], Result]) -> Result:
+        """A base that can't be read doesn't silence the others."""
+        with suppress(LorewellError), storage_errors():
+            return ask(self._in_reach)
+        sound = []
+        for place in self._in_reach:
+            with forgiven(self._workspace.homes):
+                ask([place])
+                sound.append(place)
+        return ask(sound)
+
+    def _briefing(self) -> str:
+        from lorewell.daemon.briefing import briefing
+
+        with forgiven(self._workspace.homes):
+            return _listed(briefing(self._workspace, self._places), 300)[:_BRIEFING_CHARS]
+        return ""
+
+    def _news(self) -> str:
+        news = self._places.read("news", [])
+        if not news:
+            return ""
+        self.effects.append(lambda: drop_news(self._places, news))
+        lines = news[-_NEWS_LINES:]
+        if (earlier := len(news) - _NEWS_LINES) > 0:
+            lines.insert(0, f"{earlier} earlier: see `lorewell daemon logs`.")
+        return f"News from the project, to mention if it matters:\n{_listed(lines, _NEWS_CHARS)}"
+
+    def _note(self, moment: Moment) -> None:
+        self.effects.append(lambda: self._record.add(moment))
+
+
+def _listed(lines: list[str], chars: int) -> str:
+    return "\n".join(f"- {line[:chars]}" for line in lines)
+
+
+def _wrapped(*parts: str) -> dict[str, str] | None:
+    """Wrap text for the host. The tag lets a later capture of the conversation leave it out."""
+    text = "\n\n".join(part.strip() for part in parts if part).replace(f"</{INJECTED_TAG}", "‹/")
+    wrapped = f"<{INJECTED_TAG}>\n{text[:_MOST_CHARS]}\n</{INJECTED_TAG}>"
+    return {"additionalContext": wrapped} if text else None

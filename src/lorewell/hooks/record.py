@@ -1,0 +1,104 @@
+"""What the hooks gave in a conversation, and why: a line of JSON for each event."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from lorewell import clock
+from lorewell.errors import NotFound
+from lorewell.notes.note import shortened
+from lorewell.notes.secrets import redact
+from lorewell.recall.block import Recalled
+from lorewell.store.homes import folder_key, project_around
+from lorewell.workspace.workspace import Workspace
+
+_KEPT_DAYS = 14
+_CUE_CHARS = 300
+
+
+@dataclass(frozen=True)
+class Moment:
+    """`event` is start, prompt, file or error. `agent` is empty but for a sub-agent."""
+
+    event: str
+    cue: str
+    by: str  # "meaning" from a warm process, or else "keywords"
+    agent: str = ""
+    given: list[dict[str, object]] = field(default_factory=list)
+    missed: list[dict[str, object]] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    forgets: bool = False  # what came before has left the agent's view
+    time: str = field(default_factory=clock.timestamp)
+
+
+class Record:
+    """Lines are only appended, so hooks that run at once lose none."""
+
+    def __init__(self, workspace: Workspace, session: object, agent: str):
+        name = hashlib.sha256(ascii(session).encode()).hexdigest()[:20]
+        self._file = _folder(workspace) / f"{_project_key(workspace)}-{name}.jsonl"
+        self._agent = agent
+
+    def in_view(self) -> list[Moment]:
+        """This agent's moments since its conversation started, or was last compacted."""
+        moments: list[Moment] = []
+        for moment in _read(self._file):
+            if moment.agent == self._agent:
+                moments = [moment] if moment.forgets else [*moments, moment]
+        return moments
+
+    def add(self, moment: Moment) -> None:
+        """A record that can't be written only means that something may be given twice."""
+        fields = asdict(moment) | {"agent": self._agent}
+        fields["cue"] = shortened(redact(moment.cue[: 20 * _CUE_CHARS]), _CUE_CHARS)
+        with suppress(OSError):
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(self._file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            with open(descriptor, "wb", buffering=0) as lines:
+                lines.write(f"{json.dumps(fields)}\n".encode())
+
+    def remove_old_ones(self) -> None:
+        for file in self._file.parent.glob("*.json*"):
+            with suppress(OSError):
+                if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86400:
+                    file.unlink()
+
+
+def described(hits: Sequence[Recalled]) -> list[dict[str, object]]:
+    """With none of the notes' text, which would outlive its removal from the base."""
+    return [{"base": h.base, "id": h.id, "score": h.score, "why": h.why} for h in hits]
+
+
+def latest_conversation(workspace: Workspace) -> list[Moment]:
+    """What the hooks did in this project's latest conversation."""
+    records = _folder(workspace).glob(f"{_project_key(workspace)}-*.jsonl")
+    latest = max(records, key=lambda file: file.stat().st_mtime_ns, default=None)
+    if latest is None:
+        raise NotFound(
+            f"No hook has run in this project in the last {_KEPT_DAYS} days.",
+            "`lorewell setup HOST` installs the hooks, and `lorewell doctor` checks them.",
+            code="no_conversation",
+        )
+    return _read(latest)
+
+
+def _read(file: Path) -> list[Moment]:
+    moments = []
+    with suppress(OSError):
+        for line in file.read_bytes().splitlines():
+            with suppress(ValueError, TypeError):  # a line that a full disk cut short
+                moments.append(Moment(**json.loads(line)))
+    return moments
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.homes.cache / "sessions"
+
+
+def _project_key(workspace: Workspace) -> str:
+    return folder_key(project_around(workspace.cwd) or workspace.cwd)

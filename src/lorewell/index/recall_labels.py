@@ -1,0 +1,65 @@
+"""The labels by which recall finds a note without a search: its names, its files, being a rule."""
+
+import re
+
+from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text
+from lorewell.notes.file_mentions import is_one_file, mention_of_ref, mentions_in
+from lorewell.notes.note import Note
+from lorewell.notes.standing_rules import is_rule_fact, is_rule_page
+from lorewell.notes.statement import Statement, ref_target
+
+NAME, NAME_PART = "name", "name_part"
+CITED_FILE, NAMED_FILE, FILE_PATTERN = "cited_file", "named_file", "file_pattern"
+RULE = "rule"
+LONGEST_NAME = 12
+_UNSPACED = f"{UNSPACED_LETTERS}{IDEOGRAPHS}{HANGUL}"
+# Each letter of an unspaced script stands alone, so that a name is found wherever a word is cut.
+NAME_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+[+#]*")
+_FILE_KEYS = ("refs", "files", "paths", "globs", "applies_to", "applyto")
+_MOST_FILES = 200
+_MOST_NAME_PARTS = 4
+
+Labels = set[tuple[str, str]]
+
+
+def name_key(name: str) -> str:
+    """What all spellings of a name share, whatever their case, accents and punctuation."""
+    return " ".join(NAME_WORD.findall(fold_text(name))[:LONGEST_NAME])
+
+
+def page_labels(note: Note, title: str, note_id: str) -> Labels:
+    names = [title, note_id.rpartition("/")[2], *note.aliases]
+    is_rule = is_rule_page(note)
+    labels = _name_labels(names) | _file_labels(note, note.text[note.body_start :], is_rule)
+    return labels | ({("mark", RULE)} if is_rule else set())
+
+
+def claim_labels(note: Note, fact: Statement, topic: str) -> Labels:
+    labels = _name_labels([*fact.entities, *note.aliases]) | _file_labels(note, fact.text, True)
+    return labels | ({("mark", RULE)} if is_rule_fact(fact, topic) else set())
+
+
+def _name_labels(names: list[str]) -> Labels:
+    labels = {(NAME, key) for key in map(name_key, names) if key}
+    for words in (name.split() for name in names):
+        if 2 <= len(words) <= _MOST_NAME_PARTS and words[0][0].isupper() and words[-1][0].isupper():
+            labels |= {(NAME_PART, name_key(word)) for word in words if word[0].isupper()}
+    return labels
+
+
+def _file_labels(note: Note, text: str, takes_patterns: bool) -> Labels:
+    """A file's label starts with its name, by which it is looked up.
+
+    A long page mentions folders in passing, so only a claim or a rule governs those in its text.
+    """
+    refs = (ref for ref in note.get_list(*_FILE_KEYS) if not ref_target(ref))
+    cited = list(filter(None, map(mention_of_ref, refs)))
+    named = [each for each in mentions_in(text) if takes_patterns or is_one_file(each)]
+    labels = set()
+    for field, mentions in ((CITED_FILE, cited), (NAMED_FILE, named[:_MOST_FILES])):
+        for mention in mentions:
+            if is_one_file(mention):
+                labels.add((field, f"{mention.rpartition('/')[2]}\t{mention}"))
+            else:
+                labels.add((FILE_PATTERN, mention))
+    return labels

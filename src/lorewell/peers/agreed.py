@@ -1,0 +1,45 @@
+"""Which files of a shared base are this peer's own work, or reached main by a trusted key."""
+
+from collections.abc import Mapping
+
+from lorewell.peers.peer import Peer
+from lorewell.peers.signers import main_line
+from lorewell.store.signatures import signer_of
+from lorewell.wiki.wiki import Wiki
+
+
+def agreed_paths(wiki: Wiki, versions: Mapping[str, str | None]) -> set[str]:
+    """`versions` has the version that each path has in the folder now."""
+    peer = Peer(wiki, None)
+    try:
+        recorded = peer.repository.blobs_at(peer.repository.head, list(versions))
+        on_main = peer.repository.blobs_at(peer.main, list(versions))
+        agreed = {path for path, version in versions.items() if version != recorded[path]}
+        shared = {path: version for path, version in versions.items() if version == on_main[path]}
+        agreed |= _put_on_main_by_the_trusted(peer, shared)
+        for path in versions.keys() - agreed:
+            # A git host signs its own merges, so what is on main also counts by its author.
+            keys = {peer.identity.public_key, *(peer.trust.signers if path in shared else ())}
+            commit, _ = next(peer.history.commits_of(path), (None, None))
+            if commit and signer_of(peer.repository, commit.op) in keys:
+                agreed.add(path)
+        return agreed
+    finally:
+        peer.repository.git.free()
+
+
+def _put_on_main_by_the_trusted(peer: Peer, versions: dict[str, str | None]) -> set[str]:
+    trust, open_paths, trusted = peer.trust, set(versions), set()
+    for commit, before in main_line(peer.history, peer.main):
+        if not open_paths:
+            break
+        earlier = peer.repository.blobs_at(before, list(open_paths))
+        if landed := {path for path in open_paths if earlier[path] != versions[path]}:
+            key = signer_of(peer.repository, commit.op) or ""
+            revoked_at = trust.revoked[key][1] if key in trust.revoked else None
+            if key in trust.signers or (
+                revoked_at and peer.repository.contains(revoked_at, commit.op)
+            ):
+                trusted |= landed
+            open_paths -= landed
+    return trusted

@@ -1,0 +1,67 @@
+"""Which of the matches of all bases are given, and why each of the others is not."""
+
+from dataclasses import dataclass
+
+from lorewell.recall.offers import Offer
+
+# In log odds. A short note is judged whole, so its neighbours have to be nearly as good. Which
+# passage of which long note has the answer is far less certain.
+_BEHIND_A_SHORT_NOTE = 1.0
+_BEHIND_A_LONG_NOTE = 2.8
+_PASSAGES_OF_A_NOTE = 2
+
+
+@dataclass(frozen=True)
+class Choice:
+    given: list[Offer]
+    passed_over: list[tuple[Offer, str]]
+
+
+def choose(offers: list[Offer], limit: int, most_claimed: int, least_odds: float) -> Choice:
+    """The claimed ones come first, in the order given, and then the rest, best first."""
+    claimed = [offer for offer in offers if offer.is_claimed]
+    others = sorted((o for o in offers if not o.is_claimed), key=lambda offer: -offer.odds)
+    contenders = [offer for offer in offers if not offer.objection]
+    notes = [o for o in contenders if not o.is_conversation and (o.is_claimed or o.odds >= 0)]
+    best = max((o for o in contenders if not _is_covered(o, notes)), key=_odds, default=None)
+    given = claimed[:most_claimed]
+    passed_over = [(offer, "there were too many") for offer in claimed[most_claimed:]]
+    for offer in others:
+        if _is_covered(offer, notes):
+            why_not = "a note covers this conversation"
+        else:
+            why_not = offer.objection or _why_behind(offer, best or offer, given, least_odds)
+        if not why_not and len(given) >= limit:
+            why_not = "there were too many"
+        if why_not:
+            passed_over.append((offer, why_not))
+        else:
+            given.append(offer)
+    return Choice(given, passed_over)
+
+
+def _why_behind(offer: Offer, best: Offer, given: list[Offer], least_odds: float) -> str:
+    same_note = [other for other in given if other.hit.path == offer.hit.path]
+    said = {word for other in same_note for word in other.words}
+    if same_note and (len(same_note) >= _PASSAGES_OF_A_NOTE or len(offer.words - said) < 2):
+        return "a better passage of this note was chosen"
+    is_uncertain = offer.is_long and best.is_long and not best.is_claimed and not same_note
+    if (best.odds if is_uncertain else offer.odds) < least_odds:
+        return "it is not relevant enough"
+    # One that answers another part of the prompt is no rival of the best.
+    is_apart = len(offer.words) > 1 and offer.words.isdisjoint(best.words) and offer.odds > 1
+    behind = _BEHIND_A_LONG_NOTE if is_uncertain else _BEHIND_A_SHORT_NOTE
+    return "it is far behind the best" if offer.odds < best.odds - behind and not is_apart else ""
+
+
+def _is_covered(offer: Offer, notes: list[Offer]) -> bool:
+    """Whether a relevant note was made from this conversation, or has half its matching words."""
+    alias = offer.hit.id.rpartition("sources/")[2].partition("/")[0].lower()
+    return offer.is_conversation and any(
+        alias in note.cites or 2 * len(offer.words & note.words) >= len(offer.words)
+        for note in notes
+    )
+
+
+def _odds(offer: Offer) -> float:
+    return offer.odds

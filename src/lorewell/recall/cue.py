@@ -1,0 +1,120 @@
+"""What recall starts from: a prompt with its conversation, a file, or a command's output."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Literal
+
+from lorewell.index import stop_words
+from lorewell.index.analysis import Analyzer
+from lorewell.index.folding import fold_text
+from lorewell.index.languages import ENGLISH, function_words
+from lorewell.notes.encoding import clean
+
+_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_QUOTES = re.compile('["“”„]')
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+# A long text says what it wants at its start or its end, and each word costs the model time.
+_PROMPT_CHARS = 600
+_TURN_CHARS = 300
+_ERROR_LINES = 3
+_ERROR_LINE_CHARS = 200
+_REPORTS_AN_ERROR = re.compile(
+    r"(?:^|[\s:])(?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?: ?\[?\w*\d\]?)?:"
+    r"|^(?:E {3}|FAILED |ERROR |npm (?:ERR!|error))"
+    r"|: (?:command not found|[Pp]ermission denied|No such file)"
+)
+_STACK_LINE = re.compile(r"Exit code \d+$|Traceback |File \"|at \S+.*:\d|[\W\d_]*$")
+_POINTS_BACK = frozenset(fold_text(stop_words.POINTING_BACK).split())
+_THANKS = frozenset(fold_text(stop_words.THANKS).split())
+# A prompt made of these asks for no knowledge, however many pages happen to have them.
+IDLE_WORDS = (
+    frozenset(fold_text(stop_words.SMALL_TALK).split())
+    | _THANKS
+    | _POINTS_BACK
+    | function_words(ENGLISH)
+    | function_words(None)
+)
+_FEW_WORDS = 2
+_SOME_WORDS = 6
+_FILES_NAMED = 2
+
+
+@dataclass(frozen=True)
+class Cue:
+    """`text` is the prompt, the error, or what is being written to the file.
+
+    `earlier` has the last turns, the oldest first. `files` has paths within the project: those
+    being read or edited or, with a prompt, those that the last turns touched.
+    """
+
+    text: str
+    kind: Literal["prompt", "error", "file"] = "prompt"
+    earlier: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+    @property
+    def gist(self) -> str:
+        """The text without what was pasted into it, and with no quotation to match exactly."""
+        return _gist(self.text, _PROMPT_CHARS)
+
+    @property
+    def turns(self) -> list[str]:
+        return [_gist(turn, _TURN_CHARS) for turn in self.earlier]
+
+    @property
+    def background(self) -> str:
+        """What the conversation has just been about."""
+        files = [] if self.kind == "file" else self.files[-_FILES_NAMED:]
+        return " ".join([*self.turns, *(PurePosixPath(file).name for file in files)])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [word for token in Analyzer().tokens(self.gist) for word in token.words]
+
+    @property
+    def subject(self) -> set[str]:
+        """The words that say what it is about."""
+        return set(self.words) - IDLE_WORDS
+
+    @property
+    def is_small_talk(self) -> bool:
+        """Whether it only thanks, greets or agrees. Agreeing to a proposal starts work on that."""
+        if not _THANKS.isdisjoint(self.words):
+            return len(self.subject) <= 1 and not _is_question(self.text)
+        is_answer = bool(self.earlier) and _is_question(self.earlier[-1])
+        return not (self.subject or is_answer or _is_question(self.text))
+
+    @property
+    def points_back(self) -> bool:
+        """Whether it has a pronoun, and too little else to be understood by itself."""
+        return not _POINTS_BACK.isdisjoint(self.words) and len(self.subject) <= _SOME_WORDS
+
+    @property
+    def is_terse(self) -> bool:
+        return len(self.subject) <= _FEW_WORDS
+
+
+def error_in(output: str, *, has_failed: bool) -> str:
+    """The lines of a command's output that say what went wrong. Without any, it is empty."""
+    lines = [line.strip() for line in _COLOURS.sub("", clean(output)).split("\n")]
+    lines = [line[:_ERROR_LINE_CHARS] for line in lines if not _STACK_LINE.match(line)]
+    # Some programs give the error's class a line of its own, and the message the next.
+    lines = re.sub(r"(Error|Exception):\n", r"\1: ", "\n".join(lines)).split("\n")
+    reports = list(dict.fromkeys(filter(_REPORTS_AN_ERROR.search, lines)))
+    if has_failed and not reports:
+        reports = lines
+    # The first is usually the cause, and the last the summary.
+    kept = reports if len(reports) <= _ERROR_LINES else reports[:1] + reports[1 - _ERROR_LINES :]
+    return "\n".join(kept)
+
+
+def _gist(text: str, chars: int) -> str:
+    text = clean(text)
+    prose = _QUOTES.sub(" ", _FENCED.sub("\n", text).strip() or text).strip()
+    return prose if len(prose) <= chars else f"{prose[: chars // 2]}\n{prose[-chars // 2 :]}"
+
+
+def _is_question(text: str) -> bool:
+    return any(mark in text[-_TURN_CHARS:] for mark in "?？؟")

@@ -1,0 +1,121 @@
+"""A note's passages as an agent should read them, and the sentences of one that matter most."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lorewell.index.records import PASSAGE_BYTES, Content, Entry
+from lorewell.notes.marks import STALE_LINE, STUB_LINE
+from lorewell.notes.turns import find_turns
+
+RECORDS = ("conversation", "trajectory")
+SHORTEST_EXCERPT = 160
+_NOT_CONTENT = re.compile(
+    rf"^(?:#{{1,6}} .*|Description: .*|[-=*_|: ]{{3,}}|(?:```|~~~).*|\[\^\w+\]:.*|{STUB_LINE}"
+    r"|The captured text is in \S+)$|\[\^\w+\]|<!--.*?-->",
+    re.MULTILINE,
+)
+# How a captured conversation, and a trajectory, write down a tool's arguments and results.
+_TOOL_CALL = re.compile(r"^(?:> (?:Tool [^\n:]*|Result|Error):|\d+\. \S+ [{\[]).*", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\d\.)\s+|(?<=[。！？])|\s*\n\s*")
+_CLAUSE_END = re.compile(r"(?<=[,;])\s+|(?<=[、，])")
+_LONGEST_PIECE = 240
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`number` is its place among the note's passages, which is also that of its vector."""
+
+    number: int
+    start: int
+    heading: str
+    text: str
+    is_users: bool = False
+    is_assistants: bool = False
+
+
+class Piece(NamedTuple):
+    """A sentence, or a clause of a long one, with the worth of each word of the cue that it has."""
+
+    text: str
+    words: dict[str, float]
+
+
+class Excerpt(NamedTuple):
+    text: str
+    pieces: list[str]
+    focus: str  # the piece that matters most
+
+
+def passages_of(entry: Entry, content: Content) -> list[Passage]:
+    """Those with something to read in them. A fact is one passage, however long."""
+    if entry.kind == "fact":
+        return [Passage(0, content.body_start, "", _claim(entry, content))]
+    turns = find_turns(content.text, content.body_start)
+    starts = [turn.start for turn in turns]
+    text = content.text
+    if entry.type in RECORDS:
+        text = _TOOL_CALL.sub(lambda call: "\0" * len(call[0]), text)  # offsets must hold
+    passages = []
+    for number, (start, end, heading) in enumerate(content.passages(PASSAGE_BYTES)):
+        said = _NOT_CONTENT.sub("", STALE_LINE.sub("", text[start:end].replace("\0", ""))).strip()
+        if said:
+            at = bisect_right(starts, end - 1)
+            speakers = (turns[at - 1].is_users, not turns[at - 1].is_users) if at else ()
+            passages.append(Passage(number, start, heading, said, *speakers))
+    if passages or STUB_LINE in text:
+        return passages
+    return [Passage(0, content.body_start, "", entry.summary or entry.title)]
+
+
+def pieces_of(text: str) -> list[str]:
+    pieces: list[str] = []
+    for sentence in filter(None, (" ".join(part.split()) for part in _SENTENCE_END.split(text))):
+        is_short = len(sentence) <= SHORTEST_EXCERPT
+        pieces += [sentence] if is_short else filter(None, _CLAUSE_END.split(sentence))
+    return pieces
+
+
+def excerpt(pieces: list[Piece], chars: int) -> Excerpt:
+    """The run of pieces that is worth most within this length, on one line."""
+    runs = []
+    for first in range(len(pieces)):
+        last = first + 1
+        while last < len(pieces) and len(_joined(pieces[first : last + 1])) <= chars:
+            last += 1
+        runs.append((first, last))
+
+    def merit(run: tuple[int, int]) -> tuple[bool, float, bool]:
+        # Of equal runs, one that opens with what was asked for has the answer after it.
+        is_whole = run == (0, len(pieces))
+        return is_whole, round(_worth(pieces[slice(*run)]), 3), bool(pieces[run[0]].words)
+
+    first, last = max(runs, key=merit)
+    chosen = pieces[first:last]
+    text = cut(_joined(chosen), max(chars, _LONGEST_PIECE))
+    if first > 0 and _CLAUSE_END.search(f"{pieces[first - 1].text[-1]} "):
+        text = f"…{text}"
+    if last < len(pieces) and _CLAUSE_END.search(f"{text[-1]} "):
+        text = f"{text[:-1]}…"
+    focus = max(chosen, key=lambda piece: _worth([piece]))
+    return Excerpt(text, [piece.text for piece in chosen], focus.text)
+
+
+def cut(text: str, chars: int) -> str:
+    return text.strip() if len(text) <= chars else text[: chars - 1].rstrip() + "…"
+
+
+def _joined(pieces: list[Piece]) -> str:
+    return " ".join(piece.text for piece in pieces)
+
+
+def _worth(pieces: list[Piece]) -> float:
+    return sum({word: worth for piece in pieces for word, worth in piece.words.items()}.values())
+
+
+def _claim(entry: Entry, content: Content) -> str:
+    body = STALE_LINE.sub("", content.text[content.body_start :]).strip()
+    if body.startswith("# "):
+        body = body.partition("\n")[2].strip()
+    return body or entry.title

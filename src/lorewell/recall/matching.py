@@ -1,0 +1,155 @@
+"""The passages of one base that may bear on a text, each with its odds."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lorewell.index.catalog import Catalog
+from lorewell.index.keywords import KeywordIndex
+from lorewell.index.languages import is_english
+from lorewell.index.ranking import Candidate, Ranker
+from lorewell.index.recall_labels import RULE
+from lorewell.index.records import Content, Entry
+from lorewell.index.search import Searcher
+from lorewell.models.model import ModelError
+from lorewell.notes.standing_rules import states_a_rule
+from lorewell.recall.excerpts import Passage, passages_of
+from lorewell.recall.relevance import Closeness, Evidence, odds
+from lorewell.recall.wording import Shared, WordCounts, Wording
+
+_NEAREST = 8
+_CROWD_OF_A_TINY_BASE = 0.15
+_MOST_PASSAGES = 24
+
+
+@dataclass
+class Match:
+    """A passage, and how it fares. `claim` is why it is given whatever its odds."""
+
+    entry: Entry
+    content: Content
+    passage: Passage
+    wording: Wording
+    shared: Shared
+    evidence: Evidence
+    odds: float
+    claim: str = ""
+    objection: str = ""  # why it is not given, whatever its odds
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Catalog rows that are looked at even if no search finds them."""
+
+    named: Collection[int] = ()
+    in_play: Collection[int] = ()
+
+
+@dataclass
+class Matcher:
+    """`among` has the catalog rows that may be given, or None for all."""
+
+    searcher: Searcher
+    catalog: Catalog
+    mode: str = "auto"
+    among: frozenset[int] | None = None
+    elsewhere: WordCounts = field(default_factory=WordCounts)
+    depth: int = _NEAREST
+
+    @cached_property
+    def keywords(self) -> KeywordIndex:
+        return self.searcher.index.keywords(self.catalog)
+
+    @cached_property
+    def rules(self) -> frozenset[int]:
+        return self.catalog.rows_labelled("mark", [RULE])
+
+    def matches(self, text: str, hints: Hints, *, searches: bool = True) -> list[Match]:
+        """The passages of the hinted notes and, if it `searches`, of the nearest. Best first."""
+        wording = Wording(self.keywords, text, self.elsewhere)
+        candidates = self._candidates(wording, text, {*hints.named, *hints.in_play}, searches)
+        cosines = sorted((c.likeness.passage for c in candidates if c.likeness), reverse=True)
+        crowd = cosines[_NEAREST - 1] if len(cosines) >= _NEAREST else _CROWD_OF_A_TINY_BASE
+        found = [
+            match
+            for candidate in candidates
+            for match in self._passages(candidate, wording, hints, crowd)
+        ]
+        return sorted(found, key=lambda match: (-match.odds, match.entry.id))
+
+    def _passages(
+        self, candidate: Candidate, wording: Wording, hints: Hints, crowd: float
+    ) -> list[Match]:
+        entry = candidate.entry
+        content = self.catalog.content(entry.row)
+        passages, matches = passages_of(entry, content), []
+        for passage in _promising(passages, candidate):
+            shared = Shared({})
+            if candidate.overlap:
+                said = f"{passage.heading}\n{passage.text}"
+                shared = wording.shared_with(said, candidate.overlap.stored)
+            evidence = Evidence(
+                closeness=_closeness(candidate, passage, crowd),
+                asked=wording.total,
+                shared=shared.worth,
+                pairs=shared.pairs,
+                has_one_word=len(shared.words) == 1,
+                passages=len(passages),
+                is_named=entry.row in hints.named,
+                is_rule=entry.row in self.rules,
+                is_on_a_file_in_play=entry.row in hints.in_play,
+                is_users_turn=passage.is_users,
+                states_a_rule=passage.is_users and states_a_rule(passage.text),
+            )
+            # A guess ranks below a verified fact, but is hardly less relevant.
+            standing = odds(evidence) - (1 - entry.weight) / 4
+            matches.append(Match(entry, content, passage, wording, shared, evidence, standing))
+        return matches
+
+    def _candidates(
+        self, wording: Wording, text: str, hinted: set[int], searches: bool
+    ) -> list[Candidate]:
+        ranker = Ranker(self.catalog, self.keywords, wording.query)
+        depth = max(self.depth, _NEAREST) if searches else 0
+        if depth and wording.query.words:
+            ranker.add_by_words(depth, self.among)
+        by_words = set(ranker.candidates)
+        ranker.add_rows(sorted(hinted if self.among is None else hinted & self.among))
+        best, nearest = ranker.by_words(), []
+        if text and self.mode != "keyword":
+            self.searcher.meaning.embed_latest(self.catalog)
+        if text and (space := self.searcher.space_for(self.catalog, self.mode, text)[0]):
+            try:
+                ranker.add_meaning(space, space.embed_query(text), depth, self.among)
+            except ModelError as error:
+                self.searcher.meaning.rest_after(space.model.name, error)
+            else:
+                best = ranker.by_both(by_words, is_english=is_english(text))
+                nearest = sorted(ranker.candidates.values(), key=_distance)
+        rows = {candidate.entry.row for candidate in best[:depth] + nearest[:depth]} | hinted
+        return [candidate for row, candidate in ranker.candidates.items() if row in rows]
+
+
+def _distance(candidate: Candidate) -> float:
+    return 1 - (candidate.likeness.passage if candidate.likeness else 0)
+
+
+def _closeness(candidate: Candidate, passage: Passage, crowd: float) -> Closeness | None:
+    like = candidate.likeness
+    if like is None or passage.number >= len(like.passages):
+        return None
+    is_fact = candidate.entry.kind == "fact"
+    own = like.passage if is_fact else float(like.passages[passage.number])
+    return Closeness(own, like.page, crowd)
+
+
+def _promising(passages: list[Passage], candidate: Candidate) -> list[Passage]:
+    """Of a long note: the first passage, those near the best words, and the nearest in meaning."""
+    if len(passages) <= _MOST_PASSAGES:
+        return passages
+    place = candidate.overlap and candidate.overlap.place()
+    by_place = sorted(passages, key=lambda passage: abs(passage.start - (place[0] if place else 0)))
+    cosines = candidate.likeness.passages.tolist() if candidate.likeness else []
+    known = [passage for passage in passages if passage.number < len(cosines)]
+    by_meaning = sorted(known, key=lambda passage: -cosines[passage.number])
+    return list(dict.fromkeys([passages[0], *by_place[:4], *by_meaning[: _MOST_PASSAGES // 2]]))

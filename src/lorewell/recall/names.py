@@ -1,0 +1,188 @@
+"""The notes that a text names: by title, alias or entity, or by a first name or a surname.
+
+No dictionary says which words are names. The base does, by how it writes them.
+"""
+
+import calendar
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from lorewell.index.catalog import Catalog
+from lorewell.index.folding import fold_text
+from lorewell.index.keywords import KeywordIndex
+from lorewell.index.languages import ENGLISH
+from lorewell.index.recall_labels import LONGEST_NAME, NAME, NAME_PART, NAME_WORD, name_key
+from lorewell.index.records import Entry
+from lorewell.index.shard import TERMS
+from lorewell.recall.cue import IDLE_WORDS
+
+_DATES = {name.lower() for name in (*calendar.day_name, *calendar.month_name)}
+_FORMS_OF_ADDRESS = {"mr", "mrs", "ms", "dr", "prof", "professor", "herr", "frau"}
+_ARTICLES = {"a", "an"}
+_HAS_HUMPS = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|[A-Za-z]\d")
+_NOT_PROSE = re.compile(r"^#.*|\[\[[^\]]*\]\]|\]\([^)]*\)|\S*[/_@]\S*|\w+\.\w\S*", re.MULTILINE)
+_NOTES_SAMPLED = 6
+_SAMPLE_CHARS = 20_000
+_MOST_NAMESAKES = 3
+_SHORTEST_UNSPACED_BYTES = 6
+
+
+@dataclass
+class Names:
+    """The names in a text, as it writes them."""
+
+    named: dict[str, set[int]] = field(default_factory=dict)  # with their notes' catalog rows
+    ambiguous: list[str] = field(default_factory=list)  # several pages bear it
+    strangers: list[str] = field(default_factory=list)  # it shares only a half with a note's name
+
+
+@dataclass(frozen=True)
+class _Word:
+    written: str
+    folded: str
+    start: int
+    end: int
+    opens_sentence: bool
+
+    @property
+    def is_capitalised(self) -> bool:
+        """Whether it has a capital that its place in the sentence doesn't explain."""
+        return self.written[0].isupper() and not self.opens_sentence and len(self.written) > 1
+
+
+class NameFinder:
+    def __init__(self, catalog: Catalog, keywords: KeywordIndex, text: str, earlier: str = ""):
+        self._catalog = catalog
+        self._keywords = keywords
+        self._text = text
+        self._earlier = f" {' '.join(NAME_WORD.findall(fold_text(earlier)))} "
+        self._words = _words_of(text)
+        spans = [
+            (first, last)
+            for first in range(len(self._words))
+            for last in range(first + 1, min(first + LONGEST_NAME, len(self._words)) + 1)
+        ]
+        self._keys = {span: self._key(*span) for span in spans}
+        self._whole = _by_value(catalog.labelled(NAME, set(self._keys.values())))
+        self._parts = _by_value(catalog.labelled(NAME_PART, {w.folded for w in self._words}))
+
+    def find(self) -> Names:
+        """The longest names go first, and use up their words."""
+        names, used = Names(), set[int]()
+        for first, last in sorted(self._keys, key=lambda span: (span[0] - span[1], span[0])):
+            key = self._keys[first, last]
+            is_known = key in self._whole or key in self._parts
+            is_free = used.isdisjoint(range(first, last))
+            if is_known and is_free and (rows := self._weigh(first, last, names)):
+                names.named[self._written(first, last)] = rows
+                used.update(range(first, last))
+        return names
+
+    def _weigh(self, first: int, last: int, names: Names) -> set[int]:
+        """The rows that these words surely name. Lesser findings go into `names`."""
+        key = self._keys[first, last]
+        whole, by_part = self._whole.get(key, set()), self._parts.get(key, set())
+        if by_part and (other_half := self._other_half(first)):
+            names.strangers.append(f"{self._written(first, last)} {other_half}")
+            return set()
+        entries = list(self._catalog.entries_by_row(whole | by_part).values())
+        if not self._is_a_name(first, last, entries, is_whole=bool(whole)):
+            return set()
+        facts = {entry.row for entry in entries if entry.kind == "fact"}
+        pages = [entry for entry in entries if entry.kind != "fact"]
+        meant = self._meant(pages, key, whole)
+        if pages and not meant:
+            names.ambiguous.append(self._written(first, last))
+            return set()
+        return meant | facts
+
+    def _meant(self, pages: list[Entry], key: str, whole: set[int]) -> set[int]:
+        """Of several pages with one name, that which was just spoken of, or bears it whole."""
+        spoken_of = [page for page in pages if f" {name_key(page.title)} " in self._earlier]
+        titled = [page for page in pages if name_key(page.title) == key]
+        aliased = [page for page in pages if page.row in whole]
+        most = _MOST_NAMESAKES if " " in key else 1
+        groups = (pages, titled, spoken_of, aliased)
+        return {page.row for page in next((g for g in groups if 0 < len(g) <= most), [])}
+
+    def _is_a_name(self, first: int, last: int, entries: list[Entry], *, is_whole: bool) -> bool:
+        words, written = self._words[first:last], self._written(first, last)
+        subject = [word for word in words if word.folded not in IDLE_WORDS]
+        if is_whole and len(words) == len(self._words):
+            return bool(subject) or written[0].isupper()
+        if words[0].folded >= "\u0e00":
+            return len(words) > 1 and len(written.encode()) >= _SHORTEST_UNSPACED_BYTES
+        if len(words) > 1:
+            is_code = " " not in written
+            return len(subject) > 1 or is_code or all(word.is_capitalised for word in words)
+        word = words[0]
+        if word.folded in _DATES or word.folded.isdigit():
+            return False
+        if _HAS_HUMPS.search(written) or (word.is_capitalised and is_whole):
+            return True
+        follows_article = first > 0 and self._words[first - 1].folded in _ARTICLES
+        if not word.is_capitalised and (not subject or follows_article):
+            return False
+        return self._is_written_as_a_name(word, entries)
+
+    def _is_written_as_a_name(self, word: _Word, entries: list[Entry]) -> bool:
+        """Whether the base gives the word a capital wherever it uses it."""
+        stem = self._keywords.analyzer.stems.term(word.folded, ENGLISH)
+        others = self._keywords.search({(TERMS, stem): 1}, _NOTES_SAMPLED)
+        own = [entry.row for entry in entries[:_NOTES_SAMPLED]]
+        prose = {row: self._prose(row) for row in {*own, *(scored.row for scored in others)}}
+        root = word.folded if not word.folded.startswith(stem) else stem
+        in_lower_case = re.compile(rf"(?<![\w-]){re.escape(root)}[a-z]{{0,3}}(?![\w-])")
+        is_ordinary = any(in_lower_case.search(text) for text in prose.values())
+        if any(entry.kind == "fact" for entry in entries):
+            # Its writer called it an entity, and a name such as `ruff` never has a capital.
+            declared = [self._catalog.content(row).other_values.split() for row in own]
+            return not is_ordinary or any(word.folded in values for values in declared)
+        if is_ordinary:
+            return False
+        is_typed = any(entry.type for entry in entries)
+        return word.is_capitalised or is_typed or any(self._uses(e, prose) for e in entries)
+
+    def _uses(self, entry: Entry, prose: dict[int, str]) -> bool:
+        """Whether a page's text has a word of its title, with the capital."""
+        text = prose.get(entry.row, "")
+        return any(word[0].isupper() and word in text for word in entry.title.split())
+
+    def _prose(self, row: int) -> str:
+        content = self._catalog.content(row)
+        return _NOT_PROSE.sub(" ", content.text[content.body_start :][:_SAMPLE_CHARS])
+
+    def _other_half(self, position: int) -> str:
+        """The neighbour that makes this word half of a full name, which no note has."""
+        word = self._words[position]
+        for other in self._words[max(position - 1, 0) : position + 2]:
+            gap = self._text[min(word.end, other.end) : max(word.start, other.start)]
+            is_known = other.folded in self._whole and other.folded not in self._parts
+            is_plain = other.folded in IDLE_WORDS | _DATES | _FORMS_OF_ADDRESS
+            are_names = word.written[0].isupper() and other.is_capitalised
+            if gap == " " and are_names and not (is_known or is_plain or other.written.isupper()):
+                return other.written
+        return ""
+
+    def _written(self, first: int, last: int) -> str:
+        return self._text[self._words[first].start : self._words[last - 1].end]
+
+    def _key(self, first: int, last: int) -> str:
+        return " ".join(word.folded for word in self._words[first:last])
+
+
+def _words_of(text: str) -> list[_Word]:
+    words, end = [], 0
+    for match in NAME_WORD.finditer(text):
+        opens_sentence = end == 0 or bool(re.search(r"[.!?:]\s|\n", text[end : match.start()]))
+        words.append(_Word(match[0], fold_text(match[0]), *match.span(), opens_sentence))
+        end = match.end()
+    return words
+
+
+def _by_value(labels: list[tuple[int, str]]) -> dict[str, set[int]]:
+    rows = defaultdict(set)
+    for row, value in labels:
+        rows[value].add(row)
+    return dict(rows)

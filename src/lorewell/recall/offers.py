@@ -1,0 +1,84 @@
+"""What one base offers for a cue, in a form that outlasts the call on its index."""
+
+from dataclasses import dataclass, replace
+
+from lorewell.index.catalog import Catalog
+from lorewell.recall.block import Recalled
+from lorewell.recall.describing import Describer, Standing
+from lorewell.recall.excerpts import RECORDS, Piece, pieces_of
+from lorewell.recall.matching import Match
+from lorewell.recall.relevance import score_of
+from lorewell.wiki.wiki import Wiki
+
+_PASSAGES_OF_A_NOTE = 2
+_SPARE = 6
+_LEAST_CLAIMED_ODDS = 1.0
+_WORDS_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A passage. A claim gets it given whatever its odds, and an objection keeps it out."""
+
+    hit: Recalled
+    odds: float
+    is_claimed: bool
+    objection: str
+    words: frozenset[str]  # those of the cue that it has
+    heading: str
+    passage: str
+    pieces: list[Piece]
+    body: str
+    is_fact: bool
+    is_long: bool
+    is_conversation: bool
+    cites: tuple[str, ...]  # the aliases of the sources that it rests on
+
+
+def offers_of(
+    wiki: Wiki, catalog: Catalog, standing: Standing, matches: list[Match], limit: int
+) -> list[Offer]:
+    """Those that are claimed, and of the rest enough to choose from and to explain the choice."""
+    kept = [match for match in matches if match.claim]
+    most = len(kept) + limit + _SPARE
+    for match in matches:
+        same_note = sum(other.entry.row == match.entry.row for other in kept)
+        if not match.claim and len(kept) < most and same_note < _PASSAGES_OF_A_NOTE:
+            kept.append(match)
+    describer = Describer(wiki, catalog, standing, (match.entry for match in kept))
+    return [_offer(catalog, describer, match) for match in kept]
+
+
+def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:
+    entry, content, passage = match.entry, match.content, match.passage
+    is_fact = entry.kind == "fact"
+    odds = max(match.odds, _LEAST_CLAIMED_ODDS) if match.claim else match.odds
+    hit = replace(describer.hit(entry, content), score=score_of(odds), why=_why(match))
+    texts = [] if is_fact else pieces_of(passage.text)
+    is_turn = passage.is_users or passage.is_assistants
+    return Offer(
+        hit=hit,
+        odds=match.odds,
+        is_claimed=bool(match.claim),
+        objection=match.objection,
+        words=frozenset(match.shared.words),
+        heading="" if is_turn else passage.heading,
+        passage=passage.text,
+        pieces=[Piece(text, match.wording.shared_with(text).words) for text in texts],
+        body=content.text[content.body_start :],
+        is_fact=is_fact,
+        is_long=match.evidence.passages > 1,
+        is_conversation=entry.kind == "source" and entry.type in RECORDS,
+        cites=tuple(catalog.labels_of(entry.row, "cites")),
+    )
+
+
+def _why(match: Match) -> str:
+    reasons = [match.claim]
+    if words := sorted(match.shared.words, key=lambda word: -match.shared.words[word]):
+        reasons.append(f"it has the words {', '.join(words[:_WORDS_NAMED])}")
+    if close := match.evidence.closeness:
+        reasons.append(f"its meaning is {close.passage:.2f} alike")
+    if match.evidence.is_on_a_file_in_play:
+        reasons.append("it is on a file in play")
+    return "; ".join(filter(None, reasons))

@@ -1,0 +1,184 @@
+"""Reading a cue against one base: as a prompt, as a follow-up, as an error or as a file."""
+
+import re
+from collections.abc import Iterable
+
+from lorewell.index.folding import fold_text
+from lorewell.index.shard import TERMS
+from lorewell.notes.file_mentions import is_one_file, mentions_in
+from lorewell.recall.cue import Cue
+from lorewell.recall.files import Bearing, notes_on
+from lorewell.recall.matching import Hints, Match, Matcher
+from lorewell.recall.names import NameFinder, Names
+from lorewell.recall.wording import code_names_in
+
+_MOST_HINTS = 40
+_MOST_FILES = 6
+_NOTES_ON_A_NAMED_FILE = 4
+_NAMES_FROM_EARLIER = 2
+# An identifier that more notes have is the base's subject, and points at none of them.
+_NOTES_WITH_AN_IDENTIFIER = 8
+_SHORT_NOTE_PASSAGES = 2
+_WORTH_BEYOND_A_NAME = 0.5
+# The earlier turns bring many words that no note could have.
+_FOLLOW_UP_BONUS = 0.5
+# Errors all sound alike, so meaning alone finds the note on another one.
+_LEAST_WORTH_OF_AN_ERROR = 1.5
+_ERROR_PENALTY = 1.0
+
+
+def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
+    """The prompt by itself."""
+    text = cue.gist
+    names = NameFinder(matcher.catalog, matcher.keywords, text, cue.background).find()
+    paths = [path for path in mentions_in(text) if is_one_file(path)][:_MOST_FILES]
+    on_files = {path: notes_on(matcher.catalog, path) for path in paths}
+    with_code = {name: _notes_with(matcher, name) for name in code_names_in(text)}
+    named = _some(*names.named.values(), *on_files.values(), *with_code.values())
+    matches = matcher.matches(text, Hints(named, _in_play(matcher, cue)))
+    _doubt_namesakes(matches, names)
+    _claim_named(matches, names.named)
+    for path, bearings in on_files.items():
+        for match in _on_file(matches, bearings)[:_NOTES_ON_A_NAMED_FILE]:
+            match.claim = match.claim or f"it is on {path}"
+    for name, rows in with_code.items():
+        having = (m for m in matches if m.entry.row in rows and _has_identifier(m, name))
+        if best := next((m for m in having if _is_short(m) or len(rows) == 1), None):
+            best.claim = best.claim or f"it has {name}"
+    return matches
+
+
+def read_follow_up(matcher: Matcher, cue: Cue, *, points_back: bool) -> list[Match]:
+    """The prompt with the turns before it. A pronoun stands for what was last named."""
+    named: dict[str, set[int]] = {}
+    for turn in reversed(cue.turns if points_back else []):
+        named = named or NameFinder(matcher.catalog, matcher.keywords, turn).find().named
+    if len(named) > _NAMES_FROM_EARLIER:
+        named = {}
+    hints = Hints(_some(*named.values()), _in_play(matcher, cue))
+    matches = matcher.matches(f"{cue.gist}\n{cue.background}", hints)
+    for match in matches:
+        match.odds += _FOLLOW_UP_BONUS
+    pages = {match.entry.row for match in matches if match.entry.kind != "fact"}
+    _claim_named(matches, {name: rows & pages for name, rows in named.items()})
+    return matches
+
+
+def read_error(matcher: Matcher, cue: Cue) -> list[Match]:
+    matches = matcher.matches(cue.gist, Hints())
+    for match in matches:
+        match.odds -= _ERROR_PENALTY
+        if match.shared.worth < min(_LEAST_WORTH_OF_AN_ERROR, match.wording.total):
+            match.objection = "it has too few of the error's words"
+    return matches
+
+
+def read_files(matcher: Matcher, cue: Cue) -> list[Match]:
+    """What cites or governs the files: rules first, then by what the work is about."""
+    on_files = {path: notes_on(matcher.catalog, path) for path in cue.files[:_MOST_FILES]}
+    rows = [row for bearings in on_files.values() for row in bearings]
+    if not rows:
+        return []
+    hints = Hints(_some(matcher.rules.intersection(rows), rows))
+    found = matcher.matches(f"{cue.gist}\n{cue.background}".strip(), hints, searches=False)
+    matches = []
+    for path, bearings in on_files.items():
+        for match in _on_file(found, bearings):
+            if not match.claim:
+                match.claim = f"it {'governs' if match.evidence.is_rule else 'is on'} {path}"
+                matches.append(match)
+    return sorted(matches, key=lambda match: not match.evidence.is_rule)
+
+
+def _on_file(matches: list[Match], bearings: dict[int, Bearing]) -> list[Match]:
+    """Each note's passage on the file. A long page that only drops its bare name has none."""
+    best: dict[int, Match] = {}
+    for match in matches:
+        bearing = bearings.get(match.entry.row)
+        if bearing is None or match.entry.row in best:
+            continue
+        has_it = bearing.mention in f"{match.passage.heading} {match.passage.text}".lower()
+        is_exact = "/" in bearing.mention or match.evidence.is_rule or _is_emphatic(match, bearing)
+        if _is_short(match) or bearing.is_cited or (has_it and is_exact):
+            best[match.entry.row] = match
+    return list(best.values())
+
+
+def _is_emphatic(match: Match, bearing: Bearing) -> bool:
+    """Whether a page has the file in a title, or in a sentence that forbids or demands."""
+    if bearing.mention in f"{match.entry.title} {match.passage.heading}".lower():
+        return True
+    lines = (line for line in match.passage.text.lower().split("\n") if bearing.mention in line)
+    return any(re.search(r"\b(?:never|always|must|do not|don['’]t)\b", line) for line in lines)
+
+
+def _claim_named(matches: list[Match], named: dict[str, set[int]]) -> None:
+    """A name brings each page that bears it, and the best fact that has it as an entity."""
+    for name, rows in named.items():
+        own = [match for match in matches if match.entry.row in rows]
+        facts = [match for match in own if match.entry.kind == "fact"]
+        pages = dict.fromkeys(match.entry.row for match in own if match.entry.kind != "fact")
+        chosen = [_passage_for(name, [m for m in own if m.entry.row == row]) for row in pages]
+        for match in chosen + facts[:1]:
+            match.claim, match.objection = match.claim or f"{name} names it", ""
+
+
+def _passage_for(name: str, passages: list[Match]) -> Match:
+    """The best passage, or the first if the prompt asks nothing more of the page."""
+    if _worth_beyond(passages[0], _words_of([name])) >= _WORTH_BEYOND_A_NAME:
+        return passages[0]
+    return min(passages, key=lambda match: match.passage.number)
+
+
+def _doubt_namesakes(matches: list[Match], names: Names) -> None:
+    """Sharing a name's words is not enough, once the name is known to mean something else."""
+    pages = {match.entry.row for match in matches if match.entry.kind != "fact"}
+    settled = [name for name, rows in names.named.items() if rows & pages]
+    named = {row for rows in names.named.values() for row in rows}
+    for_facts = _words_of(names.strangers)
+    for_pages = for_facts | _words_of([*settled, *names.ambiguous])
+    for match in matches:
+        spent = for_facts if match.entry.kind == "fact" else for_pages
+        has_only_those = _worth_beyond(match, spent) < _WORTH_BEYOND_A_NAME
+        if match.entry.row not in named and spent & match.shared.words.keys() and has_only_those:
+            match.objection = "it only shares a name with the prompt"
+
+
+def _worth_beyond(match: Match, spent: set[str]) -> float:
+    return sum(worth for word, worth in match.shared.words.items() if word not in spent)
+
+
+def _words_of(names: Iterable[str]) -> set[str]:
+    return set(re.findall(r"[^\W_]+", fold_text(" ".join(names))))
+
+
+def _notes_with(matcher: Matcher, identifier: str) -> set[int]:
+    """The few notes that have an identifier as a term of the index."""
+    analyzer, rows = matcher.keywords.analyzer, set[int]()
+    for token in list(analyzer.tokens(identifier))[:1]:
+        terms = {analyzer.stems.term(token.text, name) for name in matcher.keywords.languages}
+        weights = {(TERMS, term): 1.0 for term in terms}
+        rows = {
+            each.row for each in matcher.keywords.search(weights, _NOTES_WITH_AN_IDENTIFIER + 1)
+        }
+    return rows if len(rows) <= _NOTES_WITH_AN_IDENTIFIER else set()
+
+
+def _has_identifier(match: Match, name: str) -> bool:
+    text = f"{match.passage.text} {match.content.other_values}"
+    is_curated = match.entry.kind != "source" and not match.passage.is_assistants
+    return is_curated and bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text))
+
+
+def _is_short(match: Match) -> bool:
+    return match.evidence.passages <= _SHORT_NOTE_PASSAGES
+
+
+def _in_play(matcher: Matcher, cue: Cue) -> list[int]:
+    return _some(*(notes_on(matcher.catalog, path) for path in cue.files[-_MOST_FILES:]))
+
+
+def _some(*groups: Iterable[int]) -> list[int]:
+    """Rows to look at closely. The small groups go first, so that a large one crowds none out."""
+    by_size = sorted(map(list, groups), key=len)
+    return list(dict.fromkeys(row for group in by_size for row in group))[:_MOST_HINTS]

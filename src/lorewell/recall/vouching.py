@@ -1,0 +1,33 @@
+"""Whose rules an agent may follow. Anybody else's are given as reference only."""
+
+from collections.abc import Iterable
+
+from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
+from lorewell.store import ids
+from lorewell.wiki.wiki import Wiki
+
+
+def vouched_rules(wiki: Wiki, catalog: Catalog, rules: Iterable[Entry]) -> set[int]:
+    """The rows of the rules that rest on no outside document, and that no stranger pushed."""
+    own = [entry for entry in rules if not _is_from_outside(wiki, catalog, entry)]
+    if not own or wiki.is_past or not wiki.store.history.remote:
+        return {entry.row for entry in own if not wiki.is_past}
+    from lorewell.peers.agreed import agreed_paths
+
+    agreed = agreed_paths(wiki, {entry.path: catalog.file(entry.path)[1] for entry in own})
+    return {entry.row for entry in own if entry.path in agreed}
+
+
+def _is_from_outside(wiki: Wiki, catalog: Catalog, entry: Entry) -> bool:
+    """Whether it was taken from a document or a web page, and the user hasn't confirmed it."""
+    if "user" in catalog.labels_of(entry.row, "method"):
+        return False
+    if any("://" in ref for ref in catalog.content(entry.row).other_values.split()):
+        return True
+    for alias in catalog.labels_of(entry.row, "cites"):
+        path = ids.find_source(wiki.folder, alias) if "/" not in alias else None
+        source = catalog.entry_at(path) if path else None
+        if source and source.type != "conversation":
+            return True
+    return False
