@@ -10,7 +10,7 @@ from lorewell.limits import QUERY_CHARS
 from lorewell.recall.cue import Cue, error_in
 from lorewell.sources.transcripts import Step, last_steps
 
-_TURNS = 2
+_TURNS = 4
 _OUTPUT_CHARS = 50_000
 _PATH_KEYS = ("file_path", "notebook_path")
 _PATH_ARGUMENT = re.compile(r'"(?:file_path|notebook_path|filePath|path)": ?"([^"]+)"')

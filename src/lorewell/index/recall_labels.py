@@ -5,12 +5,13 @@ import re
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text
 from lorewell.notes.file_mentions import is_one_file, mention_of_ref, mentions_in
 from lorewell.notes.note import Note
-from lorewell.notes.standing_rules import is_rule_fact, is_rule_page
+from lorewell.notes.standing_rules import is_rule_fact, is_rule_page, states_a_rule
 from lorewell.notes.statement import Statement, ref_target
+from lorewell.notes.turns import find_turns
 
 NAME, NAME_PART = "name", "name_part"
 CITED_FILE, NAMED_FILE, FILE_PATTERN = "cited_file", "named_file", "file_pattern"
-RULE = "rule"
+RULE, SAID_RULE = "rule", "said_rule"
 LONGEST_NAME = 12
 _UNSPACED = f"{UNSPACED_LETTERS}{IDEOGRAPHS}{HANGUL}"
 # Each letter of an unspaced script stands alone, so that a name is found wherever a word is cut.
@@ -37,6 +38,14 @@ def page_labels(note: Note, title: str, note_id: str) -> Labels:
 def claim_labels(note: Note, fact: Statement, topic: str) -> Labels:
     labels = _name_labels([*fact.entities, *note.aliases]) | _file_labels(note, fact.text, True)
     return labels | ({("mark", RULE)} if is_rule_fact(fact, topic) else set())
+
+
+def conversation_labels(note: Note) -> Labels:
+    """Marks a note in which a user sets a rule in the course of a conversation."""
+    turns = find_turns(note.text, note.body_start)
+    ends = [*(turn.start for turn in turns[1:]), len(note.text)]
+    said = (note.text[t.end : end] for t, end in zip(turns, ends, strict=False) if t.is_users)
+    return {("mark", SAID_RULE)} if any(map(states_a_rule, said)) else set()
 
 
 def _name_labels(names: list[str]) -> Labels:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lorewell.index.fact_labels import fact_labels, topic_of, weight_of
 from lorewell.index.languages import is_english
-from lorewell.index.recall_labels import claim_labels, page_labels
+from lorewell.index.recall_labels import claim_labels, conversation_labels, page_labels
 from lorewell.index.resolver import link_key
 from lorewell.notes.links import Style, find_links
 from lorewell.notes.marks import Citation, Mark, cited_name, find_citations, find_marks
@@ -139,6 +139,7 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
         columns |= {"type": fact.type, "summary": shortened(fact.text), "weight": weight_of(fact)}
     elif not is_source:
         labels |= page_labels(note, str(columns["title"]), note_id)
+    labels |= conversation_labels(note)
     links: dict[tuple[str, Style, str, str], int] = {}
     # knomit writes a ref as a bare path.
     paths = (ref for ref in note.get_list("refs") if columns["kind"] == "fact" and "kb/" in ref)

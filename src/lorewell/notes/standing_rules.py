@@ -13,7 +13,7 @@ _OPENS_A_RULE = re.compile(
     re.IGNORECASE,
 )
 _SETS_A_RULE = re.compile(
-    r"(?:^|[.!:]\s+)(?:please )?(?:always|never)\s|\b(?:i prefer|from now on)\b",
+    r"(?:^\s*|[.!:*]\s+)(?:please )?(?:always|never)\s|\b(?:i prefer|from now on)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 

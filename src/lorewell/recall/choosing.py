@@ -6,9 +6,13 @@ from lorewell.recall.offers import Offer
 
 # In log odds. A short note is judged whole, so its neighbours have to be nearly as good. Which
 # passage of which long note has the answer is far less certain.
-_BEHIND_A_SHORT_NOTE = 1.0
+_BEHIND_A_SHORT_NOTE = 0.7
 _BEHIND_A_LONG_NOTE = 2.8
 _PASSAGES_OF_A_NOTE = 2
+# A missed rule costs more than a missed fact, so rules have places of their own and a lower bar.
+_RULES = 2
+_RULE_LEEWAY = 0.5
+_RULE_LEEWAY_ON_ITS_SUBJECT = 1.2
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,18 @@ class Choice:
     passed_over: list[tuple[Offer, str]]
 
 
-def choose(offers: list[Offer], limit: int, most_claimed: int, least_odds: float) -> Choice:
-    """The claimed ones come first, in the order given, and then the rest, best first."""
+def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Choice:
+    """The claimed ones come first, in the order given, and then the rest, best first.
+
+    `limit` is for those that are neither claimed nor rules, and `most` for all.
+    """
     claimed = [offer for offer in offers if offer.is_claimed]
     others = sorted((o for o in offers if not o.is_claimed), key=lambda offer: -offer.odds)
     contenders = [offer for offer in offers if not offer.objection]
     notes = [o for o in contenders if not o.is_conversation and (o.is_claimed or o.odds >= 0)]
     best = max((o for o in contenders if not _is_covered(o, notes)), key=_odds, default=None)
-    given = claimed[:most_claimed]
-    passed_over = [(offer, "there were too many") for offer in claimed[most_claimed:]]
+    given = claimed[:most]
+    passed_over = [(offer, "there were too many") for offer in claimed[most:]]
     for offer in others:
         if _is_covered(offer, notes):
             why_not = "a note covers this conversation"
@@ -33,6 +40,8 @@ def choose(offers: list[Offer], limit: int, most_claimed: int, least_odds: float
             why_not = offer.objection or _why_behind(offer, best or offer, given, least_odds)
         if not why_not and len(given) >= limit:
             why_not = "there were too many"
+        if why_not and len(given) < most and _has_a_rules_place(offer, given, notes, least_odds):
+            why_not = ""
         if why_not:
             passed_over.append((offer, why_not))
         else:
@@ -52,6 +61,18 @@ def _why_behind(offer: Offer, best: Offer, given: list[Offer], least_odds: float
     is_apart = len(offer.words) > 1 and offer.words.isdisjoint(best.words) and offer.odds > 1
     behind = _BEHIND_A_LONG_NOTE if is_uncertain else _BEHIND_A_SHORT_NOTE
     return "it is far behind the best" if offer.odds < best.odds - behind and not is_apart else ""
+
+
+def _has_a_rules_place(
+    offer: Offer, given: list[Offer], notes: list[Offer], least_odds: float
+) -> bool:
+    if not offer.is_rule or offer.objection or _is_covered(offer, notes):
+        return False
+    if sum(other.is_rule for other in given) >= _RULES:
+        return False
+    # What was said in passing counts only once the prompt is known to be on that talk's subject.
+    in_passing = _RULE_LEEWAY_ON_ITS_SUBJECT if any(other.is_long for other in given) else 0
+    return offer.odds >= least_odds - (in_passing if offer.is_long else _RULE_LEEWAY)
 
 
 def _is_covered(offer: Offer, notes: list[Offer]) -> bool:

@@ -18,8 +18,11 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # A long text says what it wants at its start or its end, and each word costs the model time.
 _PROMPT_CHARS = 600
 _TURN_CHARS = 300
+_ENOUGH_BACKGROUND_CHARS = 120
 _ERROR_LINES = 3
 _ERROR_LINE_CHARS = 200
+_WORDS_OF_A_HEADLINE = 2
+_ERROR_CODE = re.compile(r"\b(?:[A-Z]{1,5}-?\d{3,5}|E[A-Z]{4,}|ERR_\w+)\b")
 _REPORTS_AN_ERROR = re.compile(
     r"(?:^|[\s:])(?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?: ?\[?\w*\d\]?)?:"
     r"|^(?:E {3}|FAILED |ERROR |npm (?:ERR!|error))"
@@ -27,6 +30,7 @@ _REPORTS_AN_ERROR = re.compile(
 )
 _STACK_LINE = re.compile(r"Exit code \d+$|Traceback |File \"|at \S+.*:\d|[\W\d_]*$")
 _POINTS_BACK = frozenset(fold_text(stop_words.POINTING_BACK).split())
+_GO_AHEAD = frozenset({"do", "ahead", "proceed"})
 _THANKS = frozenset(fold_text(stop_words.THANKS).split())
 # A prompt made of these asks for no knowledge, however many pages happen to have them.
 IDLE_WORDS = (
@@ -54,20 +58,24 @@ class Cue:
     earlier: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def gist(self) -> str:
         """The text without what was pasted into it, and with no quotation to match exactly."""
         return _gist(self.text, _PROMPT_CHARS)
 
-    @property
+    @cached_property
     def turns(self) -> list[str]:
         return [_gist(turn, _TURN_CHARS) for turn in self.earlier]
 
     @property
     def background(self) -> str:
-        """What the conversation has just been about."""
+        """What the conversation has just been about, the latest first."""
+        turns: list[str] = []
+        for turn in reversed(self.turns):
+            if len(turns) < 2 or len(" ".join(turns)) < _ENOUGH_BACKGROUND_CHARS:
+                turns.append(turn)
         files = [] if self.kind == "file" else self.files[-_FILES_NAMED:]
-        return " ".join([*self.turns, *(PurePosixPath(file).name for file in files)])
+        return " ".join([*turns, *(PurePosixPath(file).name for file in files)])
 
     @cached_property
     def words(self) -> list[str]:
@@ -83,7 +91,9 @@ class Cue:
         """Whether it only thanks, greets or agrees. Agreeing to a proposal starts work on that."""
         if not _THANKS.isdisjoint(self.words):
             return len(self.subject) <= 1 and not _is_question(self.text)
-        is_answer = bool(self.earlier) and _is_question(self.earlier[-1])
+        is_answer = bool(self.earlier) and (
+            _is_question(self.earlier[-1]) or not _GO_AHEAD.isdisjoint(self.words)
+        )
         return not (self.subject or is_answer or _is_question(self.text))
 
     @property
@@ -100,14 +110,20 @@ def error_in(output: str, *, has_failed: bool) -> str:
     """The lines of a command's output that say what went wrong. Without any, it is empty."""
     lines = [line.strip() for line in _COLOURS.sub("", clean(output)).split("\n")]
     lines = [line[:_ERROR_LINE_CHARS] for line in lines if not _STACK_LINE.match(line)]
-    # Some programs give the error's class a line of its own, and the message the next.
-    lines = re.sub(r"(Error|Exception):\n", r"\1: ", "\n".join(lines)).split("\n")
-    reports = list(dict.fromkeys(filter(_REPORTS_AN_ERROR.search, lines)))
-    if has_failed and not reports:
-        reports = lines
+    lines = list(dict.fromkeys(lines))
+    reports = [at for at, line in enumerate(lines) if _REPORTS_AN_ERROR.search(line)]
     # The first is usually the cause, and the last the summary.
-    kept = reports if len(reports) <= _ERROR_LINES else reports[:1] + reports[1 - _ERROR_LINES :]
-    return "\n".join(kept)
+    kept = {*reports[:1], *reports[1 - _ERROR_LINES :]}
+    if has_failed and not reports:
+        kept = {0, *range(len(lines))[-_ERROR_LINES:]}
+    elif reports and len(lines[reports[0]].split()) <= _WORDS_OF_A_HEADLINE:
+        kept |= {reports[0] + 1, reports[0] + 2}  # the message follows the error's class or code
+    return "\n".join(line for at, line in enumerate(lines) if at in kept)
+
+
+def error_codes_in(text: str) -> list[str]:
+    """Such as P2024, TS2307, ENOSPC and ERR_PNPM_OUTDATED_LOCKFILE."""
+    return [code for code in dict.fromkeys(_ERROR_CODE.findall(text)) if code != "ERROR"]
 
 
 def _gist(text: str, chars: int) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.languages import is_english
 from lorewell.index.ranking import Candidate, Ranker
-from lorewell.index.recall_labels import RULE
+from lorewell.index.recall_labels import RULE, SAID_RULE
 from lorewell.index.records import Content, Entry
 from lorewell.index.search import Searcher
 from lorewell.models.model import ModelError
@@ -17,7 +18,12 @@ from lorewell.recall.excerpts import Passage, passages_of
 from lorewell.recall.relevance import Closeness, Evidence, odds
 from lorewell.recall.wording import Shared, WordCounts, Wording
 
+if TYPE_CHECKING:
+    from lorewell.index.meaning import Space
+    from lorewell.models.model import Vectors
+
 _NEAREST = 8
+_NEAREST_RULES = 4
 _CROWD_OF_A_TINY_BASE = 0.15
 _MOST_PASSAGES = 24
 
@@ -111,23 +117,37 @@ class Matcher:
     ) -> list[Candidate]:
         ranker = Ranker(self.catalog, self.keywords, wording.query)
         depth = max(self.depth, _NEAREST) if searches else 0
+        # Rules are looked for by themselves too, since a task rarely resembles its rule.
+        rules = self.catalog.rows_labelled("mark", [RULE, SAID_RULE]) if searches else frozenset()
+        rules = rules if self.among is None else rules & self.among
         if depth and wording.query.words:
             ranker.add_by_words(depth, self.among)
         by_words = set(ranker.candidates)
+        if rules and wording.query.words:
+            worded = self.keywords.search(wording.query.weights, _NEAREST_RULES, among=rules)
+            ranker.add_rows(scored.row for scored in worded)
         ranker.add_rows(sorted(hinted if self.among is None else hinted & self.among))
         best, nearest = ranker.by_words(), []
-        if text and self.mode != "keyword":
-            self.searcher.meaning.embed_latest(self.catalog)
-        if text and (space := self.searcher.space_for(self.catalog, self.mode, text)[0]):
-            try:
-                ranker.add_meaning(space, space.embed_query(text), depth, self.among)
-            except ModelError as error:
-                self.searcher.meaning.rest_after(space.model.name, error)
-            else:
-                best = ranker.by_both(by_words, is_english=is_english(text))
-                nearest = sorted(ranker.candidates.values(), key=_distance)
-        rows = {candidate.entry.row for candidate in best[:depth] + nearest[:depth]} | hinted
+        if found := self._embedded(text):
+            space, vector = found
+            ranker.add_rows(space.matrix.nearest(vector, _NEAREST_RULES, rules) if rules else ())
+            ranker.add_meaning(space, vector, depth, self.among)
+            best = ranker.by_both(by_words, is_english=is_english(text))
+            nearest = sorted(ranker.candidates.values(), key=_distance)
+        rows = {c.entry.row for c in best[:depth] + nearest[:depth]} | hinted | rules
         return [candidate for row, candidate in ranker.candidates.items() if row in rows]
+
+    def _embedded(self, text: str) -> "tuple[Space, Vectors] | None":
+        """The base's vectors and the text's, unless only keywords can be had."""
+        if not text or self.mode == "keyword":
+            return None
+        self.searcher.meaning.embed_latest(self.catalog)
+        space, _ = self.searcher.space_for(self.catalog, self.mode, text)
+        try:
+            return (space, space.embed_query(text)) if space else None
+        except ModelError as error:
+            self.searcher.meaning.rest_after(space.model.name if space else "", error)
+            return None
 
 
 def _distance(candidate: Candidate) -> float:

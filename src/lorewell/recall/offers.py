@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lorewell.index.catalog import Catalog
+from lorewell.notes.standing_rules import states_a_rule
 from lorewell.recall.block import Recalled
 from lorewell.recall.describing import Describer, Standing
 from lorewell.recall.excerpts import RECORDS, Piece, pieces_of
@@ -30,6 +31,7 @@ class Offer:
     pieces: list[Piece]
     body: str
     is_fact: bool
+    is_rule: bool
     is_long: bool
     is_conversation: bool
     cites: tuple[str, ...]  # the aliases of the sources that it rests on
@@ -43,7 +45,8 @@ def offers_of(
     most = len(kept) + limit + _SPARE
     for match in matches:
         same_note = sum(other.entry.row == match.entry.row for other in kept)
-        if not match.claim and len(kept) < most and same_note < _PASSAGES_OF_A_NOTE:
+        has_room = len(kept) < most or (match.evidence.sets_a_rule and len(kept) < most + _SPARE)
+        if not match.claim and has_room and same_note < _PASSAGES_OF_A_NOTE:
             kept.append(match)
     describer = Describer(wiki, catalog, standing, (match.entry for match in kept))
     return [_offer(catalog, describer, match) for match in kept]
@@ -64,13 +67,21 @@ def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:
         words=frozenset(match.shared.words),
         heading="" if is_turn else passage.heading,
         passage=passage.text,
-        pieces=[Piece(text, match.wording.shared_with(text).words) for text in texts],
+        pieces=[_piece(match, text) for text in texts],
         body=content.text[content.body_start :],
         is_fact=is_fact,
+        is_rule=match.evidence.sets_a_rule,
         is_long=match.evidence.passages > 1,
         is_conversation=entry.kind == "source" and entry.type in RECORDS,
         cites=tuple(catalog.labels_of(entry.row, "cites")),
     )
+
+
+def _piece(match: Match, text: str) -> Piece:
+    """In a user's turn, the sentence that sets a rule is worth as much as a rare word."""
+    words = match.wording.shared_with(text).words
+    is_the_rule = match.evidence.states_a_rule and states_a_rule(text)
+    return Piece(text, words | {"": 1.0} if is_the_rule else words)
 
 
 def _why(match: Match) -> str:

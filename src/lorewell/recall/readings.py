@@ -1,12 +1,12 @@
 """Reading a cue against one base: as a prompt, as a follow-up, as an error or as a file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from lorewell.index.folding import fold_text
 from lorewell.index.shard import TERMS
 from lorewell.notes.file_mentions import is_one_file, mentions_in
-from lorewell.recall.cue import Cue
+from lorewell.recall.cue import Cue, error_codes_in
 from lorewell.recall.files import Bearing, notes_on
 from lorewell.recall.matching import Hints, Match, Matcher
 from lorewell.recall.names import NameFinder, Names
@@ -35,16 +35,13 @@ def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
     on_files = {path: notes_on(matcher.catalog, path) for path in paths}
     with_code = {name: _notes_with(matcher, name) for name in code_names_in(text)}
     named = _some(*names.named.values(), *on_files.values(), *with_code.values())
-    matches = matcher.matches(text, Hints(named, _in_play(matcher, cue)))
+    matches = matcher.matches(text, Hints(named, _in_play(matcher, cue.files)))
     _doubt_namesakes(matches, names)
     _claim_named(matches, names.named)
     for path, bearings in on_files.items():
         for match in _on_file(matches, bearings)[:_NOTES_ON_A_NAMED_FILE]:
             match.claim = match.claim or f"it is on {path}"
-    for name, rows in with_code.items():
-        having = (m for m in matches if m.entry.row in rows and _has_identifier(m, name))
-        if best := next((m for m in having if _is_short(m) or len(rows) == 1), None):
-            best.claim = best.claim or f"it has {name}"
+    _claim_having(matches, with_code)
     return matches
 
 
@@ -55,7 +52,8 @@ def read_follow_up(matcher: Matcher, cue: Cue, *, points_back: bool) -> list[Mat
         named = named or NameFinder(matcher.catalog, matcher.keywords, turn).find().named
     if len(named) > _NAMES_FROM_EARLIER:
         named = {}
-    hints = Hints(_some(*named.values()), _in_play(matcher, cue))
+    spoken_of = [path for turn in cue.turns for path in mentions_in(turn) if is_one_file(path)]
+    hints = Hints(_some(*named.values()), _in_play(matcher, [*spoken_of, *cue.files]))
     matches = matcher.matches(f"{cue.gist}\n{cue.background}", hints)
     for match in matches:
         match.odds += _FOLLOW_UP_BONUS
@@ -65,11 +63,13 @@ def read_follow_up(matcher: Matcher, cue: Cue, *, points_back: bool) -> list[Mat
 
 
 def read_error(matcher: Matcher, cue: Cue) -> list[Match]:
-    matches = matcher.matches(cue.gist, Hints())
+    with_code = {code: _notes_with(matcher, code) for code in error_codes_in(cue.gist)}
+    matches = matcher.matches(cue.gist, Hints(_some(*with_code.values())))
     for match in matches:
         match.odds -= _ERROR_PENALTY
         if match.shared.worth < min(_LEAST_WORTH_OF_AN_ERROR, match.wording.total):
             match.objection = "it has too few of the error's words"
+    _claim_having(matches, with_code)
     return matches
 
 
@@ -123,6 +123,14 @@ def _claim_named(matches: list[Match], named: dict[str, set[int]]) -> None:
             match.claim, match.objection = match.claim or f"{name} names it", ""
 
 
+def _claim_having(matches: list[Match], with_code: dict[str, set[int]]) -> None:
+    """An identifier brings the best short note that has it, or the only note."""
+    for name, rows in with_code.items():
+        having = (m for m in matches if m.entry.row in rows and _has_identifier(m, name))
+        if best := next((m for m in having if _is_short(m) or len(rows) == 1), None):
+            best.claim, best.objection = best.claim or f"it has {name}", ""
+
+
 def _passage_for(name: str, passages: list[Match]) -> Match:
     """The best passage, or the first if the prompt asks nothing more of the page."""
     if _worth_beyond(passages[0], _words_of([name])) >= _WORTH_BEYOND_A_NAME:
@@ -174,8 +182,8 @@ def _is_short(match: Match) -> bool:
     return match.evidence.passages <= _SHORT_NOTE_PASSAGES
 
 
-def _in_play(matcher: Matcher, cue: Cue) -> list[int]:
-    return _some(*(notes_on(matcher.catalog, path) for path in cue.files[-_MOST_FILES:]))
+def _in_play(matcher: Matcher, files: Sequence[str]) -> list[int]:
+    return _some(*(notes_on(matcher.catalog, path) for path in files[-_MOST_FILES:]))
 
 
 def _some(*groups: Iterable[int]) -> list[int]:

@@ -20,7 +20,7 @@ from lorewell.token_counts import BYTES_PER_TOKEN, estimate_tokens
 from lorewell.wiki.wiki import Wiki
 
 SMALLEST_BUDGET = 100
-_MOST_CLAIMED = 8
+_MOST_UNASKED = 8
 _PREVIEW_CHARS = 600
 _EXCERPTS_CHARS = 640  # shared among the passages of one block
 _LONGEST_EXCERPT = 400
@@ -88,11 +88,11 @@ def recall(bases: Sequence[Reach], request: Request) -> Outcome:
         size, by_itself, as_follow_up = _ask(base, request, elsewhere)
         pages, alone, following = pages + size, alone + by_itself, following + as_follow_up
     least = _LEAST_WHEN_ASKED if request.seen is None else 0
-    most_claimed = request.limit if request.seen is None else _MOST_CLAIMED
-    choice = choose(alone, request.limit, most_claimed, least)
+    most = request.limit if request.seen is None else _MOST_UNASKED
+    choice = choose(alone, request.limit, most, least)
     given, passed_over = choice.given, choice.passed_over
     if cue.points_back or not given:
-        choice = choose(following, request.limit, most_claimed, least)
+        choice = choose(following, request.limit, most, least)
         given, passed_over = choice.given + given, choice.passed_over + passed_over
     links_first = pages > request.links_threshold
     items, repeated = _items(given, request, links_first)

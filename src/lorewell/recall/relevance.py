@@ -6,9 +6,6 @@ The weights are those of a logistic regression, rounded. docs/performance.md nam
 import math
 from typing import NamedTuple
 
-RELEVANT = 0.5
-_RULE_BONUS = 0.5  # a missed rule costs more than a missed fact
-
 
 class Closeness(NamedTuple):
     """Cosines with the cue, on a scale where unrelated texts get 0."""
@@ -33,6 +30,10 @@ class Evidence(NamedTuple):
     is_users_turn: bool = False
     states_a_rule: bool = False
 
+    @property
+    def sets_a_rule(self) -> bool:
+        return self.is_rule or self.states_a_rule
+
 
 def odds(evidence: Evidence) -> float:
     """The log of the odds that the passage is worth giving."""
@@ -43,7 +44,6 @@ def odds(evidence: Evidence) -> float:
         - 0.5 * evidence.has_one_word
         - 1.1 * math.log(evidence.passages)
         + 1.5 * evidence.is_on_a_file_in_play
-        + _RULE_BONUS * evidence.is_rule
     )
     if close := evidence.closeness:
         meaning = 7.4 * close.passage + 4.5 * close.note - 6 * close.crowd
