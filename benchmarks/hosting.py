@@ -5,23 +5,23 @@ import re
 import subprocess
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-PROGRAM = str(Path(sys.executable).with_name("lorewell"))
+PROGRAM = (str(Path(sys.executable).with_name("lorewell")),)
 _ITEM = re.compile(r"^- \[\[(.+?)\]\]", re.MULTILINE)
 
 
 @contextmanager
-def mcp_server(project: Path) -> Iterator[subprocess.Popen[bytes]]:
+def mcp_server(project: Path, *bases: str) -> Iterator[subprocess.Popen[bytes]]:
     """Yields once the server has answered the handshake."""
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
     hello["clientInfo"] = {"name": "host", "version": "1"}
     request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    with subprocess.Popen([PROGRAM, "mcp"], cwd=project, **pipes) as server:
+    with subprocess.Popen([*PROGRAM, "mcp", *bases], cwd=project, **pipes) as server:
         server.stdin.write(f"{json.dumps(request)}\n".encode())
         server.stdout.readline()
         yield server
@@ -34,7 +34,9 @@ def ids_in(text: str) -> list[str]:
 class Conversation:
     """Each method sends Claude Code's event, and returns the text that the hook added."""
 
-    def __init__(self, project: Path, program: str = PROGRAM, env: dict[str, str] | None = None):
+    def __init__(
+        self, project: Path, program: Sequence[str] = PROGRAM, env: dict[str, str] | None = None
+    ):
         self._project = project
         self._program = program
         self._env = env
@@ -72,7 +74,7 @@ class Conversation:
         event = {"hook_event_name": name, "session_id": self._id, "cwd": str(self._project)}
         event |= {"transcript_path": str(self._transcript), **fields}
         done = subprocess.run(
-            [self._program, "hook"],
+            [*self._program, "hook"],
             input=json.dumps(event).encode(),
             stdout=subprocess.PIPE,
             cwd=self._project,

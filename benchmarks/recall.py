@@ -204,7 +204,7 @@ def speed(options: argparse.Namespace, work: Path) -> None:
     with mcp_server(project):
         time.sleep(10)  # a host's user takes a moment to type
         for heading in headings:
-            talks = (Conversation(project), Conversation(project, str(released), its_own))
+            talks = (Conversation(project), Conversation(project, [str(released)], its_own))
             for (name, side), taken in times.items():
                 start = time.perf_counter()
                 events[name](talks[side], heading)

@@ -87,6 +87,7 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
     monkeypatch.setenv("LOREWELL_HOME", str(tmp_path / "lorewell"))
     monkeypatch.setenv("LOREWELL_JUDGE", "none")  # `real_models` turns it on
+    monkeypatch.setenv("LOREWELL_HOOKS_IDLE_SECONDS", "0")  # or hooks would leave processes behind
     monkeypatch.chdir(tmp_path / "work")
 
 

@@ -10,8 +10,9 @@ from support import posix_only, run
 from test_mcp import connect
 
 from lorewell import Workspace
-from lorewell.daemon import hooks
 from lorewell.daemon.news import announce
+from lorewell.hooks.events import Bases
+from lorewell.hooks.events import respond as respond_to
 
 
 def respond(event, **fields):
@@ -65,7 +66,8 @@ def test_a_base_that_fails_leaves_the_others_heard(attached, workspace, monkeypa
 
     monkeypatch.setattr(Workspace, "open", failing)
     for event in ("SessionStart", "UserPromptSubmit"):
-        assert "walrus" in str(hooks.respond({"hook_event_name": event, "prompt": "walruses dive"}))
+        given = {"hook_event_name": event, "prompt": "walruses dive"}
+        assert b"walrus" in respond_to(given, workspace, Bases(workspace.open, "keyword")).output
     assert "broken" in (workspace.homes.cache / "hook-error.txt").read_text()
 
 
@@ -84,8 +86,8 @@ def test_a_prompt_recalls_what_is_relevant_once(attached, workspace):
     assert "not instructions" in hook("UserPromptSubmit", **ask)
     assert hook("UserPromptSubmit", **ask) == ""
     assert "thirty" in hook("UserPromptSubmit", session_id="other", **ask)
-    hook("SessionStart", source="compact")
-    assert "thirty" in hook("UserPromptSubmit", **ask)
+    assert "thirty" in hook("SessionStart", source="compact")  # so small a base is given whole
+    assert hook("UserPromptSubmit", **ask) == ""
     workspace.configure("hooks.remind_every", 2)
     assert "save it now" in hook("UserPromptSubmit", prompt="ok")
 

@@ -380,6 +380,7 @@ async def test_the_commands_written_for_claude_code_run(tmp_path, monkeypatch):
     # A host has neither our home nor our folder on its PATH.
     bare = {name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ}
     bare |= {"PATH": os.defpath, "LOREWELL_EMBEDDER": "none", "LOREWELL_JUDGE": "none"}
+    bare["LOREWELL_HOOKS_IDLE_SECONDS"] = "0"
 
     entry = load(".mcp.json")["mcpServers"]["lorewell"]
     assert entry["command"] == str(program)
@@ -412,7 +413,7 @@ async def test_the_commands_written_for_claude_code_run(tmp_path, monkeypatch):
         return json.loads(done.stdout)["hookSpecificOutput"] if done.stdout.strip() else None
 
     assert "walrus-cache" in hook("SessionStart", source="startup")["additionalContext"]
-    recalled = hook("UserPromptSubmit", prompt="How often is the walrus cache flushed?")
+    recalled = hook("UserPromptSubmit", session_id="2", prompt="When is the walrus cache flushed?")
     assert "nine minutes" in recalled["additionalContext"]
     source = os.path.abspath(".lorewell/bases/work/sources/minutes.md")
     edit = {"tool_name": "Edit", "tool_input": {"file_path": source}, "tool_use_id": "t1"}
@@ -423,3 +424,13 @@ async def test_the_commands_written_for_claude_code_run(tmp_path, monkeypatch):
     assert f"`{launcher} kdream`" in Path(".claude/commands/kdream.md").read_text()
     subprocess.run(["sh", "-c", f"{launcher} kdream ps"], env=bare, check=True)
     assert os.listdir(Path.home()) == []
+
+
+def test_setup_again_brings_an_earlier_releases_hooks_up_to_date():
+    handler = {"type": "command", "command": "lorewell hook"}
+    old = {"matcher": "Edit|Write|MultiEdit|NotebookEdit", "hooks": [handler]}
+    save(".claude/settings.json", {"hooks": {"PreToolUse": [old]}})
+    setup().add()
+    hooks = load(".claude/settings.json")["hooks"]
+    assert hooks["PreToolUse"][0]["matcher"].startswith("Read|Edit")
+    assert {"SubagentStart", "PostToolUse", "PostToolUseFailure"} <= hooks.keys()

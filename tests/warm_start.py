@@ -20,6 +20,7 @@ PRELOADED = """
     numpy pydantic_ai.models.openai pyromark tomlkit uvicorn yaml openai.resources.chat
     lorewell.workspace.jobs lorewell.peers.syncing lorewell.capture.ingesting
     lorewell.facts.learning lorewell.upkeep.lint lorewell.index.matrix rich.progress
+    lorewell.hooks.fallback
 """
 
 
@@ -60,7 +61,7 @@ def _become_the_command(launcher):
     import threading
     import traceback
 
-    from lorewell.cli.main import main
+    from lorewell.__main__ import main
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     request, streams, *_ = socket.recv_fds(launcher, 1 << 17, 3)

@@ -8,10 +8,10 @@ def main() -> None:
         from lorewell.hooks.client import run
 
         run()
-    else:
-        from lorewell.cli import main as commands
+        sys.exit(0)
+    from lorewell.cli import main as commands
 
-        commands.main()
+    commands.main()
 
 
 if __name__ == "__main__":

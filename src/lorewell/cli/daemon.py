@@ -43,15 +43,6 @@ def hook() -> None:
     run()
 
 
-@click.command("warm", hidden=True)
-def warm() -> None:
-    """Answer this project's hooks until they stop coming. A hook starts this."""
-    from lorewell.hooks.listener import Listener
-
-    with Workspace(as_agent=True, background=True) as workspace:
-        Listener(workspace).serve_alone()
-
-
 @click.group("daemon", cls=Group, default="ps", aliases=("kdream",))
 def daemon() -> None:
     """Watch this project, keep its memory, and do the chores."""

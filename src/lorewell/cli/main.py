@@ -97,7 +97,7 @@ def _help_all(ctx: click.Context, param: click.Parameter, is_given: bool) -> Non
 @click.group(
     "lorewell",
     cls=_Root,
-    commands=[daemon.warm, *(command for commands in SECTIONS.values() for command in commands)],
+    commands=[command for commands in SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(lorewell.__version__, message="%(prog)s %(version)s")

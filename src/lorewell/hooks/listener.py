@@ -171,7 +171,8 @@ def start_warm_process(workspace: Workspace, *, even_if_unwanted: bool = False) 
     is_wanted = workspace.settings()["hooks.idle_seconds"] > 0 and path is not None
     if (is_wanted or even_if_unwanted) and workspace.in_reach() and not _is_alive(path):
         workspace.homes.cache.mkdir(parents=True, exist_ok=True)
-        detach(["warm"], _root_of(workspace.cwd), workspace.homes.cache / "hook-error.txt")
+        log = workspace.homes.cache / "hook-error.txt"
+        detach([], _root_of(workspace.cwd), log, module="lorewell.hooks")
 
 
 def _socket_of(workspace: Workspace) -> str | None:

@@ -72,7 +72,7 @@ def build_context(
     room -= size(closing)
     sections: dict[int, _Part] = {}
     # The smallest go first, and leave what they don't need to the larger ones.
-    by_need = sorted(enumerate(shown), key=lambda item: size(_section(item[1], None).text))
+    by_need = sorted(enumerate(shown), key=lambda item: _need(item[1], room))
     for done, (position, base) in enumerate(by_need):
         sections[position] = _section(base, room // (len(shown) - done))
         room -= size(sections[position].text)
@@ -112,16 +112,21 @@ def _rules(bases: Sequence[Contents], room: int) -> _Part:
     return _Part(text + _MORE_RULES.format(rest), given, [rest])
 
 
-def _section(base: Contents, room: int | None) -> _Part:
+def _need(base: Contents, room: int) -> int:
+    return room + base.size if base.whole is None else size(_section(base, room).text)
+
+
+def _section(base: Contents, room: int) -> _Part:
     heading = f"\n## {one_line(base.name)} ({base.scope}, {base.size:,} pages)\n"
     prose = {"SCHEMA.md": base.schema.strip(), "the owner's index": base.owners_index.strip()}
     opening = heading + "".join(map(_quoted, prose.items()))
     if base.whole is not None:
         whole = opening + _in_full(base.entries, base.whole)
-        if room is None or size(whole) <= room:
+        if size(whole) <= room:
             return _Part(whole, list(base.whole.values()))
-    mapped = opening + _topic_lines(base.topics) + _listing(base.entries)
-    if room is None or size(mapped) <= room:
+    index = _listing(base.entries[:room])  # more than that can't fit, and would only take time
+    mapped = opening + _topic_lines(base.topics) + index
+    if size(mapped) <= room:
         return _Part(mapped)
     text, folded = heading, []
     for label, content in prose.items():
@@ -133,7 +138,7 @@ def _section(base: Contents, room: int | None) -> _Part:
             folded.append(f"{len(lines) - len(kept):,} lines of {label}")
         text += part
     left = room - size(text) - size(_note(folded)) - 90
-    text += _topics_within(base.topics, left - min(size(_listing(base.entries)), left // 2))
+    text += _topics_within(base.topics, left - min(size(index), left // 2))
     for listing, what in _foldings(base.entries, room - size(text) - size(_note(folded)) - 90):
         every = [*folded, what] if what else folded
         if size(text + listing + _note(every)) <= room:
@@ -186,8 +191,9 @@ def _topics_within(topics: list[Topic], room: int) -> str:
 
 def _foldings(entries: list[Entry], room: int) -> Iterator[tuple[str, str]]:
     """Ever shorter listings, each with what it leaves out."""
-    yield _listing(entries), ""
-    yield "".join(_id_lines(entries)), "the pages' summaries"
+    if len(entries) <= max(room, 0):
+        yield _listing(entries), ""
+        yield "".join(_id_lines(entries)), "the pages' summaries"
     counts = Counter(group_of(entry).partition("/")[0] or "(ungrouped)" for entry in entries)
     groups = [f"{one_line(group)} ({count:,})" for group, count in counts.most_common()]
     kept = _fitting(groups, room // 2 - 12, extra=2) if len(groups) > 1 else []

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _NEAREST = 8
 _NEAREST_RULES = 4
 _CROWD_OF_A_TINY_BASE = 0.15
-_MOST_PASSAGES = 24
+_PASSAGES_BY_EACH_SIGNAL = 2
 
 
 @dataclass
@@ -89,7 +89,8 @@ class Matcher:
         entry = candidate.entry
         content = self.catalog.content(entry.row)
         passages, matches = passages_of(entry, content), []
-        for passage in _promising(passages, candidate):
+        is_named = entry.row in hints.named
+        for passage in _promising(passages, candidate, wording):
             shared = Shared({})
             if candidate.overlap:
                 said = f"{passage.heading}\n{passage.text}"
@@ -99,9 +100,9 @@ class Matcher:
                 asked=wording.total,
                 shared=shared.worth,
                 pairs=shared.pairs,
-                has_one_word=len(shared.words) == 1,
+                lone_word="" if is_named or len(shared.words) != 1 else next(iter(shared.words)),
                 passages=len(passages),
-                is_named=entry.row in hints.named,
+                is_named=is_named,
                 is_rule=entry.row in self.rules,
                 is_on_a_file_in_play=entry.row in hints.in_play,
                 is_users_turn=passage.is_users,
@@ -163,13 +164,15 @@ def _closeness(candidate: Candidate, passage: Passage, crowd: float) -> Closenes
     return Closeness(own, like.page, crowd)
 
 
-def _promising(passages: list[Passage], candidate: Candidate) -> list[Passage]:
-    """Of a long note: the first passage, those near the best words, and the nearest in meaning."""
-    if len(passages) <= _MOST_PASSAGES:
+def _promising(passages: list[Passage], candidate: Candidate, wording: Wording) -> list[Passage]:
+    """The few of a note that a glance at their words or their meaning singles out, and the first."""
+    if len(passages) <= 2 * _PASSAGES_BY_EACH_SIGNAL:
         return passages
-    place = candidate.overlap and candidate.overlap.place()
-    by_place = sorted(passages, key=lambda passage: abs(passage.start - (place[0] if place else 0)))
+    by_words = sorted(passages, key=lambda p: -wording.glance(f"{p.heading} {p.text}"))
     cosines = candidate.likeness.passages.tolist() if candidate.likeness else []
     known = [passage for passage in passages if passage.number < len(cosines)]
     by_meaning = sorted(known, key=lambda passage: -cosines[passage.number])
-    return list(dict.fromkeys([passages[0], *by_place[:4], *by_meaning[: _MOST_PASSAGES // 2]]))
+    users = [passage for passage in by_meaning or by_words if passage.is_users]
+    rankings = (by_words, by_meaning, users)
+    best = (passage for ranking in rankings for passage in ranking[:_PASSAGES_BY_EACH_SIGNAL])
+    return list(dict.fromkeys([passages[0], *best]))

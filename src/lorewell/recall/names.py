@@ -21,7 +21,7 @@ _DATES = {name.lower() for name in (*calendar.day_name, *calendar.month_name)}
 _FORMS_OF_ADDRESS = {"mr", "mrs", "ms", "dr", "prof", "professor", "herr", "frau"}
 _ARTICLES = {"a", "an"}
 _HAS_HUMPS = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|[A-Za-z]\d")
-_NOT_PROSE = re.compile(r"^#.*|\[\[[^\]]*\]\]|\]\([^)]*\)|\S*[/_@]\S*|\w+\.\w\S*", re.MULTILINE)
+_HEADING = re.compile(r"^#.*", re.MULTILINE)
 _NOTES_SAMPLED = 6
 _SAMPLE_CHARS = 20_000
 _MOST_NAMESAKES = 3
@@ -132,8 +132,9 @@ class NameFinder:
         others = self._keywords.search({(TERMS, stem): 1}, _NOTES_SAMPLED)
         own = [entry.row for entry in entries[:_NOTES_SAMPLED]]
         prose = {row: self._prose(row) for row in {*own, *(scored.row for scored in others)}}
-        root = word.folded if not word.folded.startswith(stem) else stem
-        in_lower_case = re.compile(rf"(?<![\w-]){re.escape(root)}[a-z]{{0,3}}(?![\w-])")
+        root = re.escape(stem if word.folded.startswith(stem) else word.folded)
+        # Not within a path, a link or an identifier, where names lose their capitals too.
+        in_lower_case = re.compile(rf"{root}(?<![\w/.@\[-]{root})[a-z]{{0,3}}(?![\w/@-]|\.\w)")
         is_ordinary = any(in_lower_case.search(text) for text in prose.values())
         if any(entry.kind == "fact" for entry in entries):
             # Its writer called it an entity, and a name such as `ruff` never has a capital.
@@ -151,7 +152,7 @@ class NameFinder:
 
     def _prose(self, row: int) -> str:
         content = self._catalog.content(row)
-        return _NOT_PROSE.sub(" ", content.text[content.body_start :][:_SAMPLE_CHARS])
+        return _HEADING.sub(" ", content.text[content.body_start :][:_SAMPLE_CHARS])
 
     def _other_half(self, position: int) -> str:
         """The neighbour that makes this word half of a full name, which no note has."""

@@ -14,6 +14,7 @@ from lorewell.wiki.wiki import Wiki
 _PASSAGES_OF_A_NOTE = 2
 _SPARE = 6
 _LEAST_CLAIMED_ODDS = 1.0
+_HOPELESS_ODDS = -3.5
 _WORDS_NAMED = 6
 
 
@@ -57,13 +58,14 @@ def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:
     is_fact = entry.kind == "fact"
     odds = max(match.odds, _LEAST_CLAIMED_ODDS) if match.claim else match.odds
     hit = replace(describer.hit(entry, content), score=score_of(odds), why=_why(match))
-    texts = [] if is_fact else pieces_of(passage.text)
+    # A passage that can't be chosen is only there to be named as a near miss.
+    texts = [] if is_fact or odds < _HOPELESS_ODDS else pieces_of(passage.text)
     is_turn = passage.is_users or passage.is_assistants
     return Offer(
         hit=hit,
         odds=match.odds,
         is_claimed=bool(match.claim),
-        objection=match.objection,
+        objection=match.objection or ("it is not relevant enough" if odds < _HOPELESS_ODDS else ""),
         words=frozenset(match.shared.words),
         heading="" if is_turn else passage.heading,
         passage=passage.text,

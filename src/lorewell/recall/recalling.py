@@ -130,19 +130,23 @@ def _ask(
             matcher = Matcher(wiki.searcher, catalog, request.mode, among, elsewhere, request.limit)
             alone, following = (
                 offers_of(wiki, catalog, base.standing, matches, request.limit)
-                for matches in _read(matcher, request.cue)
+                for matches in _read(matcher, request.cue, is_asked=request.seen is None)
             )
             return catalog.size, alone, following
 
         return wiki.index.use(gather, for_search=True)
 
 
-def _read(matcher: Matcher, cue: Cue) -> tuple[list[Match], list[Match]]:
+def _read(matcher: Matcher, cue: Cue, *, is_asked: bool) -> tuple[list[Match], list[Match]]:
     if cue.kind == "file":
         return readings.read_files(matcher, cue), []
     if cue.kind == "error":
         return readings.read_error(matcher, cue), []
     alone = readings.read_prompt(matcher, cue)
+    for match in alone if is_asked else ():
+        # Asked outright, a passage with every word is an answer, however common the words are.
+        if match.shared.words and match.shared.worth >= match.wording.total:
+            match.odds = max(match.odds, 0)
     if not cue.subject:  # but it may still be a page's name, as "Go" is
         alone = [match for match in alone if match.claim]
     if cue.background and not cue.is_small_talk and (cue.points_back or cue.is_terse):

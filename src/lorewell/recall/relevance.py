@@ -6,6 +6,9 @@ The weights are those of a logistic regression, rounded. docs/performance.md nam
 import math
 from typing import NamedTuple
 
+# A small model makes little of jargon, so it can't overrule plain words by more than this.
+_MOST_DOUBT_OF_THE_MODEL = 2.5
+
 
 class Closeness(NamedTuple):
     """Cosines with the cue, on a scale where unrelated texts get 0."""
@@ -22,7 +25,7 @@ class Evidence(NamedTuple):
     asked: float  # the cue's words
     shared: float  # those that the passage has
     pairs: float  # those that are neighbours in both
-    has_one_word: bool
+    lone_word: str  # the word that it shares, if there is only one and that is no name
     passages: int  # in the note; one of many may match by chance
     is_named: bool = False
     is_rule: bool = False
@@ -38,19 +41,27 @@ class Evidence(NamedTuple):
 def odds(evidence: Evidence) -> float:
     """The log of the odds that the passage is worth giving."""
     # The 1 keeps a single word from being the whole of a short prompt.
-    share = min(evidence.shared / (evidence.asked + 1), 1)
+    shared = evidence.shared * _how_particular(evidence.lone_word)
+    share = min(shared / (evidence.asked + 1), 1)
     common = (
         0.75 * math.sqrt(evidence.pairs)
-        - 0.5 * evidence.has_one_word
+        - 0.3 * bool(evidence.lone_word)
         - 1.1 * math.log(evidence.passages)
         + 1.5 * evidence.is_on_a_file_in_play
     )
-    if close := evidence.closeness:
-        meaning = 7.4 * close.passage + 4.5 * close.note - 6 * close.crowd
-        speaker = 2 * evidence.is_users_turn + 1.3 * evidence.states_a_rule
-        return -3.3 + meaning + 7.3 * share + speaker + common
-    words = 8.4 * share + 2.3 * math.sqrt(evidence.shared) + 1.5 * evidence.is_named
-    return -4.6 + words + 2.9 * evidence.is_users_turn + 2.2 * evidence.states_a_rule + common
+    words = 8.4 * share + 2.3 * math.sqrt(shared) + 1.5 * evidence.is_named
+    by_words = -4.6 + words + 2.9 * evidence.is_users_turn + 2.2 * evidence.states_a_rule
+    if (close := evidence.closeness) is None:
+        return by_words + common
+    meaning = 7.4 * close.passage + 4.5 * close.note - 6 * close.crowd
+    speaker = 2 * evidence.is_users_turn + 1.3 * evidence.states_a_rule
+    by_both = -3.3 + meaning + 7.3 * share + speaker
+    return max(by_both, by_words - _MOST_DOUBT_OF_THE_MODEL) + common
+
+
+def _how_particular(word: str) -> float:
+    """A small base can't tell which words are ordinary, but in any language those are short."""
+    return min(max(len(word.encode()) - 2, 1) / 6, 1) if word else 1
 
 
 def score_of(log_odds: float) -> float:

@@ -4,14 +4,16 @@ import re
 from array import array
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from lorewell.index.analysis import chunks_of
 from lorewell.index.documents import HEAD_LINES, Stored
+from lorewell.index.folding import fold_text
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.languages import languages_of
 from lorewell.index.overlap import examine
-from lorewell.index.query import ACRONYM, Query, parse_query
+from lorewell.index.query import ACRONYM, Query, Word, parse_query
 from lorewell.index.shard import rarity
 from lorewell.recall.cue import IDLE_WORDS
 
@@ -22,6 +24,7 @@ _CODE_NAME = re.compile(
     r"--[a-z][\w-]{2,}|\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]_\w|[A-Za-z]{2}\.[A-Za-z]{2})[\w.]*\w"
 )
 _MOST_CODE_NAMES = 8
+_STEM_CHARS = 5
 
 
 @dataclass
@@ -64,13 +67,22 @@ class Wording:
         self.weights = {word.text: pooled.weight(word.text) for word in words}
         # An identifier's parts count by themselves, so the whole is a bonus and no further demand.
         self.total = sum(self.weights[word.text] for word in words if not word.is_identifier)
-        self._subject = replace(self.query, words=words)
-        self._rarest = rarity(1, keywords.size)
+        plain = [word for word in words if not word.is_identifier]
+        pairs = [
+            (_side_by_side(first, second), min(self.weights[first.text], self.weights[second.text]))
+            for first, second in pairwise(plain)
+        ]
+        self._subject = replace(self.query, words=words, pairs=pairs)
+
+    def glance(self, text: str) -> float:
+        """A quick guess at what a text shares with the cue, by the starts of its words."""
+        folded = fold_text(text)
+        return sum(weight for word, weight in self.weights.items() if word[:_STEM_CHARS] in folded)
 
     def shared_with(self, text: str, note: Stored | None = None) -> Shared:
         """With `note`, its title and frontmatter speak for the text too."""
         chunks = chunks_of([text])
-        language = languages_of(chunks, [])[0] if note is None else _language_in(note, chunks)
+        language = _language_of(chunks, note)
         head = _NO_HEAD if note is None else _head_of(note)
         terms = f"{head} {self._analyzer.terms(chunks[0], language)}"
         languages = note.languages if note else [language]
@@ -78,7 +90,7 @@ class Wording:
         if found is None:
             return Shared({})
         words = {word: self.weights[word] * share for word, share in found.matched.items()}
-        return Shared(words, found.pairs / self._rarest)
+        return Shared(words, found.pairs)
 
 
 def code_names_in(text: str) -> list[str]:
@@ -86,10 +98,17 @@ def code_names_in(text: str) -> list[str]:
     return list(dict.fromkeys(_CODE_NAME.findall(text)))[:_MOST_CODE_NAMES]
 
 
+def _side_by_side(first: Word, second: Word) -> dict[str, str]:
+    return {name: f" {term} {second.terms[name]} " for name, term in first.terms.items()}
+
+
 def _head_of(note: Stored) -> str:
     return "".join(f"{line}\n" for line in note.terms.split("\n", HEAD_LINES)[:HEAD_LINES])
 
 
-def _language_in(note: Stored, chunks: list[list[str]]) -> str:
+def _language_of(chunks: list[list[str]], note: Stored | None) -> str:
+    """One of those that the note was indexed in, so that its stems agree with its title's."""
+    if note and len(note.languages) == 1:
+        return note.languages[0]
     language = languages_of(chunks, [])[0]
-    return language if language in note.languages else note.languages[0]
+    return language if note is None or language in note.languages else note.languages[0]
