@@ -63,11 +63,12 @@ def trust(workspace: Workspace) -> Output:
     """Allow this project's settings to reach outside it.
 
     Project settings arrive with a clone, so such values are ignored until you approve them here.
-    A value that changes later needs approval again.
+    A value that changes later needs approval again. Agents are also told to follow the rules in the
+    project's bases from now on.
     """
     approved = workspace.trust_settings()
     lines = [f"Trusted {key} = {value!r}" for key, value in approved]
-    return Output({"trusted": approved}, "\n".join(lines) or "Nothing here needs approval.")
+    return Output({"trusted": approved}, "\n".join(lines) or "No setting here needs approval.")
 
 
 @command("completion")

@@ -102,6 +102,7 @@ class Matcher:
                 pairs=shared.pairs,
                 lone_word="" if is_named or len(shared.words) != 1 else next(iter(shared.words)),
                 passages=len(passages),
+                asks_of_a_stranger=wording.has_unknown_name,
                 is_named=is_named,
                 is_rule=entry.row in self.rules,
                 is_on_a_file_in_play=entry.row in hints.in_play,

@@ -198,6 +198,6 @@ def _item(offer: Offer, request: Request, chars: int, links_first: bool) -> tupl
 def _near_misses(refused: list[tuple[Recalled, str]], shown: list[Item]) -> list[Recalled]:
     missed: dict[str, Recalled] = {}
     for hit, why_not in sorted(refused, key=lambda pair: -pair[0].score):
-        if all(item.hit.path != hit.path for item in shown):
+        if hit.why and all(item.hit.path != hit.path for item in shown):
             missed.setdefault(hit.path, replace(hit, why=f"{why_not} ({hit.why})", text=""))
     return list(missed.values())[:_NEAR_MISSES]

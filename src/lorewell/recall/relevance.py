@@ -27,6 +27,7 @@ class Evidence(NamedTuple):
     pairs: float  # those that are neighbours in both
     lone_word: str  # the word that it shares, if there is only one and that is no name
     passages: int  # in the note; one of many may match by chance
+    asks_of_a_stranger: bool = False  # the cue has a proper name that no note has
     is_named: bool = False
     is_rule: bool = False
     is_on_a_file_in_play: bool = False
@@ -46,6 +47,7 @@ def odds(evidence: Evidence) -> float:
     common = (
         0.75 * math.sqrt(evidence.pairs)
         - 0.3 * bool(evidence.lone_word)
+        - 1.0 * evidence.asks_of_a_stranger
         - 1.1 * math.log(evidence.passages)
         + 1.5 * evidence.is_on_a_file_in_play
     )

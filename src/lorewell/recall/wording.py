@@ -11,7 +11,7 @@ from lorewell.index.analysis import chunks_of
 from lorewell.index.documents import HEAD_LINES, Stored
 from lorewell.index.folding import fold_text
 from lorewell.index.keywords import KeywordIndex
-from lorewell.index.languages import languages_of
+from lorewell.index.languages import is_english, languages_of
 from lorewell.index.overlap import examine
 from lorewell.index.query import ACRONYM, Query, Word, parse_query
 from lorewell.index.shard import rarity
@@ -23,6 +23,7 @@ _NO_HEAD = " \n" * HEAD_LINES
 _CODE_NAME = re.compile(
     r"--[a-z][\w-]{2,}|\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]_\w|[A-Za-z]{2}\.[A-Za-z]{2})[\w.]*\w"
 )
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _MOST_CODE_NAMES = 8
 _STEM_CHARS = 5
 
@@ -67,6 +68,9 @@ class Wording:
         self.weights = {word.text: pooled.weight(word.text) for word in words}
         # An identifier's parts count by themselves, so the whole is a bonus and no further demand.
         self.total = sum(self.weights[word.text] for word in words if not word.is_identifier)
+        names = {fold_text(name) for name in _PROPER_NAME.findall(text)} & self.weights.keys()
+        is_unknown = any(not pooled.counts[name] for name in names)
+        self.has_unknown_name = is_unknown and is_english(text)  # German capitalises every noun
         plain = [word for word in words if not word.is_identifier]
         pairs = [
             (_side_by_side(first, second), min(self.weights[first.text], self.weights[second.text]))
