@@ -166,7 +166,7 @@ def _closeness(candidate: Candidate, passage: Passage, crowd: float) -> Closenes
 
 
 def _promising(passages: list[Passage], candidate: Candidate, wording: Wording) -> list[Passage]:
-    """The few of a note that a glance at their words or their meaning singles out, and the first."""
+    """A note's first passage, and the few that their words or their meaning single out."""
     if len(passages) <= 2 * _PASSAGES_BY_EACH_SIGNAL:
         return passages
     by_words = sorted(passages, key=lambda p: -wording.glance(f"{p.heading} {p.text}"))
