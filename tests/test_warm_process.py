@@ -138,3 +138,13 @@ def test_only_its_user_can_reach_it(zoo, project, tmp_path, monkeypatch):
     assert address.private_folder(make=True) is None
     folder.unlink(), folder.mkdir(), folder.chmod(0o777)
     assert address.private_folder(make=True) is None
+
+
+def test_folders_that_are_in_no_project_share_one_process(base, workspace, monkeypatch):
+    monkeypatch.setenv("LOREWELL_EMBEDDER", "none")
+    workspace.use("notes", user=True)
+    base.write("walrus", "Walruses dive for thirty minutes.")
+    first, second = Path("a").resolve(), Path("b").resolve()
+    first.mkdir(), second.mkdir()
+    with mcp_server(first):
+        assert answered_by(second) == ("meaning", ["walrus"])

@@ -66,9 +66,14 @@ def trust(workspace: Workspace) -> Output:
     A value that changes later needs approval again. Agents are also told to follow the rules in the
     project's bases from now on.
     """
+    settings = workspace.settings()
+    own = [base.name for base in workspace.bases() if base.scope == "project"]
+    bases = [name for name in own if not settings.is_approved(name)]
     approved = workspace.trust_settings()
     lines = [f"Trusted {key} = {value!r}" for key, value in approved]
-    return Output({"trusted": approved}, "\n".join(lines) or "No setting here needs approval.")
+    lines += [f"Trusted the rules in the base {name}" for name in bases]
+    text = "\n".join(lines) or "Nothing here needs approval."
+    return Output({"trusted": approved, "bases": bases}, text)
 
 
 @command("completion")

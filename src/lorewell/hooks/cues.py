@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,19 @@ _TURNS = 4
 _OUTPUT_CHARS = 50_000
 _PATH_KEYS = ("file_path", "notebook_path")
 _PATH_ARGUMENT = re.compile(r'"(?:file_path|notebook_path|filePath|path)": ?"([^"]+)"')
-_READS_A_FILE = re.compile(r"(?:^|[|;&] *)(?:cat|head|tail|sed|nl|less|awk) ([^|;&]*)")
+_PRINTING = {"awk", "cat", "head", "less", "nl", "sed", "tail"}
 
 Event = dict[str, Any]
 
 
 def prompt_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
     """Without a transcript that can be read, the earlier prompts stand in for it."""
-    prompt = str(event.get("prompt") or "").strip()[:QUERY_CHARS]
+    prompt = str(event.get("prompt") or "").strip()
     steps = last_steps(Path(str(event.get("transcript_path") or os.devnull)).expanduser())
     if steps and steps[-1].role == "user" and steps[-1].text == prompt:
         steps.pop()  # some hosts have written it down already
+    if len(prompt) > QUERY_CHARS:  # the question comes before what is pasted, or after it
+        prompt = f"{prompt[: QUERY_CHARS // 2]}\n{prompt[-QUERY_CHARS // 2 :]}"
     turns = _turns(steps)[-_TURNS:] or earlier_prompts[-1:]
     calls = (step.text for step in steps if step.role == "call")
     paths = [path for call in calls for path in _PATH_ARGUMENT.findall(call)]
@@ -39,8 +43,7 @@ def file_of(event: Event) -> str | None:
 def file_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
     """For a file tool, or for a command that prints or edits files."""
     given = _arguments(event)
-    words = " ".join(_READS_A_FILE.findall(str(given.get("command") or ""))).split()
-    named = [name for word in words if os.path.isfile(cwd / (name := word.strip("'\"")))]
+    named = _files_printed(str(given.get("command") or ""), cwd)
     files = _within(project, cwd, filter(None, [file_of(event), *named]))
     change = str(given.get("old_string") or given.get("content") or "")[:QUERY_CHARS]
     return Cue(change, "file", tuple(earlier_prompts[-1:]), files)
@@ -53,9 +56,28 @@ def error_cue(event: Event) -> Cue:
     if isinstance(response, dict):
         has_failed = bool(response.get("exit_code") or response.get("exitCode"))
         response = "\n".join(str(response.get(key) or "") for key in ("stdout", "output", "stderr"))
-    is_only_shown = not has_failed and _READS_A_FILE.match(str(_arguments(event).get("command")))
+    program = str(_arguments(event).get("command")).partition(" ")[0]
+    is_only_shown = not has_failed and program in _PRINTING
     output = "" if is_only_shown else str(response)[-_OUTPUT_CHARS:]
     return Cue(error_in(output, has_failed=has_failed), "error")
+
+
+def _files_printed(command: str, cwd: Path) -> list[str]:
+    """The files that a shell command gives to `cat` and the like."""
+    lexer = shlex.shlex(command[:QUERY_CHARS], posix=True, punctuation_chars="|;&\n")
+    lexer.whitespace, lexer.whitespace_split = " \t\r", True
+    program, files = "", []
+    with suppress(ValueError):  # an unclosed quote
+        for word in lexer:
+            if not word.strip("|;&\n"):
+                program = ""
+            elif not program:
+                program = word
+            elif program == "cd":
+                cwd = cwd / word
+            elif program in _PRINTING and os.path.isfile(cwd / word):
+                files.append(str(cwd / word))
+    return files
 
 
 def _arguments(event: Event) -> dict[str, Any]:

@@ -167,20 +167,14 @@ class _Responder:
         return [moment.cue for moment in self._in_view if moment.event == "prompt"]
 
     def _on_files(self) -> str:
-        """A file's notes come once, however often it is touched."""
         cue = cues.file_cue(self._event, self._places.root, self._workspace.cwd, self._prompts)
-        done = {moment.cue for moment in self._in_view if moment.event == "file"}
-        return self._recall(cue) if cue.files and " ".join(cue.files) not in done else ""
+        return self._recall(cue) if cue.files else ""
 
     def _recall(self, cue: Cue) -> str:
         budget = min(self._settings["recall.budget"], _MOST_RECALLED_TOKENS)
         seen = {key for moment in self._in_view for key in moment.keys}
-        how: dict[str, Any] = {
-            "limit": _NOTES[cue.kind],
-            "budget": budget,
-            "mode": self._bases.mode,
-            "seen": seen,
-        }
+        how: dict[str, Any] = {"limit": _NOTES[cue.kind], "budget": budget, "seen": seen}
+        how |= {"mode": self._bases.mode, "is_asked": False}
         outcome = self._from_sound_bases(
             lambda places: recall_from(self._settings, [*map(self._bases.open, places)], cue, **how)
         )

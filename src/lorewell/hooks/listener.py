@@ -15,7 +15,7 @@ from pathlib import Path
 from lorewell.hooks import address
 from lorewell.hooks.events import Answer, Bases, forgiven, respond
 from lorewell.processes import detach
-from lorewell.store.homes import project_around
+from lorewell.store.homes import project_or_top
 from lorewell.workspace.workspace import Workspace
 
 _LOOK_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Listener:
 
     def __init__(self, workspace: Workspace):
         self._workspace = workspace
-        self._root = _root_of(workspace.cwd)
+        self._root = project_or_top(workspace.cwd)
         self._who = address.identity()
         self._path = _socket_of(workspace)
         self._socket: socket.socket | None = None
@@ -128,7 +128,7 @@ class Listener:
         """None leaves the event to the hook itself."""
         with forgiven(self._workspace.homes):
             event = json.loads(data)
-            if who != self._who or _root_of(Path(event["cwd"])) != self._root:
+            if who != self._who or project_or_top(Path(event["cwd"])) != self._root:
                 return None
             if not self._is_indexed.is_set():
                 self._wake.set()
@@ -172,16 +172,14 @@ def start_warm_process(workspace: Workspace, *, even_if_unwanted: bool = False) 
     if (is_wanted or even_if_unwanted) and workspace.in_reach() and not _is_alive(path):
         workspace.homes.cache.mkdir(parents=True, exist_ok=True)
         log = workspace.homes.cache / "hook-error.txt"
-        detach([], _root_of(workspace.cwd), log, module="lorewell.hooks")
+        detach([], project_or_top(workspace.cwd), log, module="lorewell.hooks")
 
 
 def _socket_of(workspace: Workspace) -> str | None:
     folder = address.private_folder(make=True)
-    return folder and address.socket_path(folder, address.identity(), str(_root_of(workspace.cwd)))
-
-
-def _root_of(cwd: Path) -> Path:
-    return project_around(cwd) or cwd
+    return folder and address.socket_path(
+        folder, address.identity(), str(project_or_top(workspace.cwd))
+    )
 
 
 def _is_alive(path: str | None) -> bool:

@@ -14,7 +14,7 @@ from lorewell.errors import NotFound
 from lorewell.notes.note import shortened
 from lorewell.notes.secrets import redact
 from lorewell.recall.block import Recalled
-from lorewell.store.homes import folder_key, project_around
+from lorewell.store.homes import folder_key, project_or_top
 from lorewell.workspace.workspace import Workspace
 
 _KEPT_DAYS = 14
@@ -101,4 +101,4 @@ def _folder(workspace: Workspace) -> Path:
 
 
 def _project_key(workspace: Workspace) -> str:
-    return folder_key(project_around(workspace.cwd) or workspace.cwd)
+    return folder_key(project_or_top(workspace.cwd))

@@ -3,14 +3,15 @@
 import re
 
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text
-from lorewell.notes.file_mentions import is_one_file, mention_of_ref, mentions_in
+from lorewell.notes.file_mentions import is_one_file, mentions_in, mentions_of_ref
 from lorewell.notes.note import Note
 from lorewell.notes.standing_rules import is_rule_fact, is_rule_page, states_a_rule
 from lorewell.notes.statement import Statement, ref_target
 from lorewell.notes.turns import find_turns
 
 NAME, NAME_PART = "name", "name_part"
-CITED_FILE, NAMED_FILE, FILE_PATTERN = "cited_file", "named_file", "file_pattern"
+CITED_FILE, NAMED_FILE = "cited_file", "named_file"
+PATTERN = "*"  # in place of a file's name, for a folder or a pattern
 RULE, SAID_RULE = "rule", "said_rule"
 LONGEST_NAME = 12
 _UNSPACED = f"{UNSPACED_LETTERS}{IDEOGRAPHS}{HANGUL}"
@@ -18,7 +19,7 @@ _UNSPACED = f"{UNSPACED_LETTERS}{IDEOGRAPHS}{HANGUL}"
 NAME_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+[+#]*")
 _FILE_KEYS = ("refs", "files", "paths", "globs", "applies_to", "applyto")
 _MOST_FILES = 200
-_MOST_NAME_PARTS = 4
+_MOST_NAME_PARTS = 3
 
 Labels = set[tuple[str, str]]
 
@@ -26,6 +27,10 @@ Labels = set[tuple[str, str]]
 def name_key(name: str) -> str:
     """What all spellings of a name share, whatever their case, accents and punctuation."""
     return " ".join(NAME_WORD.findall(fold_text(name))[:LONGEST_NAME])
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(re.match(f"[{_UNSPACED}]", word))
 
 
 def page_labels(note: Note, title: str, note_id: str) -> Labels:
@@ -50,9 +55,9 @@ def conversation_labels(note: Note) -> Labels:
 
 def _name_labels(names: list[str]) -> Labels:
     labels = {(NAME, key) for key in map(name_key, names) if key}
-    for words in (name.split() for name in names):
-        if 2 <= len(words) <= _MOST_NAME_PARTS and words[0][0].isupper() and words[-1][0].isupper():
-            labels |= {(NAME_PART, name_key(word)) for word in words if word[0].isupper()}
+    for words in (name.split() if " " in name else re.split("[-_]", name) for name in names):
+        if 2 <= len(words) <= _MOST_NAME_PARTS and not any(w[:1].isdigit() for w in words):
+            labels |= {(NAME_PART, key) for key in map(name_key, words) if key}
     return labels
 
 
@@ -62,13 +67,11 @@ def _file_labels(note: Note, text: str, takes_patterns: bool) -> Labels:
     A long page mentions folders in passing, so only a claim or a rule governs those in its text.
     """
     refs = (ref for ref in note.get_list(*_FILE_KEYS) if not ref_target(ref))
-    cited = list(filter(None, map(mention_of_ref, refs)))
+    cited = [mention for ref in refs for mention in mentions_of_ref(ref)]
     named = [each for each in mentions_in(text) if takes_patterns or is_one_file(each)]
     labels = set()
     for field, mentions in ((CITED_FILE, cited), (NAMED_FILE, named[:_MOST_FILES])):
         for mention in mentions:
-            if is_one_file(mention):
-                labels.add((field, f"{mention.rpartition('/')[2]}\t{mention}"))
-            else:
-                labels.add((FILE_PATTERN, mention))
+            name = mention.rpartition("/")[2] if is_one_file(mention) else PATTERN
+            labels.add((field, f"{name}\t{mention}"))
     return labels

@@ -138,7 +138,10 @@ THANKS = """
 """
 # Pronouns and the like, which stand for something that was said before.
 POINTING_BACK = """
-    again he her him his it its one same she that their them there these they this those too
-    das davon damit dazu er es ihn ihm sie ça cela elle il lui ella él eso esto isso ele ela dat
-    это он она они его её هذا ذلك มัน นั้น เขา 它 他 她 这个 那个 それ これ 彼 彼女 그것 그거
+    again it its one same that there these this those too das davon damit dazu es ça cela eso esto
+    isso dat это هذا ذلك มัน นั้น 它 这个 那个 それ これ 그것 그거
+"""
+PERSONAL_PRONOUNS = """
+    he her him his she their them they er ihm ihn sie elle il lui él ella ela ele
+    он она они его её เขา เธอ 他 她 彼 彼女
 """

@@ -4,29 +4,40 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-_URL = re.compile(r"\w+://\S+")
-_CANDIDATE = re.compile(r"(?<![\w./*@\\-])[\w*@-]*+[./\\][\w./*@\\-]++|\b[A-Z][a-z]+file\b")
+_URL = re.compile(r"(?<!\w)\w++://\S+")
+_BESIDE_UNSPACED_TEXT = re.compile(
+    r"(?<=[\u0e00-\u0eff\u3040-\u9fff])(?=[A-Za-z])|(?<=[a-z])(?=[\u0e00-\u0eff\u3040-\u9fff])"
+)
+# A folder's name may be in brackets, as web frameworks have their routes.
+_CANDIDATE = re.compile(
+    r"(?<![\w./*@\\-])[\w*@-]*+[./\\](?:[\w./*@\\-]|(?<=/)[\[(][\w.]++[\])])++|\b[A-Z][a-z]{2,12}file\b"
+)
 _FILE_NAME = re.compile(r"[\w@.-]*[\w@-]{2}\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]{2,}|[A-Z][a-z]+file")
 _SHORT_FILE_NAME = re.compile(r"\w\.[a-z]{2,4}")
-_FOLDER_BY_WORD = re.compile(r"([\w.-]+)`? (?:folder|directory|dir)\b")
+_FOLDER_BY_WORD = re.compile(r"(?<![\w.-])([\w.-]++)`? (?:folder|directory|dir)\b(?! of )")
 _PLACE_IN_A_FILE = re.compile(r"(?:::|:\d|#).*")
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+_LONGEST_PATH = 300
 
 
 def mentions_in(text: str) -> list[str]:
     """Such as `src/app.py`, `app.py`, `migrations/` and `*.lock`, folded to lower case."""
-    words = (match[0].rstrip(".") for match in _CANDIDATE.finditer(_URL.sub(" ", text)))
-    found = [_normalised(word) for word in words if _is_path(word.replace("\\", "/"))]
+    text = _URL.sub(" ", text if text.isascii() else _BESIDE_UNSPACED_TEXT.sub(" ", text))
+    words = (match[0].rstrip(".").replace("\\", "/") for match in _CANDIDATE.finditer(text))
+    found = [_normalised(word) for word in words if len(word) <= _LONGEST_PATH and _is_path(word)]
     if "folder" in text or " dir" in text:
         found += [f"{name.lower()}/" for name in _FOLDER_BY_WORD.findall(text)]
     return list(dict.fromkeys(filter(None, found)))
 
 
-def mention_of_ref(ref: str) -> str | None:
-    """The path in a ref such as `src/app.py:41` or `src/app.py::Timer`."""
+def mentions_of_ref(ref: str) -> list[str]:
+    """The path in a ref such as `src/app.py:41`, or the patterns in one such as `*.{ts,tsx}`."""
     path = _PLACE_IN_A_FILE.sub("", re.sub(r"^file:(//)?|^src://[^/]*/", "", ref))
-    if "://" in path or path.startswith("[["):
-        return None
-    return _normalised(path) or None
+    if "://" in path or path.startswith("[[") or not (path := _normalised(path)):
+        return []
+    if braces := _ALTERNATIVES.search(path[:_LONGEST_PATH]):
+        return [path.replace(braces[0], each.strip(), 1) for each in braces[1].split(",")]
+    return [path]
 
 
 def is_one_file(mention: str) -> bool:
@@ -35,13 +46,14 @@ def is_one_file(mention: str) -> bool:
 
 
 def covers(mention: str, path: str) -> bool:
-    """Whether a mention means this file. Either may leave out leading folders."""
-    mention, path = f"/{mention}", f"/{path.lower()}"
+    """Whether a mention means this file of the project. It may leave out leading folders."""
+    is_absolute = mention.startswith("/")
+    mention, path = f"/{mention.lstrip('/')}", f"/{path.lower()}"
     if "*" in mention:
         pattern = re.sub(r"\*\*/?", "*", mention)
         return fnmatchcase(path, f"*{pattern}") or fnmatchcase(path, f"*{pattern.rstrip('/')}/*")
     is_inside = f"{mention.rstrip('/')}/" in path
-    return is_inside or path.endswith(mention) or ("/" in path[1:] and mention.endswith(path))
+    return is_inside or path.endswith(mention) or (is_absolute and mention.endswith(path))
 
 
 def _is_path(word: str) -> bool:
@@ -49,10 +61,10 @@ def _is_path(word: str) -> bool:
     if "*" in word:
         # Markdown's emphasis also puts stars beside dots and slashes.
         return bool(re.search(r"\w/\*|\*\.[a-z]\w*$", word)) and not word.startswith("**.")
-    if word.endswith("/"):
+    if "/" in word.lstrip("/") and "." not in name:  # a folder, or a script with no suffix
         return any(character.isalpha() for character in word)
     return bool(_FILE_NAME.fullmatch(name) or _SHORT_FILE_NAME.fullmatch(name))
 
 
 def _normalised(path: str) -> str:
-    return re.sub(r"^(?:\.{0,2}/)+", "", path.strip().replace("\\", "/")).lower()
+    return re.sub(r"^(?:\.{1,2}/)+", "", path.strip().replace("\\", "/")).lower()

@@ -7,13 +7,13 @@ from lorewell.notes.statement import Statement
 
 _TYPES = {"policy", "rule", "preference"}
 _PREFERENCES = re.compile(r"(?:^|[/\s-])pref(?:erence)?s?(?:$|[/\s])", re.IGNORECASE)
+# A capital after it makes a name, as in "Always On availability groups".
 _OPENS_A_RULE = re.compile(
-    r"(?:never|always|do not|don['’]t|prefer|i (?:prefer|always|never)"
-    r"|(?:the )?user (?:prefers|likes|dislikes|wants|always|never))\s",
-    re.IGNORECASE,
+    r"(?i:never|always|do not|don['’]t|prefer|i (?:always|never)|(?:the )?user (?:always|never))"
+    r" (?![A-Z][a-z])|(?i:i prefer|(?:the )?user (?:prefers|likes|dislikes)) "
 )
 _SETS_A_RULE = re.compile(
-    r"(?:^\s*|[.!:*]\s+)(?:please )?(?:always|never)\s|\b(?:i prefer|from now on)\b",
+    r"(?:^ {0,3}|[.!:*]\s{1,3})(?:please )?(?:always|never)\s|\b(?:i prefer|from now on)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -22,10 +22,12 @@ def is_rule_fact(fact: Statement, topic: str) -> bool:
     """By its type or its topic, or else by its wording, since many writers give neither."""
     if fact.type == "hypothesis":
         return False
+    is_filed_as_one = bool(_PREFERENCES.search(" ".join([topic, *fact.domains])))
+    is_about_settings = "preferences" in fact.text.lower()  # as in "the preferences dialog"
     return (
         fact.type == "policy"
         or (fact.kind == "pragmatic" and is_from_the_user(fact))
-        or bool(_PREFERENCES.search(" ".join([topic, *fact.domains])))
+        or (is_filed_as_one and not is_about_settings)
         or bool(_OPENS_A_RULE.match(fact.text))
     )
 

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from lorewell.recall.offers import Offer
+from lorewell.recall.offers import PASSAGES_OF_A_NOTE, Offer
 
 # In log odds. A short note is judged whole, so its neighbours have to be nearly as good. Which
 # passage of which long note has the answer is far less certain.
 _BEHIND_A_SHORT_NOTE = 0.7
 _BEHIND_A_LONG_NOTE = 2.8
-_PASSAGES_OF_A_NOTE = 2
 # A missed rule costs more than a missed fact, so rules have places of their own and a lower bar.
 _RULES = 2
 _RULE_LEEWAY = 0.5
@@ -52,7 +51,7 @@ def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Cho
 def _why_behind(offer: Offer, best: Offer, given: list[Offer], least_odds: float) -> str:
     same_note = [other for other in given if other.hit.path == offer.hit.path]
     said = {word for other in same_note for word in other.words}
-    if same_note and (len(same_note) >= _PASSAGES_OF_A_NOTE or len(offer.words - said) < 2):
+    if same_note and (len(same_note) >= PASSAGES_OF_A_NOTE or len(offer.words - said) < 2):
         return "a better passage of this note was chosen"
     is_uncertain = offer.is_long and best.is_long and not best.is_claimed and not same_note
     if (best.odds if is_uncertain else offer.odds) < least_odds:

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.recall_labels import CITED_FILE, FILE_PATTERN, NAMED_FILE, RULE
+from lorewell.index.recall_labels import CITED_FILE, NAMED_FILE, RULE
 from lorewell.index.records import Entry
 from lorewell.recall.block import RULE_FLAG, Item
 from lorewell.recall.describing import Describer, Standing, caption_of, key_of, lapse_of
-from lorewell.recall.excerpts import passages_of, pieces_of
+from lorewell.recall.excerpts import CODE_LINE_END, passages_of, pieces_of
 from lorewell.wiki.wiki import Wiki
 
 # Frontmatter and markup are not given, so a base's files may be this much larger than the budget.
@@ -80,7 +80,7 @@ def _in_full(catalog: Catalog, describer: Describer, entry: Entry) -> Item:
         if passage.heading not in ("", heading):
             lines.append(f"{passage.heading}:")
         heading = passage.heading
-        lines += filter(str.strip, passage.text.split("\n"))
+        lines += filter(str.strip, passage.text.replace(CODE_LINE_END, "").split("\n"))
     pieces = (piece for passage in passages for piece in pieces_of(passage.text))
     keys = tuple(key_of(hit, piece, is_fact=False) for piece in pieces)
     text = "\n".join(lines)
@@ -91,7 +91,7 @@ def _by_urgency(catalog: Catalog, rules: dict[Entry, Item]) -> list[Item]:
     """A rule on a file can wait, since touching the file brings it. Then the newest go first."""
 
     def can_wait(entry: Entry) -> tuple[bool, bool]:
-        fields = (CITED_FILE, NAMED_FILE, FILE_PATTERN)
+        fields = (CITED_FILE, NAMED_FILE)
         is_on_a_file = any(catalog.labels_of(entry.row, field) for field in fields)
         return RULE_FLAG not in rules[entry].hit.flags, is_on_a_file
 

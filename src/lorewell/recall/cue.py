@@ -14,6 +14,7 @@ from lorewell.notes.encoding import clean
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _QUOTES = re.compile('["“”„]')
+_QUOTED = re.compile('["“„]([^"“”„]+)["“”]')
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # A long text says what it wants at its start or its end, and each word costs the model time.
 _PROMPT_CHARS = 600
@@ -29,7 +30,8 @@ _REPORTS_AN_ERROR = re.compile(
     r"|: (?:command not found|[Pp]ermission denied|No such file)"
 )
 _STACK_LINE = re.compile(r"Exit code \d+$|Traceback |File \"|at \S+.*:\d|[\W\d_]*$")
-_POINTS_BACK = frozenset(fold_text(stop_words.POINTING_BACK).split())
+_PERSONAL_PRONOUNS = frozenset(fold_text(stop_words.PERSONAL_PRONOUNS).split())
+_POINTS_BACK = _PERSONAL_PRONOUNS | frozenset(fold_text(stop_words.POINTING_BACK).split())
 _GO_AHEAD = frozenset({"do", "ahead", "proceed"})
 _THANKS = frozenset(fold_text(stop_words.THANKS).split())
 # A prompt made of these asks for no knowledge, however many pages happen to have them.
@@ -64,6 +66,16 @@ class Cue:
         return _gist(self.text, _PROMPT_CHARS)
 
     @cached_property
+    def prose(self) -> str:
+        """All of the text but its code, for finding names and paths."""
+        return _gist(self.text, len(self.text))
+
+    @property
+    def phrases(self) -> list[str]:
+        """What the text has in double quotes, folded."""
+        return [" ".join(fold_text(each).split()) for each in _QUOTED.findall(self.text)]
+
+    @cached_property
     def turns(self) -> list[str]:
         return [_gist(turn, _TURN_CHARS) for turn in self.earlier]
 
@@ -89,12 +101,18 @@ class Cue:
     @property
     def is_small_talk(self) -> bool:
         """Whether it only thanks, greets or agrees. Agreeing to a proposal starts work on that."""
-        if not _THANKS.isdisjoint(self.words):
-            return len(self.subject) <= 1 and not _is_question(self.text)
-        is_answer = bool(self.earlier) and (
-            _is_question(self.earlier[-1]) or not _GO_AHEAD.isdisjoint(self.words)
-        )
-        return not (self.subject or is_answer or _is_question(self.text))
+        if _is_question(self.text):
+            return False
+        if self.earlier and not _GO_AHEAD.isdisjoint(self.words):
+            return False
+        is_answer = bool(self.earlier) and _is_question(self.earlier[-1])
+        if _THANKS.isdisjoint(self.words):
+            return not (self.subject or is_answer)
+        return len(self.subject) <= (0 if is_answer else 1)
+
+    @property
+    def means_a_person(self) -> bool:
+        return not _PERSONAL_PRONOUNS.isdisjoint(self.words)
 
     @property
     def points_back(self) -> bool:
@@ -108,9 +126,8 @@ class Cue:
 
 def error_in(output: str, *, has_failed: bool) -> str:
     """The lines of a command's output that say what went wrong. Without any, it is empty."""
-    lines = [line.strip() for line in _COLOURS.sub("", clean(output)).split("\n")]
-    lines = [line[:_ERROR_LINE_CHARS] for line in lines if not _STACK_LINE.match(line)]
-    lines = list(dict.fromkeys(lines))
+    cut = (line.strip()[:_ERROR_LINE_CHARS] for line in _COLOURS.sub("", clean(output)).split("\n"))
+    lines = list(dict.fromkeys(line for line in cut if not _STACK_LINE.match(line)))
     reports = [at for at, line in enumerate(lines) if _REPORTS_AN_ERROR.search(line)]
     # The first is usually the cause, and the last the summary.
     kept = {*reports[:1], *reports[1 - _ERROR_LINES :]}

@@ -11,14 +11,18 @@ from lorewell.notes.turns import find_turns
 
 RECORDS = ("conversation", "trajectory")
 SHORTEST_EXCERPT = 160
+# Stands for a line's end in code, so that two commands on one line can't be run as one.
+CODE_LINE_END = " ⏎"
+_FENCE = re.compile(r"^ {0,3}(```|~~~).*\n((?:(?! {0,3}\1).*\n)*+).*", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} (.*)(?<!\x01)$", re.MULTILINE)
 _NOT_CONTENT = re.compile(
     rf"^(?:#{{1,6}} .*|Description: .*|[-=*_|: ]{{3,}}|(?:```|~~~).*|\[\^\w+\]:.*|{STUB_LINE}"
-    r"|The captured text is in \S+)$|\[\^\w+\]|<!--.*?-->",
+    r"|The captured text is in \S+)(?<!\x01)$|\[\^\w+\]|<!--.*?-->",
     re.MULTILINE,
 )
 # How a captured conversation, and a trajectory, write down a tool's arguments and results.
 _TOOL_CALL = re.compile(r"^(?:> (?:Tool [^\n:]*|Result|Error):|\d+\. \S+ [{\[]).*", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\d\.)\s+|(?<=[。！？])|\s*\n\s*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\d\.)\s+|(?<=[。！？])|\n")
 _CLAUSE_END = re.compile(r"(?<=[,;])\s+|(?<=[、，])")
 _LONGEST_PIECE = 240
 
@@ -31,6 +35,7 @@ class Passage:
     start: int
     heading: str
     text: str
+    headings: str = ""  # with those above it that have no text of their own
     is_users: bool = False
     is_assistants: bool = False
 
@@ -57,13 +62,18 @@ def passages_of(entry: Entry, content: Content) -> list[Passage]:
     text = content.text
     if entry.type in RECORDS:
         text = _TOOL_CALL.sub(lambda call: "\0" * len(call[0]), text)  # offsets must hold
+    text = _FENCE.sub(_with_marked_line_ends, text)
     passages = []
     for number, (start, end, heading) in enumerate(content.passages(PASSAGE_BYTES)):
-        said = _NOT_CONTENT.sub("", STALE_LINE.sub("", text[start:end].replace("\0", ""))).strip()
-        if said:
+        written = text[start:end].replace("\0", "").replace("\x01", "\x01\n")
+        headings = " ".join(dict.fromkeys([*_HEADING.findall(written), heading]))
+        said = _NOT_CONTENT.sub("", STALE_LINE.sub("", written)).strip()
+        if not said and number and not turns:
+            said = headings.strip()
+        if said := said.replace("\x01", CODE_LINE_END).removesuffix(CODE_LINE_END):
             at = bisect_right(starts, end - 1)
             speakers = (turns[at - 1].is_users, not turns[at - 1].is_users) if at else ()
-            passages.append(Passage(number, start, heading, said, *speakers))
+            passages.append(Passage(number, start, heading, said, headings, *speakers))
     if passages or STUB_LINE in text:
         return passages
     return [Passage(0, content.body_start, "", entry.summary or entry.title)]
@@ -104,6 +114,12 @@ def excerpt(pieces: list[Piece], chars: int) -> Excerpt:
 
 def cut(text: str, chars: int) -> str:
     return text.strip() if len(text) <= chars else text[: chars - 1].rstrip() + "…"
+
+
+def _with_marked_line_ends(fence: re.Match[str]) -> str:
+    """A line of code ends in a mark of the same length, and so passes for no heading."""
+    opening, closing = fence.start(2) - fence.start(), fence.end(2) - fence.start()
+    return fence[0][:opening] + fence[2].replace("\n", "\x01") + fence[0][closing:]
 
 
 def _joined(pieces: list[Piece]) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.recall_labels import CITED_FILE, FILE_PATTERN, NAMED_FILE
+from lorewell.index.recall_labels import CITED_FILE, NAMED_FILE, PATTERN
 from lorewell.notes.file_mentions import covers
 
 
@@ -14,17 +14,13 @@ class Bearing(NamedTuple):
     is_cited: bool
 
 
-def notes_on(catalog: Catalog, path: str) -> dict[int, Bearing]:
-    """By catalog row. The path may leave out leading folders."""
-    found = {
-        row: Bearing(pattern, is_cited=False)
-        for row, pattern in catalog.labelled_from(FILE_PATTERN, "")
-        if covers(pattern, path)
-    }
-    prefix = f"{path.lower().rpartition('/')[2]}\t"
+def notes_on(catalog: Catalog, path: str, *, is_whole: bool = True) -> dict[int, Bearing]:
+    """By catalog row. A path that isn't whole, as in a prompt, may leave out leading folders."""
+    found = {}
     for field in (NAMED_FILE, CITED_FILE):
-        for row, label in catalog.labelled_from(field, prefix):
-            mention = label.removeprefix(prefix)
-            if covers(mention, path) or "/" not in path:
-                found[row] = Bearing(mention, is_cited=field == CITED_FILE)
+        for name in (PATTERN, path.lower().rpartition("/")[2]):
+            for row, label in catalog.labelled_from(field, f"{name}\t"):
+                mention = label.partition("\t")[2]
+                if covers(mention, path) or (not is_whole and covers(path.lower(), mention)):
+                    found[row] = Bearing(mention, is_cited=field == CITED_FILE)
     return found

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _NEAREST = 8
 _NEAREST_RULES = 4
-_CROWD_OF_A_TINY_BASE = 0.15
+_LEAST_CROWD = 0.13  # in a tiny base, a note leads the others without being near
 _PASSAGES_BY_EACH_SIGNAL = 2
 
 
@@ -75,7 +75,7 @@ class Matcher:
         wording = Wording(self.keywords, text, self.elsewhere)
         candidates = self._candidates(wording, text, {*hints.named, *hints.in_play}, searches)
         cosines = sorted((c.likeness.passage for c in candidates if c.likeness), reverse=True)
-        crowd = cosines[_NEAREST - 1] if len(cosines) >= _NEAREST else _CROWD_OF_A_TINY_BASE
+        crowd = max(cosines[_NEAREST - 1] if len(cosines) >= _NEAREST else 0, _LEAST_CROWD)
         found = [
             match
             for candidate in candidates
@@ -93,7 +93,7 @@ class Matcher:
         for passage in _promising(passages, candidate, wording):
             shared = Shared({})
             if candidate.overlap:
-                said = f"{passage.heading}\n{passage.text}"
+                said = f"{passage.headings}\n{passage.text}"
                 shared = wording.shared_with(said, candidate.overlap.stored)
             evidence = Evidence(
                 closeness=_closeness(candidate, passage, crowd),
@@ -110,8 +110,8 @@ class Matcher:
                 states_a_rule=passage.is_users and states_a_rule(passage.text),
             )
             # A guess ranks below a verified fact, but is hardly less relevant.
-            standing = odds(evidence) - (1 - entry.weight) / 4
-            matches.append(Match(entry, content, passage, wording, shared, evidence, standing))
+            weighed = odds(evidence) - (1 - entry.weight) / 4
+            matches.append(Match(entry, content, passage, wording, shared, evidence, weighed))
         return matches
 
     def _candidates(
@@ -169,7 +169,7 @@ def _promising(passages: list[Passage], candidate: Candidate, wording: Wording) 
     """A note's first passage, and the few that their words or their meaning single out."""
     if len(passages) <= 2 * _PASSAGES_BY_EACH_SIGNAL:
         return passages
-    by_words = sorted(passages, key=lambda p: -wording.glance(f"{p.heading} {p.text}"))
+    by_words = sorted(passages, key=lambda p: -wording.glance(f"{p.headings} {p.text}"))
     cosines = candidate.likeness.passages.tolist() if candidate.likeness else []
     known = [passage for passage in passages if passage.number < len(cosines)]
     by_meaning = sorted(known, key=lambda passage: -cosines[passage.number])

@@ -11,8 +11,15 @@ from dataclasses import dataclass, field
 from lorewell.index.catalog import Catalog
 from lorewell.index.folding import fold_text
 from lorewell.index.keywords import KeywordIndex
-from lorewell.index.languages import ENGLISH
-from lorewell.index.recall_labels import LONGEST_NAME, NAME, NAME_PART, NAME_WORD, name_key
+from lorewell.index.languages import ENGLISH, votes
+from lorewell.index.recall_labels import (
+    LONGEST_NAME,
+    NAME,
+    NAME_PART,
+    NAME_WORD,
+    is_unspaced,
+    name_key,
+)
 from lorewell.index.records import Entry
 from lorewell.index.shard import TERMS
 from lorewell.recall.cue import IDLE_WORDS
@@ -25,6 +32,7 @@ _HEADING = re.compile(r"^#.*", re.MULTILINE)
 _NOTES_SAMPLED = 6
 _SAMPLE_CHARS = 20_000
 _MOST_NAMESAKES = 3
+_MOST_BEARERS = 200
 _SHORTEST_UNSPACED_BYTES = 6
 
 
@@ -58,6 +66,9 @@ class NameFinder:
         self._text = text
         self._earlier = f" {' '.join(NAME_WORD.findall(fold_text(earlier)))} "
         self._words = _words_of(text)
+        languages = votes(text.split())
+        self._english_words = languages[ENGLISH]
+        self._is_english = self._english_words >= max(languages.values(), default=0)
         spans = [
             (first, last)
             for first in range(len(self._words))
@@ -65,7 +76,7 @@ class NameFinder:
         ]
         self._keys = {span: self._key(*span) for span in spans}
         self._whole = _by_value(catalog.labelled(NAME, set(self._keys.values())))
-        self._parts = _by_value(catalog.labelled(NAME_PART, {w.folded for w in self._words}))
+        self._parts = _by_value(catalog.labelled(NAME_PART, set(self._keys.values())))
 
     def find(self) -> Names:
         """The longest names go first, and use up their words."""
@@ -86,7 +97,14 @@ class NameFinder:
         if by_part and (other_half := self._other_half(first)):
             names.strangers.append(f"{self._written(first, last)} {other_half}")
             return set()
-        entries = list(self._catalog.entries_by_row(whole | by_part).values())
+        entries = [
+            entry
+            for entry in self._catalog.entries_by_row([*whole, *by_part][:_MOST_BEARERS]).values()
+            # Nearly any word is a part of some title, such as "Import notes".
+            if entry.row in whole or entry.kind == "fact" or _may_be_a_full_name(entry.title)
+        ]
+        if not entries:
+            return set()
         if not self._is_a_name(first, last, entries, is_whole=bool(whole)):
             return set()
         facts = {entry.row for entry in entries if entry.kind == "fact"}
@@ -111,7 +129,7 @@ class NameFinder:
         subject = [word for word in words if word.folded not in IDLE_WORDS]
         if is_whole and len(words) == len(self._words):
             return bool(subject) or written[0].isupper()
-        if words[0].folded >= "\u0e00":
+        if is_unspaced(words[0].folded):  # each letter is a word here, and none has a case
             return len(words) > 1 and len(written.encode()) >= _SHORTEST_UNSPACED_BYTES
         if len(words) > 1:
             is_code = " " not in written
@@ -121,7 +139,8 @@ class NameFinder:
             return False
         if _HAS_HUMPS.search(written) or (word.is_capitalised and is_whole):
             return True
-        follows_article = first > 0 and self._words[first - 1].folded in _ARTICLES
+        before = self._words[first - 1].folded if first else ""
+        follows_article = before in _ARTICLES and self._english_words > 1
         if not word.is_capitalised and (not subject or follows_article):
             return False
         return self._is_written_as_a_name(word, entries)
@@ -142,13 +161,9 @@ class NameFinder:
             return not is_ordinary or any(word.folded in values for values in declared)
         if is_ordinary:
             return False
-        is_typed = any(entry.type for entry in entries)
-        return word.is_capitalised or is_typed or any(self._uses(e, prose) for e in entries)
-
-    def _uses(self, entry: Entry, prose: dict[int, str]) -> bool:
-        """Whether a page's text has a word of its title, with the capital."""
-        text = prose.get(entry.row, "")
-        return any(word[0].isupper() and word in text for word in entry.title.split())
+        return word.is_capitalised or any(
+            _has_a_proper_name(e, prose.get(e.row, "")) for e in entries
+        )
 
     def _prose(self, row: int) -> str:
         content = self._catalog.content(row)
@@ -157,12 +172,14 @@ class NameFinder:
     def _other_half(self, position: int) -> str:
         """The neighbour that makes this word half of a full name, which no note has."""
         word = self._words[position]
+        if not (self._is_english and word.written[0].isupper()):  # German capitalises every noun
+            return ""
         for other in self._words[max(position - 1, 0) : position + 2]:
             gap = self._text[min(word.end, other.end) : max(word.start, other.start)]
-            is_known = other.folded in self._whole and other.folded not in self._parts
+            is_known = other.folded in self._whole or other.folded in self._parts
             is_plain = other.folded in IDLE_WORDS | _DATES | _FORMS_OF_ADDRESS
-            are_names = word.written[0].isupper() and other.is_capitalised
-            if gap == " " and are_names and not (is_known or is_plain or other.written.isupper()):
+            is_odd = other.is_capitalised and not (is_known or is_plain or other.written.isupper())
+            if gap == " " and is_odd:
                 return other.written
         return ""
 
@@ -171,6 +188,19 @@ class NameFinder:
 
     def _key(self, first: int, last: int) -> str:
         return " ".join(word.folded for word in self._words[first:last])
+
+
+def _may_be_a_full_name(title: str) -> bool:
+    """Its words all have a capital, or none has, as in a file's name."""
+    words = title.split() or [""]
+    return words[0][:1].isupper() == words[-1][:1].isupper()
+
+
+def _has_a_proper_name(page: Entry, prose: str) -> bool:
+    """Whether its title has capitals, and it has a type or its text uses a word of that title."""
+    words = page.title.split() or [""]
+    has_capitals = words[0][:1].isupper() and words[-1][:1].isupper()
+    return has_capitals and (bool(page.type) or any(word in prose for word in words))
 
 
 def _words_of(text: str) -> list[_Word]:

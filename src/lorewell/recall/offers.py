@@ -11,7 +11,7 @@ from lorewell.recall.matching import Match
 from lorewell.recall.relevance import score_of
 from lorewell.wiki.wiki import Wiki
 
-_PASSAGES_OF_A_NOTE = 2
+PASSAGES_OF_A_NOTE = 2
 _SPARE = 6
 _LEAST_CLAIMED_ODDS = 1.0
 _HOPELESS_ODDS = -3.5
@@ -47,7 +47,7 @@ def offers_of(
     for match in matches:
         same_note = sum(other.entry.row == match.entry.row for other in kept)
         has_room = len(kept) < most or (match.evidence.sets_a_rule and len(kept) < most + _SPARE)
-        if not match.claim and has_room and same_note < _PASSAGES_OF_A_NOTE:
+        if not match.claim and has_room and same_note < PASSAGES_OF_A_NOTE:
             kept.append(match)
     describer = Describer(wiki, catalog, standing, (match.entry for match in kept))
     return [_offer(catalog, describer, match) for match in kept]

@@ -30,10 +30,11 @@ _ERROR_PENALTY = 1.0
 def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
     """The prompt by itself."""
     text = cue.gist
-    names = NameFinder(matcher.catalog, matcher.keywords, text, cue.background).find()
-    paths = [path for path in mentions_in(text) if is_one_file(path)][:_MOST_FILES]
-    on_files = {path: notes_on(matcher.catalog, path) for path in paths}
-    with_code = {name: _notes_with(matcher, name) for name in code_names_in(text)}
+    names = NameFinder(matcher.catalog, matcher.keywords, cue.prose, cue.background).find()
+    paths = [path for path in mentions_in(cue.prose) if is_one_file(path)][-_MOST_FILES:]
+    on_files = {path: notes_on(matcher.catalog, path, is_whole=False) for path in paths}
+    codes = code_names_in(text) + error_codes_in(text)
+    with_code = {name: _notes_with(matcher, name) for name in codes}
     named = _some(*names.named.values(), *on_files.values(), *with_code.values())
     matches = matcher.matches(text, Hints(named, _in_play(matcher, cue.files)))
     _doubt_namesakes(matches, names)
@@ -45,10 +46,23 @@ def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
     return matches
 
 
-def read_follow_up(matcher: Matcher, cue: Cue, *, points_back: bool) -> list[Match]:
+def read_query(matcher: Matcher, cue: Cue) -> list[Match]:
+    """What somebody asks for outright. As in a search, quoted words must occur together."""
+    matches = read_prompt(matcher, cue)
+    quoting = [match for match in matches if cue.phrases and _has_phrases(match, cue.phrases)]
+    for match in matches:
+        if quoting and not any(match is each for each in quoting):
+            match.claim, match.objection = "", "it lacks the quoted words"
+        elif cue.subject and cue.subject <= match.shared.words.keys():
+            match.odds = max(match.odds, 0)  # it has every word, however common they are
+    return matches
+
+
+def read_follow_up(matcher: Matcher, cue: Cue) -> list[Match]:
     """The prompt with the turns before it. A pronoun stands for what was last named."""
     named: dict[str, set[int]] = {}
-    for turn in reversed(cue.turns if points_back else []):
+    is_about_a_name = cue.means_a_person or (cue.points_back and not cue.subject)
+    for turn in reversed(cue.turns if is_about_a_name else []):
         named = named or NameFinder(matcher.catalog, matcher.keywords, turn).find().named
     if len(named) > _NAMES_FROM_EARLIER:
         named = {}
@@ -178,12 +192,18 @@ def _has_identifier(match: Match, name: str) -> bool:
     return is_curated and bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text))
 
 
+def _has_phrases(match: Match, phrases: list[str]) -> bool:
+    text = f"{match.entry.title} {match.passage.headings} {match.passage.text}"
+    return all(phrase in " ".join(fold_text(text).split()) for phrase in phrases)
+
+
 def _is_short(match: Match) -> bool:
     return match.evidence.passages <= _SHORT_NOTE_PASSAGES
 
 
 def _in_play(matcher: Matcher, files: Sequence[str]) -> list[int]:
-    return _some(*(notes_on(matcher.catalog, path) for path in files[-_MOST_FILES:]))
+    paths = files[-_MOST_FILES:]
+    return _some(*(notes_on(matcher.catalog, path, is_whole=False) for path in paths))
 
 
 def _some(*groups: Iterable[int]) -> list[int]:

@@ -50,7 +50,7 @@ class Reach:
 
 @dataclass(frozen=True)
 class Request:
-    """`seen` has the keys of what a conversation has in view. It is None when somebody asks."""
+    """`seen` has the keys of what a conversation has in view. A hook's request is not asked."""
 
     cue: Cue
     limit: int
@@ -60,7 +60,8 @@ class Request:
     mode: str = "auto"
     filters: Filters = field(default_factory=Filters)
     without: Collection[str] = ()
-    seen: Collection[str] | None = None
+    seen: Collection[str] = ()
+    is_asked: bool = True
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,13 @@ def recall(bases: Sequence[Reach], request: Request) -> Outcome:
         elsewhere = sum(counts[:position] + counts[position + 1 :], WordCounts())
         size, by_itself, as_follow_up = _ask(base, request, elsewhere)
         pages, alone, following = pages + size, alone + by_itself, following + as_follow_up
-    least = _LEAST_WHEN_ASKED if request.seen is None else 0
-    most = request.limit if request.seen is None else _MOST_UNASKED
+    weighed = []
+    if cue.kind == "file":
+        # What had no room at the first touch stays out too, or every touch would bring more.
+        alone = [offer for offer in alone if _key_on_files(offer, cue) not in request.seen]
+        weighed = [_key_on_files(offer, cue) for offer in alone]
+    least = _LEAST_WHEN_ASKED if request.is_asked else 0
+    most = request.limit if request.is_asked else _MOST_UNASKED
     choice = choose(alone, request.limit, most, least)
     given, passed_over = choice.given, choice.passed_over
     if cue.points_back or not given:
@@ -102,9 +108,14 @@ def recall(bases: Sequence[Reach], request: Request) -> Outcome:
     text = render(shown)
     return Outcome(
         Recall(text, estimate_tokens(text), [item.hit for item in shown], links_first),
-        [key for item in shown for key in item.keys],
+        [key for item in shown for key in item.keys] + weighed,
         _near_misses(refused, shown),
     )
+
+
+def _key_on_files(offer: Offer, cue: Cue) -> str:
+    about = offer.passage if offer.is_fact else offer.body
+    return key_of(offer.hit, " ".join([*cue.files, about]), is_fact=offer.is_fact)
 
 
 def _word_counts(base: Reach, cue: Cue) -> WordCounts:
@@ -130,7 +141,7 @@ def _ask(
             matcher = Matcher(wiki.searcher, catalog, request.mode, among, elsewhere, request.limit)
             alone, following = (
                 offers_of(wiki, catalog, base.standing, matches, request.limit)
-                for matches in _read(matcher, request.cue, is_asked=request.seen is None)
+                for matches in _read(matcher, request.cue, is_asked=request.is_asked)
             )
             return catalog.size, alone, following
 
@@ -142,15 +153,11 @@ def _read(matcher: Matcher, cue: Cue, *, is_asked: bool) -> tuple[list[Match], l
         return readings.read_files(matcher, cue), []
     if cue.kind == "error":
         return readings.read_error(matcher, cue), []
-    alone = readings.read_prompt(matcher, cue)
-    for match in alone if is_asked else ():
-        # Asked outright, a passage with every word is an answer, however common the words are.
-        if match.shared.words and match.shared.worth >= match.wording.total:
-            match.odds = max(match.odds, 0)
+    alone = (readings.read_query if is_asked else readings.read_prompt)(matcher, cue)
     if not cue.subject:  # but it may still be a page's name, as "Go" is
         alone = [match for match in alone if match.claim]
     if cue.background and not cue.is_small_talk and (cue.points_back or cue.is_terse):
-        return alone, readings.read_follow_up(matcher, cue, points_back=cue.points_back)
+        return alone, readings.read_follow_up(matcher, cue)
     return [match for match in alone if match.claim or not cue.is_small_talk], []
 
 
@@ -164,10 +171,10 @@ def _items(
     for offer in given:
         item, focus = _item(offer, request, chars, links_first)
         # Asked outright, two bases that say the same are both named.
-        twins = [i for i in items if request.seen is not None or i.hit.path == item.hit.path]
+        twins = [i for i in items if not request.is_asked or i.hit.path == item.hit.path]
         if any(focus in twin.keys for twin in twins):
             continue
-        if focus in (request.seen or ()) or offer.hit.path in request.without:
+        if focus in request.seen or offer.hit.path in request.without:
             repeated.append((item.hit, "it is in view already"))
         else:
             items.append(item)
@@ -178,14 +185,15 @@ def _item(offer: Offer, request: Request, chars: int, links_first: bool) -> tupl
     """With the key of the part that matters most."""
     hit = offer.hit
     if offer.is_fact:
-        snippet, focus, pieces = cut(offer.passage, _PREVIEW_CHARS), offer.passage, [offer.passage]
+        snippet = offer.passage if offer.is_rule else cut(offer.passage, _PREVIEW_CHARS)
+        focus, pieces = offer.passage, [offer.passage]
     else:
         snippet, pieces, focus = excerpt(offer.pieces, chars)
     text = ""
     is_applied = hit.type.lower() in _APPLIED_AT_ONCE or hit.id.startswith(("skills/", "cases/"))
     if is_applied and request.skill_inline_max:
         text = cut(offer.body.strip(), request.skill_inline_max)
-    elif not links_first and request.seen is None:
+    elif not links_first and request.is_asked:
         text = snippet if offer.is_fact else excerpt(offer.pieces, _PREVIEW_CHARS).text
     if is_applied and text:
         pieces = [*pieces, *pieces_of(text)]

@@ -1,11 +1,14 @@
 """Whose rules an agent may follow. Anybody else's are given as reference only."""
 
+import re
 from collections.abc import Iterable
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.store import ids
 from lorewell.wiki.wiki import Wiki
+
+_WEB_FOOTNOTE = re.compile(r"^\[\^[^\]\n]+\]:.*://", re.MULTILINE)
 
 
 def vouched_rules(wiki: Wiki, catalog: Catalog, rules: Iterable[Entry]) -> set[int]:
@@ -20,12 +23,20 @@ def vouched_rules(wiki: Wiki, catalog: Catalog, rules: Iterable[Entry]) -> set[i
 
 
 def _is_from_outside(wiki: Wiki, catalog: Catalog, entry: Entry) -> bool:
-    """Whether it was taken from a document or a web page, and the user hasn't confirmed it."""
+    """Whether it rests on a document or a web page, and the user hasn't confirmed it."""
     if "user" in catalog.labels_of(entry.row, "method"):
         return False
-    if any("://" in ref for ref in catalog.content(entry.row).other_values.split()):
+    pages = (
+        catalog.entry_at(wiki.layout.path_of(ref)) for ref in catalog.labels_of(entry.row, "ref")
+    )
+    return any(_cites_outside(wiki, catalog, each.row) for each in (entry, *pages) if each)
+
+
+def _cites_outside(wiki: Wiki, catalog: Catalog, row: int) -> bool:
+    content = catalog.content(row)
+    if "://" in content.other_values or _WEB_FOOTNOTE.search(content.text):
         return True
-    for alias in catalog.labels_of(entry.row, "cites"):
+    for alias in [*catalog.labels_of(row, "cites"), *(each.alias for each in content.citations)]:
         path = ids.find_source(wiki.folder, alias) if "/" not in alias else None
         source = catalog.entry_at(path) if path else None
         if source and source.type != "conversation":

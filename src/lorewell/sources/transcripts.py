@@ -6,10 +6,13 @@ Secrets are redacted as each message is read, so they reach nothing that is stor
 import codecs
 import io
 import json
+import mmap
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -21,7 +24,8 @@ from lorewell.sources.material import Material
 _RESULT_CHARS = 4000
 _SHOWN_CHARS = 300
 _SECRET_MARGIN = 8000
-_TAIL_BYTES, _TAIL_LINES, _TAIL_PROMPTS = 1_000_000, 120, 2
+_TAIL_LINE_BYTES, _TAIL_LINES, _TAIL_PROMPTS = 100_000, 120, 2
+_HOSTS_NOTICE = re.compile(r"<(?:command-|local-command-|task-notif|bash-)|\[Request interrupted")
 INJECTED_TAG = "lorewell-context"
 _OUR_TOOL = re.compile(r"lorewell|^Kms|^(?:wiki|knomit)_")
 _SENTENCE = re.compile(r"[^.!?。\n]{25,}[.!?。]?")
@@ -106,22 +110,31 @@ def parse(stream: BinaryIO) -> Conversation | None:
 
 def last_steps(file: Path) -> list[Step]:
     """The end of a transcript that a host is still writing, back to the user's last turns."""
-    try:
-        if not file.is_file():  # reading a pipe would never end
-            return []
-        with file.open("rb") as stream:
-            stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
-            lines = stream.read().split(b"\n")[-_TAIL_LINES:]
-    except OSError:
-        return []
     steps: list[Step] = []
-    for line in reversed(lines):
+    for line in islice(_lines_backwards(file), _TAIL_LINES):
         record = _load(line.decode("utf-8-sig", errors="replace"))
         if isinstance(record, dict) and not (record.get("isSidechain") or record.get("isMeta")):
-            steps[:0] = _steps(record)
+            steps[:0] = (step for step in _steps(record) if not _HOSTS_NOTICE.match(step.text))
         if sum(step.role == "user" for step in steps) >= _TAIL_PROMPTS:
             break
     return steps
+
+
+def _lines_backwards(file: Path) -> Iterator[bytes]:
+    """Without those that are too long to be a message, such as an image."""
+    if not os.path.isfile(file):  # opening a pipe would never end
+        return
+    with (
+        suppress(OSError, ValueError),  # it is unreadable, or empty
+        file.open("rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        end = len(data)
+        while end > 0:
+            start = data.rfind(b"\n", 0, end) + 1
+            if end - start <= _TAIL_LINE_BYTES:
+                yield data[start:end]
+            end = start - 1
 
 
 def _without_recalled(steps: list[Step], recalled: list[str]) -> Iterator[Step]:

@@ -54,6 +54,12 @@ def project_around(cwd: Path) -> Path | None:
     return next((folder for folder in candidates if folder and can_be_project(folder)), None)
 
 
+def project_or_top(cwd: Path) -> Path:
+    """The project or repository around a folder. Folders with none share the disk's top."""
+    candidates = (find_project(cwd), enclosing_repository(cwd))
+    return next((f for f in candidates if f and can_be_project(f)), Path(cwd.anchor))
+
+
 def start_project(root: Path) -> None:
     """Mark a folder as a project, unless it is one."""
     with storage_errors():
