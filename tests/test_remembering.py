@@ -278,6 +278,8 @@ FILLER = "".join(f"\n## Part {n}\nShelf {n} holds crates.\n" for n in range(6))
         ({"text": "See /home/dev/shop/src/a.py first."}, "src/a.py", True),
         ({"text": "app/[slug]/page.tsx is cached."}, "app/[slug]/page.tsx", True),
         ({"text": "app/[slug]/page.tsx is cached."}, "app/about/page.tsx", False),
+        ({"text": "The shop lives in apps/web."}, "apps/web/a.ts", False),
+        ({"text": "All in gen/ is generated, so never edit it."}, "gen/a.ts", True),
         ({"refs": ["packages/admin/src/index.ts"]}, "src/index.ts", False),
         ({"text": "The output directory of the job is wiped."}, "src/output/render.py", False),
     ],

@@ -12,6 +12,7 @@ class Bearing(NamedTuple):
 
     mention: str
     is_cited: bool
+    is_folder: bool
 
 
 def notes_on(catalog: Catalog, path: str, *, is_whole: bool = True) -> dict[int, Bearing]:
@@ -22,5 +23,8 @@ def notes_on(catalog: Catalog, path: str, *, is_whole: bool = True) -> dict[int,
             for row, label in catalog.labelled_from(field, f"{name}\t"):
                 mention = label.partition("\t")[2]
                 if covers(mention, path) or (not is_whole and covers(path.lower(), mention)):
-                    found[row] = Bearing(mention, is_cited=field == CITED_FILE)
+                    is_folder = name == PATTERN and not (
+                        "*" in mention or path.lower().endswith(mention)
+                    )
+                    found[row] = Bearing(mention, field == CITED_FILE, is_folder)
     return found

@@ -105,15 +105,19 @@ def read_files(matcher: Matcher, cue: Cue) -> list[Match]:
 
 
 def _on_file(matches: list[Match], bearings: dict[int, Bearing]) -> list[Match]:
-    """Each note's passage on the file. A long page that only drops its bare name has none."""
+    """Each note's passage on the file. One that names it, or its folder, in passing has none."""
     best: dict[int, Match] = {}
     for match in matches:
         bearing = bearings.get(match.entry.row)
         if bearing is None or match.entry.row in best:
             continue
-        has_it = bearing.mention in f"{match.passage.heading} {match.passage.text}".lower()
-        is_exact = "/" in bearing.mention or match.evidence.is_rule or _is_emphatic(match, bearing)
-        if _is_short(match) or bearing.is_cited or (has_it and is_exact):
+        insists = match.evidence.is_rule or _is_emphatic(match, bearing)
+        if bearing.is_cited or bearing.is_folder:
+            bears = bearing.is_cited or insists
+        else:
+            has_it = bearing.mention in f"{match.passage.heading} {match.passage.text}".lower()
+            bears = _is_short(match) or (has_it and (insists or "/" in bearing.mention))
+        if bears:
             best[match.entry.row] = match
     return list(best.values())
 
@@ -122,7 +126,11 @@ def _is_emphatic(match: Match, bearing: Bearing) -> bool:
     """Whether a page has the file in a title, or in a sentence that forbids or demands."""
     if bearing.mention in f"{match.entry.title} {match.passage.heading}".lower():
         return True
-    lines = (line for line in match.passage.text.lower().split("\n") if bearing.mention in line)
+    lines = (
+        line
+        for line in match.passage.text.lower().split("\n")
+        if bearing.mention.rstrip("/") in line
+    )
     return any(re.search(r"\b(?:never|always|must|do not|don['’]t)\b", line) for line in lines)
 
 
