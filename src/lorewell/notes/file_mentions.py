@@ -9,8 +9,9 @@ _BESIDE_UNSPACED_TEXT = re.compile(
     r"(?<=[\u0e00-\u0eff\u3040-\u9fff])(?=[A-Za-z])|(?<=[a-z])(?=[\u0e00-\u0eff\u3040-\u9fff])"
 )
 # A folder's name may be in brackets, as web frameworks have their routes.
+_PATH_PART = r"(?:[\w./*@\\-]|(?<=/)[\[(][\w.]++[\])])"
 _CANDIDATE = re.compile(
-    r"(?<![\w./*@\\-])[\w*@-]*+[./\\](?:[\w./*@\\-]|(?<=/)[\[(][\w.]++[\])])++|\b[A-Z][a-z]{2,12}file\b"
+    rf"(?<![\w./*@\\-])[\w*@-]*+(?:/|[.\\]{_PATH_PART}){_PATH_PART}*+|\b[A-Z][a-z]{{2,12}}file\b"
 )
 _FILE_NAME = re.compile(r"[\w@.-]*[\w@-]{2}\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]{2,}|[A-Z][a-z]+file")
 _SHORT_FILE_NAME = re.compile(r"\w\.[a-z]{2,4}")

@@ -124,7 +124,8 @@ def _on_file(matches: list[Match], bearings: dict[int, Bearing]) -> list[Match]:
 
 def _is_emphatic(match: Match, bearing: Bearing) -> bool:
     """Whether a page has the file in a title, or in a sentence that forbids or demands."""
-    if bearing.mention in f"{match.entry.title} {match.passage.heading}".lower():
+    titles = "" if match.entry.kind == "fact" else f"{match.entry.title} {match.passage.heading}"
+    if bearing.mention in titles.lower():
         return True
     lines = (
         line
