@@ -2,25 +2,28 @@
 
 python benchmarks/pairs.py DATA [--split test|tuning] [--work FOLDER]
 
-DATA holds sick, paws and semantoneg, each with a pairs.jsonl whose records have `a`, `b`, `label`
-and `split`. Tuning takes every split but the test split. Keep --work to reuse the models.
+DATA holds sick, wikifactcheck, paws and semantoneg, each with a pairs.jsonl whose records have `a`,
+`b`, `label` and `split`. Tuning takes every split but the test split. --work keeps the models.
 """
 
 import json
 import random
+import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
 from quality import scratch_home
 
+import lorewell
 from lorewell.facts.comparing import Comparer
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
 
-SETS = ("sick", "semantoneg", "paws")
+SETS = ("sick", "wikifactcheck", "semantoneg", "paws")
+UPDATES = Path(__file__).parent / "data" / "updates"
 PAIRS = 500
-RELATIONS = ("same", "contradicts", "unsure", "unrelated")
+COLUMNS = ("same", "contradicts", "unsure", "told")
 
 
 def samples(folder: Path, split: str) -> dict[str, list[tuple[str, str]]]:
@@ -36,21 +39,36 @@ def samples(folder: Path, split: str) -> dict[str, list[tuple[str, str]]]:
     }
 
 
+def updates(work: Path, split: str) -> None:
+    """Learn standing facts one by one, and then their updates, as a writer would."""
+    ids, told, right = {}, [], []
+    with tempfile.TemporaryDirectory(dir=work) as folder, lorewell.new(Path(folder, "b")) as base:
+        base.embed()
+        for fact in map(json.loads, (UPDATES / f"{split}.jsonl").read_bytes().splitlines()):
+            learned = base.learn(fact["text"], fact["topic"])
+            ids[fact["key"]] = learned.id
+            rivals = [rival.id for rival in learned.conflicts + learned.review]
+            if "replaces" in fact:
+                right.append(ids[fact["replaces"]] in rivals)
+            else:
+                told.append(bool(rivals) or learned.outcome == "merged")
+    print(f"Updates told of the right fact: {sum(right)} of {len(right)}")
+    print(f"Standing facts told of any: {sum(told)} of {len(told)}\n")
+
+
 def main() -> None:
-    with scratch_home(__doc__) as (options, _):
+    with scratch_home(__doc__) as (options, work):
         shelf = Shelf(Homes.find())
         comparer = Comparer(shelf, shelf.pull(DEFAULT_EMBEDDER), shelf.pull(DEFAULT_JUDGE, "judge"))
-        print(
-            "| Set | Label | Pairs | Merged | Flagged | Unsure | Unrelated | Judge calls a pair |"
-        )
-        print("|---|---|---|---|---|---|---|---|")
+        updates(work, options.split)
+        print("| Set | Label | Pairs | Merged | Flagged | Unsure | Told |")
+        print("|---|---|---|---|---|---|---|")
         for name in SETS:
             for label, pairs in samples(options.data / name, options.split).items():
-                comparer.judge_calls = 0
                 counts = Counter(comparer.compare(a, b).relation for a, b in pairs)
-                shares = [f"{counts[relation] / len(pairs):.1%}" for relation in RELATIONS]
-                calls = f"{comparer.judge_calls / len(pairs):.1f}"
-                print("|", " | ".join([name, label, str(len(pairs)), *shares, calls]), "|")
+                counts["told"] = sum(bool(comparer.doubt(a, b)) for a, b in pairs) - counts["same"]
+                shares = [f"{counts[column] / len(pairs):.1%}" for column in COLUMNS]
+                print("|", " | ".join([name, label, str(len(pairs)), *shares]), "|")
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ def brainbench(options: argparse.Namespace, work: Path) -> None:
 
 
 def beam(options: argparse.Namespace, work: Path) -> None:
-    results = []
+    results, updates = [], []
     for case in records(options.data / "beam" / "cases.jsonl.xz"):
         is_tuning = case["id"].rpartition("-")[2] in BEAM_TUNING_CHATS
         if options.split == "tuning" and not is_tuning:
@@ -121,6 +121,9 @@ def beam(options: argparse.Namespace, work: Path) -> None:
                     added = Conversation(project).prompt(turn["text"])
                     is_found = not set(turn["needs"]).isdisjoint(ids_in(added))
                     results.append((is_tuning, turn["ability"], is_found, estimate_tokens(added)))
+                    if outdated := turn.get("outdated"):
+                        values = (n for n in ids_in(added) if n in turn["needs"] + outdated)
+                        updates.append(next(values, None) in turn["needs"])
                     if not is_found:
                         report(options, turn["text"], turn["needs"], added)
     groups = {"all": results, "not tuned on": [row for row in results if not row[0]]}
@@ -129,6 +132,7 @@ def beam(options: argparse.Namespace, work: Path) -> None:
         if rows:
             found, tokens = mean(row[2] for row in rows), mean(row[3] for row in rows)
             print(f"BEAM, {name} ({len(rows)}): given {found:.2f}, in {tokens:.0f} tokens")
+    print(f"BEAM, updated values: the newer first in {sum(updates)} of {len(updates)}")
 
 
 def package(options: argparse.Namespace, work: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -73,13 +74,19 @@ def learn(
     A repeated claim is merged, and a contradicted one is kept and marked as disputed. With no
     TEXT, it comes from stdin. In a batch, the options are defaults for every fact.
     """
+    from lorewell.workspace.rivals import with_rivals_elsewhere
+
     if batch and text:
         raise click.UsageError("A batch comes from stdin, so leave TEXT out.")
     opened, fields = workspace.open(base), _given(options)
+    looked_beyond = partial(
+        with_rivals_elsewhere, workspace, home=opened.path, places=workspace.in_reach()
+    )
     if not batch:
-        result = opened.learn(" ".join(text) if text and text != ("-",) else read_stdin(), **fields)
+        claim = " ".join(text) if text and text != ("-",) else read_stdin()
+        result = looked_beyond(opened.learn(claim, **fields))
         return Output(result, _learned(result), result.notes)
-    results = opened.learn(_parse_batch(read_stdin()), **fields)
+    results = list(map(looked_beyond, opened.learn(_parse_batch(read_stdin()), **fields)))
     data = {"facts": results, "op": results[0].op, "notes": results[0].notes}
     return Output(data, "\n".join(map(_learned, results)), results[0].notes)
 
@@ -265,10 +272,13 @@ def _learned(result: Any) -> str:
 
 def _rivals(result: Any) -> list[str]:
     lines = []
+    if any(rival.conflict for rival in (*result.conflicts, *result.review)):
+        lines.append("  If it replaces one of these, settle as shown. Or keep merge, or both.")
     for verb, rivals in (("contradicts", result.conflicts), ("to review beside", result.review)):
         for rival in rivals:
             why = f" ({rival.reason})" if rival.reason else ""
-            lines += [f"  {verb} {rival.id}{why}", f"    {shortened(rival.text, 300)}"]
+            where = f" in {rival.base}" if rival.base else ""
+            lines += [f"  {verb} {rival.id}{where}{why}", f"    {shortened(rival.text, 300)}"]
             lines += [f"    settle: {rival.settle}"]
     return lines
 

@@ -1,10 +1,15 @@
 """What an agent should hear at the start of its work, besides the context block."""
 
+from contextlib import suppress
+
 from lorewell.daemon import autolearn, memory
 from lorewell.daemon.places import Places
+from lorewell.errors import LorewellError
+from lorewell.index.catalog import Catalog
 from lorewell.jobs.runs import unfinished_runs
 from lorewell.notes.note import shortened
 from lorewell.plurals import plural
+from lorewell.wiki.wiki import Wiki
 from lorewell.workspace.workspace import Workspace
 
 _LISTED = 10
@@ -17,6 +22,13 @@ def briefing(workspace: Workspace, places: Places) -> list[str]:
         for place in workspace.attached()
         if place.root.is_dir() and workspace.open(place)._wiki.manifest().get("bootstrap")
     ]
+    for place in workspace.in_reach():
+        if count := _open_pairs(workspace.open(place)._wiki):
+            pairs = plural(count, "pair of facts", "pairs of facts")
+            lines.append(
+                f"In {place.name}, {pairs} may conflict. Settle those that you can: "
+                f"`inspect(base={place.name!r}, view='conflicts')`."
+            )
     follow_ups = memory.open_follow_ups(memory.read_memory(places))
     lines += [f"Open follow-up: {shortened(item.text, 200)}" for item in follow_ups[:_LISTED]]
     if len(follow_ups) > _LISTED:
@@ -35,3 +47,16 @@ def briefing(workspace: Workspace, places: Places) -> list[str]:
             :3
         ]
     )
+
+
+def _open_pairs(wiki: Wiki) -> int:
+    """The pairs of facts that are disputed, or await review."""
+
+    def count(catalog: Catalog) -> int:
+        rivals = catalog.labelled_from("rival", "")
+        entries = ((row, catalog.entry_at(wiki.layout.path_of(name))) for row, name in rivals)
+        return len({frozenset((row, entry.row)) for row, entry in entries if entry})
+
+    with suppress(LorewellError), wiki.store.call():
+        return wiki.index.use(count)
+    return 0

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from lorewell.facts import guard_words as known
 from lorewell.facts.claim_terms import language_of
 from lorewell.facts.guards import Contrast, Relation, Verdict
+from lorewell.facts.subjects import subjects_of, without
 from lorewell.index.languages import ENGLISH
 from lorewell.models.model import Judgement, Model
 from lorewell.models.shelf import Shelf
@@ -38,6 +39,10 @@ _CERTAIN = 0.98
 _SAME_KIND = 0.45
 _PERHAPS_SAME_KIND = 0.3
 _PERHAPS_SYNONYMS = 0.35
+_ALIKE_IN_WORDS, _CLOSE_IN_WORDS = 0.4, 0.55
+_SAME_MATTER = 0.08
+_MAY_CONTRADICT = 0.5
+_A_CHANGE, _TELLS_OF_A_CHANGE = "Something has changed.", 0.2
 _VECTORS_KEPT = 4096
 
 # "May" with a capital is a month or a person.
@@ -56,6 +61,7 @@ class Comparer:
         self._embedder = embedder
         self._judge = judge
         self._vector = lru_cache(_VECTORS_KEPT)(self._embed)
+        self._judgement = lru_cache(_VECTORS_KEPT)(self._ask_judge)
         identity = f"{RULES} {embedder and embedder.key} {judge and judge.key}"
         self.key = hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.judge_calls = 0
@@ -96,6 +102,42 @@ class Comparer:
         if contrast.negated and not contrast.opposites:
             return self._judge_negation(contrast)
         return self._judge_wording(contrast)
+
+    def promise(self, new: str, old: str) -> float:
+        """How likely `doubt` is to find something, from 0 to 1. The judge is not asked."""
+        contrast = Contrast(new, old)
+        subjects = subjects_of(contrast)
+        if subjects.differ:
+            return float(normalised(new) == normalised(old))
+        if contrast.overlap >= _ALIKE_IN_WORDS:
+            return contrast.overlap
+        if not (subjects.shared and _knows(self._embedder, new, old)):
+            return 0.0
+        # Of one thing much can be true at once, so what is said of it has to be alike too.
+        likeness = self._cosine(without(new, subjects.shared), without(old, subjects.shared))
+        return likeness if likeness >= _SAME_MATTER else 0.0
+
+    def doubt(self, new: str, old: str) -> str | None:
+        """Why the new claim may replace or repeat the old. A wide net, for asking its writer."""
+        verdict = self.compare(new, old)
+        if verdict.relation != "unrelated":
+            return verdict.reason
+        if not (_knows(self._judge, new, old) and self.promise(new, old)):
+            return None
+        contrast = Contrast(new, old)
+        if contrast.is_of_another_scope:
+            return None
+        there, back = self._weigh(new, old).contradicts, self._weigh(old, new).contradicts
+        if contrast.overlap >= _CLOSE_IN_WORDS and min(there, back) > _MAY_CONTRADICT:
+            return "they may contradict each other"
+        is_opposed = max(there, back) > _MAY_CONTRADICT
+        if not subjects_of(contrast).shared:
+            if min(there, back) < _CONTRADICTS:
+                return None
+            return "they may contradict each other"
+        if is_opposed and self._weigh(new, _A_CHANGE).entails >= _TELLS_OF_A_CHANGE:
+            return "it tells of a change, which may be to this"
+        return None
 
     def may_contradict(self, a: str, b: str) -> bool:
         """A wide net, for choosing what a language model should look at."""
@@ -207,8 +249,11 @@ class Comparer:
         return Verdict(relation, f"one says {new} and the other {old}")
 
     def _weigh(self, premise: str, hypothesis: str) -> Judgement:
-        assert self._judge is not None
         self.judge_calls += 1
+        return self._judgement(premise, hypothesis)
+
+    def _ask_judge(self, premise: str, hypothesis: str) -> Judgement:
+        assert self._judge is not None
         return self._shelf.load_judge(self._judge).weigh(clean(premise), clean(hypothesis))
 
     def _cosine(self, a: str, b: str) -> float:

@@ -126,6 +126,11 @@ class Contrast:
         shorter, longer = sorted((len(self._new_words), len(self._old_words)))
         return not shorter and longer <= _LONGEST_VALUE
 
+    @property
+    def is_of_another_scope(self) -> bool:
+        """Such as staging and production, or 2023 and 2024."""
+        return self._other_scope() is not None
+
     def aligned(self, *, disagreeing_too: bool = False) -> str:
         """The new claim with its values written as the old one's: a judge can't do sums."""
         spellings = {term.key: term.text for term in self.old.values}

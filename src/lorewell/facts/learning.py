@@ -1,10 +1,11 @@
 """Learning facts: each is created, or meets one that it repeats, contradicts or replaces."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from lorewell import limits
+from lorewell import clock, limits
 from lorewell.errors import InvalidInput, LimitExceeded, LorewellError
 from lorewell.facts.absorbing import absorb, confirm
 from lorewell.facts.drafts import Draft, make_draft
@@ -14,11 +15,15 @@ from lorewell.facts.ontology import Ontology, read_ontology
 from lorewell.facts.pairs import Side, disagreement
 from lorewell.facts.planning import commit_plan
 from lorewell.facts.retracting import withdraw
+from lorewell.facts.rivals import find_rivals
 from lorewell.facts.staging import Staging
+from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
-from lorewell.notes.statement import ref_key
+from lorewell.notes.note import Note
+from lorewell.notes.statement import read_statement, ref_key
 from lorewell.store.ops import Intent
+from lorewell.store.transaction import Transaction
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
@@ -28,13 +33,17 @@ _EARLIER_IN_THE_BATCH = "#"
 
 @dataclass(frozen=True)
 class Rival:
-    """Another fact, with the inbox's id for the pair and the call that settles it."""
+    """Another fact, with the inbox's id for the pair and the call that lets the new one replace it.
+
+    `base` is set for a fact of another base. No inbox has that pair, so it has no `conflict`.
+    """
 
     id: str
     text: str
     reason: str
     conflict: str
     settle: str
+    base: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,21 @@ def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> l
     results, op, notes = commit_plan(wiki, plan, intent)
     notes += filter(None, [read_ontology(wiki).problem])
     return [replace(result, op=op, notes=notes) for result in results]
+
+
+def rivals_in(wiki: Wiki, text: str) -> list[Rival]:
+    """The facts of this base that a claim, learned in another, may replace or repeat."""
+
+    def find(catalog: Catalog) -> list[Rival]:
+        staging = Staging(wiki, catalog, Transaction.draft(wiki.folder))
+        rivals = []
+        for match in find_rivals(staging, Matcher(wiki), read_statement(Note(f"\n{text}"))):
+            name, old = staging.id_of(match.path), staging.fact(match.path).text
+            call = f"lorewell retract {wiki.meaning.reference} {shlex.quote(name)} replaced"
+            rivals.append(Rival(name, old, match.reason, "", call, wiki.name))
+        return rivals
+
+    return wiki.index.use(find)
 
 
 def keep_apart(staging: Staging, path: str, matches: list[Match]) -> None:
@@ -172,7 +196,11 @@ def learn_one(staging: Staging, matcher: Matcher, draft: Draft, earlier: list[st
         path = staging.add(fact, topic)
         outcome = "conflict" if any(m.relation == "contradicts" for m in matches) else "created"
         staging.set(path, supersedes=names)
+        known = [path, *(match.path for match in matches)]
+        matches += find_rivals(staging, matcher, replace(fact, distinct=apart), known)
         keep_apart(staging, path, matches)
+        if matches:  # two facts of one day have nothing else to say which is the newer
+            staging.set(path, contested=clock.now().isoformat())
         if matcher.is_final(fact.text):
             staging.stamp(path)
     stale = [

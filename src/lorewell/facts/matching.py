@@ -42,6 +42,7 @@ class Matcher:
         self._wiki = wiki
         self._comparer = judges.comparer_for(wiki)
         self._verdicts: dict[tuple[str, str], Verdict] = {}
+        self._doubts: dict[tuple[str, str], str | None] = {}
         self._borne_out: dict[tuple[str, str], bool] = {}
         self._put_off: set[str] = set()
         self._uses_models = True
@@ -102,6 +103,25 @@ class Matcher:
                 self._give_up(error)
                 return self.verdict(new, old)
         return self._verdicts[new, old]
+
+    def promise(self, new: str, old: str) -> float:
+        """How much a pair is worth the judge's time, where 0 is not at all."""
+        self._prepare(new, [old])
+        try:
+            return self._comparer.promise(new, old)
+        except ModelError as error:
+            self._give_up(error)
+            return self.promise(new, old)
+
+    def doubt(self, new: str, old: str) -> str | None:
+        """Why the new claim may replace or repeat the old one, if it may."""
+        if (new, old) not in self._doubts:
+            try:
+                self._doubts[new, old] = self._comparer.doubt(new, old)
+            except ModelError as error:
+                self._give_up(error)
+                return self.doubt(new, old)
+        return self._doubts[new, old]
 
     def _match(self, path: str, fact: Statement, other: Statement, verdict: Verdict) -> Match:
         is_test = other.type == "hypothesis" != fact.type and fact.kind == "epistemic"

@@ -18,7 +18,17 @@ from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
 _AT_ONCE = 200
-_NOT_CARRIED = (*RELATIONS, "compared", "updated", "sources", "kind", "type", "origin", "refs")
+_NOT_CARRIED = (
+    *RELATIONS,
+    "contested",
+    "compared",
+    "updated",
+    "sources",
+    "kind",
+    "type",
+    "origin",
+    "refs",
+)
 
 
 @dataclass(frozen=True)

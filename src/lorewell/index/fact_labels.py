@@ -48,6 +48,8 @@ def fact_labels(note: Note, fact: Statement, topic: str) -> set[tuple[str, str]]
         "claim": list(map(claim_key, [fact.text, *fact.wordings])),
         "ref": [fold(ref_key(ref)) for ref in fact.refs],
         "cites": [fold(cited_name(target)) for target in targets if "sources/" in target],
+        "rival": [*fact.disputed, *fact.review],
+        "contested": note.get_list("contested"),
         "mark": [mark for mark, is_set in marks.items() if is_set],
     }
     return {(field, value) for field, items in values.items() for value in items}

@@ -17,6 +17,10 @@ _TEXT_BYTES = 500
 _FACT_BYTES = 4000
 _LISTED = 5
 _RIVALS = 3
+_HOW_TO_SETTLE = (
+    "If yours replaces it, make its `settle` call. With keep=merge they are the same, "
+    "and with keep=both they both hold."
+)
 _STAMP = ("method", "evidence", "verified_at")
 
 
@@ -80,11 +84,19 @@ class Learn(Tool, _Fields):
             return brief(base.resolve(self.conflict, keep=self.keep, text=self.text, **op))
         if self.id:
             return self._outcome(base.update(self.id, **fields, **op))
+
+        def looked_beyond(result: Any) -> Any:
+            from lorewell.workspace.rivals import with_rivals_elsewhere
+
+            return with_rivals_elsewhere(session.workspace, result, base.path, session.reachable())
+
         if self.facts is None:
-            return self._outcome(base.learn(**{"text": ""} | fields, **op))
-        results = base.learn(self.facts, **fields, **op)
+            return self._outcome(looked_beyond(base.learn(**{"text": ""} | fields, **op)))
+        results = list(map(looked_beyond, base.learn(self.facts, **fields, **op)))
         # What needs the caller's attention comes first, in case the rest doesn't fit.
-        numbered = sorted(enumerate(results, 1), key=lambda each: not each[1].conflicts)
+        numbered = sorted(
+            enumerate(results, 1), key=lambda n: (not n[1].conflicts, not n[1].review)
+        )
         items = [{"n": n} | self._outcome(r, "op", "notes", "path", "text") for n, r in numbered]
         about = {"op": results[0].op, "learned": len(results), "notes": results[0].notes}
         reply = paged(about, "facts", items, 0)
@@ -98,11 +110,15 @@ class Learn(Tool, _Fields):
             if len(getattr(result, key)) > _RIVALS:
                 reply[f"{key}_count"] = len(getattr(result, key))
             for rival in getattr(result, key)[:_RIVALS]:
-                call = {"base": self.base, "conflict": rival.conflict, "keep": result.id}
                 about = {"id": rival.id, "text": shorten(rival.text, _TEXT_BYTES)}
-                reply.setdefault(key, []).append(
-                    about | {"reason": rival.reason, "settle": {"learn": call}}
-                )
+                call = {"base": self.base, "conflict": rival.conflict, "keep": result.id}
+                settle: Reply = {"learn": call}
+                if rival.base:
+                    about["base"] = rival.base
+                    settle = {"delete": {"base": rival.base, "id": rival.id, "reason": "replaced"}}
+                reply.setdefault(key, []).append(about | {"reason": rival.reason, "settle": settle})
+        if any(rival.conflict for rival in (*result.conflicts, *result.review)):
+            reply["next"] = _HOW_TO_SETTLE
         return reply
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lorewell.recall.offers import PASSAGES_OF_A_NOTE, Offer
+from lorewell.recall.recency import state_other_values
 
 # In log odds. A short note is judged whole, so its neighbours have to be nearly as good. Which
 # passage of which long note has the answer is far less certain.
@@ -45,7 +46,23 @@ def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Cho
             passed_over.append((offer, why_not))
         else:
             given.append(offer)
-    return Choice(given, passed_over)
+    return Choice(_newer_first(given), passed_over)
+
+
+def _newer_first(given: list[Offer]) -> list[Offer]:
+    """A fact brings the one that may replace it. A note goes before an older one on its matter."""
+    ordered: list[Offer] = []
+    for offer in given:
+        ordered += [offer.newer] if offer.newer else []
+        outdated = (at for at, earlier in enumerate(ordered) if _may_update(offer, earlier))
+        ordered.insert(next(outdated, len(ordered)), offer)
+    return ordered
+
+
+def _may_update(offer: Offer, other: Offer) -> bool:
+    is_on_its_matter = 2 * len(offer.words & other.words) >= max(len(other.words), 1)
+    is_newer = offer.hit.date > other.hit.date
+    return is_newer and is_on_its_matter and state_other_values(offer.passage, other.passage)
 
 
 def _why_behind(offer: Offer, best: Offer, given: list[Offer], least_odds: float) -> str:

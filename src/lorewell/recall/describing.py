@@ -10,6 +10,7 @@ from lorewell.index.recall_labels import RULE, name_key
 from lorewell.index.records import Content, Entry
 from lorewell.notes.note import shortened
 from lorewell.recall.block import RULE_FLAG, UNVOUCHED_FLAG, Recalled
+from lorewell.recall.recency import newer_rivals
 from lorewell.recall.vouching import vouched_rules
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.wiki import Wiki
@@ -44,6 +45,8 @@ class Describer:
             flags.append(lapse)
         elif entry.row in self._rules:
             flags.insert(0, RULE_FLAG if entry.row in self._vouched else UNVOUCHED_FLAG)
+        for newer in newer_rivals(self._wiki.layout, self._catalog, entry)[:1]:
+            flags.append(f"older, and may be replaced by {newer.id}")
         if entry.type == "hypothesis":
             flags.append("hypothesis")
         return Recalled(

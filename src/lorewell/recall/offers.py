@@ -6,8 +6,9 @@ from lorewell.index.catalog import Catalog
 from lorewell.notes.standing_rules import states_a_rule
 from lorewell.recall.block import Recalled
 from lorewell.recall.describing import Describer, Standing
-from lorewell.recall.excerpts import RECORDS, Piece, pieces_of
+from lorewell.recall.excerpts import RECORDS, Piece, passages_of, pieces_of
 from lorewell.recall.matching import Match
+from lorewell.recall.recency import newer_rivals
 from lorewell.recall.relevance import score_of
 from lorewell.wiki.wiki import Wiki
 
@@ -36,6 +37,7 @@ class Offer:
     is_long: bool
     is_conversation: bool
     cites: tuple[str, ...]  # the aliases of the sources that it rests on
+    newer: "Offer | None" = None  # a later fact that may replace it
 
 
 def offers_of(
@@ -49,8 +51,23 @@ def offers_of(
         has_room = len(kept) < most or (match.evidence.sets_a_rule and len(kept) < most + _SPARE)
         if not match.claim and has_room and same_note < PASSAGES_OF_A_NOTE:
             kept.append(match)
-    describer = Describer(wiki, catalog, standing, (match.entry for match in kept))
-    return [_offer(catalog, describer, match) for match in kept]
+    newer = [_newer_rival(wiki, catalog, match) for match in kept]
+    describer = Describer(wiki, catalog, standing, (m.entry for m in [*kept, *newer] if m))
+    return [
+        replace(
+            _offer(catalog, describer, match), newer=later and _offer(catalog, describer, later)
+        )
+        for match, later in zip(kept, newer, strict=True)
+    ]
+
+
+def _newer_rival(wiki: Wiki, catalog: Catalog, match: Match) -> Match | None:
+    for entry in newer_rivals(wiki.layout, catalog, match.entry)[:1]:
+        content = catalog.content(entry.row)
+        for passage in passages_of(entry, content)[:1]:
+            claim = f"it may replace {match.entry.id}"
+            return replace(match, entry=entry, content=content, passage=passage, claim=claim)
+    return None
 
 
 def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:

@@ -1,0 +1,53 @@
+"""The facts anywhere in a base that a new claim may replace or repeat.
+
+Nothing is done to them. Its writer is told, and usually knows.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from lorewell import clock, limits
+from lorewell.facts.matching import Match, Matcher
+from lorewell.facts.staging import Staging
+from lorewell.index.languages import is_english
+from lorewell.index.query import parse_query
+from lorewell.models.model import ModelError
+from lorewell.notes.statement import Statement
+
+_BY_WORDS, _BY_MEANING = 4, 3
+_ALL_UP_TO = 6
+_MOST_JUDGED = 2
+
+
+def find_rivals(
+    staging: Staging, matcher: Matcher, fact: Statement, dealt_with: Collection[str] = ()
+) -> list[Match]:
+    """The likeliest first. `dealt_with` has the paths of the facts to pass over."""
+    today = clock.today().isoformat()
+    paths = [p for p in _nearest(staging, fact.text) if p not in dealt_with and staging.exists(p)]
+    others = {
+        path: other.text
+        for path, other in zip(paths, map(staging.fact, paths), strict=True)
+        if other.text and fact.overlaps(other, today) and staging.id_of(path) not in fact.distinct
+    }
+    promise = {path: matcher.promise(fact.text, text) for path, text in others.items()}
+    likeliest = sorted(filter(promise.get, promise), key=lambda path: (-promise[path], path))
+    doubts = ((path, matcher.doubt(fact.text, others[path])) for path in likeliest[:_MOST_JUDGED])
+    return [Match(path, "unsure", reason) for path, reason in doubts if reason]
+
+
+def _nearest(staging: Staging, text: str) -> list[str]:
+    wiki, catalog = staging.wiki, staging.catalog
+    facts = catalog.rows_labelled("type", ["fact"])
+    rows = list(facts)
+    if len(facts) > _ALL_UP_TO:
+        among = None if len(facts) == catalog.size else facts
+        keywords = wiki.index.keywords(catalog)
+        weights = parse_query(keywords, text[: limits.QUERY_CHARS].replace('"', " ")).weights
+        rows = [each.row for each in keywords.search(weights, _BY_WORDS, among=among)]
+        space = wiki.meaning.space(catalog, asked_for=False)[0] if wiki.meaning.is_wanted else None
+        if space and (is_english(text) or not space.model.english_only):
+            with suppress(ModelError):
+                rows += space.matrix.nearest(space.embed_query(text), _BY_MEANING, among)
+    entries = catalog.entries_by_row(rows).values()
+    return sorted(entry.path for entry in entries if entry.kind == "fact")

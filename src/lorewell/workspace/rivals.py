@@ -1,0 +1,23 @@
+"""Telling a fact's writer of the facts in other bases that it may replace or repeat."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lorewell.errors import LorewellError
+from lorewell.facts.learning import Learned, rivals_in
+from lorewell.workspace.locations import Location
+from lorewell.workspace.workspace import Workspace
+
+
+def with_rivals_elsewhere(
+    workspace: Workspace, learned: Learned, home: str, places: Sequence[Location]
+) -> Learned:
+    """`home` is the path of the fact's own base. One that can't be read is passed over."""
+    review = list(learned.review)
+    for place in places:
+        if place.path != home and place.root.is_dir():
+            wiki = workspace.open(place)._wiki
+            with suppress(LorewellError), wiki.store.call():
+                review += rivals_in(wiki, learned.text)
+    return replace(learned, review=review)
