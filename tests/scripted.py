@@ -43,8 +43,8 @@ class Script:
         return self.status
 
 
-def say(name, *turns):
-    """Leave a Claude Code transcript of a conversation held in the working folder."""
+def say(name, *turns, at=None):
+    """Leave a Claude Code transcript of a conversation held in the working folder, at a time."""
     folder = "".join(c if c.isalnum() else "-" for c in str(Path.cwd()))
     file = Path.home() / ".claude" / "projects" / folder / f"{name}.jsonl"
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,8 @@ def say(name, *turns):
         for number, text in enumerate(turns):
             role = ("user", "assistant")[number % 2]
             message = {"role": role, "content": text}
-            lines.write(json.dumps({"type": role, "sessionId": name, "message": message}) + "\n")
+            record = {"type": role, "sessionId": name, "message": message}
+            lines.write(json.dumps(record | ({"timestamp": at} if at else {})) + "\n")
     return file
 
 

@@ -171,3 +171,33 @@ def test_trajectories_are_opt_in_and_pending_until_distilled(base, workspace):
     assert ids(workspace.recall("thaw a vent", type=["skill", "case"]).hits) == [
         "skills/thaw-a-vent"
     ]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(
+    ("key", "first", "last"),
+    [
+        ("timestamp", "2025-03-03T09:00:00.000Z", "2025-03-05T01:00:00+02:00"),
+        ("timestamp", 1740992400000, 1741129200000),
+        ("created_at", 1740992400, "1741129200.5"),
+    ],
+)
+def test_a_conversation_has_its_own_dates(base, name, key, first, last):
+    *early, final = FORMATS[name]
+    records = [*(record | {key: first} for record in early), final | {key: last}]
+    Path("talk.jsonl").write_text("\n".join(map(json.dumps, records)))
+    stored = base.ingest("talk.jsonl")
+    meta = base.read(stored.source).meta
+    assert [str(meta[key]) for key in ("date", "started", "ended")] == [
+        *("2025-03-04", "2025-03-03T09:00:00Z", "2025-03-04T23:00:00Z")
+    ]
+    assert str(base.read(stored.id).meta["updated"]) == "2025-03-04"
+
+
+@pytest.mark.parametrize(
+    "time", [None, True, "soon", 7, 1e300, "2999-01-01", "0001-01-01T00:00+09"]
+)
+def test_a_conversation_with_no_credible_time_has_the_day_of_capture(base, set_day, time):
+    set_day("2026-05-11")
+    Path("talk.jsonl").write_text(json.dumps(claude("user", "Hello.", timestamp=time)))
+    assert str(base.read(base.ingest("talk.jsonl").source).meta["date"]) == "2026-05-11"

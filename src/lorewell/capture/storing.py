@@ -11,7 +11,7 @@ from lorewell import clock, limits
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
-from lorewell.notes import yaml_values
+from lorewell.notes import splice, yaml_values
 from lorewell.notes.encoding import decode, readable
 from lorewell.notes.marks import STUB_LINE, Citation
 from lorewell.notes.names import fold, portability_problem, slug
@@ -140,6 +140,8 @@ class _Storing:
             for e in dependants(self.wiki, self.catalog, old.path)
             if not self._is_untouched(e, alias)
         ]
+        if self._goes_on(old):  # all that its facts quote was still said
+            pages = [entry for entry in pages if entry.kind != "fact"]
         claims = [
             (e, c)
             for e in pages
@@ -179,7 +181,7 @@ class _Storing:
             # A note's own frontmatter becomes text here, and its first key would be the summary.
             if (own := Note(material.text)).block and own.summary:
                 meta["summary"] = redact(own.summary)
-        meta |= {"origin": self._origin, "date": clock.today().isoformat()}
+        meta |= {"origin": self._origin, "date": self._own_day or clock.today().isoformat()}
         meta |= {"extractor": material.extractor, "sha256": material.sha256}
         meta["text_sha256"] = text_hash(material.text)
         outside_history: tuple[str, bytes] | None = None
@@ -211,7 +213,11 @@ class _Storing:
             meta |= {"type": "source", "status": "skeleton", **packet}
         head = yaml_values.block(meta)
         given = Note(f"{head}The captured text is in [[sources/{alias}]].\n\n{STUB_LINE}\n")
-        return shape.compose(self.wiki.layout, given, None, alias, None)
+        stub = shape.compose(self.wiki.layout, given, None, alias, None)
+        if self._own_day:
+            for key in ("created", "updated") if stub.has("updated") else ("created",):
+                stub = splice.set_meta(stub, key, self._own_day)
+        return stub
 
     def _is_untouched(self, entry: Entry, alias: str) -> bool:
         note = Note.from_bytes(self.transaction.read(entry.path) or b"")
@@ -220,6 +226,17 @@ class _Storing:
     def _has_same_text(self, old: Entry) -> bool:
         content = self.catalog.content(old.row)
         return text_hash(content.text[content.body_start :]) == text_hash(self.material.text)
+
+    def _goes_on(self, old: Entry) -> bool:
+        """Whether the material is the same conversation, with more at its end."""
+        content = self.catalog.content(old.row)
+        before = content.text[content.body_start :].strip("\n")
+        return old.type == "conversation" and self.material.text.startswith(before)
+
+    @property
+    def _own_day(self) -> str:
+        """The day on which a conversation ended, if its transcript tells."""
+        return str(self.material.meta.get("ended", ""))[:10]
 
     @property
     def _origin(self) -> str:

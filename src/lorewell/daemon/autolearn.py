@@ -1,4 +1,4 @@
-"""Auto-learn: each finished conversation becomes a page in a base of its own."""
+"""Auto-learn: each finished conversation becomes a page and facts, in a base of its own."""
 
 import hashlib
 from contextlib import suppress
@@ -15,6 +15,7 @@ from lorewell.errors import (
     Refused,
     storage_errors,
 )
+from lorewell.models.model import NO_MODEL
 from lorewell.store import files
 from lorewell.store.homes import can_be_project
 from lorewell.store.ops import one_line
@@ -53,16 +54,22 @@ def own_base(workspace: Workspace) -> Location | None:
 
 
 def work(workspace: Workspace, places: Places, **how: Any) -> "list[JobStatus]":
-    """Take up the queue, and reconcile when due. Returns the jobs that aren't done yet."""
+    """Take up the queue, and reconcile when due. Returns the jobs that aren't done yet.
+
+    Conversations are taken one at a time and oldest first, so each sees what the last taught.
+    """
     if not workspace.settings()["autolearn.enabled"]:
         return []
     with places.locked("autolearn"):
-        for file in queued(places):
+        unfinished = _follow_up(workspace, places)
+        for file in sorted(queued(places), key=_ended):
+            if any(_is_being_answered(workspace, job) for job in unfinished):
+                break
             item = files.read_json(file, {})
             _start(workspace, places, item, how)
             if files.read_json(file, {}) == item:  # or it was resumed, and has ended again
                 file.unlink(missing_ok=True)
-        unfinished = _follow_up(workspace, places)
+            unfinished = _follow_up(workspace, places)
         state, hours = (
             places.read("learning", {}),
             workspace.settings()["autolearn.reconcile_hours"],
@@ -80,6 +87,25 @@ def work(workspace: Workspace, places: Places, **how: Any) -> "list[JobStatus]":
                 state.setdefault("runs", {})[run] = None
             unfinished = _follow_up(workspace, places)
         return unfinished
+
+
+def is_own_run(places: Places, run: str) -> bool:
+    """Whether auto-learn started this run, and has yet to see it end."""
+    return run in places.read("learning", {}).get("runs", {})
+
+
+def _ended(file: Path) -> str:
+    """When a queued conversation ended. One whose transcript doesn't tell counts as just now."""
+    from lorewell.sources.transcripts import last_steps
+
+    steps = last_steps(Path(files.read_json(file, {}).get("file", "")))
+    return max((step.at for step in steps), default="") or "now"
+
+
+def _is_being_answered(workspace: Workspace, job: "JobStatus") -> bool:
+    """A run that failed, or that an agent left behind for a provider, holds up no other."""
+    is_for_agents = workspace.settings()["provider"] == NO_MODEL
+    return job.status == "running" or (job.status == "waiting" and is_for_agents)
 
 
 def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict[str, Any]) -> None:
@@ -114,7 +140,8 @@ def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict
             raise  # the base is at fault, so the conversation can wait
         _log(workspace, f"skip ingest: session {session}: {error.message}")
         return
-    run = workspace.jobs.start("summarize", base, source=source, apply=True, **how)
+    steps = transcripts.as_records(talk.steps)
+    run = workspace.jobs.start("summarize", base, source=source, steps=steps, apply=True, **how)
     if run.status == "waiting":
         _log(workspace, f"ingest waiting: session={session} kms={name} run={run.run} (no provider)")
     elif run.error:

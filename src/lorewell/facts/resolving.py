@@ -51,7 +51,7 @@ def resolve(
 
     def plan(staging: Staging, matcher: Matcher) -> Resolved:
         if conflict.kind in ("fact", "review"):
-            return _settle_facts(staging, matcher, conflict, choice, text)
+            return settle_facts(staging, matcher, conflict, choice, text)
         if conflict.kind == "page":
             _settle_page(staging, conflict, choice, text)
         elif conflict.kind == "sync":
@@ -108,7 +108,7 @@ def _choice(conflict: Disagreement, keep: str) -> Side | str:
     return options[keep]
 
 
-def _settle_facts(
+def settle_facts(
     staging: Staging,
     matcher: Matcher,
     conflict: Disagreement,

@@ -9,6 +9,7 @@ from pydantic import Field
 from lorewell.capture.ingesting import list_sources
 from lorewell.capture.typed import TYPES
 from lorewell.jobs import editing
+from lorewell.jobs.dating import carry_date, day_of
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
@@ -143,6 +144,8 @@ class Digest(Job):
             see = f" See {link(desk, page)}." * (path != page)
             editing.add_text(desk, path, f"> {sign} {found.text}{marker}{see}")
             desk.actions.append(f"Flag a contradiction in {desk.id_of(path)}")
+        if desk.note(source).get_text("type") == "conversation":
+            carry_date(desk, day_of(desk.note(source)))
 
 
 def summary_page(desk: Desk, source: str) -> str | None:

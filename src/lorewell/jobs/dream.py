@@ -1,17 +1,20 @@
 """`dream`: conversations are mined, the attached bases consolidated, and an audit written."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from lorewell import clock
-from lorewell.jobs import duplicates, editing
+from lorewell.jobs import duplicates, editing, insights
+from lorewell.jobs.dating import days_between
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.material import cut, excerpt, parts_left, size_of
+from lorewell.jobs.material import cut, parts_left
 from lorewell.jobs.reconcile import Findings, Reconcile
 from lorewell.jobs.rules import check_grounded
 from lorewell.jobs.runs import Task
@@ -20,15 +23,12 @@ from lorewell.jobs.wording import (
     check_figures,
     line,
 )
-from lorewell.notes.claims import normalised
 from lorewell.notes.links import find_links
-from lorewell.notes.note import Note, shortened
+from lorewell.notes.note import Note
 from lorewell.plurals import plural
 from lorewell.sources import current, transcripts
-from lorewell.sources.quotations import has_quotation
 
 _RECENT = 10
-_OFFERED = 4
 
 
 class Insight(Answer):
@@ -45,13 +45,6 @@ class Mined(Titled):
     insights: list[Insight] = Field(max_length=8)
 
 
-class Placed(Answer):
-    action: Literal["known", "append", "create"]
-    page: str | None = Field(None, description="That knows it, or to append to.")
-    title: Line | None = Field(None, description="Of a new page.", max_length=120)
-    topic: Line | None = Field(None, description="Of a new page: one line.", max_length=300)
-
-
 class Dream(Reconcile):
     """The run's first base is `dreams`, and the others are the attached ones."""
 
@@ -59,7 +52,7 @@ class Dream(Reconcile):
     answers = {
         "title": Titled,
         "mine": Mined,
-        "place": Placed,
+        "place": insights.Placed,
         "merge": duplicates.Merge,
         "pair": Findings,
     }
@@ -68,11 +61,14 @@ class Dream(Reconcile):
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         if base == self.base:
             return frozenset({"create page"} if task.kind == "audit" else ())
+        if task.kind == "place":
+            return insights.POWERS
         return self.powers | ({"delete page", "edit fact"} if task.kind == "merge" else set())
 
     def tasks(self) -> Iterator[Task]:
         seen, records = self.seen(self.base), self.run.scratch.setdefault("conversations", {})
-        for file in current.transcripts_of(Path(self.run.cwd))[: None if self["all"] else _RECENT]:
+        files = current.transcripts_of(Path(self.run.cwd))[: None if self["all"] else _RECENT]
+        for file in sorted(files, key=lambda file: (_ended(file), file.stat().st_mtime)):
             talk, text = _read(file)
             if talk is None:
                 continue
@@ -113,7 +109,8 @@ class Dream(Reconcile):
 
     def take_title(self, desk: Desk, task: Task, answer: Titled) -> None:
         record = self.run.scratch["conversations"][task.data["name"]]
-        check_grounded(answer.title, _read(Path(task.data["file"]))[1])
+        file = Path(task.data["file"])
+        check_grounded(answer.title, f"{_days(file)}\n{_read(file)[1]}")
         record["title"] = record["title"] or answer.title
         task.marks[f"title {task.data['name']}"] = record["title"]
 
@@ -123,53 +120,36 @@ class Dream(Reconcile):
             name: self.desk_of(b).wiki.manifest().get("topic") for b, name in self._attached.items()
         }
         bases = "\n".join(f"- {name}: {topic or 'anything'}" for name, topic in topics.items())
-        material = {"conversation": text, "bases": cut(bases, self.room // 8)}
+        material = {"date": _days(Path(task.data["file"])), "conversation": text}
+        material["bases"] = cut(bases, self.room // 8)
         material |= {"focus": cut(self["focus"], 300)} if self["focus"] else {}
         return Asking(f"conversation {task.data['name']}", material) if text.strip() else None
 
     def take_mine(self, desk: Desk, task: Task, answer: Mined) -> list[Task]:
         name, by_name = task.data["name"], {name: base for base, name in self._attached.items()}
-        text, following = _read(Path(task.data["file"]))[1], []
+        file, following = Path(task.data["file"]), []
+        talk, text = _read(file)
+        steps, known = _spoken(talk), f"{_days(file)}\n{text}"
         for insight in answer.insights:
-            if not has_quotation(text, insight.quote):
-                raise Rejected(
-                    f"{insight.quote[:200]!r} is not in the conversation. Copy it exactly."
-                )
+            evidence = evidence_in(steps, insight.text, insight.quote, _ended(file))
             if insight.base not in by_name:
                 raise Rejected(f"There is no base {insight.base[:60]!r}; use {', '.join(by_name)}.")
             # It is the next question's material, and so would vouch for itself.
-            check_grounded(insight.text, text)
-            check_figures(insight.text, text)
+            check_grounded(insight.text, known)
+            check_figures(insight.text, known)
             for link in find_links(Note(insight.text)):
                 self.desk_of(by_name[insight.base]).require(link.target, ("page", "fact"))
-            data = {"text": insight.text, "from": f"session-{name}"}
+            data = {"text": insight.text, "from": f"session-{name}", "evidence": vars(evidence)}
             following.append(Task("place", by_name[insight.base], data))
         self.take_title(desk, task, answer)
-        return following
+        return sorted(following, key=lambda each: each.data["evidence"]["at"])
 
     def ask_place(self, desk: Desk, task: Task) -> Asking | None:
-        text = task.data["text"]
-        found = desk.find(text, _OFFERED, ("page", "fact"))
-        if any(normalised(text) in normalised(desk.note(path).body) for path in found):
-            return None
-        room = max(600, self.room - size_of(text) - 400) // (len(found) or 1)
-        pages = {f"page {desk.id_of(p)}": excerpt(desk.note(p), text, room) for p in found}
-        return Asking(shortened(text, 60), {"insight": text, **pages})
+        return insights.ask_place(desk, task, self.room)
 
-    def take_place(self, desk: Desk, task: Task, answer: Placed) -> None:
-        text, origin = task.data["text"], task.data["from"]
-        if answer.action == "known":
-            desk.require(answer.page or "", ("page", "fact"))
-        elif answer.action == "append":
-            path = desk.require(answer.page or "")
-            editing.add_text(desk, path, f"- {text}", "Notes")
-            editing.add_to_list(desk, path, "sources", [origin])
-            desk.actions.append(f"Append to {desk.id_of(path)}: {shortened(text)}")
+    def take_place(self, desk: Desk, task: Task, answer: insights.Placed) -> None:
+        if path := insights.take_place(desk, task, answer):
             self.run.scratch.setdefault("touched", {}).setdefault(task.base, []).append(path)
-        else:
-            editing.refuse_twin(desk, answer.title or "")
-            meta = {"topic": answer.topic, "sources": [origin]}
-            editing.create_page(desk, "", answer.title or "", meta, text)
 
     def ask_twin(self, desk: Desk, task: Task) -> list[Task]:
         twin = duplicates.twin_of(desk, task.data["path"])
@@ -228,11 +208,28 @@ def _read(file: Path) -> tuple[transcripts.Conversation | None, str]:
 
 @lru_cache(maxsize=2)
 def _said_in(file: Path, *version: int) -> tuple[transcripts.Conversation | None, str]:
-    """Only what was said. Tools' results would bring back what the bases already hold."""
     with file.open("rb") as stream:
         talk = transcripts.parse(stream)
-    said = [step for step in talk.steps if step.role in ("user", "assistant")] if talk else []
-    return talk, transcripts.render(said)
+    return talk, transcripts.render(_spoken(talk))
+
+
+def _spoken(talk: transcripts.Conversation | None) -> list[transcripts.Step]:
+    """Only what was said. Tools' results would bring back what the bases already hold."""
+    return [step for step in talk.steps if step.role in ("user", "assistant")] if talk else []
+
+
+def _ended(file: Path) -> str:
+    """When a conversation ended: by its own times, or else by its file's."""
+    talk = _read(file)[0]
+    if talk is None:
+        return ""
+    changed = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+    return talk.ended or clock.timestamp(min(changed, clock.now()))
+
+
+def _days(file: Path) -> str:
+    talk = _read(file)[0]
+    return days_between(talk.started if talk else "", _ended(file))
 
 
 def _plain(text: str) -> str:

@@ -8,10 +8,11 @@ from pydantic import Field
 from lorewell import clock
 from lorewell.facts.matching import overlap
 from lorewell.jobs import editing
+from lorewell.jobs.corrections import current_part
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking
 from lorewell.jobs.material import excerpt, numbered, size_of
-from lorewell.jobs.reconcile import current_part, is_aside
+from lorewell.jobs.reconcile import is_aside
 from lorewell.jobs.rules import is_kept
 from lorewell.jobs.wording import (
     MARKER,

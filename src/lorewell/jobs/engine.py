@@ -1,7 +1,7 @@
 """Carrying a run on: building each question, checking each answer, and applying the result."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -72,15 +72,17 @@ class Engine:
         usage.calls += 1
         usage.input_tokens += used[0]
         usage.output_tokens += used[1]
+        changed: set[str] = set()
         try:
             with self._at_desks():
-                if self._material_has_changed(task):
-                    run.question = None
-                    run.notes.append(f"{run.about} changed meanwhile, so it was asked again.")
-                else:
-                    self._take(task, question, given)
+                changed = self._changed_since_asked(task)
+                self._take(task, question, given, changed)
         except Rejected as rejection:
-            self._send_back(question, str(rejection)[:_LONGEST_REASON])
+            if changed:  # the fault may not be the answer's, and the question is out of date
+                run.question = None
+                run.notes.append(f"{run.about} changed meanwhile, so it was asked again.")
+            else:
+                self._send_back(question, str(rejection)[:_LONGEST_REASON])
         self.advance()
 
     def skip(self, why: str) -> None:
@@ -140,7 +142,7 @@ class Engine:
             self.skip(str(error))
             return
         prompt = compose(run.job, task.kind, asking, self._override)
-        question = self._question(prompt, schema_of(self._job.answers[task.kind]))
+        question = self._question(prompt, schema_of(self._job.answer_to(task)))
         planned = self._planned.get(task.base, {})
         read = desk.transaction.originals.items()
         run.shown = {p: (data and blob_hash(data)) or None for p, data in read if p not in planned}
@@ -156,11 +158,26 @@ class Engine:
         else:
             run.question = question
 
-    def _take(self, task: Task, question: Question, given: Any) -> None:
+    def _take(
+        self, task: Task, question: Question, given: Any, changed: Set[str] = frozenset()
+    ) -> None:
+        """`changed` has the files that are no longer as they were when the question was made."""
         run, steps = self.run, self.run.steps
-        answer = parse_answer(self._job.answers[task.kind], given)
-        take = getattr(self._job, f"take_{task.kind}")
-        self._complete(task, lambda desk: take(desk, task, answer), question)
+        answer = parse_answer(self._job.answer_to(task), given)
+
+        def refuse_if_outdated(written: Collection[str]) -> None:
+            if changed and changed & self._job.rests_on(task, written):
+                raise Rejected("The material has changed.")
+
+        def stage(desk: Desk) -> list[Task] | None:
+            refuse_if_outdated(())
+            following: list[Task] | None = getattr(self._job, f"take_{task.kind}")(
+                desk, task, answer
+            )
+            refuse_if_outdated(desk.changes())
+            return following
+
+        self._complete(task, stage, question)
         values = answer.model_dump()
         proposes = run.steps > steps or any(isinstance(v, list) and v for v in values.values())
         record = {"answer": values, "proposes": proposes}
@@ -209,10 +226,10 @@ class Engine:
             prompt = question.prompt.partition(_SENT_BACK)[0] + _SENT_BACK + reason
             run.question = Question(question.id, prompt, question.schema)
 
-    def _material_has_changed(self, task: Task) -> bool:
+    def _changed_since_asked(self, task: Task) -> set[str]:
         read = self._wikis[task.base].folder.read
         shown = self.run.shown.items()
-        return any((((data := read(p)) and blob_hash(data)) or None) != was for p, was in shown)
+        return {p for p, was in shown if (((data := read(p)) and blob_hash(data)) or None) != was}
 
     def _question(self, prompt: str, schema: dict[str, Any]) -> Question:
         digest = hashlib.sha256(prompt.encode(errors="replace")).hexdigest()[:6]

@@ -70,7 +70,8 @@ def compose(job: str, kind: str, asking: Asking, override: Override) -> str:
     # The material can't close a fence whose name depends on the material itself.
     fence = hashlib.sha256(repr(asking.material).encode()).hexdigest()[:6]
     pieces = [f"<{fence} {label}>\n{text}\n</{fence}>" for label, text in asking.material.items()]
-    return "\n\n".join(filter(None, [sections[""], sections.get(kind), _FRAME, *pieces]))
+    chosen = [sections[""], sections.get(kind), sections[asking.also] if asking.also else ""]
+    return "\n\n".join(filter(None, [*chosen, _FRAME, *pieces]))
 
 
 def _sections(text: str, only: tuple[str, ...] | None = None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What a job is: the tasks that it starts with, and for each kind a question and its effect."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -24,10 +24,14 @@ class Answer(BaseModel):
 
 @dataclass(frozen=True)
 class Asking:
-    """`about` names the material in reports, and `material` has its pieces by label."""
+    """`about` names the material in reports, and `material` has its pieces by label.
+
+    `also` names a further section of the job's instructions.
+    """
 
     about: str
     material: dict[str, str]
+    also: str = ""
 
 
 class Job:
@@ -62,6 +66,16 @@ class Job:
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         return self.powers
 
+    def answer_to(self, task: Task) -> type[Answer]:
+        return self.answers[task.kind]
+
+    def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
+        """The files whose change outdates an answer: those of its task, and those that it writes.
+
+        The rest of a question is context, and an answer's links and quotations are checked anyway.
+        """
+        return {*_strings_in(task.data), *task.marks, *written}
+
     def unseen(self, base: str, entries: Iterable[Entry]) -> list[Entry]:
         seen, versions = self.seen(base), self.desk_of(base).catalog.versions()
         return [entry for entry in entries if seen.get(entry.path) != versions.get(entry.path)]
@@ -69,6 +83,14 @@ class Job:
     def _seen(self, base: str) -> dict[str, Any]:
         is_afresh = self.run.options.get("again")
         return {} if is_afresh else Seen(self.desk_of(base).wiki, self.name).marks()
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
 
 
 def schema_of(shape: type[Answer]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
-"""`reconcile`: contradictions between pages are settled, and no claim is ever dropped."""
+"""`reconcile`: contradictions between pages, and between facts, are settled."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Literal
 
@@ -11,12 +11,14 @@ from lorewell import clock
 from lorewell.facts.judges import comparer_for
 from lorewell.facts.matching import overlap
 from lorewell.index.records import Entry
-from lorewell.jobs import editing
+from lorewell.jobs import editing, fact_conflicts
 from lorewell.jobs.ask import dated
+from lorewell.jobs.corrections import BLOCK_MARK, correct, current_part
+from lorewell.jobs.dating import carry_date
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import excerpt
+from lorewell.jobs.material import cut, excerpt, numbered, size_of
 from lorewell.jobs.runs import Task
 from lorewell.jobs.wording import (
     MARKER,
@@ -27,7 +29,6 @@ from lorewell.jobs.wording import (
 )
 from lorewell.models.model import ModelError
 from lorewell.notes.claims import normalised
-from lorewell.notes.encoding import clean
 from lorewell.notes.marks import STUB_LINE, cited_name, find_citations
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
@@ -41,9 +42,11 @@ _MOST_SENTENCES = 300
 _PAIRS_JUDGED = 16
 _LEAST_OVERLAP = 0.1
 _RESTATES = 0.25
-_SETTLED = ("History", "Timeline")
+_SESSION = "session"
+_SENTENCES_SCREENED = 3
+_SENTENCE_BYTES = 300
+_BOILERPLATE = ("The captured text is in", "Description:")
 _TABLE = re.compile(r"^\|.*\n\|[ :|-]+\n(?:\|.*\n?)+", re.MULTILINE)
-_BLOCK_MARK = re.compile(r"\A(?:>\s*)*(?:(?:[-*+]|\d+[.)]|#+) +(?:\[.\] +)?)?")
 
 
 class Finding(Answer):
@@ -60,22 +63,45 @@ class Findings(Answer):
     findings: list[Finding] = Field(max_length=6)
 
 
+class Screened(Answer):
+    findings: list[int] = Field(description="The numbers of the pairs that disagree.")
+
+
 class Reconcile(Job):
     name = "reconcile"
     powers = frozenset({"create page", "edit page"})
-    answers = {"pair": Findings}
+    answers = {"pair": Findings, "facts": fact_conflicts.Rulings, "sentences": Screened}
     options = {"focus": None}
+
+    def powers_in(self, base: str, task: Task) -> frozenset[str]:
+        return fact_conflicts.POWERS if task.kind == "facts" else self.powers
+
+    def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
+        """In a batch, each pair is checked by itself, so a change to one spoils no other."""
+        return set() if task.kind in ("facts", "sentences") else super().rests_on(task, written)
 
     def tasks(self) -> Iterator[Task]:
         desk = self.desk_of(self.base)
+        facts = desk.find(self["focus"], _IN_FOCUS, ["fact"]) if self["focus"] else None
+        yield from fact_conflicts.tasks(desk, self.base, self.seen(self.base), facts, self.room)
         pages = self._in_focus(desk)
         # A new source may outdate pages that haven't changed.
-        for entry in self.unseen(self.base, pages + desk.entries("source") * (not self["focus"])):
+        changed = self.unseen(self.base, pages + desk.entries("source") * (not self["focus"]))
+        for entry in changed:
             yield Task("note", self.base, {"path": entry.path}, {entry.path: ""})
+        rows = desk.catalog.rows_labelled("category", [_SESSION])
+        if sessions := {entry.path: "" for entry in changed if entry.row in rows}:
+            yield Task("sessions", self.base, marks=sessions)
 
     def _in_focus(self, desk: Desk) -> list[Entry]:
         found = desk.find(self["focus"], _IN_FOCUS) if self["focus"] else None
         return [entry for entry in desk.entries("page") if found is None or entry.path in found]
+
+    def ask_facts(self, desk: Desk, task: Task) -> Asking | None:
+        return fact_conflicts.ask(desk, task)
+
+    def take_facts(self, desk: Desk, task: Task, answer: fact_conflicts.Rulings) -> None:
+        fact_conflicts.take(desk, task, answer)
 
     def ask_note(self, desk: Desk, task: Task) -> list[Task]:
         """Choose the pairs that a changed note is worth asking about."""
@@ -89,12 +115,42 @@ class Reconcile(Job):
             older = (page for page in others if _is_newer(desk, path, page))
             pairs = [(page, path) for page in older if _bears_on(desk, path, page)]
         else:
-            pairs = [(min(path, other), max(path, other)) for other in others]
+            pairs = []
+            for other in others:
+                pair = min(path, other), max(path, other)
+                if _is_session(note) and _is_session(desk.note(other)):
+                    self.run.scratch.setdefault("sessions", []).append(pair)
+                else:
+                    pairs.append(pair)
             sources = desk.find(query, 2, ["source"]) if _cited(desk, note) else []
             pairs += [(path, source) for source in sources if _is_newer(desk, source, path)]
         return [
             Task("pair", task.base, {"first": first, "second": second}) for first, second in pairs
         ]
+
+    def ask_sessions(self, desk: Desk, task: Task) -> list[Task]:
+        """Any two conversations of a project are alike, so their pages are screened in bulk."""
+        tasks, used = [], self.room
+        for first, second in sorted(set(map(tuple, self.run.scratch.get("sessions", [])))):
+            for sentences in _restated(desk, first, second):
+                shown = " / ".join(cut(line(each), _SENTENCE_BYTES) for each in sentences)
+                if used + size_of(shown) > self.room:
+                    tasks.append(Task("sentences", task.base, {"pairs": []}))
+                    used = 0
+                tasks[-1].data["pairs"].append([first, second, shown])
+                used += size_of(shown) + len("100. \n")
+        return tasks
+
+    def ask_sentences(self, desk: Desk, task: Task) -> Asking:
+        pairs = numbered([shown for _, _, shown in task.data["pairs"]])
+        return Asking("the pages of conversations", {"pairs": pairs})
+
+    def take_sentences(self, desk: Desk, task: Task, answer: Screened) -> list[Task]:
+        pairs = dict(enumerate(task.data["pairs"], 1))
+        if wrong := [number for number in answer.findings if number not in pairs]:
+            raise Rejected(f"There is no pair {wrong[0]}.")
+        pages = dict.fromkeys(tuple(pairs[number][:2]) for number in answer.findings)
+        return [Task("pair", task.base, {"first": a, "second": b}) for a, b in pages]
 
     def ask_pair(self, desk: Desk, task: Task) -> Asking | None:
         first, second = task.data["first"], task.data["second"]
@@ -139,6 +195,10 @@ class Reconcile(Job):
                 continue  # the page is already right, and a source is never changed
             settle = _rewrite if finding.verdict == "clear_winner" else _add_timeline
             settle(desk, finding, old, new)
+        # Settling brings no news to a conversation's record, or to a page at odds with itself.
+        carry_date(
+            desk, "", [p for p in paths if paths[0] == paths[1] or _is_session(desk.note(p))]
+        )
         self.run.scratch.setdefault("asked", {})[f"{task.base} {paths[0]} {paths[1]}"] = True
 
 
@@ -151,22 +211,9 @@ def is_aside(note: Note) -> bool:
     )
 
 
-def current_part(note: Note) -> Note:
-    """Without the sections that record what is no longer claimed."""
-    for start, end in reversed(_settled(note)):
-        note = note.spliced(start, end, "")
-    return note
-
-
-def _settled(note: Note) -> list[tuple[int, int]]:
-    """A section of that name may hold footnotes too, which belong to the whole page."""
-    spans: list[tuple[int, int]] = []
-    for section in sections(note):
-        start, is_inside = section.heading.start, bool(spans) and section.end <= spans[-1][1]
-        if section.heading.level > 1 and section.heading.text in _SETTLED and not is_inside:
-            footnotes = re.search(r"[\r\n]\[\^", note.text[start : section.end])
-            spans.append((start, start + footnotes.start() if footnotes else section.end))
-    return spans
+def _is_session(note: Note) -> bool:
+    """Whether a page records one conversation, and so speaks only of its own day."""
+    return note.get_text("category") == _SESSION
 
 
 def _pass_of(desk: Desk, first: str, second: str) -> str | None:
@@ -210,6 +257,17 @@ def _alike_sentences(first: Note, second: Note) -> list[tuple[str, str]]:
     return [(a, b) for _, a, b in sorted(scored.values())[:_PAIRS_JUDGED]]
 
 
+def _restated(desk: Desk, first: str, second: str) -> list[tuple[str, str]]:
+    """The sentences of two pages that are alike enough to give one thing two values."""
+    notes = [current_part(desk.note(path)) for path in (first, second)]
+    alike = [
+        pair
+        for pair in _alike_sentences(*notes)
+        if overlap(*pair) >= _RESTATES and not any(each.startswith(_BOILERPLATE) for each in pair)
+    ]
+    return alike[:_SENTENCES_SCREENED] if alike and _may_disagree(desk, notes, alike) else []
+
+
 def _may_disagree(desk: Desk, notes: list[Note], alike: list[tuple[str, str]]) -> bool:
     """With no judge, or in a language that it doesn't know, nothing is ruled out."""
     comparer = comparer_for(desk.wiki)
@@ -250,25 +308,16 @@ def _bears_on(desk: Desk, source: str, page: str) -> bool:
 
 def _rewrite(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple[str, str]) -> None:
     (path, quote), (winner, evidence) = old, new
-    # The bullet stays in the page, and the old claim's footnotes go with it into the history.
-    quote = _BLOCK_MARK.sub("", quote)
-    replacement = _BLOCK_MARK.sub("", line(MARKER.sub("", finding.replacement or "")))
+    quote = BLOCK_MARK.sub("", quote)
+    replacement = BLOCK_MARK.sub("", line(MARKER.sub("", finding.replacement or "")))
     if not replacement or normalised(replacement) == normalised(MARKER.sub("", quote)):
         raise Rejected("A clear winner needs a `replacement`: the outdated sentence, corrected.")
     check_figures(replacement, f"{quote} {desk.note(winner).body}")
     is_source = desk.layout.kind_of(winner) == "source"
     label = editing.cite(desk, path, winner, evidence) if is_source else ""
-    note = desk.saved(path)
-    start, end = editing.span_of(desk, path, quote, _settled(note))
-    if re.search(r"\n[ \t>]*(?:\n|[-*+|] |\d+[.)] )", clean(note.text[start:end])):
-        raise Rejected(f"{quote[:200]!r} is several paragraphs, items or rows. Quote just one.")
-    while marker := MARKER.match(note.text, end):
-        end = marker.end()
-    former = line(note.shown[start:end])
     cited = re.sub(r"\s*\|?\Z", lambda edge: label + edge[0], replacement, count=1)
-    editing.replace_span(desk, path, (start, end), cited)
     why = finding.reason + f" See {link(desk, winner)}." * (winner != path)
-    editing.add_text(desk, path, f"- {clock.today()}: this page said “{former}” {why}", "History")
+    correct(desk, path, quote, cited, clock.today().isoformat(), why)
     desk.actions.append(f"Correct {desk.id_of(path)}: {line(quote)!r} → {replacement!r}")
 
 
@@ -289,7 +338,7 @@ def _add_timeline(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple
 
 
 def _entry(quote: str) -> str:
-    return quoted(MARKER.sub("", _BLOCK_MARK.sub("", quote)))
+    return quoted(MARKER.sub("", BLOCK_MARK.sub("", quote)))
 
 
 def _open_conflict(desk: Desk, finding: Finding, claims: list[tuple[str, str]]) -> None:

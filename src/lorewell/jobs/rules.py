@@ -25,6 +25,8 @@ _SET_BY_CODE = (
     "entities",
     "created",
     "updated",
+    "verified_by",
+    "supersedes",
 )
 
 

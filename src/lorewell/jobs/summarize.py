@@ -1,10 +1,18 @@
-"""`summarize`: a captured conversation becomes one page."""
+"""`summarize`: a captured conversation becomes one page, and for auto-learn facts too."""
+
+from collections.abc import Collection
+from functools import cached_property
 
 from pydantic import Field
 
+from lorewell.errors import InvalidInput
 from lorewell.jobs import editing
+from lorewell.jobs.conversation_facts import MOST_FACTS, Claim, known_facts, learn_fact, show_known
+from lorewell.jobs.dating import carry_date, day_of, days_between
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.digest import summary_page
+from lorewell.jobs.engine import ATTEMPTS
+from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking, Job
 from lorewell.jobs.material import parts_of, size_of
 from lorewell.jobs.rules import check_grounded
@@ -12,15 +20,20 @@ from lorewell.jobs.runs import Task
 from lorewell.jobs.wording import (
     Body,
     Line,
+    check_figures,
     line,
 )
 from lorewell.notes import splice
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.note import Note
+from lorewell.notes.statement import as_links
+from lorewell.sources.material import text_hash
+from lorewell.sources.transcripts import Step, render
 from lorewell.store.layout import alias_of
 from lorewell.wiki import shape
 
 _MOST_WORDS = 1500
+_RELATED_PAGES = 5
 
 
 class Notes(Answer):
@@ -33,11 +46,37 @@ class Page(Answer):
     body: Body = Field(min_length=1, description="Markdown, with no title or footnotes.")
 
 
+class NotesWithFacts(Notes):
+    facts: list[Claim] = Field([], max_length=MOST_FACTS)
+
+
+class PageWithFacts(Page):
+    facts: list[Claim] = Field([], max_length=MOST_FACTS)
+
+
 class Summarize(Job):
+    """With `steps`, the conversation's own messages, it also learns facts.
+
+    The source's text can't serve for that, since anybody in it may write `## User`.
+    """
+
     name = "summarize"
     powers = frozenset({"create page", "edit page"})
     answers = {"notes": Notes, "page": Page}
-    options = {"source": None}
+    options = {"source": None, "steps": ()}
+
+    def powers_in(self, base: str, task: Task) -> frozenset[str]:
+        facts = {"create fact", "edit fact", "delete fact"} if self._takes_facts(task) else set()
+        return self.powers | facts
+
+    def answer_to(self, task: Task) -> type[Answer]:
+        if self._takes_facts(task):
+            return PageWithFacts if task.kind == "page" else NotesWithFacts
+        return super().answer_to(task)
+
+    def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
+        """The page and the facts are written as they are by then, so only the source counts."""
+        return {task.data.get("source", "")}
 
     def tasks(self) -> list[Task]:
         desk = self.desk_of(self.base)
@@ -46,7 +85,14 @@ class Summarize(Job):
         if not self.unseen(self.base, filter(None, [entry])):
             return []
         self.run.scratch |= {"text": None, "notes": []}
-        return [Task("page", self.base, {"source": source}, {source: ""})]
+        marks: dict[str, object] = {source: ""}
+        if steps := self._steps:
+            # Of a conversation that went on, only the rest is read.
+            count, digest = self.seen(self.base).get(f"steps of {source}", (0, ""))
+            if count < len(steps) and text_hash(render(steps[:count])) == digest:
+                self.run.scratch["read"] = count
+            marks[f"steps of {source}"] = [len(steps), text_hash(render(steps))]
+        return [Task("page", self.base, {"source": source}, marks)]
 
     def ask_page(self, desk: Desk, task: Task) -> Asking | list[Task]:
         """A text that is too long is boiled down to notes, and those again, until it fits."""
@@ -56,19 +102,22 @@ class Summarize(Job):
                 raise Rejected("a part of the conversation was skipped, so no page was written.")
             text = "\n".join(scratch["notes"])
         else:
-            text = desk.note(source).body
-        room = self.room * 5 // 6
+            text = render(self._new_steps) or desk.note(source).body
+        room = self.room * (4 if self["steps"] else 5) // 6
         if size_of(text) > room:
             spans = parts_of(text, room)
             scratch |= {"text": text, "notes": []}
             data = {"source": source, "rounds": task.data.get("rounds", 0) + 1, "parts": len(spans)}
-            parts = [Task("notes", task.base, {"span": span}) for span in spans]
+            about = {"source": source, "rounds": task.data.get("rounds", 0)}
+            parts = [Task("notes", task.base, {"span": span, **about}) for span in spans]
             return [*parts, Task("page", task.base, data)]
         own = summary_page(desk, source)
-        related = [path for path in desk.find(text, 7) if path != own]
+        related = [path for path in desk.find(text, _RELATED_PAGES + 1) if path != own]
         label = "notes on the conversation" if task.data.get("rounds") else "conversation"
-        material = {label: text, "existing pages": desk.listing(related, self.room // 6)}
-        return Asking(desk.id_of(source), material)
+        material = {"date": _days(desk.note(source)), label: text}
+        if related:
+            material["existing pages"] = desk.listing(related, self.room // 6)
+        return self._asking(desk, task, desk.id_of(source), material, text)
 
     def take_page(self, desk: Desk, task: Task, answer: Page) -> None:
         source = task.data["source"]
@@ -94,14 +143,20 @@ class Summarize(Job):
             editing.save(desk, page, editing.without_stale_marker(note, source))
             editing.add_text(desk, page, _demoted(answer.body), "As the conversation went on")
             desk.actions.append(f"Extend {desk.id_of(page)}")
+        facts = self.run.scratch.get("facts", [])
+        if isinstance(answer, PageWithFacts):
+            facts = facts + self._learn(desk, task, answer.facts)
+        # The links get the page marked stale when one of its facts is replaced.
+        if links := as_links([desk.id_of(p) for p in dict.fromkeys(facts) if desk.exists(p)]):
+            editing.add_to_list(desk, page, "facts", links)
+        carry_date(desk, day_of(desk.note(source)), [page])
         self.run.answer = desk.id_of(page)
 
     def ask_notes(self, desk: Desk, task: Task) -> Asking:
         start, end = task.data["span"]
         part = self.run.scratch["text"][start:end]
-        return Asking(
-            f"part {len(self.run.scratch['notes']) + 1}", {"part of a conversation": part}
-        )
+        about = f"part {len(self.run.scratch['notes']) + 1}"
+        return self._asking(desk, task, about, {"part of a conversation": part}, part)
 
     def take_notes(self, desk: Desk, task: Task, answer: Notes) -> None:
         notes = "\n".join(f"- {line(note)}" for note in answer.notes)
@@ -109,7 +164,55 @@ class Summarize(Job):
             raise Rejected(f"The notes must be under {self.room // 4} bytes in all.")
         # They are the next question's material, and so would vouch for themselves.
         check_grounded(notes, self.run.scratch["text"])
+        if isinstance(answer, NotesWithFacts):
+            self.run.scratch.setdefault("facts", []).extend(self._learn(desk, task, answer.facts))
         self.run.scratch["notes"].append(notes)
+
+    def _takes_facts(self, task: Task) -> bool:
+        """Facts come from the conversation's own words, and never from notes on it."""
+        return bool(self["steps"]) and not task.data.get("rounds")
+
+    def _asking(
+        self, desk: Desk, task: Task, about: str, material: dict[str, str], text: str
+    ) -> Asking:
+        if not self._takes_facts(task):
+            return Asking(about, material)
+        task.data["known"] = known = known_facts(desk, text)
+        if known:
+            material["known facts"] = show_known(desk, known, self.room // 6)
+        return Asking(about, material, also="facts")
+
+    def _learn(self, desk: Desk, task: Task, claims: list[Claim]) -> list[str]:
+        """Returns the facts' paths. At the last try, a bad claim is dropped to save the rest."""
+        source, steps = task.data["source"], self._new_steps
+        note, paths = desk.note(source), []
+        when = note.get_text("ended") or self.run.started
+        for claim in claims:
+            try:
+                evidence = evidence_in(steps, claim.text, claim.quote, when)
+                check_figures(claim.text, f"{_days(note)}\n{note.body}")
+                if path := learn_fact(desk, claim, evidence, source, task.data["known"]):
+                    paths.append(path)
+            except Rejected as rejection:
+                if len(self.run.rejections) < ATTEMPTS - 1:
+                    raise
+                self.run.notes.append(f"A fact was left out: {rejection}")
+        return paths
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        try:
+            return [Step(**record) for record in self["steps"]]
+        except TypeError as error:
+            raise InvalidInput("`steps` are not a conversation's.", "Leave them out.") from error
+
+    @property
+    def _new_steps(self) -> list[Step]:
+        return self._steps[self.run.scratch.get("read", 0) :]
+
+
+def _days(source: Note) -> str:
+    return days_between(source.get_text("started"), source.get_text("date")) or "unknown"
 
 
 def _demoted(body: str) -> str:

@@ -20,6 +20,7 @@ MATERIAL_BYTES = 5000
 _TEXT_OPTION = {"dump": "text", "ask": "text", "challenge": "text", "reconcile": "focus"}
 _TEXT_OPTION |= {"dream": "focus", "digest": "source", "summarize": "source"}
 _TEXT_OPTION |= {"review": "topic", "hypothesize": "topic"}
+_CALL_AGAIN = "More waits. Call job auto-learn again, until `done` is true."
 _ONLY_FOR = {"source": ("digest", "summarize", "merge"), "ids": ("verify",)}
 
 
@@ -89,7 +90,12 @@ class Job(Tool):
             status = jobs.next(run)
         if self.apply and status.status == "planned":
             status = jobs.apply(run)
-        return _reply(status, self.offset)
+        reply = _reply(status, self.offset)
+        is_over = status.done and not session.is_confined
+        is_learning = is_over and autolearn.is_own_run(Places.of(session.workspace), run)
+        if is_learning and _learning_left(session):
+            return reply | {"done": False, "then": _CALL_AGAIN}
+        return reply
 
 
 def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
@@ -125,16 +131,23 @@ def _reply(status: Any, offset: int) -> Reply:
     reply |= {"failure": shorten(status.error["message"])} if status.error else {}
     if status.status == "planned":
         reply["next"] = "Read the plan with action=diff, or call with `run` and apply=true."
-    room = REPLY_BYTES - size_of(reply) - 100
+    room = REPLY_BYTES - size_of(reply) - 200
     return reply | ({"answer": shorten(status.answer, room)} if status.answer else {})
 
 
 def _auto_learn(session: Session) -> Reply:
+    unfinished = _learning_left(session)
+    if not unfinished:
+        return {"done": True}
+    first = next((job for job in unfinished if job.question), unfinished[0])
+    return _reply(first, 0) | {"then": _CALL_AGAIN}
+
+
+def _learning_left(session: Session) -> list[Any]:
+    """Start what auto-learn has to do next, and give its jobs that aren't done."""
     workspace = session.workspace
     how = {"background": True, "material_bytes": MATERIAL_BYTES}
-    unfinished = autolearn.work(workspace, Places.of(workspace), **how)
-    more = {"then": "Call job auto-learn again, until it is done."}
-    return _reply(unfinished[0], 0) | more if unfinished else {"done": True}
+    return autolearn.work(workspace, Places.of(workspace), **how)
 
 
 def prompts() -> list[types.Prompt]:

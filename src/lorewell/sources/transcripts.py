@@ -17,6 +17,7 @@ from lorewell import limits
 from lorewell.notes.encoding import clean
 from lorewell.notes.secrets import redact
 from lorewell.sources.material import Material
+from lorewell.sources.timestamps import time_of
 
 _RESULT_CHARS = 4000
 _SHOWN_CHARS = 300
@@ -38,13 +39,17 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Step:
-    """`role` is user, assistant, call or result. A call's text is its arguments."""
+    """`role` is user, assistant, call or result. A call's text is its arguments.
+
+    `at` is its time in UTC, or else the last that the transcript gave before it, or "".
+    """
 
     role: str
     text: str
     tool: str = ""
     call_id: str = ""
     is_error: bool = False
+    at: str = ""
 
 
 @dataclass
@@ -60,12 +65,20 @@ class Conversation:
         first = next((step.text for step in self.steps if step.role == "user"), "Conversation")
         return " ".join((self.title or first).split())[:80]
 
+    @property
+    def started(self) -> str:
+        return min((step.at for step in self.steps if step.at), default="")
+
+    @property
+    def ended(self) -> str:
+        return max((step.at for step in self.steps), default="")
+
 
 def parse(stream: BinaryIO) -> Conversation | None:
     """None if the stream holds no conversation. It is read line by line."""
     talk = Conversation()
     nodes: dict[str, tuple[str | None, list[Step]]] = {}
-    last, is_data = None, False
+    last, is_data, at = None, False, ""
     recalled: list[str] = []
     for record in _records(stream):
         if record is None:
@@ -78,7 +91,9 @@ def parse(stream: BinaryIO) -> Conversation | None:
         )
         if record.get("isSidechain"):
             continue
-        steps = [] if record.get("isMeta") else list(_steps(record))
+        at = time_of(record) or at
+        is_hosts = record.get("isMeta") or record.get("isCompactSummary")
+        steps = [] if is_hosts else [replace(step, at=at) for step in _steps(record)]
         node = record.get("uuid") or ("parentId" in record and record.get("id"))
         if isinstance(node, str):
             parent = (
@@ -118,7 +133,7 @@ def last_steps(file: Path) -> list[Step]:
     for line in reversed(lines):
         record = _load(line.decode("utf-8-sig", errors="replace"))
         if isinstance(record, dict) and not (record.get("isSidechain") or record.get("isMeta")):
-            steps[:0] = _steps(record)
+            steps[:0] = [replace(step, at=time_of(record)) for step in _steps(record)]
         if sum(step.role == "user" for step in steps) >= _TAIL_PROMPTS:
             break
     return steps
@@ -152,15 +167,33 @@ def render(steps: list[Step]) -> str:
         if role != speaker:
             parts.append(f"## {role.capitalize()}")
             speaker = role
-        brief = " ".join(step.text[:_SHOWN_CHARS].split()) + "…" * (len(step.text) > _SHOWN_CHARS)
         labels = {"call": f"Tool {step.tool}", "result": "Error" if step.is_error else "Result"}
-        parts.append(f"> {labels[step.role]}: {brief}" if step.role in labels else step.text)
+        text = shown_text(step)
+        parts.append(f"> {labels[step.role]}: {text}" if step.role in labels else text)
     return "\n\n".join(parts)
+
+
+def shown_text(step: Step) -> str:
+    """A message whole, and the start of a tool's arguments or result."""
+    if step.role in ("user", "assistant"):
+        return step.text
+    return " ".join(step.text[:_SHOWN_CHARS].split()) + "…" * (len(step.text) > _SHOWN_CHARS)
+
+
+def as_records(steps: list[Step]) -> list[Record]:
+    """The steps as JSON, with no more of their text than `render` needs."""
+    return [
+        vars(step) | {"text": step.text[: _SHOWN_CHARS + 1]}
+        if step.role in ("call", "result")
+        else vars(step)
+        for step in steps
+    ]
 
 
 def as_material(talk: Conversation, origin: str) -> Material:
     """The transcript itself is not kept, because it holds what was redacted."""
     about = {"type": "conversation", "conversation": talk.id, "damaged_lines": talk.damaged_lines}
+    about |= {"date": talk.ended[:10], "started": talk.started, "ended": talk.ended}
     meta = {key: value for key, value in about.items() if value}
     return Material(
         origin, f"{talk.heading}.md", talk.heading, render(talk.steps), talk.format, None, meta=meta
@@ -183,7 +216,12 @@ def _records(stream: BinaryIO) -> Iterator[Record | None]:
             and "type" not in value
             and isinstance(value.get("messages"), list)
         ):
-            value = value["messages"]
+            at = time_of(value)  # for messages that have no time of their own
+            value = [
+                item | {"timestamp": time_of(item) or at} if at else item
+                for item in value["messages"]
+                if isinstance(item, dict)
+            ]
         yield from (
             item
             for item in (value if isinstance(value, list) else [value])
