@@ -90,7 +90,8 @@ class Reconcile(Job):
         for entry in changed:
             yield Task("note", self.base, {"path": entry.path}, {entry.path: ""})
         rows = desk.catalog.rows_labelled("category", [_SESSION])
-        if sessions := {entry.path: "" for entry in changed if entry.row in rows}:
+        versions = desk.catalog.versions()
+        if sessions := {entry.path: versions[entry.path] for entry in changed if entry.row in rows}:
             yield Task("sessions", self.base, marks=sessions)
 
     def _in_focus(self, desk: Desk) -> list[Entry]:

@@ -94,6 +94,13 @@ class Summarize(Job):
             marks[f"steps of {source}"] = [len(steps), text_hash(render(steps))]
         return [Task("page", self.base, {"source": source}, marks)]
 
+    def closing_task(self) -> Task | None:
+        return Task("forget", self.base) if self["steps"] else None
+
+    def ask_forget(self, desk: Desk, task: Task) -> None:
+        """A finished run is kept for weeks, and needs no copy of the conversation."""
+        del self.run.options["steps"]
+
     def ask_page(self, desk: Desk, task: Task) -> Asking | list[Task]:
         """A text that is too long is boiled down to notes, and those again, until it fits."""
         source, scratch = task.data["source"], self.run.scratch
