@@ -100,7 +100,7 @@ def test_a_users_rule_stands_at_the_next_start(learner):
     learner.ended("one", 3, said)
     learner.answer(claim(said, rule=True))
     assert (learner.facts()[said].type, learner.facts()[said].is_verified) == ("policy", True)
-    assert said in hook("SessionStart", source="startup").partition("reference")[0]
+    assert said in hook("SessionStart").partition("in base self_learn. Follow them.")[2]
 
 
 @pytest.mark.parametrize(
