@@ -122,10 +122,13 @@ class Comparer:
         verdict = self.compare(new, old)
         if verdict.relation != "unrelated":
             return verdict.reason
-        if not (_knows(self._judge, new, old) and self.promise(new, old)):
-            return None
         contrast = Contrast(new, old)
-        if contrast.is_of_another_scope:
+        if contrast.is_of_another_scope or not self.promise(new, old):
+            return None
+        # The judge doesn't know that npm and pnpm are two of a kind.
+        if _ends_otherwise(contrast) and contrast.overlap >= _CLOSE_IN_WORDS:
+            return "one says {} and the other {}".format(*contrast.differences)
+        if not _knows(self._judge, new, old):
             return None
         there, back = self._weigh(new, old).contradicts, self._weigh(old, new).contradicts
         if contrast.overlap >= _CLOSE_IN_WORDS and min(there, back) > _MAY_CONTRADICT:
@@ -284,6 +287,14 @@ def _unjudged(contrast: Contrast) -> Verdict:
     if contrast.replacement and contrast.replaces_a_name:
         return Verdict("unsure", "one says {} and the other {}".format(*contrast.replacement))
     return _UNRELATED
+
+
+def _ends_otherwise(contrast: Contrast) -> bool:
+    """Whether the claims differ in their last word alone, and its verb takes only one object."""
+    last_words = tuple(
+        claim.content[-1].text for claim in (contrast.new, contrast.old) if claim.content
+    )
+    return contrast.replacement == last_words
 
 
 def _unhedged(text: str) -> str:

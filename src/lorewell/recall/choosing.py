@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lorewell.recall.offers import PASSAGES_OF_A_NOTE, Offer
-from lorewell.recall.recency import state_other_values
+from lorewell.recall.recency import is_later, state_other_values
 
 # In log odds. A short note is judged whole, so its neighbours have to be nearly as good. Which
 # passage of which long note has the answer is far less certain.
@@ -60,9 +60,16 @@ def _newer_first(given: list[Offer]) -> list[Offer]:
 
 
 def _may_update(offer: Offer, other: Offer) -> bool:
-    is_on_its_matter = 2 * len(offer.words & other.words) >= max(len(other.words), 1)
-    is_newer = offer.hit.date > other.hit.date
-    return is_newer and is_on_its_matter and state_other_values(offer.passage, other.passage)
+    if offer.is_fact and other.is_fact:  # `learn` has told which of those disagree
+        return False
+    is_on_its_matter = 3 * len(offer.words & other.words) >= max(2 * len(other.words), 1)
+    ours, theirs = (_what_it_says(each) for each in (offer, other))
+    return is_on_its_matter and state_other_values(ours, theirs) and is_later(offer.hit, other.hit)
+
+
+def _what_it_says(offer: Offer) -> str:
+    """The sentences that have the cue's words."""
+    return " ".join(piece.text for piece in offer.pieces if piece.words) or offer.passage
 
 
 def _why_behind(offer: Offer, best: Offer, given: list[Offer], least_odds: float) -> str:

@@ -53,12 +53,11 @@ def offers_of(
             kept.append(match)
     newer = [_newer_rival(wiki, catalog, match) for match in kept]
     describer = Describer(wiki, catalog, standing, (m.entry for m in [*kept, *newer] if m))
-    return [
-        replace(
-            _offer(catalog, describer, match), newer=later and _offer(catalog, describer, later)
-        )
-        for match, later in zip(kept, newer, strict=True)
-    ]
+    offers = []
+    for match, later in zip(kept, newer, strict=True):
+        rival = _offer(catalog, describer, later) if later else None
+        offers.append(replace(_offer(catalog, describer, match), newer=rival))
+    return offers
 
 
 def _newer_rival(wiki: Wiki, catalog: Catalog, match: Match) -> Match | None:

@@ -1,9 +1,12 @@
 """Of two notes that may disagree, the newer goes first."""
 
+import os
 import re
+from contextlib import suppress
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
+from lorewell.recall.block import Recalled
 from lorewell.store.layout import Layout
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
@@ -15,6 +18,15 @@ def newer_rivals(layout: Layout, catalog: Catalog, entry: Entry) -> list[Entry]:
     rivals = {rival: _age(catalog, rival) for rival in map(catalog.entry_at, paths) if rival}
     newer = [rival for rival, age in rivals.items() if age > _age(catalog, entry)]
     return sorted(newer, key=rivals.__getitem__, reverse=True)
+
+
+def is_later(first: Recalled, second: Recalled) -> bool:
+    """By their dates or, of one day, by which file was saved last."""
+    if first.date != second.date:
+        return first.date > second.date
+    with suppress(OSError):
+        return os.stat(first.path).st_mtime_ns > os.stat(second.path).st_mtime_ns
+    return False
 
 
 def state_other_values(first: str, second: str) -> bool:
