@@ -60,7 +60,7 @@ def _newer_first(given: list[Offer]) -> list[Offer]:
 
 
 def _may_update(offer: Offer, other: Offer) -> bool:
-    if offer.is_fact and other.is_fact:  # `learn` has told which of those disagree
+    if offer.newer:  # it is known to be the older one
         return False
     is_on_its_matter = 3 * len(offer.words & other.words) >= max(2 * len(other.words), 1)
     ours, theirs = (_what_it_says(each) for each in (offer, other))
