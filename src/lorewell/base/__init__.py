@@ -18,6 +18,7 @@ from lorewell.index.search import Searcher, SearchRequest
 from lorewell.progress import Progress, silent
 from lorewell.store import runs
 from lorewell.store.detecting import detect_layout
+from lorewell.store.homes import project_around
 from lorewell.store.ops import Person
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
@@ -75,6 +76,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             choose_model=lambda: settings.embedder_for(root),
             choose_judge=lambda: settings.reread()["judge"],
             background=background,
+            project=None if served else project_around(settings.start),
         )
 
     def __repr__(self) -> str:
@@ -101,7 +103,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     ) -> reading.Page:
         """Read a page, a section of it or a range of lines, now or as of an op or date."""
         with self._store.call():
-            return reading.read(self._wiki, id, section, lines, as_of, max_bytes)
+            return reading.read(self._wiki, id, section, lines, as_of, max_bytes, checks_code=True)
 
     def write(
         self,

@@ -53,13 +53,16 @@ class FactMethods(Opened):
             results = learn(self._wiki, batch, request)
         return results if is_batch else results[0]
 
-    def update(self, id: str, **fields: Any) -> Updated:
-        """Change a fact's fields. Lists are replaced, and an empty value clears a field."""
+    def update(self, id: str, *, confirm: bool = False, **fields: Any) -> Updated:
+        """Change a fact's fields. Lists are replaced, and an empty value clears a field.
+
+        With `confirm`, or new text, the code that it cites is accepted as it is now.
+        """
         from lorewell.facts.updating import update
 
         request = _take_request(fields)
         with self._store.call():
-            return update(self._wiki, id, fields, request)
+            return update(self._wiki, id, fields, request, confirm=confirm)
 
     def retract(self, id: str, reason: str, **op: Any) -> Change:
         """Withdraw a fact, and mark what was derived from it stale. History keeps it."""

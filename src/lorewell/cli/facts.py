@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from lorewell.anchors.verdicts import marks_of
 from lorewell.cli.framework import (
     Output,
     as_of_option,
@@ -34,7 +35,12 @@ _FIELD_OPTIONS = (
     click.option("--confidence", metavar="0..1", help="How far it is believed."),
     click.option("--domain", "domains", multiple=True, help="A cross-cutting tag; repeatable."),
     click.option("--entity", "entities", multiple=True, help="What it is about; repeatable."),
-    click.option("--ref", "refs", multiple=True, help="Evidence: an id or a URL; repeatable."),
+    click.option(
+        "--ref",
+        "refs",
+        multiple=True,
+        help="Evidence: an id, a URL, or code such as app.py::Timer; repeatable.",
+    ),
     click.option("--sources", metavar="N", help="How many independent sources agree."),
     click.option("--valid-from", metavar="DATE", help="The first day on which it holds."),
     click.option("--valid-to", metavar="DATE", help="The last day on which it holds."),
@@ -89,6 +95,9 @@ def learn(
 @id_argument()
 @click.argument("text", nargs=-1)
 @_field_options
+@click.option(
+    "--confirm", is_flag=True, help="It still holds: accept the code that it cites as it is now."
+)
 @expect_option
 @secrets_option
 @op_options
@@ -161,13 +170,15 @@ def explain(workspace: Workspace, base: str, id: str, as_of: str | None) -> Outp
     Each ref is shown as it was when it was cited, and flagged if it has changed since.
     """
     found = workspace.open(base).explain(id, as_of=as_of)
-    lines = [_fact(found.fact), *["    It has been retracted."] * found.retracted]
+    lines = [_fact(found.fact, with_code=False), *["    It has been retracted."] * found.retracted]
 
     def branch(citing: str, depth: int) -> None:
         for node in (n for n in found.evidence if (n.cited_by, n.depth) == (citing, depth)):
             pad, text = "  " * depth, f": {shortened(node.text)}" if node.text else ""
             flag = "" if node.status in ("current", "external") else f"  [{node.status}]"
             lines.append(f"{pad}{node.id or node.ref}{text}{flag}")
+            if node.at:
+                lines.append(f"{pad}  at: {node.at}")
             lines.extend([f"{pad}  now: {shortened(node.now or '')}"] * bool(node.now))
             branch(node.id or "", depth + 1)
 
@@ -273,9 +284,12 @@ def _rivals(result: Any) -> list[str]:
     return lines
 
 
-def _fact(fact: Any) -> str:
+def _fact(fact: Any, *, with_code: bool = True) -> str:
     about = [fact.type, f"{fact.confidence:g}", plural(fact.sources, "source")]
     about += ["verified"] * fact.is_verified + list(fact.flags)
     if fact.valid_from or fact.valid_to:
         about.append(f"{fact.valid_from or '…'} to {fact.valid_to or '…'}")
-    return f"{fact.id}  [{', '.join(about)}]\n    {shortened(fact.text, 400)}"
+    lines = [f"{fact.id}  [{', '.join(about)}]", shortened(fact.text, 400)]
+    if with_code:
+        lines += marks_of(fact.code)
+    return "\n    ".join(lines)

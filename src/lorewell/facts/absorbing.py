@@ -1,6 +1,8 @@
 """Folding one fact into another that says the same."""
 
 from lorewell import clock
+from lorewell.anchors.refs import Anchor
+from lorewell.facts.anchoring import add_anchors, anchor_refs
 from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
@@ -13,8 +15,13 @@ _MOST_CONFIDENT = 0.99
 _INDEPENDENCE = 0.5
 
 
-def absorb(staging: Staging, path: str, new: Statement, topic: str) -> None:
-    """Keep both wordings and all the evidence. Evidence that is already there counts once."""
+def absorb(
+    staging: Staging, path: str, new: Statement, topic: str, anchors: list[Anchor] | None = None
+) -> None:
+    """Keep both wordings and all the evidence. Evidence that is already there counts once.
+
+    A stored fact brings its `anchors`. A claim that is made now cites the code as it is now.
+    """
     old = staging.fact(path)
     known = {*map(ref_key, old.refs), staging.id_of(path)}
     fresh = [ref for ref in new.refs if ref_key(ref) not in known]
@@ -49,12 +56,22 @@ def absorb(staging: Staging, path: str, new: Statement, topic: str) -> None:
     if new.title and not old.title:
         values["title"] = new.title
     staging.set(path, **values)
+    if anchors is None:
+        anchor_refs(staging, path, new.refs)
+    else:
+        add_anchors(staging, path, [anchor for anchor in anchors if anchor.ref in fresh])
     staging.touch(path)
 
 
-def confirm(staging: Staging, path: str, observation: Statement, topic: str) -> None:
+def confirm(
+    staging: Staging,
+    path: str,
+    observation: Statement,
+    topic: str,
+    anchors: list[Anchor] | None = None,
+) -> None:
     """The hypothesis keeps its id and history, and takes the observation's type and words."""
-    absorb(staging, path, observation, topic)
+    absorb(staging, path, observation, topic, anchors)
     old = staging.fact(path)
     staging.reword(path, observation.text)
     staging.set(

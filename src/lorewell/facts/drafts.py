@@ -21,7 +21,7 @@ FIELDS = (
     *("sources", "refs", "valid_from", "valid_to", "verified_by", "supersedes"),
 )
 _LISTS = ("domains", "entities", "refs", "supersedes")
-_BOOKKEEPING = ("created", "updated", "compared", "confirmed", *RELATIONS)
+_BOOKKEEPING = ("created", "updated", "compared", "confirmed", "anchors", *RELATIONS)
 _FIELD_CHARS = 2000
 _MOST_ITEMS = 200
 

@@ -1,7 +1,7 @@
 """A fact's evidence graph, as it was believed when each ref was written."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import Literal
@@ -16,7 +16,7 @@ from lorewell.store import ids
 from lorewell.store.history import Commit
 from lorewell.wiki.wiki import Wiki
 
-Standing = Literal["current", "changed", "retracted", "missing", "external"]
+Standing = Literal["current", "changed", "moved", "gone", "retracted", "missing", "external"]
 _DEEPEST = 10
 _MOST_NODES = 500
 _REVISIONS = 10
@@ -35,6 +35,7 @@ class Evidence:
     op: str | None = None
     text: str = ""
     now: str | None = None
+    at: str | None = None  # where cited code has moved to
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class _Explainer:
     def __init__(self, wiki: Wiki):
         self._wiki = wiki
         self._history = wiki.store.history
+        self._checker = wiki.code_checker()
         self._changes = cache(self._changes_of)
 
     def explain(self, fact_id: str, as_of: str | None) -> Explanation:
@@ -81,13 +83,16 @@ class _Explainer:
             citing, then, depth = waiting.popleft()
             for ref in read_statement(self._note(then, citing) or Note("")).refs:
                 node, target = self._follow(ref, citing, then, depth)
+                if node.status == "external" and not as_of:
+                    node = self._with_code(node, self._path_now(citing, then))
                 evidence.append(node)
                 if node.kind == "fact" and target not in seen and depth < _DEEPEST:
                     seen.add(target)
                     waiting.append((target, node.op, depth + 1))
         revisions = [self._revision(*each) for each in islice(self._changes(path, op), _REVISIONS)]
         is_gone = self._note(None, self._path_now(path, believed)) is None
-        fact = describe(self._wiki, path, self._note(believed, path) or Note(""))
+        checker = None if believed else self._checker
+        fact = describe(self._wiki, path, self._note(believed, path) or Note(""), None, checker)
         return Explanation(fact, is_gone, op, evidence, revisions, bool(waiting))
 
     def _believed(self, fact_id: str, op: str | None) -> tuple[str, str | None]:
@@ -123,6 +128,14 @@ class _Explainer:
             status = "current" if _substance(kind, now) == _substance(kind, then) else "changed"
         text, latest = _gist(kind, then), _gist(kind, now) if now and status == "changed" else None
         return Evidence(*about, status, layout.id_of(today), kind, op, text, latest), path
+
+    def _with_code(self, node: Evidence, citing: str) -> Evidence:
+        """A ref to the project's code, with what became of that."""
+        note = self._note(None, citing)
+        check = self._checker.check_ref(citing, note, node.ref) if self._checker and note else None
+        if check is None:
+            return node
+        return replace(node, status=check.status, kind="code", now=check.now, at=check.at)
 
     def _first_cited(self, citing: str, op: str | None, target: str) -> tuple[str | None, str]:
         """The op since which the fact has had this ref, and the target's path at that op."""

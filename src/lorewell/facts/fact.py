@@ -1,7 +1,9 @@
 """A fact as callers see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from lorewell.anchors.checking import CodeChecker
+from lorewell.anchors.verdicts import CodeCheck, flags_of
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.marks import find_citations, find_marks
@@ -16,20 +18,29 @@ class Fact(Statement):
     id: str
     path: str
     topic: str
-    flags: tuple[str, ...]  # stale, unsupported, disputed
+    flags: tuple[str, ...]  # stale, unsupported, disputed, changed, gone
     score: float | None = None  # when a query had text
+    code: list[CodeCheck] = field(default_factory=list)  # what became of the code that it cites
 
 
-def describe(wiki: Wiki, path: str, note: Note, score: float | None = None) -> Fact:
+def describe(
+    wiki: Wiki,
+    path: str,
+    note: Note,
+    score: float | None = None,
+    checker: CodeChecker | None = None,
+) -> Fact:
     note = note.cleaned()
+    code = checker.check(path, note) if checker else []
     flags = Checker(wiki.folder).flags(find_marks(note) + dispute_marks(note), find_citations(note))
     return Fact(
         **vars(read_statement(note)),
         id=wiki.layout.id_of(path),
         path=wiki.absolute(path),
         topic=topic_of(wiki.layout, path),
-        flags=flags,
+        flags=flags + flags_of(code),
         score=score,
+        code=code,
     )
 
 

@@ -27,7 +27,10 @@ def commit_plan(
         def run(catalog: Catalog) -> tuple[T, tuple[str, int]]:
             transaction.reset()
             seen = catalog.get("id"), catalog.generation
-            return plan(Staging(wiki, catalog, transaction), matcher), seen
+            staging = Staging(wiki, catalog, transaction)
+            result = plan(staging, matcher)
+            matcher.notes += [note for note in staging.notes if note not in matcher.notes]
+            return result, seen
 
         return wiki.index.use(run)
 

@@ -81,8 +81,11 @@ def find_facts(wiki: Wiki, query: Query) -> Facts:
                 entries.sort(key=lambda entry: (-entry.id.count("/"), -entry.weight, entry.id))
             entries.sort(key=lambda entry: _FIRST.get(entry.type, len(_FIRST)))
         end = query.offset + query.limit
+        checker = wiki.code_checker()
         facts = [
-            describe(wiki, entry.path, Note(catalog.text(entry.row)), scores.get(entry.row))
+            describe(
+                wiki, entry.path, Note(catalog.text(entry.row)), scores.get(entry.row), checker
+            )
             for entry in entries[query.offset : end]
         ]
         return Facts(facts, len(entries), end if end < len(entries) else None, notes)

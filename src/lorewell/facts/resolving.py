@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lorewell import clock
 from lorewell.errors import Conflict, InvalidInput, NotFound
+from lorewell.facts.anchoring import add_anchors, anchors_to_carry
 from lorewell.facts.clashes import settle_clash
 from lorewell.facts.drafts import checked_fields
 from lorewell.facts.inbox import SETTLED, declared_conflicts, read_inbox
@@ -129,6 +130,7 @@ def _settle_facts(
         fold_into(staging, second, first)
         return Resolved(conflict.id, [kept], [gone])
     ours, theirs = staging.fact(first), staging.fact(second)
+    anchors = anchors_to_carry(staging, second)
     stale = withdraw(staging, second, f"retracted in favour of `{kept}`", sparing=first)
     staging.set(first, supersedes=[*ours.supersedes, gone])
     if text is not None:
@@ -138,6 +140,7 @@ def _settle_facts(
             for name in ("refs", "domains", "entities")
         }
         staging.set(first, refs=lists.pop("refs"))
+        add_anchors(staging, first, anchors)
         revise(staging, matcher, first, {"text": text, **lists})
     return Resolved(conflict.id, [kept], [gone], stale)
 

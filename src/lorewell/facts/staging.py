@@ -1,10 +1,13 @@
 """The facts as they would be after a transaction, and the edits that can be made to them."""
 
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 from lorewell import clock
+from lorewell.anchors.checking import CodeChecker
 from lorewell.errors import NotFound, Refused
+from lorewell.facts.anchoring import anchor_refs
 from lorewell.facts.ontology import folder_of
 from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import comparison_stamp, topic_of
@@ -34,7 +37,12 @@ class Staging:
         self.catalog = catalog
         self.transaction = transaction
         self.added: dict[str, str] = {}  # the new facts' paths, with their claims
+        self.notes: list[str] = []  # for the writer
         self._facts: dict[bytes, Statement] = {}
+
+    @cached_property
+    def code(self) -> CodeChecker | None:
+        return self.wiki.code_checker()
 
     def id_of(self, path: str) -> str:
         return self.wiki.layout.id_of(path)
@@ -78,6 +86,8 @@ class Staging:
         kept = {key: value for key, value in values.items() if value not in (None, "", [])}
         self._put(path, Note(f"{yaml_values.block(kept)}{fact.text}\n"))
         self.added[path] = fact.text
+        if fact.refs:
+            anchor_refs(self, path, fact.refs)
         return path
 
     def set(self, path: str, **values: Any) -> None:

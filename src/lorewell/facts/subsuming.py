@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from lorewell.facts.absorbing import absorb, confirm
+from lorewell.facts.anchoring import anchors_to_carry
 from lorewell.facts.learning import keep_apart
 from lorewell.facts.matching import Matcher
 from lorewell.facts.planning import commit_plan
@@ -18,7 +19,17 @@ from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
 _AT_ONCE = 200
-_NOT_CARRIED = (*RELATIONS, "compared", "updated", "sources", "kind", "type", "origin", "refs")
+_NOT_CARRIED = (
+    *RELATIONS,
+    "compared",
+    "updated",
+    "sources",
+    "kind",
+    "type",
+    "origin",
+    "refs",
+    "anchors",
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,8 @@ def subsume(wiki: Wiki, request: Request, paths: Sequence[str] | None = None) ->
 def fold_into(staging: Staging, path: str, keeper: str, *, confirms: bool = False) -> None:
     """Merge one stored fact into another, and point everything that cited it at that one."""
     fact, layout = staging.fact(path), staging.wiki.layout
-    (confirm if confirms else absorb)(staging, keeper, fact, topic_of(layout, path))
+    anchors = anchors_to_carry(staging, path)
+    (confirm if confirms else absorb)(staging, keeper, fact, topic_of(layout, path), anchors)
     note, kept = staging.note(path), staging.note(keeper)
     own = {k: v for k, v in note.meta.items() if k.lower() not in _NOT_CARRIED}
     staging.set(keeper, **{key: value for key, value in own.items() if not kept.has(key.lower())})

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lorewell.errors import InvalidInput
+from lorewell.errors import InvalidInput, Refused
+from lorewell.facts.anchoring import anchor_refs, anchors_to_carry, reanchor
 from lorewell.facts.drafts import checked_fields, frontmatter_of, refuse_problems
 from lorewell.facts.fact import locate_fact
 from lorewell.facts.learning import Learned, Rival, keep_apart, outcome_for
@@ -33,10 +34,24 @@ class Updated:
     notes: list[str] = field(default_factory=list)
 
 
-def update(wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request) -> Updated:
-    """Lists are replaced whole, and an empty value clears its field."""
+def update(
+    wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request, *, confirm: bool = False
+) -> Updated:
+    """Lists are replaced whole, and an empty value clears its field.
+
+    `confirm` says that the fact holds for the code as it is now, which new text implies.
+    """
     given = checked_fields(fields, allow_secrets=request.allow_secrets)
-    if not given or "supersedes" in given or not normalised(given.get("text", "unchanged")):
+    if confirm and wiki.project is None:
+        raise Refused(
+            "No project's files can be read from here, so there is no code to confirm against.",
+            "Confirm the fact from inside the project that it is about.",
+        )
+    if (
+        not (given or confirm)
+        or "supersedes" in given
+        or not normalised(given.get("text", "unchanged"))
+    ):
         raise InvalidInput(
             "An update needs a field to change, and can't empty the text or supersede.",
             "Name the fields. `retract` withdraws a fact, and `learn` supersedes one.",
@@ -45,7 +60,7 @@ def update(wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request
     def plan(staging: Staging, matcher: Matcher) -> tuple[Learned, str]:
         path = locate_fact(wiki, fact_id)
         check_version(staging.id_of(path), staging.transaction.read(path), request.expect)
-        result = revise(staging, matcher, path, given)
+        result = revise(staging, matcher, path, given, confirm=confirm)
         return result, blob_hash(staging.transaction.read(wiki.layout.path_of(result.id)) or b"")
 
     (result, version), op, notes = commit_plan(
@@ -54,8 +69,16 @@ def update(wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request
     return Updated(result.id, result.path, version, op, result.conflicts, result.review, notes)
 
 
-def revise(staging: Staging, matcher: Matcher, path: str, given: Mapping[str, Any]) -> Learned:
+def revise(
+    staging: Staging,
+    matcher: Matcher,
+    path: str,
+    given: Mapping[str, Any],
+    *,
+    confirm: bool = False,
+) -> Learned:
     wiki, before = staging.wiki, staging.fact(path)
+    anchors = anchors_to_carry(staging, path) if confirm or "text" in given else []
     old_topic = topic_of(wiki.layout, path)
     topic = parse_topic(given["topic"]) if "topic" in given else old_topic
     if "text" in given:
@@ -67,6 +90,10 @@ def revise(staging: Staging, matcher: Matcher, path: str, given: Mapping[str, An
     is_new_claim = normalised(after.text) != normalised(before.text)
     if is_new_claim:  # they spoke of the old one
         staging.set(path, wordings=None, verified_by=given.get("verified_by"))
+    if confirm or is_new_claim:
+        reanchor(staging, path, anchors, given.get("refs", ()))
+    elif "refs" in given:
+        anchor_refs(staging, path, [ref for ref in after.refs if ref not in before.refs])
     matches = []
     window = (after.valid_from, after.valid_to) != (before.valid_from, before.valid_to)
     if is_new_claim or window or topic != old_topic:

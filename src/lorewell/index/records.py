@@ -36,6 +36,7 @@ _NOT_CONTENT = (
     "text_sha256",
     "extractor",
     "compared",
+    "anchors",
     "supersedes",
 )
 

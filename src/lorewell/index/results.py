@@ -21,7 +21,7 @@ class Hit:
     line: int
     heading: str
     type: str
-    flags: tuple[str, ...] = ()  # stale, unsupported, disputed
+    flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
     signals: dict[str, Any] | None = field(default=None, compare=False)  # with `explain`
 
 

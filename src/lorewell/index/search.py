@@ -1,6 +1,7 @@
 """Ranked search in one base."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from lorewell import limits
 from lorewell.errors import InvalidInput
@@ -39,12 +40,16 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Searcher:
-    """`root` is the folder that hits' paths lie in, with its last separator."""
+    """`root` is the folder that hits' paths lie in, with its last separator.
+
+    `code_flags` says, from a fact's path and text, what became of the code that it cites.
+    """
 
     base: str
     root: str
     index: Index
     meaning: Meaning
+    code_flags: Callable[[str, str], tuple[str, ...]]
 
     def search(self, request: SearchRequest) -> Results[Hit]:
         def run(catalog: Catalog) -> Results[Hit]:
@@ -56,7 +61,7 @@ class Searcher:
         return self.index.use(run, for_search=True)
 
     def hit(self, catalog: Catalog, candidate: Candidate, *, explain: bool) -> Hit:
-        return make_hit(
+        hit = make_hit(
             catalog,
             self.base,
             self.root,
@@ -64,6 +69,10 @@ class Searcher:
             Checker(self.index.store.folder),
             explain=explain,
         )
+        entry = candidate.entry
+        if entry.kind != "fact" or not catalog.labels_of(entry.row, "ref"):
+            return hit
+        return replace(hit, flags=hit.flags + self.code_flags(entry.path, catalog.text(entry.row)))
 
     def rank(self, catalog: Catalog, request: SearchRequest) -> Ranking:
         check_mode(request.mode)

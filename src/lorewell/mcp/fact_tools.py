@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from lorewell.anchors.verdicts import marks_of
 from lorewell.base import Base
 from lorewell.errors import InvalidInput
 from lorewell.mcp.replies import Reply, brief, paged, shorten, size_of
@@ -33,7 +34,9 @@ class _Fields(BaseModel):
     domains: list[str] | str | None = None
     entities: list[str] | str | None = None
     sources: int | None = None
-    refs: list[str] | str | None = Field(None, description="Evidence: ids or URLs.")
+    refs: list[str] | str | None = Field(
+        None, description="Ids, URLs, or code: a.py, a.py:41, a.py::Timer."
+    )
     valid_from: str | None = None
     valid_to: str | None = None
     verified_by: dict[str, Any] | str | None = Field(
@@ -54,6 +57,7 @@ class Learn(Tool, _Fields):
         None, description="Several, with these fields."
     )
     id: str | None = None
+    confirm: bool = Field(False, description="With `id`: it still holds for the changed code.")
     conflict: str | None = None
     keep: str | None = Field(None, description="A side's id, 1, 2, both or merge.")
     allow_secrets: AllowSecrets = False
@@ -69,17 +73,18 @@ class Learn(Tool, _Fields):
             len(ways) > 1
             or is_stray
             or (self.keep and not self.conflict)
+            or (self.confirm and not self.id)
             or (self.facts and self.text)
         ):
             raise InvalidInput(
                 "These arguments don't go together.",
-                "Give `text` or `facts` to learn, `id` with fields to update, "
+                "Give `text` or `facts` to learn, `id` with fields to update or `confirm`, "
                 "or `conflict` with `keep` or `text`.",
             )
         if self.conflict:
             return brief(base.resolve(self.conflict, keep=self.keep, text=self.text, **op))
         if self.id:
-            return self._outcome(base.update(self.id, **fields, **op))
+            return self._outcome(base.update(self.id, confirm=self.confirm, **fields, **op))
         if self.facts is None:
             return self._outcome(base.learn(**{"text": ""} | fields, **op))
         results = base.learn(self.facts, **fields, **op)
@@ -144,10 +149,12 @@ def clusters_view(base: Base, by: str, offset: int, as_of: str | None) -> Reply:
 
 def _fact(fact: Any) -> Reply:
     """`read` has all of it."""
-    reply = brief(fact, "path", "topic", "wordings", "distinct")
+    reply = brief(fact, "path", "topic", "wordings", "distinct", "code")
     for name, value in list(reply.items()):
         if isinstance(value, list) and len(value) > _LISTED:
             reply |= {name: value[:_LISTED], f"{name}_count": len(getattr(fact, name))}
+    if marks := marks_of(fact.code):
+        reply["code"] = [shorten(mark, _TEXT_BYTES) for mark in marks]
     if fact.verified_by:
         stamp = fact.verified_by
         reply["verified_by"] = {k: shorten(stamp[k], _TEXT_BYTES) for k in _STAMP if k in stamp}

@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from lorewell import clock
+from lorewell.anchors.verdicts import marks_of
 from lorewell.index.catalog import Catalog
 from lorewell.index.recall_labels import RULE, name_key
 from lorewell.index.records import Content, Entry
-from lorewell.notes.note import shortened
+from lorewell.notes.note import Note, shortened
 from lorewell.recall.block import RULE_FLAG, UNVOUCHED_FLAG, Recalled
 from lorewell.recall.vouching import vouched_rules
 from lorewell.sources.quotations import Checker
@@ -33,6 +35,7 @@ class Describer:
         self._catalog = catalog
         self._standing = standing
         self._checker = Checker(wiki.folder)
+        self._code = cache(wiki.code_checker)
         self._rules = catalog.rows_labelled("mark", [RULE])
         rules = {entry for entry in entries if entry.row in self._rules and standing.is_approved}
         self._vouched = vouched_rules(wiki, catalog, rules)
@@ -40,6 +43,7 @@ class Describer:
     def hit(self, entry: Entry, content: Content) -> Recalled:
         """With no score or snippet yet."""
         flags = [*self._checker.flags(content.marks, content.citations)]
+        flags += self._code_marks(entry, content)
         if lapse := lapse_of(self._catalog, entry):
             flags.append(lapse)
         elif entry.row in self._rules:
@@ -58,6 +62,12 @@ class Describer:
             flags=tuple(flags),
             date=self._catalog.day_of(entry.row),
         )
+
+    def _code_marks(self, entry: Entry, content: Content) -> list[str]:
+        """What became of the code that a fact cites."""
+        has_refs = entry.kind == "fact" and self._catalog.labels_of(entry.row, "ref")
+        checker = self._code() if has_refs else None
+        return marks_of(checker.check(entry.path, Note(content.text))) if checker else []
 
 
 def lapse_of(catalog: Catalog, entry: Entry) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from lorewell.anchors.verdicts import DOUBTS, WHAT_TO_DO
 from lorewell.facts.ontology import read_ontology
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
@@ -46,6 +47,7 @@ def lint(wiki: Wiki) -> list[Finding]:
             *_links(wiki, catalog, graph),
             *_marks(wiki, catalog),
             *_facts(wiki, catalog),
+            *_code(wiki, catalog),
             *_sources(wiki, catalog, entries),
         ]
         findings += (
@@ -171,6 +173,18 @@ def _facts(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
         yield Finding(
             "unknown_topic", entry.id, topics[entry.row], detail="The ontology is strict."
         )
+
+
+def _code(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
+    checker = wiki.code_checker()
+    if checker is None:
+        return
+    citing = catalog.entries_by_row({row for row, _ in catalog.labelled_from("ref", "")})
+    for entry in sorted(citing.values(), key=lambda entry: entry.id):
+        for check in checker.check(entry.path, Note(catalog.text(entry.row))):
+            if check.status in DOUBTS:
+                detail = f"{check.describe()}; {WHAT_TO_DO}."
+                yield Finding(f"code_{check.status}", entry.id, check.ref, detail=detail)
 
 
 def _sources(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:

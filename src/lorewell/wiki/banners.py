@@ -3,6 +3,7 @@
 import re
 
 from lorewell import clock
+from lorewell.anchors.verdicts import WHAT_TO_DO, CodeCheck, flags_of, marks_of
 from lorewell.notes.note import Note
 
 FRESH_DAYS = 90
@@ -12,7 +13,8 @@ FLAG_BANNERS = {
     "disputed": "[note: this fact is disputed: another contradicts it; see `conflicts`]",
 }
 _BANNERS = re.compile(
-    r"(?:\[note: this \w+ (?:has no verif|was last verif|is stale|quotes w|is disp).*\]\s*\n)+"
+    r"(?:\[note: this \w+ "
+    r"(?:has no verif|was last verif|is stale|quotes w|is disp|cites c).*\]\s*\n)+"
 )
 
 
@@ -29,6 +31,14 @@ def banners_for(note: Note) -> list[str]:
         f"[note: this page was last verified {days} days ago; "
         "check its sources again before you cite it as current]"
     ]
+
+
+def code_banners(checks: list[CodeCheck]) -> list[str]:
+    """What became of the code that a fact cites, and what to do about it."""
+    banners = [f"[note: this fact cites code; {mark}]" for mark in marks_of(checks, most=10)]
+    if flags_of(checks):
+        banners.append(f"[note: this fact cites code that is not as it was; {WHAT_TO_DO}]")
+    return banners
 
 
 def without_banners(content: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lorewell import limits
+from lorewell.anchors.verdicts import flags_of
 from lorewell.errors import InvalidInput
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
@@ -14,7 +15,7 @@ from lorewell.notes.statement import dispute_marks
 from lorewell.sources.quotations import Checker
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
-from lorewell.wiki.banners import FLAG_BANNERS, banners_for
+from lorewell.wiki.banners import FLAG_BANNERS, banners_for, code_banners
 from lorewell.wiki.wiki import Wiki
 
 _RANGE = re.compile(r"(\d{1,9})?(?:\.(\d{1,9}))?(\s*[-:]\s*(\d{1,9})?)?")
@@ -32,7 +33,7 @@ class Page:
     version: str
     frontmatter: str = ""  # the block as written, when the read is of the whole page
     banners: list[str] = field(default_factory=list)
-    flags: tuple[str, ...] = ()  # stale, unsupported, disputed
+    flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
     problem: str | None = None
     first_line: int = 1
     last_line: int = 0
@@ -70,6 +71,8 @@ def read(
     lines: str | None,
     as_of: str | None,
     max_bytes: int | None,
+    *,
+    checks_code: bool = False,
 ) -> Page:
     if section is not None and lines is not None:
         raise InvalidInput("Both a section and lines were asked for.", "Ask for one of them.")
@@ -93,6 +96,12 @@ def read(
         marks = find_marks(note) + dispute_marks(note) * (not as_of)
         flags = Checker(wiki.folder).flags(marks, [] if as_of else find_citations(note))
         flags += ("disputed",) * bool(as_of and dispute_marks(note))
+    banners = [FLAG_BANNERS[flag] for flag in flags] + (banners_for(note) if is_shaped else [])
+    is_checked = checks_code and not as_of and wiki.layout.kind_of(path) == "fact"
+    if is_checked and (checker := wiki.code_checker()):
+        checks = checker.check(path, note)
+        flags += flags_of(checks)
+        banners += code_banners(checks)
     return Page(
         id=note_id,
         path=wiki.absolute(path),
@@ -101,7 +110,7 @@ def read(
         body=note.text[start:stop],
         version=blob_hash(data),
         frontmatter=note.text[:start] if section is None and lines is None else "",
-        banners=[FLAG_BANNERS[flag] for flag in flags] + (banners_for(note) if is_shaped else []),
+        banners=banners,
         flags=flags,
         problem=note.problem,
         first_line=note.line_at(start),

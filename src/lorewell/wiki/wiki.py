@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lorewell.errors import LorewellError, NotFound
 from lorewell.index.catalog import Catalog
@@ -15,6 +15,7 @@ from lorewell.index.meaning import Meaning
 from lorewell.index.resolver import link_key
 from lorewell.index.search import Searcher
 from lorewell.models.model import NO_MODEL
+from lorewell.notes.note import Note
 from lorewell.store import ids
 from lorewell.store.detecting import parse_manifest
 from lorewell.store.foreign import Pi
@@ -24,6 +25,9 @@ from lorewell.store.transaction import Transaction
 from lorewell.wiki.ledgers import keep_ledgers
 from lorewell.wiki.pi_registry import refresh_registry
 from lorewell.wiki.views import Views
+
+if TYPE_CHECKING:
+    from lorewell.anchors.checking import CodeChecker
 
 # Upkeep costs time in proportion to the base, so above this size writes share one round of it.
 _PROMPT_UPKEEP_NOTES = 200
@@ -42,8 +46,13 @@ class Wiki:
         choose_judge: Callable[[], str] = lambda: NO_MODEL,
         background: bool = False,
         shown_root: Path | None = None,
+        project: Path | None = None,
     ):
-        """`shown_root` is where the files belong, when `store` holds a copy of their past."""
+        """`shown_root` is where the files belong, when `store` holds a copy of their past.
+
+        `project` is the folder whose code the facts' refs are checked against, if any may be read.
+        """
+        self.project = project
         self.choose_judge = choose_judge
         self.background = background
         self.is_past = shown_root is not None
@@ -54,12 +63,21 @@ class Wiki:
         self.folder = store.folder
         self.index = Index(store)
         self.meaning = Meaning(self.index, choose_model, reference, background=background)
-        self.searcher = Searcher(name, os.path.join(self._shown_root, ""), self.index, self.meaning)
+        root = os.path.join(self._shown_root, "")
+        self.searcher = Searcher(name, root, self.index, self.meaning, self._code_flags)
         self.views = Views(name, store, self.index)
         self._upkeep_timer: threading.Timer | None = None
 
     def absolute(self, path: str) -> str:
         return str(self._shown_root / path)
+
+    def code_checker(self) -> "CodeChecker | None":
+        """A checker for one call, or None where no project's files may be read."""
+        if self.project is None:
+            return None
+        from lorewell.anchors.checking import CodeChecker
+
+        return CodeChecker(self.store, self.project)
 
     def locate(self, note_id: str) -> str:
         """The file of a note that has to exist."""
@@ -140,6 +158,12 @@ class Wiki:
         self.meaning.close()
         self.store.close()
         self.index.close()
+
+    def _code_flags(self, path: str, text: str) -> tuple[str, ...]:
+        from lorewell.anchors.verdicts import flags_of
+
+        checker = self.code_checker()
+        return flags_of(checker.check(path, Note(text))) if checker else ()
 
     def _plan_upkeep(self) -> None:
         if self.views.notes_listed <= _PROMPT_UPKEEP_NOTES:

@@ -243,7 +243,8 @@ class Update(_FactChange):
 
     def call(self, session: Session) -> Reply:
         base = main_base(session)
-        fields = _our_fields(base, self.updates) | {"run": session.run, "reason": self.moment_name}
+        fields = _our_fields(base, self.updates)
+        fields |= {"run": session.run, "reason": self.moment_name}
         return self.reply(base, base.update(_id(base, self.file), **fields), "updated")
 
 

@@ -1,0 +1,1 @@
+"""Fingerprints of the code that facts cite, and checking them against the working tree."""
