@@ -10,7 +10,7 @@ from lorewell.anchors.dating import cited_at, written_between
 from lorewell.anchors.following import Follower, Place
 from lorewell.anchors.outline import Outline, Unit, file_hash, outline_of
 from lorewell.anchors.project import Project
-from lorewell.anchors.refs import Anchor, CodeRef, parse_anchor, parse_ref, stored_anchors
+from lorewell.anchors.refs import Anchor, CodeRef, parse_ref, stored_anchors
 from lorewell.anchors.verdicts import BEST_FIRST, CodeCheck
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import redact

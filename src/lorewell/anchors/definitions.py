@@ -15,7 +15,7 @@ _CLAUSES = {"else", "elif", "elsif", "except", "catch", "finally", "rescue", "en
 _CONTROL = _CLAUSES | {"if", "for", "foreach", "while", "do", "try", "with", "switch", "case"}
 _CONTROL |= {"return", "throw", "raise", "assert", "await", "import", "from", "package", "using"}
 _LABELS = {"public", "private", "protected", "default"}
-_CONTINUING = {"{", ".", "?", ":", "|", "&", "end", "where", "fi", "done", "esac"}
+_CONTINUING = {"{", ".", "?", ":", "|", "&", "||", "&&", "end", "where", "fi", "done", "esac"}
 _NAME = re.compile(r'"?[\w$][\w$.-]*')
 _DEEPEST = 40
 

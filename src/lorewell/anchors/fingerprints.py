@@ -11,6 +11,8 @@ _BEFORE_A_VALUE = _BEFORE_A_TUPLE | {"(", "[", "{", ",", ":", "=>", "->"}
 _BEFORE_A_VALUE |= {"async", "throw"}
 _BEFORE_A_CONDITION = {"if", "elif", "while", "assert", "raise", "except"}
 _AFTER_A_VALUE = {"", ")", "]", "}", ",", ";", ":", "=>", "=", "in", "as", "from"}
+_LOGICAL = {"&&", "||", "??", "and", "or"}
+_LOOSEST = {"?", "if", "for", "=", ":=", "=>", "lambda", "yield"}
 _SELF = ("self", "this")
 _OWN_NAME = "\n"  # which no token can be
 
@@ -31,15 +33,13 @@ def plain_words(code: Code) -> list[str]:
             words[position] = ""
     outermost = set(code.level(0, len(words)))
     for opener, closer in code.closers.items():
-        if code.text(opener) == "(" and _starts_a_value(code, opener):
-            commas = [at for at in code.level(opener + 1, closer) if code.text(at) == ","]
-            if commas == [closer - 1] and code.is_indented and code.text(opener - 1) != "import":
-                words[closer - 1] = ","  # it makes a tuple of one
-            is_bare_too = not commas or (
-                code.is_indented and code.text(opener - 1) in _BEFORE_A_TUPLE
-            )
-            if is_bare_too and closer > opener + 1 and _ends_a_value(code, closer, outermost):
-                words[opener] = words[closer] = ""
+        if code.text(opener) != "(" or closer == opener + 1:
+            continue
+        inside = [code.text(at) for at in code.level(opener + 1, closer)]
+        if _is_tuple_of_one(code, opener, inside):
+            words[closer - 1] = ","
+        if _is_needless(code, opener, set(inside), outermost):
+            words[opener] = words[closer] = ""
     return words
 
 
@@ -62,9 +62,31 @@ def fingerprint(code: Code, words: list[str], start: int, end: int, name: str) -
     return digest(said)
 
 
-def _starts_a_value(code: Code, opener: int) -> bool:
+def _is_tuple_of_one(code: Code, opener: int, inside: list[str]) -> bool:
     before = code.text(opener - 1)
-    return before in _BEFORE_A_VALUE or (code.is_indented and before in _BEFORE_A_CONDITION)
+    is_call = before not in _BEFORE_A_VALUE and before not in _BEFORE_A_CONDITION
+    if not code.is_indented or is_call or before in ("import", "with"):
+        return False
+    return inside[-1] == "," and inside.count(",") == 1
+
+
+def _is_needless(code: Code, opener: int, inside: set[str], outermost: set[int]) -> bool:
+    """Whether the code would mean the same without a pair of parentheses."""
+    closer = code.closers[opener]
+    before, after = code.text(opener - 1), code.text(closer + 1)
+    is_target = code.is_indented and code.tokens[opener].starts_line and after == "="
+    starts = before in _BEFORE_A_VALUE or (code.is_indented and before in _BEFORE_A_CONDITION)
+    ends = _ends_a_value(code, closer, outermost)
+    if "," in inside:
+        return is_target or (code.is_indented and before in _BEFORE_A_TUPLE and ends)
+    if starts and ends:
+        return True
+    if inside & _LOOSEST:
+        return False
+    if starts and after == "?":
+        return True
+    is_operand = (starts or before in _LOGICAL) and (ends or after in _LOGICAL)
+    return is_operand and not inside & _LOGICAL
 
 
 def _ends_a_value(code: Code, closer: int, outermost: set[int]) -> bool:

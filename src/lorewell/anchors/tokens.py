@@ -18,7 +18,7 @@ from pygments.token import Comment, Name, String
 _PROSE = ("Text only", "Markdown", "reStructuredText")
 _PYTHONS = ("Python", "Cython", "NumPy")
 _INDENTED = (*_PYTHONS, "YAML", "Haskell", "Nimrod", "CoffeeScript", "GDScript", "Sass", "F#")
-_CODE = re.compile(r"\\\n|\n|[\w$]+|=>|->|[=!<>:]=+|::|\.\.\.|\S")
+_CODE = re.compile(r"\\\n|\n|[\w$]+|=>|->|&&|\|\||\?\?|[=!<>:]=+|::|\.\.\.|\S")
 _QUOTES = re.compile(r"""\A([A-Za-z]{0,2})(?:"{3}|'{3}|["'`])|(?:"{3}|'{3}|["'`])\Z""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -112,7 +112,10 @@ def _word(text: str) -> str:
 
 def _string(literal: str) -> str:
     content = _QUOTES.sub(lambda match: (match[1] or "").lower().strip("uf"), literal)
-    return '"' + content.replace("\\'", "'").replace('\\"', '"')
+    content = content.replace("\\'", "'").replace('\\"', '"')
+    if "{" in content or "}" in content:  # it may hold the quotes of an interpolated string
+        content = content.replace("'", "").replace('"', "")
+    return f'"{content}'
 
 
 def _with_plain_strings(tokens: list[Token]) -> list[Token]:
