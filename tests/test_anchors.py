@@ -289,6 +289,7 @@ def test_a_ref_with_no_anchor_is_checked_from_history(shop, monkeypatch):
     refs = ["src/app.py::LIMIT", "src/app.py:22", "src/app.py::Timer", "src/never.py", "a chat"]
     with Workspace(Path.home()) as outside:  # no project, so no anchors
         fact = cite(outside.open("notes"), *refs)
+    os.utime(Path(shop.path, f"{fact}.md"), (clock.now().timestamp(),) * 2)  # to match the clock
     assert "anchors" not in shop.read(fact).meta
     later(3)
     edit(TOTAL, "")
@@ -298,6 +299,18 @@ def test_a_ref_with_no_anchor_is_checked_from_history(shop, monkeypatch):
     shop.update(fact, confirm=True)
     assert shop.read(fact).flags == ()
     assert len(shop.read(fact).meta["anchors"]) == 2
+
+
+def test_a_fact_from_an_editor_is_dated_by_its_file(shop, monkeypatch):
+    file = Path(shop.path, "facts/limit.md")
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("---\nrefs: [src/app.py::LIMIT]\n---\nThe limit is three.\n")
+    assert shop.read("facts/limit").flags == ()
+    soon = clock.now() + timedelta(minutes=1)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", soon.isoformat(timespec="seconds"))
+    edit("= 3", "= 4")
+    commit()
+    assert shop.read("facts/limit").flags == ("changed",)
 
 
 def test_another_project_gives_no_mark_but_another_checkout_does(shop, tmp_path):

@@ -8,6 +8,7 @@ import os
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
+    from lorewell.anchors.verdicts import CodeCheck
     from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
@@ -85,6 +86,7 @@ __all__ = [
     "Change",
     "Cloned",
     "Clusters",
+    "CodeCheck",
     "Conflict",
     "Context",
     "Created",
@@ -192,6 +194,7 @@ _LAZY = {
     "Source": "capture.ingesting",
     "Ingested": "capture.storing",
     "Clusters": "facts.clustering",
+    "CodeCheck": "anchors.verdicts",
     "Explanation": "facts.explaining",
     "Fact": "facts.fact",
     "Inbox": "facts.inbox",

@@ -114,8 +114,8 @@ class CodeChecker:
             if first and last and first.parts == last.parts:
                 return first
         key = f"cited {self._store.root} {path} {ref} {note.text}"
-        moment = self._cache.get(key, lambda: cited_at(self._store.history, path, note, ref))
-        return None if moment is None else self._anchor_at(moment, ref, cited)
+        moment = self._cache.get(key, lambda: cited_at(self._store, path, note, ref))
+        return self._anchor_at(moment, ref, cited)
 
     def _anchor_at(self, moment: int, ref: str, cited: CodeRef) -> Anchor | None:
         """The anchor that a ref would have got at a time, going by the project's commits."""

@@ -1,10 +1,12 @@
 """When a fact came to cite a ref, for a ref that has no anchor. Times are Unix times."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, time
 
+from lorewell import clock
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
-from lorewell.store.history import History
+from lorewell.store.store import Store
 
 _DAY = 24 * 3600
 _TIME_ZONES = 14 * 3600
@@ -17,21 +19,24 @@ def written_between(note: Note) -> tuple[int, int] | None:
     return (min(starts) - _TIME_ZONES, max(starts) + _DAY + _TIME_ZONES) if starts else None
 
 
-def cited_at(history: History, path: str, note: Note, ref: str) -> int | None:
+def cited_at(store: Store, path: str, note: Note, ref: str) -> int:
     """The time of the op since which the fact has made its claim with this ref.
 
-    The fact's last day stands in when history has no such op, or only a later import of the file.
+    With no such op, or only a later import, the file's time or the fact's last day stands in.
     """
-    claim, moment = read_statement(note).text, None
+    claim, history = read_statement(note).text, store.history
+    moment = int(clock.now().timestamp())
+    with suppress(OSError):
+        moment = int((store.root / path).stat().st_mtime)
     for commit, then in history.commits_of(path):
         data = history.content(history.version(commit.op, then))
         fact = read_statement(Note.from_bytes(data or b""))
         if ref not in fact.refs or fact.text != claim:
             break
-        moment = int(commit.time.timestamp())
+        moment = min(moment, int(commit.time.timestamp()))
         if not commit.intent.moves and not history.version(commit.parent, then):
             break
     period = written_between(note)
-    if period and (moment is None or moment > period[1]):
+    if period and moment > period[1]:
         return period[1] - _TIME_ZONES
     return moment

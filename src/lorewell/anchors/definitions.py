@@ -119,8 +119,8 @@ def _defined(code: Code, head: int, end: int) -> tuple[Kind, str]:
         return declared
     if has_body:
         return "function", names[-1]
-    if sign in ("=", ":=", ":") or (sign == ";" and len(names) > 1):
-        variables = [names[at + 1] for at, word in enumerate(names[:-1]) if word in _VARIABLES]
+    variables = [names[at + 1] for at, word in enumerate(names[:-1]) if word in _VARIABLES]
+    if variables or sign in ("=", ":=", ":") or (sign == ";" and len(names) > 1):
         is_function = "=>" in rest or "function" in rest
         name = variables[0] if variables and variables[0] != "mut" else names[-1]
         return "function" if is_function else "value", name
