@@ -184,6 +184,7 @@ def test_code_that_always_read_the_same_is_no_move(shop):
     commit()
     fact = cite(shop, "src/app.py::total")
     edit(TOTAL, "")
+    Path("src/copy.py").write_text(f"import os\n{TOTAL}")
     assert check(shop, fact).status == "gone"
 
 

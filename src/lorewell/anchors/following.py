@@ -41,14 +41,14 @@ class Follower:
             if unit := _in_its_file(part, outline):
                 return Place(home, outline, unit)
         edited = []
+        is_definition = bool(part.name) and not part.name.startswith(BLOCK)
         for path in self._other_files(part, home):
             outline = self._outline(path)
-            if unit := _unchanged(part, outline):
+            if (unit := _unchanged(part, outline)) and self._is_new(unit, path):
                 return Place(path, outline, unit)
-            if part.name and not part.name.startswith(BLOCK) and self._is_new(part, path):
-                edited += [Place(path, outline, u) for u in outline.units if u.name == part.name][
-                    :1
-                ]
+            namesake = next((each for each in outline.units if each.name == part.name), None)
+            if is_definition and namesake and self._is_new(namesake, path):
+                edited.append(Place(path, outline, namesake))
         if len(edited) == 1:
             return edited[0]
         if home and part.name.startswith(BLOCK):
@@ -62,13 +62,13 @@ class Follower:
         commits = self._project.commits
         return commits.read(self._commit, path) if commits else None
 
-    def _is_new(self, part: Part, path: str) -> bool:
-        """Whether a name came to a file after the commit. One that was there is another thing."""
-        if all(unit.name != part.name for unit in self._outline(path).units):
-            return False
+    def _is_new(self, unit: Unit, path: str) -> bool:
+        """Whether a unit came to a file after the commit. One that was there is another thing."""
         then = self._then(path)
         units = outline_of(path, then, self._cache).units if then else []
-        return all(unit.name != part.name for unit in units)
+        if unit.is_definition:
+            return all(old.name != unit.name for old in units)
+        return all(old.fingerprint != unit.fingerprint for old in units)
 
     def _candidates(self) -> list[str]:
         """Files of the same type or name that were touched since the commit."""
