@@ -21,6 +21,7 @@ from lorewell.wiki.writing import Request
 _AT_ONCE = 200
 _NOT_CARRIED = (
     *RELATIONS,
+    "contested",
     "compared",
     "updated",
     "sources",

@@ -37,6 +37,7 @@ _NOT_CONTENT = (
     "extractor",
     "compared",
     "anchors",
+    "contested",
     "supersedes",
 )
 
