@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
     from lorewell.recall.context import Context
-    from lorewell.recall.recalling import Recall
+    from lorewell.recall.pipeline import Recall
     from lorewell.sources.fetching import FetchFailed
     from lorewell.sources.material import NoText
     from lorewell.store.runs import new_run
@@ -176,7 +176,7 @@ _LAZY = {
     "Links": "wiki.links",
     "ListedNote": "wiki.reading",
     "Page": "wiki.reading",
-    "Recall": "recall.recalling",
+    "Recall": "recall.pipeline",
     "Status": "wiki.status",
     "Diff": "wiki.timeline",
     "Op": "wiki.timeline",

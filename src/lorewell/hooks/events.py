@@ -20,7 +20,7 @@ from lorewell.sources.transcripts import INJECTED_TAG
 from lorewell.store.homes import Homes
 from lorewell.token_counts import BYTES_PER_TOKEN
 from lorewell.workspace.locations import Location
-from lorewell.workspace.recalling import context_of, recall_from
+from lorewell.workspace.recall import context_of, recall_from
 from lorewell.workspace.workspace import Workspace
 
 # Hosts put an output over 10,000 characters in a file instead.

@@ -80,7 +80,8 @@ class Listener:
                     self._warm()
                 self._wake.wait(_WARM_SECONDS)
 
-        threading.Thread(target=keep_warm, daemon=True).start()
+        thread = threading.Thread(target=keep_warm, daemon=True)
+        thread.start()
         try:
             yield
         finally:
@@ -88,6 +89,8 @@ class Listener:
             if self._is_ours():
                 with suppress(OSError):
                     os.unlink(self._path or "")
+            self._wake.set()
+            thread.join(_CLIENT_SECONDS)  # ONNX Runtime aborts if the interpreter ends in mid-load
 
     def _warm(self) -> None:
         """Catch up with edits, fetch and load the embedder, and start on the missing vectors."""

@@ -18,7 +18,7 @@ from lorewell.mcp.job_tools import visible_jobs
 from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
-from lorewell.recall import recalling
+from lorewell.recall import pipeline
 from lorewell.recall.context import SMALLEST_BUDGET
 from lorewell.serialize import fields_of
 from lorewell.token_counts import BYTES_PER_TOKEN
@@ -154,7 +154,7 @@ class Search(Tool):
             return {"hits": hits, "text": found.text or "Nothing relevant."}
 
         budget = session.workspace.settings()["recall.budget"]
-        return largest_fitting(make, budget, recalling.SMALLEST_BUDGET)
+        return largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
 
 
 class Read(Tool):

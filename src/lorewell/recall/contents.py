@@ -7,7 +7,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.recall_labels import CITED_FILE, NAMED_FILE, RULE
 from lorewell.index.records import Entry
 from lorewell.recall.block import RULE_FLAG, Item
-from lorewell.recall.describing import Describer, Standing, caption_of, key_of, lapse_of
+from lorewell.recall.description import Describer, Standing, caption_of, key_of, lapse_of
 from lorewell.recall.excerpts import CODE_LINE_END, passages_of, pieces_of
 from lorewell.wiki.wiki import Wiki
 

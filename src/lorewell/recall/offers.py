@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from lorewell.index.catalog import Catalog
 from lorewell.notes.standing_rules import states_a_rule
 from lorewell.recall.block import Recalled
-from lorewell.recall.describing import Describer, Standing
+from lorewell.recall.description import Describer, Standing
 from lorewell.recall.excerpts import RECORDS, Piece, passages_of, pieces_of
-from lorewell.recall.matching import Match
+from lorewell.recall.matches import Match
 from lorewell.recall.recency import newer_rivals
 from lorewell.recall.relevance import score_of
 from lorewell.wiki.wiki import Wiki

@@ -8,7 +8,7 @@ from lorewell.index.shard import TERMS
 from lorewell.notes.file_mentions import is_one_file, mentions_in
 from lorewell.recall.cue import Cue, error_codes_in
 from lorewell.recall.files import Bearing, notes_on
-from lorewell.recall.matching import Hints, Match, Matcher
+from lorewell.recall.matches import Hints, Match, Matcher
 from lorewell.recall.names import NameFinder, Names
 from lorewell.recall.wording import code_names_in
 

@@ -29,7 +29,7 @@ from lorewell.workspace.trash import Trashed, list_trash, put_in_trash, restore
 if TYPE_CHECKING:
     from lorewell.peers.cloning import Cloned
     from lorewell.recall.context import Context
-    from lorewell.recall.recalling import Recall
+    from lorewell.recall.pipeline import Recall
     from lorewell.workspace.jobs import Jobs
 
 NameOrPath = str | os.PathLike[str]
@@ -331,7 +331,7 @@ class Workspace:
         self, bases: Sequence[NameOrPath | Location] | None = None, *, budget: int | None = None
     ) -> "Context":
         """The block for an agent's system prompt; by default, on the attached bases."""
-        from lorewell.workspace.recalling import context_of
+        from lorewell.workspace.recall import context_of
 
         chosen = [b for b in self.attached() if b.root.is_dir()] if bases is None else bases
         settings = self.settings()
@@ -352,7 +352,7 @@ class Workspace:
     ) -> "Recall":
         """What bears on a task, by default from all bases. `without` has paths already shown."""
         from lorewell.recall.cue import Cue
-        from lorewell.workspace.recalling import recall_from
+        from lorewell.workspace.recall import recall_from
 
         check_request(query, limit)
         check_mode(mode)

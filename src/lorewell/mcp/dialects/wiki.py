@@ -12,7 +12,7 @@ from lorewell.mcp.read_tools import Inspect, Search
 from lorewell.mcp.replies import Reply, brief, largest_fitting, paged
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
-from lorewell.recall import recalling
+from lorewell.recall import pipeline
 from lorewell.wiki.seed import fill_in_topic
 
 READING = (
@@ -64,7 +64,7 @@ class Recall(Tool):
             return paged({"text": found.text or "Nothing relevant."}, "hits", hits, 0)
 
         budget = min(session.workspace.settings()["recall.budget"], 2000)
-        reply = largest_fitting(make, budget, recalling.SMALLEST_BUDGET)
+        reply = largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
         reply.pop("more", None)  # the text names every hit
         return reply
 

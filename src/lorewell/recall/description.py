@@ -13,7 +13,7 @@ from lorewell.index.records import Content, Entry
 from lorewell.notes.note import Note, shortened
 from lorewell.recall.block import RULE_FLAG, UNVOUCHED_FLAG, Recalled
 from lorewell.recall.recency import newer_rivals
-from lorewell.recall.vouching import vouched_rules
+from lorewell.recall.rule_trust import vouched_rules
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.wiki import Wiki
 

@@ -9,11 +9,11 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
 from lorewell.recall import readings
 from lorewell.recall.block import Item, Recalled, fitted, render
-from lorewell.recall.choosing import choose
+from lorewell.recall.choice import choose
 from lorewell.recall.cue import Cue
-from lorewell.recall.describing import Standing, caption_of, key_of
+from lorewell.recall.description import Standing, caption_of, key_of
 from lorewell.recall.excerpts import SHORTEST_EXCERPT, cut, excerpt, pieces_of
-from lorewell.recall.matching import Match, Matcher
+from lorewell.recall.matches import Match, Matcher
 from lorewell.recall.offers import Offer, offers_of
 from lorewell.recall.wording import WordCounts, Wording
 from lorewell.token_counts import BYTES_PER_TOKEN, estimate_tokens

@@ -9,8 +9,8 @@ from lorewell.recall.block import Item
 from lorewell.recall.contents import contents_of
 from lorewell.recall.context import Context, build_context
 from lorewell.recall.cue import Cue
-from lorewell.recall.describing import Standing
-from lorewell.recall.recalling import Outcome, Reach, Request, recall
+from lorewell.recall.description import Standing
+from lorewell.recall.pipeline import Outcome, Reach, Request, recall
 from lorewell.store.settings import Settings
 from lorewell.token_counts import BYTES_PER_TOKEN
 
