@@ -85,3 +85,13 @@ async def test_an_agent_is_told_only_of_the_bases_in_its_reach(base, workspace):
         (rival,) = (await agent("learn", base="work", text=NEW))["review"]
         assert "error" not in await agent("delete", **rival["settle"]["delete"])
     assert not base.facts().facts
+
+
+@pytest.mark.usefixtures("real_models")
+def test_facts_that_only_mention_the_same_things_are_not_listed(base):
+    for text in (
+        "Node is pinned to 20 in .nvmrc. Going to 22 was rolled back, as an addon crashed in CI.",
+        "An outdated lockfile in CI means that package.json changed. Install again, and commit it.",
+        "Merging to main deploys to staging. Production ships when CI is green and Ravi approves.",
+    ):
+        assert not base.learn(text).review

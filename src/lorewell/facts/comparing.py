@@ -40,9 +40,9 @@ _SAME_KIND = 0.45
 _PERHAPS_SAME_KIND = 0.3
 _PERHAPS_SYNONYMS = 0.35
 _ALIKE_IN_WORDS, _CLOSE_IN_WORDS = 0.4, 0.55
-_SAME_MATTER = 0.08
+_SAME_SUBJECT, _SAME_MATTER = 0.4, 0.08
 _MAY_CONTRADICT = 0.5
-_A_CHANGE, _TELLS_OF_A_CHANGE = "Something has changed.", 0.2
+_A_CHANGE, _TELLS_OF_A_CHANGE = "Something has changed.", 0.3
 _VECTORS_KEPT = 4096
 
 # "May" with a capital is a month or a person.
@@ -111,7 +111,9 @@ class Comparer:
             return float(normalised(new) == normalised(old))
         if contrast.overlap >= _ALIKE_IN_WORDS:
             return contrast.overlap
-        if not (subjects.shared and _knows(self._embedder, new, old)):
+        if not (subjects.are_one and _knows(self._embedder, new, old)):
+            return 0.0
+        if self._cosine(new, old) < _SAME_SUBJECT:
             return 0.0
         # Of one thing much can be true at once, so what is said of it has to be alike too.
         likeness = self._cosine(without(new, subjects.shared), without(old, subjects.shared))

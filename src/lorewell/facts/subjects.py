@@ -19,6 +19,7 @@ _SAME_SHAPE = 0.5
 class Subjects:
     shared: list[str]  # the names that both claims have, in lower case
     differ: bool
+    are_one: bool = False  # the new claim has the name that the old one opens with
 
 
 def subjects_of(contrast: Contrast) -> Subjects:
@@ -30,7 +31,8 @@ def subjects_of(contrast: Contrast) -> Subjects:
     if shared:
         # "Ann uses Vim" and "Bo uses Vim" share a name, but it is not what they are about.
         open_apart = ours[0] not in shared and theirs[0] not in shared
-        return Subjects(shared, differ=open_apart and contrast.overlap >= _SAME_SHAPE)
+        differ = open_apart and contrast.overlap >= _SAME_SHAPE
+        return Subjects(shared, differ, are_one=theirs[0] in shared)
     return Subjects([], differ=_is_subject(new, ours[0]) or _is_subject(old, theirs[0]))
 
 
