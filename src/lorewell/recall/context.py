@@ -159,10 +159,13 @@ def _in_full(entries: list[Entry], whole: dict[str, Item]) -> str:
             text += _index_line(entry)
             continue
         about = ", ".join([item.hit.date, *item.hit.flags])
-        repeats = entry.summary.rstrip("…") in " ".join(item.hit.text.split())
-        summary = item.caption if repeats else entry.summary
+        summary, lines = entry.summary, item.hit.text.splitlines()
+        if lines == [summary]:
+            lines = []
+        elif summary.rstrip("…") in " ".join(item.hit.text.split()):
+            summary = item.caption
         text += one_line(f"- {entry.id}{' — ' + summary if summary else ''} ({about})") + "\n"
-        text += "".join(f"  > {line}\n" for line in item.hit.text.splitlines())
+        text += "".join(f"  > {line}\n" for line in lines)
     text += "".join(map(line_of, facts.values()))
     return f"\n{text}" if text else ""
 
