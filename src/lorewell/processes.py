@@ -1,10 +1,12 @@
-"""Starting Lorewell in a process that outlives its caller."""
+"""Starting Lorewell in a process that outlives its caller, and ending one cleanly."""
 
 import os
 import subprocess
 import sys
 import threading
+import traceback
 from pathlib import Path
+from types import FrameType
 
 
 def detach(arguments: list[str], cwd: Path, log: Path, module: str = "lorewell") -> int:
@@ -23,3 +25,11 @@ def detach(arguments: list[str], cwd: Path, log: Path, module: str = "lorewell")
         )
     threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
     return process.pid
+
+
+def exit_by_unwinding(number: int, frame: FrameType | None) -> None:
+    """A signal's handler. It waits while a child is being started, which nothing could stop yet."""
+    callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
+    if subprocess.Popen.__init__.__code__ not in callers:
+        sys.exit(1)
+    threading.Timer(0.05, os.kill, (os.getpid(), number)).start()

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
@@ -11,6 +10,7 @@ import click
 
 from lorewell.cli.framework import Command, Group, Output, base_argument
 from lorewell.plurals import plural
+from lorewell.processes import exit_by_unwinding
 from lorewell.serialize import fields_of
 from lorewell.workspace.workspace import Workspace
 
@@ -146,7 +146,7 @@ def unit(workspace: Workspace, kind: str) -> Output:
 def chores(workspace: Workspace) -> None:
     """Do the chores that are due, at a low priority."""
     # Unwinding, and not just dying, also ends a provider's command.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    signal.signal(signal.SIGTERM, exit_by_unwinding)
     if hasattr(os, "nice"):
         os.nice(10)
     daemon_of(workspace).chores(embed=True)
