@@ -30,9 +30,10 @@ if IS_FUZZING := {"--repeats", "--replay", "--help"}.isdisjoint(sys.argv):
 
 with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     import lorewell
+    from lorewell.comparison import claim_terms
     from lorewell.daemon import memory, relative_dates, schedule, todos
     from lorewell.errors import LorewellError
-    from lorewell.facts import claim_terms, ontology
+    from lorewell.facts import ontology
     from lorewell.index.records import read_record
     from lorewell.notes import (
         conforming,

@@ -15,7 +15,7 @@ from pathlib import Path
 from quality import scratch_home
 
 import lorewell
-from lorewell.facts.comparing import Comparer
+from lorewell.comparison.comparer import Comparer
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE

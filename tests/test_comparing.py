@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from model_cache import real_models  # noqa: F401
 
-from lorewell.facts.comparing import Comparer
+from lorewell.comparison.comparer import Comparer
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 

@@ -6,7 +6,7 @@ from model_cache import real_models  # noqa: F401
 from support import put
 from test_facts import FIFTEEN, THIRTY, fact_of
 
-from lorewell.facts.comparing import Comparer
+from lorewell.comparison.comparer import Comparer
 from lorewell.facts.judges import comparer_for
 
 pytestmark = pytest.mark.usefixtures("real_models")

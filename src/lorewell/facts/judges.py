@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from lorewell.comparison.comparer import Comparer
 from lorewell.errors import LorewellError
-from lorewell.facts.comparing import Comparer
 from lorewell.models.model import NO_MODEL, Model, Role
 from lorewell.models.shelf import Shelf
 from lorewell.progress import one_step

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Literal
 
 from lorewell import clock, limits
+from lorewell.comparison.comparer import Relation, Verdict
 from lorewell.facts import judges
-from lorewell.facts.comparing import Relation, Verdict
 from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
 from lorewell.index.folding import fold_text

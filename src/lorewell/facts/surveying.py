@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from lorewell.facts.claim_terms import language_of, parse
-from lorewell.facts.guards import Contrast
+from lorewell.comparison.claim_terms import language_of, parse
+from lorewell.comparison.guards import Contrast
 from lorewell.facts.matching import Matcher, overlap
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
 from lorewell.facts.staging import Staging

@@ -10,10 +10,10 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from lorewell.facts import guard_words as known
-from lorewell.facts.claim_terms import language_of
-from lorewell.facts.guards import Contrast, Relation, Verdict
-from lorewell.facts.subjects import subjects_of, without
+from lorewell.comparison import guard_words as known
+from lorewell.comparison.claim_terms import language_of
+from lorewell.comparison.guards import Contrast, Relation, Verdict
+from lorewell.comparison.subjects import subjects_of, without
 from lorewell.index.languages import ENGLISH
 from lorewell.models.model import Judgement, Model
 from lorewell.models.shelf import Shelf

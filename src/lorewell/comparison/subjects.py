@@ -7,8 +7,8 @@ before it is.
 import re
 from dataclasses import dataclass
 
-from lorewell.facts.claim_terms import Claim
-from lorewell.facts.guards import Contrast
+from lorewell.comparison.claim_terms import Claim
+from lorewell.comparison.guards import Contrast
 from lorewell.index.languages import ENGLISH, function_words
 
 _NAME = re.compile(r"\b[A-Za-z]\w*+(?:[-_./]\w++)++|\b[A-Z]\w*+(?: [A-Z]\w*+)*+")

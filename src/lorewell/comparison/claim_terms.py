@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from lorewell.facts import guard_words as known
-from lorewell.facts.claim_values import CALENDAR, NUMERAL, Term, read_values
+from lorewell.comparison import guard_words as known
+from lorewell.comparison.claim_values import CALENDAR, NUMERAL, Term, read_values
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text
 from lorewell.index.irregular import BASE_FORM
 from lorewell.index.languages import ENGLISH, Stems, function_words, is_english, votes

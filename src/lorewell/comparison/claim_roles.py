@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import accumulate
 
-from lorewell.facts import guard_words as known
-from lorewell.facts.claim_terms import Claim
-from lorewell.facts.claim_values import Term
+from lorewell.comparison import guard_words as known
+from lorewell.comparison.claim_terms import Claim
+from lorewell.comparison.claim_values import Term
 
 _BE = ("is", "are", "was", "were", "be", "been", "being", "isn't", "aren't", "wasn't", "weren't")
 _ARTICLES = ("a", "an", "the")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Self
 
-from lorewell.facts import guard_words as known
+from lorewell.comparison import guard_words as known
 from lorewell.index.folding import fold_text
 
 _MONTH = (

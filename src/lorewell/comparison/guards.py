@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from lorewell.facts import guard_words as known
-from lorewell.facts.claim_roles import swapped
-from lorewell.facts.claim_terms import VERB_STEMS, Claim, language_of, parse, stem
-from lorewell.facts.claim_values import Term
+from lorewell.comparison import guard_words as known
+from lorewell.comparison.claim_roles import swapped
+from lorewell.comparison.claim_terms import VERB_STEMS, Claim, language_of, parse, stem
+from lorewell.comparison.claim_values import Term
 from lorewell.index.languages import ENGLISH
 from lorewell.notes.claims import differ_in_case
 

@@ -1,0 +1,1 @@
+"""Comparing two claims: exact checks of their values, and a judge of their meaning."""
