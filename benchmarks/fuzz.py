@@ -30,7 +30,7 @@ if IS_FUZZING := {"--repeats", "--replay", "--help"}.isdisjoint(sys.argv):
 
 with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     import lorewell
-    from lorewell.comparison import claim_terms
+    from lorewell.comparison import claim, languages
     from lorewell.daemon import memory, relative_dates, schedule, todos
     from lorewell.errors import LorewellError
     from lorewell.facts import ontology
@@ -247,7 +247,7 @@ def fuzz_fact(data: bytes) -> None:
         statement.ref_key(ref)
     assert statement.with_claim(note, "New.").meta == note.meta
     conforming.as_knomit_fact(note)
-    claim_terms.parse(text := text_of(data), claim_terms.language_of(text))
+    claim.parse(text := text_of(data), languages.language_of(text))
 
 
 @target(b"strict: true\ntopics:\n  a/b: about\n  c:\n    children: [d, {e: f}]\n")

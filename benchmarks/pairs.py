@@ -2,8 +2,8 @@
 
 python benchmarks/pairs.py DATA [--split test|tuning] [--work FOLDER]
 
-DATA holds sick, wikifactcheck, paws and semantoneg, each with a pairs.jsonl whose records have `a`,
-`b`, `label` and `split`. Tuning takes every split but the test split. --work keeps the models.
+DATA holds sick, jsick, wikifactcheck, paws and semantoneg, each with a pairs.jsonl whose records
+have `a`, `b`, `label` and `split`. Tuning takes all but the test split. --work keeps the models.
 """
 
 import json
@@ -18,9 +18,9 @@ import lorewell
 from lorewell.comparison.comparer import Comparer
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
-from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
+from lorewell.models.defaults import default_model
 
-SETS = ("sick", "wikifactcheck", "semantoneg", "paws")
+SETS = ("sick", "wikifactcheck", "semantoneg", "paws", "jsick")
 UPDATES = Path(__file__).parent / "data" / "updates"
 PAIRS = 500
 COLUMNS = ("same", "contradicts", "unsure", "told")
@@ -56,17 +56,24 @@ def updates(work: Path, split: str) -> None:
     print(f"Standing facts told of any: {sum(told)} of {len(told)}\n")
 
 
+def default_comparer(shelf: Shelf, *, english: bool) -> Comparer:
+    embedder, judge = (
+        shelf.pull(default_model(role, english=english), role) for role in ("embedder", "judge")
+    )
+    return Comparer(shelf, embedder, judge)
+
+
 def main() -> None:
     with scratch_home(__doc__) as (options, work):
         shelf = Shelf(Homes.find())
-        comparer = Comparer(shelf, shelf.pull(DEFAULT_EMBEDDER), shelf.pull(DEFAULT_JUDGE, "judge"))
+        comparers = {name: default_comparer(shelf, english=name != "jsick") for name in SETS}
         updates(work, options.split)
         print("| Set | Label | Pairs | Merged | Flagged | Unsure | Told |")
         print("|---|---|---|---|---|---|---|")
         for name in SETS:
             for label, pairs in samples(options.data / name, options.split).items():
-                counts = Counter(comparer.compare(a, b).relation for a, b in pairs)
-                counts["told"] = sum(bool(comparer.doubt(a, b)) for a, b in pairs) - counts["same"]
+                counts = Counter(comparers[name].compare(a, b).relation for a, b in pairs)
+                counts["told"] = counts["contradicts"] + counts["unsure"]
                 shares = [f"{counts[column] / len(pairs):.1%}" for column in COLUMNS]
                 print("|", " | ".join([name, label, str(len(pairs)), *shares]), "|")
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from lorewell import clock, limits
-from lorewell.comparison.comparer import Relation, Verdict
+from lorewell.comparison.verdicts import Relation, Verdict
 from lorewell.facts import judges
 from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
@@ -42,7 +42,6 @@ class Matcher:
         self._wiki = wiki
         self._comparer = judges.comparer_for(wiki)
         self._verdicts: dict[tuple[str, str], Verdict] = {}
-        self._doubts: dict[tuple[str, str], str | None] = {}
         self._borne_out: dict[tuple[str, str], bool] = {}
         self._put_off: set[str] = set()
         self._uses_models = True
@@ -113,15 +112,12 @@ class Matcher:
             self._give_up(error)
             return self.promise(new, old)
 
-    def doubt(self, new: str, old: str) -> str | None:
-        """Why the new claim may replace or repeat the old one, if it may."""
-        if (new, old) not in self._doubts:
-            try:
-                self._doubts[new, old] = self._comparer.doubt(new, old)
-            except ModelError as error:
-                self._give_up(error)
-                return self.doubt(new, old)
-        return self._doubts[new, old]
+    def tells_of_a_change(self, text: str) -> bool:
+        try:
+            return self._comparer.tells_of_a_change(text)
+        except ModelError as error:
+            self._give_up(error)
+            return False
 
     def _match(self, path: str, fact: Statement, other: Statement, verdict: Verdict) -> Match:
         is_test = other.type == "hypothesis" != fact.type and fact.kind == "epistemic"
@@ -182,7 +178,7 @@ class Matcher:
                 (-self._comparer.closeness(fact.text, other.text), path)
                 for path, other in others.items()
                 if (fact.text, other.text) in self._verdicts
-                or self._comparer.is_near(fact.text, other.text)
+                or self._comparer.promise(fact.text, other.text)
             ]
         except ModelError as error:
             self._give_up(error)

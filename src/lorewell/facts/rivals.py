@@ -16,7 +16,7 @@ from lorewell.notes.statement import Statement
 
 _BY_WORDS, _BY_MEANING = 4, 3
 _ALL_UP_TO = 6
-_MOST_JUDGED = 2
+_MOST_JUDGED, _MOST_JUDGED_FOR_NEWS = 2, 4
 
 
 def find_rivals(
@@ -32,8 +32,15 @@ def find_rivals(
     }
     promise = {path: matcher.promise(fact.text, text) for path, text in others.items()}
     likeliest = sorted(filter(promise.get, promise), key=lambda path: (-promise[path], path))
-    doubts = ((path, matcher.doubt(fact.text, others[path])) for path in likeliest[:_MOST_JUDGED])
-    return [Match(path, "unsure", reason) for path, reason in doubts if reason]
+    # News of a change is often in other words than the fact that it ends.
+    is_news = len(likeliest) > _MOST_JUDGED and matcher.tells_of_a_change(fact.text)
+    judged = likeliest[: _MOST_JUDGED_FOR_NEWS if is_news else _MOST_JUDGED]
+    verdicts = {path: matcher.verdict(fact.text, others[path]) for path in judged}
+    return [
+        Match(path, "unsure", verdict.reason)
+        for path, verdict in verdicts.items()
+        if verdict.relation != "unrelated"
+    ]
 
 
 def _nearest(staging: Staging, text: str) -> list[str]:

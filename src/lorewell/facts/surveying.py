@@ -10,8 +10,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from lorewell.comparison.claim_terms import language_of, parse
-from lorewell.comparison.guards import Contrast
+from lorewell.comparison.claim import parse
+from lorewell.comparison.contrast import Contrast
+from lorewell.comparison.languages import ENGLISH, language_of
 from lorewell.facts.matching import Matcher, overlap
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
 from lorewell.facts.staging import Staging
@@ -168,7 +169,7 @@ def _is_a_label(text: str) -> bool:
     if text.endswith((".", "!")):
         return False
     claim = parse(text, language_of(text))
-    return claim.is_english and claim.verb is None and not claim.negations
+    return claim.language == ENGLISH and not (claim.has_verb or claim.negations)
 
 
 def _share_a_subject(first: Sentence, second: Sentence) -> bool:

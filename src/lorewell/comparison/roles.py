@@ -3,12 +3,12 @@
 from collections import Counter
 from itertools import accumulate
 
-from lorewell.comparison import guard_words as known
-from lorewell.comparison.claim_terms import Claim
-from lorewell.comparison.claim_values import Term
+from lorewell.comparison.claim import Claim
+from lorewell.comparison.terms import Term
+from lorewell.comparison.words import ARTICLES, AUXILIARIES
 
 _BE = ("is", "are", "was", "were", "be", "been", "being", "isn't", "aren't", "wasn't", "weren't")
-_ARTICLES = ("a", "an", "the")
+_LINKS = ("at", "as", "by", "for", "from", "in", "into", "of", "on", "than", "to", "with")
 
 
 def swapped(first: Claim, second: Claim, *, or_moved: bool = False) -> tuple[str, str] | None:
@@ -25,7 +25,7 @@ def swapped(first: Claim, second: Claim, *, or_moved: bool = False) -> tuple[str
 
 
 def _is_role(term: Term) -> bool:
-    return term.kind in ("word", "name") or term.is_value
+    return term.is_content or term.is_value
 
 
 def _around_a_pivot(one: list[Term], other: list[Term]) -> tuple[str, str] | None:
@@ -49,7 +49,7 @@ def _numbered(terms: list[Term]) -> dict[tuple[str, int], Term]:
     seen: Counter[str] = Counter()
     numbered = {}
     for term in terms:
-        if _is_role(term) or (term.kind == "link" and counts[term.key] == 1):
+        if _is_role(term) or (term.word in _LINKS and counts[term.key] == 1):
             numbered[term.key, seen[term.key]] = term
             seen[term.key] += 1
     return numbered
@@ -62,14 +62,14 @@ def _moves(own: list[Term], other: list[Term]) -> dict[tuple[str, str], tuple[st
     moves = {}
     for slot, term in _slots(own).items():
         moved = present.get(theirs[slot].key) if slot in theirs else None
-        has_part = _is_role(term) or term.word in known.AUXILIARIES
+        has_part = _is_role(term) or term.word in AUXILIARIES
         if moved and has_part and moved.key != term.key and not _are_listed(own, term, moved):
             moves[term.key, moved.key] = (term.text, moved.text)
     return moves
 
 
 def _slots(terms: list[Term]) -> dict[tuple[str, str], Term]:
-    kept = [term for term in terms if term.word not in _ARTICLES or term.kind == "name"]
+    kept = [term for term in terms if term.word not in ARTICLES or term.kind == "name"]
     kept = kept[:-1] if kept and kept[-1].kind == "break" else kept
     keys = ["", *(term.key for term in kept), ""]
     return {(keys[at], keys[at + 2]): term for at, term in enumerate(kept)}
@@ -78,14 +78,14 @@ def _slots(terms: list[Term]) -> dict[tuple[str, str], Term]:
 def _are_listed(terms: list[Term], first: Term, second: Term) -> bool:
     low, high = sorted((first.start, second.start))
     between = {term.word for term in terms if low < term.start < high}
-    return between <= {"and", "or", ",", *_ARTICLES}
+    return between <= {"and", "or", ",", *ARTICLES}
 
 
 def _agent_at(claim: Claim) -> tuple[int, int] | None:
     """In a passive such as "B is called by A", the places of its "is" and its "by"."""
     words = [term.word for term in claim.terms]
     be = next((at for at, word in enumerate(words) if word in _BE), None)
-    if not claim.is_english or be is None or "by" not in words[be:]:
+    if be is None or "by" not in words[be:]:
         return None
     by = words.index("by", be)
     verb = next((term for term in claim.terms[be:by] if term.kind == "word"), None)
@@ -101,7 +101,7 @@ def _in_active_order(claim: Claim) -> list[Term]:
     verb = next(
         (at for at in range(be, by) if terms[at].kind == "word" and terms[at].word[-2:] != "ly"), be
     )
-    ends = (at for at in range(by + 1, len(terms)) if terms[at].word in known.LINKS | {".", ","})
+    ends = (at for at in range(by + 1, len(terms)) if terms[at].word in (*_LINKS, ".", ","))
     end = next(ends, len(terms))
     agent, patient = terms[by + 1 : end], terms[:be]
     return [*agent, *terms[be : verb + 1], *patient, *terms[verb + 1 : by], *terms[end:]]

@@ -1,0 +1,72 @@
+"""The small differences between two claims that a judge overlooks."""
+
+from lorewell.comparison import words
+from lorewell.comparison.claim import Claim, is_past
+from lorewell.comparison.contrast import Contrast
+from lorewell.comparison.roles import swapped
+from lorewell.comparison.values import agree
+from lorewell.notes.claims import differ_in_case
+
+_PAST, _FUTURE = {"was", "were", "had", "did"}, {"will", "won't"}
+_INTERCHANGEABLE = {"in", "on", "at", "of"}
+_MOST_TERMS_REWORDED = 30
+
+
+def obstacle(contrast: Contrast) -> str | None:
+    """Why the claims must not be merged, whatever a judge says."""
+    new, old = contrast.claims
+    if contrast.disagreements:
+        return contrast.disagreement()
+    if differ_in_case(new.text, old.text):
+        return "they differ in upper and lower case, where that matters"
+    if negation := _in_negation(contrast):
+        return negation
+    qualifier = min((new.words ^ old.words) & words.QUALIFIERS, default=None)
+    if detail := contrast.detail(new) or contrast.detail(old) or qualifier:
+        return f"only one says {detail}"
+    if _tense(new) != _tense(old):
+        return "they speak of different times"
+    if senses := _other_sense(new, old):
+        return "one says {} and the other {}".format(*senses)
+    if roles := swapped(new, old, or_moved=True):
+        return "{} and {} have changed places".format(*roles)
+    if max(len(new.content), len(old.content)) > _MOST_TERMS_REWORDED and any(contrast.own_words):
+        return "they are long, and differ in some words"
+    return None
+
+
+def blocks_inference(contrast: Contrast) -> bool:
+    """Whether the old claim can't follow from the new one, which may say more."""
+    is_apart = all(contrast.subjects) or _in_negation(contrast) or contrast.detail(contrast.old)
+    return bool(is_apart or swapped(*contrast.claims))
+
+
+def _in_negation(contrast: Contrast) -> str | None:
+    new, old = contrast.claims
+    counts = sorted((len(new.negations), len(old.negations)))
+    if contrast.opposites:
+        # "Not enabled" may be merged with "disabled".
+        if counts == [0, 1] and all(len(own) == 1 for own in contrast.own_words):
+            return None
+        return "they say opposite things: " + " and ".join(t.text for t in contrast.opposites)
+    if counts[0] != counts[1]:
+        return "one has a negation that the other lacks"
+    is_moved = new.denied and old.denied and not new.denied & old.denied and new.denied <= old.keys
+    return "they negate different things" if is_moved else None
+
+
+def _tense(claim: Claim) -> tuple[bool, bool]:
+    is_simple = claim.words.isdisjoint(words.AUXILIARIES)
+    was = bool(claim.verb and is_past(claim.verb)) if is_simple else bool(_PAST & claim.words)
+    return was, bool(_FUTURE & claim.words)
+
+
+def _other_sense(new: Claim, old: Claim) -> tuple[str, str] | None:
+    """A value after another preposition in each claim: to rise by 5% is not to rise to 5%."""
+    for mine, theirs in ((a, b) for a in new.values for b in old.values if agree(a, b)):
+        one, other = new.before(mine), old.before(theirs)
+        if one and other and one.kind == other.kind == "filler":
+            links = {one.word, other.word} - words.ARTICLES - words.AUXILIARIES
+            if len(links) > 1 and not links <= _INTERCHANGEABLE:
+                return f"{one.text} {mine.text}", f"{other.text} {theirs.text}"
+    return None

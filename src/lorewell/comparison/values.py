@@ -1,0 +1,201 @@
+"""Reading the numbers, amounts, versions, dates and times among a claim's terms."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import TypeVar
+
+from lorewell.comparison.terms import Term
+from lorewell.comparison.vocabulary import Unit, Vocabulary
+
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_GROUPED_BY_DOTS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,9})?")
+_YEAR = re.compile(r"1\d{3}|2[0-6]\d\d")  # Thai years are 543 ahead
+_SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+_NUMBERED_DATES = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2}
+_LONGEST_PHRASE, _LONGEST_NUMBER = 4, 12
+T = TypeVar("T")
+_Read = tuple[Term, int]  # a value, and where the next term starts
+
+
+def agree(one: Term, other: Term) -> bool:
+    if bool(one.other_key) == bool(other.other_key):
+        return one.key == other.key
+    return one.key in (other.key, other.other_key) or other.key == one.other_key
+
+
+def disagree(one: Term, other: Term) -> bool:
+    if one.dimension == other.dimension == "date":
+        # March 2024 is only less exact than 3 March 2024.
+        parts = zip(one.key.split("/"), other.key.split("/"), strict=True)
+        return any(mine and theirs and mine != theirs for mine, theirs in parts)
+    return one.dimension == other.dimension and not agree(one, other)
+
+
+class ValueReader:
+    def __init__(self, text: str, terms: list[Term], vocabulary: Vocabulary):
+        self._text = text
+        self._terms = terms
+        self._known = vocabulary
+
+    def read(self) -> list[Term]:
+        """The terms, with those that make up a value joined into one."""
+        terms, at = [], 0
+        while at < len(self._terms):
+            term, at = self._calendar(at) or self._amount(at) or (self._terms[at], at + 1)
+            terms.append(term)
+        return terms
+
+    def _calendar(self, at: int) -> _Read | None:
+        term = self._terms[at]
+        numbers = [int(number) for number in re.findall(r"\d+", term.word[:12])]
+        if term.kind == "clock":
+            hour, minute, second = [*numbers, 0, 0][:3]
+            if half := re.search(r"([ap])\.?m$", term.word):
+                hour = hour % 12 + 12 * (half[1] == "p")
+            return replace(term, key=f"{hour}:{minute}:{second}", dimension="clock"), at + 1
+        if term.kind == "date":
+            return self._joined("date", at, at + 1, "/".join(map(str, numbers)), "date")
+        if weekday := self._phrase(at, self._known.weekdays, self._known.key):
+            return self._joined("date", at, weekday[1], f"day {weekday[0]}", "weekday")
+        return self._date(at)
+
+    def _date(self, first: int) -> _Read | None:
+        """A day, a month and a year in any order, or two of them."""
+        parts, at, end = ["", "", ""], first, first
+        while at - end <= (end > first) and at < len(self._terms):
+            word, month = self._word(at), self._phrase(at, self._known.months, self._known.plain)
+            if word.isdecimal() and (place := _NUMBERED_DATES.get(self._word(at + 1))) is not None:
+                value, after = word, at + 2
+            elif month and (self._known.language != "en" or self._terms[at].text[0].isupper()):
+                place, value, after = 1, str(month[0]), month[1]
+            elif _YEAR.fullmatch(word) or re.fullmatch(r"[0-3]?\d", word):
+                place, value = 0 if len(word) == 4 else 2, word
+                after = at + 1 + (self._word(at + 1) in _ORDINAL_ENDINGS)
+            elif word in (".", ",", "of", "de"):
+                at += 1
+                continue
+            else:
+                break
+            if parts[place]:
+                break
+            parts[place], at, end = value.lstrip("0"), after, after
+        # April and June may be people, so a month needs a number beside it.
+        is_date = parts[1] and (parts[0] or parts[2])
+        is_year = _YEAR.fullmatch(parts[0]) and self._word(first + 1) in _NUMBERED_DATES
+        return (
+            self._joined("date", first, end, "/".join(parts), "date")
+            if is_date or is_year
+            else None
+        )
+
+    def _amount(self, first: int) -> _Read | None:
+        word = self._word(first)
+        unit = None if word.isalnum() else self._known.units.get(word)
+        at = first + (unit is not None)
+        if not (found := self._number(at)):
+            if self._terms[first].kind == "numeral":  # a version, an address or a fraction
+                return self._joined("label", first, first + 1, word.removeprefix("v"))
+            found = self._article(at)
+        if not found or (unit and unit.dimension != "money"):
+            return None
+        number, end = found
+        is_joined = end < len(self._terms) and self._terms[end].start == self._terms[end - 1].end
+        suffix = self._terms[end].text if is_joined else ""
+        if factor := _SUFFIXES.get(suffix.upper() if unit and suffix == "m" else suffix):
+            number, end = number * factor, end + 1
+        if not unit and (named := self._unit(end)):
+            unit, end = named
+        if self._article(at) and not (unit and unit.size >= 60 and unit.dimension == "time"):
+            return None  # "an hour" is an amount, but not "a second try"
+        if unit:
+            key, other_key = (
+                f"{float(number) * size:.12g} {unit.name or unit.dimension}" if size else ""
+                for size in (unit.size, unit.other_size)
+            )
+            term, _ = self._joined("amount", first, end, key, unit.dimension)
+            return replace(term, other_key=other_key), end
+        if _YEAR.fullmatch(word) and end == first + 1:
+            return self._joined("date", first, end, word)  # or a count, such as 2000
+        # Written as it is: Python 3.10 is not Python 3.1.
+        key = f"{number:f}" if end == first + 1 else f"{number.normalize():f}"
+        return self._joined("amount", first, end + (suffix in _ORDINAL_ENDINGS), key)
+
+    def _article(self, at: int) -> tuple[Decimal, int] | None:
+        is_half = self._word(at) == "half"
+        is_article = self._word(at + is_half) in ("a", "an")
+        return (Decimal("0.5" if is_half else 1), at + is_half + 1) if is_article else None
+
+    def _unit(self, at: int) -> tuple[Unit, int] | None:
+        found = self._phrase(at, self._known.units, self._known.key)
+        return None if self._word(at) == "in" else found  # hardly ever inches
+
+    def _number(self, at: int) -> tuple[Decimal, int] | None:
+        """A number in digits, words or both, and where it ends."""
+        parts: list[Decimal] = []
+        end = at
+        if at < len(self._terms) and self._terms[at].kind == "numeral":
+            if (digits := self._digits(self._word(at))) is None:
+                return None
+            parts, end = [digits], at + 1
+        while end - at < _LONGEST_NUMBER:
+            skip = bool(parts) and parts[-1] >= 100 and self._word(end) == "and"
+            more = self._phrase(end + skip, self._known.numbers, self._known.plain)
+            if not more or (parts and not _continues(parts[-1], more[0])):
+                break
+            parts, end = [*parts, more[0]], more[1]
+        return (_total(parts), end) if parts else None
+
+    def _digits(self, word: str) -> Decimal | None:
+        word = word.replace("−", "-").replace("٬", ",").replace("٫", ".")
+        if self._known.has_decimal_comma:
+            word = word.replace(".", "") if _GROUPED_BY_DOTS.fullmatch(word) else word
+            word = word.replace(",", ".")
+        elif _GROUPED.fullmatch(word):
+            word = word.replace(",", "")
+        return Decimal(word) if _PLAIN.fullmatch(word) else None
+
+    def _phrase(
+        self, at: int, known: Mapping[str, T], key: Callable[[str], str]
+    ) -> tuple[T, int] | None:
+        """What the longest known phrase that starts here stands for, and where it ends."""
+        phrase, found = "", None
+        for end, term in enumerate(self._terms[at : at + _LONGEST_PHRASE], at + 1):
+            if term.kind != "word" or not (
+                term.word.isalpha() or not phrase or term.word > "\u0900"
+            ):
+                break
+            phrase += term.word
+            if key(phrase) in known and not re.search(r"[\d.]", phrase):
+                found = known[key(phrase)], end
+        return found
+
+    def _word(self, at: int) -> str:
+        return self._terms[at].word if at < len(self._terms) else ""
+
+    def _joined(self, kind: str, first: int, end: int, key: str, dimension: str = "") -> _Read:
+        start = self._terms[first].start
+        term = Term.of(kind, self._text[start : self._terms[end - 1].end], start)
+        return replace(term, key=key, dimension=dimension), end
+
+
+def _is_scale(number: Decimal) -> bool:
+    return number >= 10 and number.normalize().as_tuple().digits == (1,)
+
+
+def _continues(last: Decimal, number: Decimal) -> bool:
+    """Twenty five and two hundred are one number each; "two three" is not."""
+    return (_is_scale(number) and number > last) or (last % 10 == 0 and number < last)
+
+
+def _total(parts: list[Decimal]) -> Decimal:
+    groups: list[Decimal] = []
+    for part in parts:
+        smaller = []
+        while _is_scale(part) and groups and groups[-1] < part:
+            smaller.append(groups.pop())
+        groups.append(sum(smaller) * part if smaller else part)
+    return sum(groups[1:], groups[0])
