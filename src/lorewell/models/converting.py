@@ -1,8 +1,10 @@
-"""Turning PyTorch weights into a quantised ONNX file. Needs the `convert` extra."""
+"""Turning PyTorch weights into an ONNX file, and quantising that. Needs the `convert` extra."""
 
 import importlib
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,9 @@ from lorewell.errors import install_command
 from lorewell.models.model import ModelError, Role
 
 _NEEDED = ("torch", "transformers", "onnx")
+# The operators to quantise, where None is all. The smallest and fastest result comes first.
+# Rounded activations ruin some DeBERTa 3 models, but their table of words rounds harmlessly.
+QUANTISATIONS = {"in 8 bits": None, "with an 8-bit vocabulary": ["Gather"]}
 
 
 def check_installed(name: str) -> None:
@@ -22,15 +27,25 @@ def check_installed(name: str) -> None:
         )
 
 
-def convert(folder: Path, target: Path, role: Role = "embedder") -> None:
-    full = target.with_name("full.onnx")
+def export(folder: Path, target: Path, role: Role) -> None:
+    """Write the network at full precision. One over 2 GB puts its weights beside `target`."""
+    with _converting():
+        _export(folder, target, role)
+
+
+def quantise(full: Path, target: Path, operators: list[str] | None) -> None:
+    with _converting():
+        quantization = importlib.import_module("onnxruntime.quantization")
+        # The reduced range keeps processors without VNNI from overflowing.
+        quantization.quantize_dynamic(full, target, operators, per_channel=True, reduce_range=True)
+
+
+@contextmanager
+def _converting() -> Iterator[None]:
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
-            _export(folder, full, role)
-            quantization = importlib.import_module("onnxruntime.quantization")
-            # The reduced range keeps processors without VNNI from overflowing.
-            quantization.quantize_dynamic(full, target, per_channel=True, reduce_range=True)
+            yield
     except Exception as error:  # PyTorch has no common class for these
         raise ModelError(
             f"The model can't be converted ({str(error)[:300]}).",
@@ -39,7 +54,6 @@ def convert(folder: Path, target: Path, role: Role = "embedder") -> None:
         ) from error
     finally:
         logging.disable(logging.NOTSET)
-        full.unlink(missing_ok=True)
 
 
 def _export(folder: Path, target: Path, role: Role) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 NO_MODEL = "none"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 Pooling = Literal["mean", "first", "last"]
 Role = Literal["embedder", "judge"]
 

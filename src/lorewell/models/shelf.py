@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lorewell.models.model import Embedder, Judge, Model, ModelError, Role, check_role
+from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.homes import Homes
 
@@ -20,7 +21,9 @@ _loading = threading.Lock()
 
 
 class Shelf:
-    def __init__(self, homes: Homes):
+    def __init__(self, homes: Homes, progress: Progress = silent):
+        """`progress` is told what is being downloaded or converted."""
+        self._progress = progress
         self._folder = homes.cache / "models"
 
     def find(self, name: str, role: Role | None = "embedder") -> Model | None:
@@ -61,7 +64,7 @@ class Shelf:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
-                model = install(name, draft, role)
+                model = install(name, draft, role, self._progress)
                 files.write_json(draft / _RECORD, asdict(model))
                 shutil.rmtree(folder, ignore_errors=True)
                 os.rename(draft, folder)
