@@ -16,7 +16,7 @@ from statistics import median
 from quality import scratch_home
 
 import lorewell
-from lorewell.facts.judges import comparer_for, fetch_models
+from lorewell.facts.judges import Panel, comparer_for
 from lorewell.notes.note import Note
 from lorewell.notes.sentences import find_sentences
 
@@ -49,7 +49,7 @@ def main() -> None:
         texts = sentences(options.data)
         for number, text in enumerate(texts[:FACTS]):
             Path(base.path, "facts", f"fact-{number}.md").write_text(text, encoding="utf-8")
-        fetch_models(base._wiki)
+        Panel(base._wiki, english=True).fetch()
         comparer = comparer_for(base._wiki)
         reworded = [f"In fact, {text[0].lower()}{text[1:]}" for text in texts[: 2 * TRIALS + 5]]
         milliseconds(base.learn, reworded[-5:])

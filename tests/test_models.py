@@ -73,7 +73,8 @@ def test_a_model_from_a_folder(filled, install, tmp_path):
     assert error["code"] == "model_unsupported"
 
 
-def test_the_command_from_status_lets_english_find_thai(filled, install):
+def test_the_command_from_status_lets_english_find_thai(filled, install, workspace):
+    workspace.configure("embedder", DEFAULT_EMBEDDER)
     for name in ("kitchen", "office"):
         filled.delete(name)
     advice = filled.status().notes[-1].partition("run: lorewell ")[2].split()
@@ -108,7 +109,9 @@ def test_offline_everything_works_on_keywords(filled):
 
 def test_the_judge_is_listed_and_chosen(install, tmp_path, monkeypatch):
     monkeypatch.delenv("LOREWELL_JUDGE", raising=False)
-    (listed,) = run_json("models")["judges"]
+    listed, multilingual = run_json("models")["judges"]
+    assert (multilingual["multilingual"], multilingual["default"]) == (True, False)
+    assert "not installed; about 570 MB to fetch" in run("models").stdout
     assert (listed["name"], listed["installed"], listed["default"]) == (DEFAULT_JUDGE, False, True)
     model, folder = install(DEFAULT_JUDGE)
     assert (model.role, model.english_only) == ("judge", True)

@@ -73,8 +73,8 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             self.name,
             self._store,
             reference=shlex.quote(self.path if scope == "path" else self.name),
-            choose_model=lambda: settings.embedder_for(root),
-            choose_judge=lambda: settings.reread()["judge"],
+            chosen_model=lambda: settings.embedder_for(root),
+            chosen_judge=lambda: settings.reread().chosen("judge"),
             background=background,
             project=None if served else project_around(settings.start),
         )
@@ -254,10 +254,10 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         """Make the missing vectors, fetching the model if need be. Returns how many there are."""
         index, meaning = self._wiki.index, self._wiki.meaning
         with self._store.call():
-            index.use(lambda catalog: None)
+            name = index.use(meaning.model_name)
         # The slow part holds no lock. If the index proves damaged, the last step repairs it.
         with storage_errors(), suppress(sqlite3.DatabaseError):
-            meaning.fill(seconds)
+            meaning.fill(name, seconds)
         with self._store.call():
             return index.use(lambda catalog: meaning.embed(catalog, seconds and 0.01))
 

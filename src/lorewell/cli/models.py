@@ -68,8 +68,8 @@ def use(
 def judge(workspace: Workspace, model: str | None) -> Output:
     """Choose and fetch the model that compares facts.
 
-    MODEL is an NLI cross-encoder's hub name or folder, or `none`. Without it, the judge that is
-    already chosen is fetched.
+    MODEL is an NLI cross-encoder's hub name or folder, or `none`, and then serves every language.
+    Without it, the judge that is already chosen is fetched, or else the default for English.
     """
     chosen = workspace.settings()["judge"]
     if model is not None:
@@ -124,5 +124,7 @@ def _describe(model: ModelInfo) -> str:
     remarks = ["judge" if model.role == "judge" else ""]
     remarks.append({True: "multilingual", False: "English", None: ""}[model.multilingual])
     remarks.append(f"{model.bytes / 1e6:.0f} MB" if model.installed else "not installed")
+    if model.download_bytes and not model.installed:
+        remarks.append(f"about {model.download_bytes / 1e6:.0f} MB to fetch")
     remarks.append(f"used by {', '.join(model.bases)}" if model.bases else "")
     return f"{'*' if model.default else ' '} {model.name}  ({'; '.join(filter(None, remarks))})"

@@ -1,29 +1,123 @@
-"""Getting a base's comparer, and the models for it once they are needed."""
+"""Choosing the models that compare claims by their language, and fetching them when needed."""
 
 import threading
 import time
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+from lorewell.comparison.claim_terms import language_of
 from lorewell.comparison.comparer import Comparer
 from lorewell.errors import LorewellError
+from lorewell.index.languages import ENGLISH
+from lorewell.models.defaults import default_model, with_size
 from lorewell.models.model import NO_MODEL, Model, Role
 from lorewell.models.shelf import Shelf
-from lorewell.progress import one_step
 from lorewell.store import files
 from lorewell.store.homes import Homes
+from lorewell.store.setting_keys import DEFAULT_JUDGE
 from lorewell.wiki.wiki import Wiki
 
 _RETRY_SECONDS = 3600
 _LIMITED = "only identical wordings were merged, and only numbers and negation were checked"
+_ATTEMPTS = "fetches.json"
 
 
-def comparer_for(wiki: Wiki) -> Comparer:
-    """With the chosen models as far as they are installed."""
-    shelf = Shelf(wiki.store.homes)
-    embedder = shelf.find(wiki.meaning.choose_model())
-    return _comparer(wiki.store.homes, embedder, shelf.find(wiki.choose_judge(), "judge"))
+class Panel:
+    """The embedder and the judge for English claims, or for all others. A user's choice wins."""
+
+    def __init__(self, wiki: Wiki, *, english: bool):
+        self._wiki = wiki
+        self._homes = wiki.store.homes
+        self._english = english
+        self._chosen_judge = wiki.chosen_judge()
+        self._judge = self._chosen_judge or default_model("judge", english=english)
+        self._embedder = wiki.meaning.chosen_model() or default_model("embedder", english=english)
+        self._look()
+
+    @property
+    def awaits_judge(self) -> bool:
+        """Whether a judge that could read these claims has yet to be installed."""
+        return "judge" in self._missing
+
+    def is_complete(self, text: str) -> bool:
+        """Whether the models are installed, and the judge can read this claim."""
+        return not self._missing and self.comparer.can_judge(text)
+
+    def fetch(self) -> list[str]:
+        """Fetch what is missing, and return notes that say so.
+
+        A server doesn't wait for the download. After a failure, nobody tries for an hour.
+        """
+        due = {
+            role: name
+            for role, name in self._missing.items()
+            if time.time() - last_attempt(self._homes, name).get("at", 0) >= _RETRY_SECONDS
+        }
+        if not due:
+            return []
+        if self._wiki.background:
+            for name in due.values():
+                _record(self._homes, name, f"Fetching {with_size(name)}.")
+            threading.Thread(target=self._fetch, args=(due,), daemon=True).start()
+            return []
+        self._fetch(due)
+        self._look()
+        fetched = [with_size(name) for role, name in due.items() if role not in self._missing]
+        return [f"Fetched {' and '.join(fetched)} to compare facts."] if fetched else []
+
+    def shortfall(self, text: str) -> str | None:
+        """What keeps this claim from being compared in full."""
+        if self._judge == NO_MODEL:
+            return f"The judge is off, so {_LIMITED}."
+        whys = (last_attempt(self._homes, name).get("why") for name in self._missing.values())
+        why = "".join(f" {each}" for each in dict.fromkeys(whys) if each)
+        if self.awaits_judge:
+            command = "judge" if self._english or self._chosen_judge else f"pull {self._judge}"
+            return (
+                f"The judge is not installed, so {_LIMITED}.{why} "
+                f"After `lorewell models {command}`, `conflicts` compares these facts again."
+            )
+        if not self.comparer.can_judge(text):
+            return f"Where the judge doesn't know the language, {_LIMITED}."
+        return (
+            f"The embedder is not installed, so facts were paired by words.{why}" if why else None
+        )
+
+    def _fetch(self, models: dict[Role, str]) -> None:
+        for role, name in models.items():
+            try:
+                Shelf(self._homes, partial(self._report, name)).pull(name, role)
+                _record(self._homes, name, None)
+            except (LorewellError, OSError) as error:
+                _record(self._homes, name, str(error).rstrip(".") + ".")
+
+    def _report(self, name: str, task: str, done: int, total: int) -> None:
+        if not self._wiki.background:
+            self._wiki.store.progress(task, done, total)
+        elif done < total:  # for the server's next reply
+            _record(self._homes, name, f"{task}.")
+
+    def _look(self) -> None:
+        shelf = Shelf(self._homes)
+        embedder, judge = shelf.find(self._embedder), shelf.find(self._judge, "judge")
+        self.comparer = _comparer(self._homes, embedder, judge)
+        self._missing: dict[Role, str] = {}
+        if self._judge == NO_MODEL or (self._judge == DEFAULT_JUDGE and not self._english):
+            return  # nothing is fetched for claims that no judge will read
+        if embedder is None and self._embedder != NO_MODEL:
+            self._missing["embedder"] = self._embedder
+        if judge is None:
+            self._missing["judge"] = self._judge
+
+
+def are_english(*texts: str) -> bool:
+    return all(map(_is_english, texts))
+
+
+def comparer_for(wiki: Wiki, *texts: str) -> Comparer:
+    """With the models for these texts, as far as they are installed."""
+    return Panel(wiki, english=are_english(*texts)).comparer
 
 
 def plain_comparer(wiki: Wiki) -> Comparer:
@@ -31,60 +125,22 @@ def plain_comparer(wiki: Wiki) -> Comparer:
     return _comparer(wiki.store.homes, None, None)
 
 
-def awaits_judge(wiki: Wiki) -> bool:
-    name = wiki.choose_judge()
-    return name != NO_MODEL and Shelf(wiki.store.homes).find(name, "judge") is None
-
-
-def fetch_models(wiki: Wiki) -> None:
-    """A server doesn't wait for the download. After a failure, nobody tries for an hour."""
-    homes, name = wiki.store.homes, wiki.choose_judge()
-    failed = last_attempt(homes, name)
-    is_resting = failed and time.time() - failed["at"] < _RETRY_SECONDS
-    if is_resting or not awaits_judge(wiki):
-        return
-    if wiki.background:
-        _rest(homes, name, "It is being fetched.")
-        threading.Thread(target=_fetch, args=(wiki, name), daemon=True).start()
-    else:
-        with one_step(wiki.store.progress, f"Fetching {name}"):
-            _fetch(wiki, name)
-
-
-def why_unjudged(wiki: Wiki) -> str:
-    name = wiki.choose_judge()
-    if name == NO_MODEL:
-        return f"The judge is off, so {_LIMITED}."
-    if not awaits_judge(wiki):
-        return f"Where the judge doesn't know the language, {_LIMITED}."
-    why = last_attempt(wiki.store.homes, name).get("why", "")
-    return (
-        f"The judge is not installed, so {_LIMITED}. {why}{' ' * bool(why)}"
-        "After `lorewell models judge`, `conflicts` compares these facts again."
-    )
-
-
 def last_attempt(homes: Homes, name: str) -> dict[str, Any]:
-    """When this judge was last fetched in vain, and `why`, with what to do about it."""
-    record: dict[str, Any] = files.read_json(homes.cache / "judge.json", {})
-    return record if record.get("name") == name else {}
+    """When fetching a model last began or failed, and `why` it is not there yet."""
+    record = files.read_json(homes.cache / _ATTEMPTS, {}).get(name)
+    return record if isinstance(record, dict) else {}
 
 
-def _fetch(wiki: Wiki, judge: str) -> None:
-    shelf = Shelf(wiki.store.homes)
-    wanted: list[tuple[str, Role]] = [(wiki.meaning.choose_model(), "embedder"), (judge, "judge")]
-    for name, role in wanted:
-        try:
-            if name != NO_MODEL:
-                shelf.pull(name, role)
-        except (LorewellError, OSError) as error:
-            _rest(wiki.store.homes, judge, str(error).rstrip(".") + ".")
-
-
-def _rest(homes: Homes, name: str, why: str) -> None:
+def _record(homes: Homes, name: str, why: str | None) -> None:
     with suppress(OSError), files.locked(homes.cache / "judge.lock"):
-        record = {"name": name, "at": time.time(), "why": why}
-        files.write_json(homes.cache / "judge.json", record, durable=False)
+        records = files.read_json(homes.cache / _ATTEMPTS, {})
+        records[name] = {"at": time.time(), "why": why} if why else {}
+        files.write_json(homes.cache / _ATTEMPTS, records, durable=False)
+
+
+@lru_cache(maxsize=4096)
+def _is_english(text: str) -> bool:
+    return language_of(text) == ENGLISH
 
 
 @lru_cache(maxsize=8)

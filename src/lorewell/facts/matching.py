@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from lorewell import clock, limits
-from lorewell.comparison.comparer import Relation, Verdict
+from lorewell.comparison.comparer import Comparer, Relation, Verdict
 from lorewell.facts import judges
 from lorewell.facts.staging import Staging
 from lorewell.index.fact_labels import topic_of
@@ -40,18 +40,19 @@ class Matcher:
     def __init__(self, wiki: Wiki):
         self.notes: list[str] = []
         self._wiki = wiki
-        self._comparer = judges.comparer_for(wiki)
+        self._panels: dict[bool, judges.Panel] = {}  # by whether the claims are English
         self._verdicts: dict[tuple[str, str], Verdict] = {}
         self._doubts: dict[tuple[str, str], str | None] = {}
         self._borne_out: dict[tuple[str, str], bool] = {}
         self._put_off: set[str] = set()
         self._uses_models = True
-        self._may_fetch = not wiki.is_past
-        self._is_thorough = not judges.awaits_judge(wiki)
+        self._may_fetch = set[bool]() if wiki.is_past else {True, False}
 
     @property
     def key(self) -> str:
-        return self._comparer.key
+        """It changes with the rules, and with the models of any language."""
+        keys = (self._comparer_for(english=english).key for english in (True, False))
+        return " ".join(dict.fromkeys(keys))
 
     def is_final(self, text: str) -> bool:
         """Whether comparing this claim again later would tell no more."""
@@ -59,8 +60,7 @@ class Matcher:
 
     def stop_models(self) -> None:
         """For use under the write lock."""
-        self._comparer = judges.plain_comparer(self._wiki)
-        self._uses_models = self._may_fetch = self._is_thorough = False
+        self._uses_models = False
 
     def matches(self, staging: Staging, fact: Statement, topic: str, own: str = "") -> list[Match]:
         """The nearest first. The list ends at a fact that says the same. `own` is its own file."""
@@ -98,7 +98,7 @@ class Matcher:
         if (new, old) not in self._verdicts:
             self._prepare(new, [old])
             try:
-                self._verdicts[new, old] = self._comparer.compare(new, old)
+                self._verdicts[new, old] = self._comparer(new, old).compare(new, old)
             except ModelError as error:
                 self._give_up(error)
                 return self.verdict(new, old)
@@ -108,7 +108,7 @@ class Matcher:
         """How much a pair is worth the judge's time, where 0 is not at all."""
         self._prepare(new, [old])
         try:
-            return self._comparer.promise(new, old)
+            return self._comparer(new, old).promise(new, old)
         except ModelError as error:
             self._give_up(error)
             return self.promise(new, old)
@@ -117,7 +117,7 @@ class Matcher:
         """Why the new claim may replace or repeat the old one, if it may."""
         if (new, old) not in self._doubts:
             try:
-                self._doubts[new, old] = self._comparer.doubt(new, old)
+                self._doubts[new, old] = self._comparer(new, old).doubt(new, old)
             except ModelError as error:
                 self._give_up(error)
                 return self.doubt(new, old)
@@ -134,7 +134,7 @@ class Matcher:
     def _bears_out(self, observation: str, hypothesis: str) -> bool:
         pair = (observation, hypothesis)
         if pair not in self._borne_out:
-            self._borne_out[pair] = self._comparer.bears_out(*pair)
+            self._borne_out[pair] = self._comparer(*pair).bears_out(*pair)
         return self._borne_out[pair]
 
     def _identical(self, staging: Staging, fact: Statement) -> list[str]:
@@ -179,10 +179,10 @@ class Matcher:
         self._prepare(fact.text, [other.text for other in others.values()])
         try:
             near = [
-                (-self._comparer.closeness(fact.text, other.text), path)
+                (-self._comparer(fact.text, other.text).closeness(fact.text, other.text), path)
                 for path, other in others.items()
                 if (fact.text, other.text) in self._verdicts
-                or self._comparer.is_near(fact.text, other.text)
+                or self._comparer(fact.text, other.text).is_near(fact.text, other.text)
             ]
         except ModelError as error:
             self._give_up(error)
@@ -190,20 +190,42 @@ class Matcher:
             return
         yield from ((path, others[path]) for _, path in sorted(near)[:_MOST_JUDGED])
 
+    def _comparer(self, *texts: str) -> Comparer:
+        return self._comparer_for(english=judges.are_english(*texts))
+
+    def _comparer_for(self, *, english: bool) -> Comparer:
+        if not self._uses_models:
+            return judges.plain_comparer(self._wiki)
+        return self._panel(english=english).comparer
+
+    def _panel(self, *, english: bool) -> judges.Panel:
+        if english not in self._panels:
+            self._panels[english] = judges.Panel(self._wiki, english=english)
+        return self._panels[english]
+
     def _prepare(self, text: str, others: list[str]) -> None:
-        """Fetch the judge the first time that it has something to decide, or say it is absent."""
-        if not others or self._comparer.can_judge(text):
-            return
-        is_alike = any(overlap(text, other) >= _WORTH_FETCHING for other in others)
-        if is_alike and self._may_fetch and is_english(text):
-            self._may_fetch = False
-            judges.fetch_models(self._wiki)
-            self._comparer = judges.comparer_for(self._wiki)
-            self._is_thorough = not judges.awaits_judge(self._wiki)
-        if not self._is_thorough and is_english(text):
-            self._put_off.add(text)
-        if self._uses_models and not self._comparer.can_judge(text):
-            self._say(judges.why_unjudged(self._wiki))
+        """Fetch a pair's models the first time that they have something to decide.
+
+        Without them, the claim is put off and a note says why.
+        """
+        for other in others:
+            if not self._uses_models:
+                self._put_off.add(text)
+                return
+            english = judges.are_english(text, other)
+            panel = self._panel(english=english)
+            if panel.is_complete(text):
+                continue
+            is_needed = _is_worth_fetching(text, other)
+            if is_needed and english in self._may_fetch:
+                self._may_fetch.remove(english)
+                self.notes += panel.fetch()
+            if panel.awaits_judge:
+                self._put_off.add(text)
+            # A stray foreign neighbour is no reason to warn the writer of an English claim.
+            is_of_concern = is_needed or english == judges.are_english(text)
+            if is_of_concern and (note := panel.shortfall(text)):
+                self._say(note)
 
     def _give_up(self, error: ModelError) -> None:
         self.stop_models()
@@ -212,6 +234,14 @@ class Matcher:
     def _say(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+
+def _is_worth_fetching(text: str, other: str) -> bool:
+    if judges.are_english(text) == judges.are_english(other):
+        return overlap(text, other) >= _WORTH_FETCHING
+    # Letters can't show that two languages say the same. The download is large, so one of the
+    # claims must be foreign beyond doubt.
+    return not (is_english(text) and is_english(other))
 
 
 def in_scope(topic: str, other: str) -> bool:

@@ -11,8 +11,10 @@ from lorewell.facts.judges import last_attempt
 from lorewell.hosts.base_checks import check_bases
 from lorewell.hosts.findings import Diagnosis
 from lorewell.hosts.host_checks import check_hosts
+from lorewell.index.embedder_choice import embedder_of
+from lorewell.models.defaults import with_size
 from lorewell.models.language import open_provider
-from lorewell.models.model import NO_MODEL, Role
+from lorewell.models.model import MULTILINGUAL, MULTILINGUAL_JUDGE, NO_MODEL, Role
 from lorewell.models.shelf import Shelf
 from lorewell.workspace.workspace import Workspace
 
@@ -62,9 +64,16 @@ def _check_settings(workspace: Workspace) -> Iterator[Diagnosis]:
 def _check_models(workspace: Workspace) -> Iterator[Diagnosis]:
     settings = workspace.settings()
     shelf = Shelf(settings.homes)
-    embedders = [settings.embedder_for(base.root) for base in workspace.bases()]
+    embedders = [embedder_of(settings, base.root) for base in workspace.bases()]
     chosen: list[tuple[Role, str]] = [("embedder", n) for n in embedders or [settings["embedder"]]]
-    for role, name in dict.fromkeys([*chosen, ("judge", settings["judge"])]):
+    chosen.append(("judge", settings["judge"]))
+    if settings.chosen("judge") is None and (
+        MULTILINGUAL in embedders
+        or shelf.find(MULTILINGUAL_JUDGE, "judge")
+        or last_attempt(settings.homes, MULTILINGUAL_JUDGE)
+    ):
+        chosen.append(("judge", MULTILINGUAL_JUDGE))
+    for role, name in dict.fromkeys(chosen):
         finding = partial(Diagnosis, "models", role)
         choose = "lorewell models " + ("judge MODEL" if role == "judge" else "use BASE MODEL")
         model = shelf.find(name, None)
@@ -78,8 +87,8 @@ def _check_models(workspace: Workspace) -> Iterator[Diagnosis]:
             yield finding("problem", f"The folder {name} is gone.", f"Run `{choose}`.")
         else:
             loss = "rules alone compare facts" if role == "judge" else "search is by keyword only"
-            pull = "judge" if role == "judge" else f"pull {shlex.quote(name)}"
-            message = f"{name} is not installed yet; until it is, {loss}."
+            pull = "judge" if name == settings["judge"] else f"pull {shlex.quote(name)}"
+            message = f"{with_size(name)} is not installed yet; until it is, {loss}."
             why = last_attempt(settings.homes, name).get("why")
             fix = f"{why} Then run" if why else "Run"
             yield finding("warning", message, f"{fix} `lorewell models {pull}`.")

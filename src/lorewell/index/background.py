@@ -26,6 +26,7 @@ class Filler:
         self._name = ""
         self._failed_at = 0.0
         self.failure: str | None = None
+        self.step: str | None = None  # of installing the model, such as its download
 
     @property
     def is_running(self) -> bool:
@@ -35,7 +36,7 @@ class Filler:
         """Start on what is pending, unless that is under way or has just failed."""
         if name != self._name:
             self.stop()
-            self._name, self.failure = name, None
+            self._name, self.failure, self.step = name, None, None
         is_resting = self.failure and time.monotonic() - self._failed_at < _RETRY_SECONDS
         if is_resting or self.is_running:
             return
@@ -54,6 +55,9 @@ class Filler:
         self._thread = None
         atexit.unregister(self.stop)
 
+    def _note_step(self, task: str, done: int, total: int) -> None:
+        self.step = task
+
     def _fill(self, place: Path, name: str, stop: threading.Event) -> None:
         if sys.platform == "linux":  # where a priority belongs to one thread
             with suppress(OSError):
@@ -61,7 +65,7 @@ class Filler:
         try:
             from lorewell.index.vectors import VectorStore
 
-            shelf = Shelf(self._homes)
+            shelf = Shelf(self._homes, self._note_step)
             model = shelf.find(name) or shelf.pull(name)
             # Several servers on one base take turns rather than repeat each other's work.
             with files.locked(place.with_suffix(".filling"), poll_seconds=0.5):

@@ -52,6 +52,7 @@ class Catalog:
         self.db = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
         self.db.execute("PRAGMA synchronous = NORMAL")
         self._counted = (-1, 0)
+        self._not_english = (-1, 0.0)
 
     @classmethod
     def create(cls, file: Path, format_key: str) -> None:
@@ -200,7 +201,12 @@ class Catalog:
         return next(iter(self._entries("WHERE path = ?", path)), None)
 
     def share_not_english(self) -> float:
-        return float(self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()[0] or 0)
+        """Every search asks, so it is worked out once a generation."""
+        generation = self.generation
+        if self._not_english[0] != generation:
+            (share,) = self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()
+            self._not_english = generation, float(share or 0)
+        return self._not_english[1]
 
     def rows_containing(self, text: str) -> frozenset[int]:
         return self._rows("SELECT row FROM texts WHERE instr(text, ?)", text)

@@ -6,17 +6,19 @@ No search downloads a model or waits for a base to be embedded.
 import os
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lorewell.errors import Refused
 from lorewell.index.background import Filler
 from lorewell.index.catalog import Catalog
+from lorewell.index.embedder_choice import DefaultEmbedder
 from lorewell.index.index import Index
-from lorewell.models.model import NO_MODEL, Model, ModelError
+from lorewell.models.defaults import with_size
+from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, ModelError
 from lorewell.models.shelf import Shelf
-from lorewell.progress import one_step
+from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
 if TYPE_CHECKING:
     from lorewell.index.matrix import Matrix
@@ -50,13 +52,19 @@ class Space:
 
 class Meaning:
     def __init__(
-        self, index: Index, choose_model: Callable[[], str], reference: str, *, background: bool
+        self,
+        index: Index,
+        chosen_model: Callable[[], str | None],
+        reference: str,
+        *,
+        background: bool,
     ):
-        self.choose_model = choose_model
+        self.chosen_model = chosen_model  # None leaves it to the language of the base
         self.reference = reference  # how a command names this base
         self._index = index
         self._homes = index.store.homes
-        self._shelf = Shelf(self._homes)
+        self._shelf = Shelf(self._homes, index.store.progress)
+        self._default = DefaultEmbedder(self._homes, index.store.root)
         self._filler = Filler(self._homes) if background else None
         self._open: tuple[Catalog, VectorStore, Space] | None = None
         self._failure: tuple[str, float, str] | None = None  # the model, until when, and why
@@ -70,26 +78,35 @@ class Meaning:
     def mark_wanted(self) -> None:
         self._index.place.with_suffix(".embedded").touch()
 
+    def model_name(self, catalog: Catalog) -> str:
+        """The user's choice, or else the default for the language of most of the notes."""
+        if chosen := self.chosen_model():
+            return chosen
+        self._default.follow(catalog.share_not_english())
+        return self._default.name
+
     def space(self, catalog: Catalog, *, asked_for: bool) -> tuple[Space | None, list[str]]:
         """The vectors as far as they exist, and at most one note about what is missing."""
-        name = self.choose_model()
+        name = self.model_name(catalog)
         if name == NO_MODEL:
             return None, ["Keywords only: this base has no embedding model."] * asked_for
         if self._failure and self._is_resting(name):
             return None, [f"Keywords only: {self._failure[2]}"]
         advice = f"`lorewell reindex {self.reference} --embed`"
         model = self._shelf.find(name)
-        if self._filler is None and (model is None or not (asked_for or self.is_wanted)):
+        if model is None:
+            return self._without(catalog, name, advice)
+        if self._filler is None and not (asked_for or self.is_wanted):
             return None, [f"Keywords only; {advice} adds search by meaning."]
-        space = self._space(catalog, model) if model else None
+        space = self._space(catalog, model)
         total = catalog.size
         failure = None
-        if space is None or space.matrix.notes < total:
+        if space.matrix.notes < total:
             try:
                 failure = self._advance(catalog, name, asked_for=asked_for)
             except ModelError as error:
                 return None, self.rest_after(name, error)
-        if space is None or not space.matrix.notes:
+        if not space.matrix.notes:
             why = failure or "vectors are being made"
             return None, [f"Keywords only: {why.rstrip('.')}."] * bool(total)
         if space.matrix.notes >= total:
@@ -106,7 +123,7 @@ class Meaning:
 
     def embed_latest(self, catalog: Catalog) -> None:
         """Embed a few new notes now, rather than leave them to the background thread."""
-        model = self._shelf.find(self.choose_model()) if self._filler else None
+        model = self._shelf.find(self.model_name(catalog)) if self._filler else None
         if model is None or self._is_resting(model.name):
             return
         if 0 < catalog.size - self._space(catalog, model).matrix.notes <= _FEW_NOTES:
@@ -117,7 +134,7 @@ class Meaning:
 
     def vectors_of(self, catalog: Catalog, rows: Collection[int]) -> dict[int, "Vectors"]:
         """One vector a note, made now if need be, as far as an installed model can make them."""
-        model = self._shelf.find(self.choose_model())
+        model = self._shelf.find(self.model_name(catalog))
         if model is None:
             return {}
         self._store(catalog, model).fill(progress=self._index.store.progress, rows=rows)
@@ -131,22 +148,18 @@ class Meaning:
 
     def embed(self, catalog: Catalog, seconds: float | None = None) -> int:
         """Finish the embedding, and return the number of vectors."""
-        return self._space(catalog, self.fill(seconds)).matrix.passages
+        return self._space(catalog, self.fill(self.model_name(catalog), seconds)).matrix.passages
 
-    def fill(self, seconds: float | None = None) -> Model:
+    def fill(self, name: str, seconds: float | None = None) -> Model:
         """Make every missing vector, fetching the model if need be. Calls may go on meanwhile."""
         from lorewell.index.vectors import VectorStore
 
-        name = self.choose_model()
         if name == NO_MODEL:
             raise Refused(
                 "This base has no embedding model.", "Choose one with `lorewell models use`."
             )
         progress = self._index.store.progress
-        model = self._shelf.find(name)
-        if model is None:
-            with one_step(progress, f"Fetching {name}"):
-                model = self._shelf.pull(name)
+        model = self._shelf.find(name) or self._shelf.pull(name)
         self.mark_wanted()
         workers = 1 if model.is_endpoint else min(os.cpu_count() or 1, _MOST_WORKERS)
         with closing(VectorStore(self._index.place, self._homes, model)) as store:
@@ -156,12 +169,12 @@ class Meaning:
 
     def restore(self, catalog: Catalog) -> None:
         """After a rebuild, take back the vectors that the cache still has."""
-        if self.is_wanted and (model := self._shelf.find(self.choose_model())):
+        if self.is_wanted and (model := self._shelf.find(self.model_name(catalog))):
             self._store(catalog, model).fill(progress=self._index.store.progress, only_cached=True)
 
     def coverage(self, catalog: Catalog) -> tuple[str, Model | None, int]:
         """The chosen model's name, the model if it is installed, and the notes that are done."""
-        name = self.choose_model()
+        name = self.model_name(catalog)
         model = self._shelf.find(name)
         if model is None or not self.is_wanted:
             return name, model, 0
@@ -174,6 +187,30 @@ class Meaning:
     def _is_resting(self, name: str) -> bool:
         failed, until, _ = self._failure or ("", 0, "")
         return failed == name and time.monotonic() < until
+
+    def _without(self, catalog: Catalog, name: str, advice: str) -> tuple[Space | None, list[str]]:
+        """Answer for `space` while the model is not installed. Only a server fetches it."""
+        earlier = self._earlier_space(catalog, name)
+        state = "Only English is searched by meaning" if earlier else "Keywords only"
+        if self._filler is None:
+            adds = "the other languages" if earlier else "search by meaning"
+            return earlier, [f"{state}; {advice} adds {adds}. It fetches {with_size(name)}."]
+        failure = self._advance(catalog, name, asked_for=False)
+        why = failure or self._filler.step or f"Fetching {with_size(name)}"
+        return earlier, [f"{state}: {why.rstrip('.')}."] if catalog.size else []
+
+    def _earlier_space(self, catalog: Catalog, name: str) -> Space | None:
+        """The English vectors of a base that has outgrown them."""
+        if name != MULTILINGUAL or not self.is_wanted or self.chosen_model():
+            return None
+        model = self._shelf.find(DEFAULT_EMBEDDER)
+        if model is None or self._is_resting(model.name):
+            return None
+        if self._space(catalog, model).matrix.notes < catalog.size:
+            with suppress(ModelError):  # the query will meet it too, and tell
+                self._store(catalog, model).fill(seconds=_TOP_UP_SECONDS)
+        space = self._space(catalog, model)
+        return space if space.matrix.passages else None
 
     def _advance(self, catalog: Catalog, name: str, *, asked_for: bool) -> str | None:
         self.mark_wanted()

@@ -271,8 +271,9 @@ def _restated(desk: Desk, first: str, second: str) -> list[tuple[str, str]]:
 
 def _may_disagree(desk: Desk, notes: list[Note], alike: list[tuple[str, str]]) -> bool:
     """With no judge, or in a language that it doesn't know, nothing is ruled out."""
-    comparer = comparer_for(desk.wiki)
-    if all(_claims(note) and comparer.can_judge(note.body[:2000]) for note in notes):
+    openings = [note.body[:2000] for note in notes]
+    comparer = comparer_for(desk.wiki, *openings, *(text for pair in alike for text in pair))
+    if all(map(_claims, notes)) and all(map(comparer.can_judge, openings)):
         with suppress(ModelError):
             return any(comparer.may_contradict(*pair) for pair in alike)
     return True

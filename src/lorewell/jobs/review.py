@@ -139,7 +139,8 @@ class Review(Job):
         paths = list(filter(desk.exists, self.run.scratch.get(f"level {level}", [])))
         if len(paths) < 2 or level > _FURTHER_LEVELS:
             return []
-        comparer, texts = comparer_for(desk.wiki), {p: desk.staging.fact(p).text for p in paths}
+        texts = {path: desk.staging.fact(path).text for path in paths}
+        comparer = comparer_for(desk.wiki, *texts.values())
         chain = [paths.pop(0)]
         while paths:
             last = texts[chain[-1]]

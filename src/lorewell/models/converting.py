@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.errors import install_command
+from lorewell.models.defaults import DEFAULTS
 from lorewell.models.model import ModelError, Role
 
 _NEEDED = ("torch", "transformers", "onnx")
 # The operators to quantise, where None is all. The smallest and fastest result comes first.
 # Rounded activations ruin some DeBERTa 3 models, but their table of words rounds harmlessly.
-QUANTISATIONS = {"in 8 bits": None, "with an 8-bit vocabulary": ["Gather"]}
+_QUANTISATIONS = [("in 8 bits", None), ("with an 8-bit vocabulary", ["Gather"])]
 
 
 def check_installed(name: str) -> None:
@@ -31,6 +32,12 @@ def export(folder: Path, target: Path, role: Role) -> None:
     """Write the network at full precision. One over 2 GB puts its weights beside `target`."""
     with _converting():
         _export(folder, target, role)
+
+
+def quantisations(name: str) -> list[tuple[str, list[str] | None]]:
+    """The ways of quantising that are worth trying on a model, each with its operators."""
+    is_fragile = name in DEFAULTS and not DEFAULTS[name].converts_to_8_bits
+    return _QUANTISATIONS[1:] if is_fragile else _QUANTISATIONS
 
 
 def quantise(full: Path, target: Path, operators: list[str] | None) -> None:

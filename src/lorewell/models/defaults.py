@@ -12,6 +12,7 @@ class Default:
     english_only: bool
     revision: str  # a commit, so that a later upload changes nobody's results
     download_bytes: int  # roughly, for when the hub has not been asked
+    converts_to_8_bits: bool = True  # if known not to, a minute of trying is saved
 
 
 DEFAULTS = {
@@ -23,7 +24,11 @@ DEFAULTS = {
     ),
     DEFAULT_JUDGE: Default("judge", True, "a150876415327c80daeff35ca6f68f5ed8cf5c24", 290_000_000),
     MULTILINGUAL_JUDGE: Default(
-        "judge", False, "b5113eb38ab63efdd7f280f8c144ea8b13f978ce", 570_000_000
+        "judge",
+        False,
+        "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+        570_000_000,
+        converts_to_8_bits=False,
     ),
 }
 

@@ -95,7 +95,9 @@ class Origin:
         from huggingface_hub import hf_hub_download
 
         try:
-            path = hf_hub_download(self.name, file, revision=self._revision, local_dir=self._scratch)
+            path = hf_hub_download(
+                self.name, file, revision=self._revision, local_dir=self._scratch
+            )
             return Path(str(path))
         except Exception as error:  # the hub passes on its HTTP client's errors too
             raise self._unreachable(error) from error

@@ -50,7 +50,7 @@ _FOREIGN_INFERENCES = [
     ("Иван купил новый дом.", "Иван купил дом.", "Иван не покупал дом."),
     ("The API supports XML and JSON.", "该接口支持XML。", "该接口不支持XML。"),
 ]
-_SEARCH_MARGIN = 0.1  # of the room above the cosine of unrelated texts
+_SEARCH_MARGIN = 0.05  # of the room above the cosine of unrelated texts
 _SURE = 0.5
 _MISSES_ALLOWED = 1  # in each group, since a small model has its blind spots
 _LEAST_COSINE = 0.97
@@ -88,7 +88,7 @@ def try_embedder(
 
 
 def try_judge(judge: Judge, languages: Languages, original: Trial | None = None) -> Trial:
-    """Check plain entailments and contradictions, and that the odds are near the `original` ones."""
+    """Check plain entailments and contradictions, and that odds are near the `original` ones."""
     inferences = _ENGLISH_INFERENCES + (_FOREIGN_INFERENCES if languages != "english" else [])
     judgements = [judge.weigh(premise, each) for premise, *others in inferences for each in others]
     odds = np.array([(each.entails, each.contradicts) for each in judgements], dtype=np.float32)

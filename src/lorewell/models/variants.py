@@ -64,7 +64,7 @@ class Variants:
             converting.export(weights, full / NETWORK, self._role)
             original, fault = self._try(full)
         # Rounding mends nothing.
-        for label, operators in () if fault else converting.QUANTISATIONS.items():
+        for label, operators in [] if fault else converting.quantisations(name):
             folder = self._new_folder("quantised")
             with one_step(self._progress, f"Trying {name} {label}"):
                 converting.quantise(full / NETWORK, folder / NETWORK, operators)

@@ -43,10 +43,15 @@ class Settings:
     def reread(self) -> "Settings":
         return Settings(self.homes, self.project, self.start)
 
-    def embedder_for(self, root: Path) -> str:
-        """Read afresh, so that `models use` reaches a running server."""
+    def embedder_for(self, root: Path) -> str | None:
+        """The user's choice, if any. Read afresh, so that `models use` reaches a running server."""
         now = self.reread()
-        return str(now[f"embedders.{root}"] or now["embedder"])
+        return now.chosen(f"embedders.{root}") or now.chosen("embedder")
+
+    def chosen(self, key: str) -> str | None:
+        """A setting's text if somebody has set it, even to its default."""
+        setting = self.get(key)
+        return None if setting.source == "default" else str(setting.value)
 
     def __getitem__(self, key: str) -> Any:
         return self.get(key).value

@@ -33,7 +33,7 @@ class _GuestSettings(Settings):
     def reread(self) -> Settings:
         return _GuestSettings(self.homes, self._owners.reread(), self._originals)
 
-    def embedder_for(self, root: Path) -> str:
+    def embedder_for(self, root: Path) -> str | None:
         return self._owners.embedder_for(self._originals.get(root, root))
 
     def get(self, key: str) -> Setting:

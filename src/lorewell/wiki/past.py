@@ -33,8 +33,8 @@ def wiki_at(wiki: Wiki, commit: Commit, purpose: str) -> Iterator[Wiki]:
             wiki.name,
             Store(place, wiki.layout, homes, progress=wiki.store.progress),
             reference=wiki.meaning.reference,
-            choose_model=wiki.meaning.choose_model,
-            choose_judge=wiki.choose_judge,
+            chosen_model=wiki.meaning.chosen_model,
+            chosen_judge=wiki.chosen_judge,
             shown_root=wiki.store.root,
         )
         try:

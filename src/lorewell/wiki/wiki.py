@@ -42,8 +42,8 @@ class Wiki:
         store: Store,
         *,
         reference: str = "BASE",
-        choose_model: Callable[[], str] = lambda: NO_MODEL,
-        choose_judge: Callable[[], str] = lambda: NO_MODEL,
+        chosen_model: Callable[[], str | None] = lambda: NO_MODEL,
+        chosen_judge: Callable[[], str | None] = lambda: NO_MODEL,
         background: bool = False,
         shown_root: Path | None = None,
         project: Path | None = None,
@@ -51,9 +51,10 @@ class Wiki:
         """`shown_root` is where the files belong, when `store` holds a copy of their past.
 
         `project` is the folder whose code the facts' refs are checked against, if any may be read.
+        A chosen model of None leaves the choice to the language of the text.
         """
         self.project = project
-        self.choose_judge = choose_judge
+        self.chosen_judge = chosen_judge
         self.background = background
         self.is_past = shown_root is not None
         self._shown_root = shown_root or store.root
@@ -62,7 +63,7 @@ class Wiki:
         self.layout = store.layout
         self.folder = store.folder
         self.index = Index(store)
-        self.meaning = Meaning(self.index, choose_model, reference, background=background)
+        self.meaning = Meaning(self.index, chosen_model, reference, background=background)
         root = os.path.join(self._shown_root, "")
         self.searcher = Searcher(name, root, self.index, self.meaning, self._code_flags)
         self.views = Views(name, store, self.index)

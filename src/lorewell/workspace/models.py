@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lorewell.errors import InvalidInput, NotFound, storage_errors
+from lorewell.index.embedder_choice import embedder_of
 from lorewell.models import language
-from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, Role, is_endpoint
+from lorewell.models.defaults import DEFAULTS
+from lorewell.models.model import NO_MODEL, Model, Role, is_endpoint
 from lorewell.models.shelf import Shelf
-from lorewell.progress import one_step
-from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
 from lorewell.store.settings import Setting
 from lorewell.workspace.locations import absolute
 
@@ -34,6 +34,7 @@ class ModelInfo:
     bytes: int
     bases: list[str]
     role: Role = "embedder"
+    download_bytes: int | None = None  # roughly; known for the default models
 
 
 class Models:
@@ -46,10 +47,9 @@ class Models:
     def list(self) -> list[ModelInfo]:
         """The installed and the chosen models, and those that are recommended; judges come last."""
         settings = self._workspace.settings()
-        names = [settings["embedder"], DEFAULT_EMBEDDER, MULTILINGUAL]
+        names = [settings["embedder"], settings["judge"], *DEFAULTS]
         names += [model.name for model in self._shelf.all()]
-        names += [settings.embedder_for(base.root) for base in self._workspace.bases()]
-        names += [settings["judge"], DEFAULT_JUDGE]
+        names += [embedder_of(settings, base.root) for base in self._workspace.bases()]
         every = [self._describe(name) for name in dict.fromkeys(names) if name != NO_MODEL]
         return sorted(every, key=lambda model: model.role == "judge")
 
@@ -61,11 +61,12 @@ class Models:
         name = self._full_name(model)
         if name == NO_MODEL:
             raise InvalidInput("`none` is the absence of a model.", "Name one to fetch.")
-        with one_step(self._workspace.progress, f"Fetching {name}"), storage_errors():
+        with storage_errors():
             installed = self._shelf.find(name, None)
             again = again or bool(installed and self._shelf.damage_of(installed))
             # An endpoint may have changed, and costs little to try again.
-            self._shelf.pull(name, role, again=again or is_endpoint(name))
+            shelf = Shelf(self._workspace.settings().homes, self._workspace.progress)
+            shelf.pull(name, role, again=again or is_endpoint(name))
         return self._describe(name)
 
     def use(self, base: "NameOrPath", model: str) -> str:
@@ -112,18 +113,19 @@ class Models:
     def _describe(self, name: str) -> ModelInfo:
         settings = self._workspace.settings()
         model: Model | None = self._shelf.find(name, None)
-        recommended = {DEFAULT_EMBEDDER: False, MULTILINGUAL: True, DEFAULT_JUDGE: False}
-        named_as: Role = "judge" if name in (settings["judge"], DEFAULT_JUDGE) else "embedder"
-        role = model.role if model else named_as
+        default = DEFAULTS.get(name)
+        known = model or default
+        role: Role = known.role if known else "judge" if name == settings["judge"] else "embedder"
         return ModelInfo(
             name=name,
             installed=model is not None,
             default=name == settings[role],
-            multilingual=not model.english_only if model else recommended.get(name),
+            multilingual=not known.english_only if known else None,
             dimensions=model.dimensions if model and role == "embedder" else None,
             bytes=self._shelf.size_of(model) if model else 0,
             bases=[
-                b.name for b in self._workspace.bases() if settings.embedder_for(b.root) == name
+                b.name for b in self._workspace.bases() if embedder_of(settings, b.root) == name
             ],
             role=role,
+            download_bytes=default.download_bytes if default else None,
         )
