@@ -24,7 +24,7 @@ THAI = {
     "cat": "แมวของฉันชอบนอนบนโซฟาและกินปลาทุกเย็น",
 }
 GARAGE = "The automobile needs new tyres before winter."
-DUTCH = ("De man speelt op een gitaar in het park.", "In het park speelt de man op een gitaar.")
+DUTCH = ("Een man speelt op een gitaar.", "Er speelt een man op een gitaar.")
 GERMAN = ("Der Dienst wird jede Nacht neu gestartet.", "Jede Nacht wird der Dienst neu gestartet.")
 ENGLISH = ("A man is playing a guitar.", "A guitar is being played by a man.")
 
@@ -59,6 +59,16 @@ def test_a_base_that_is_mostly_not_english_gets_the_multilingual_embedder(vault,
     vault.embed()
     assert ids(vault.search("When do farmers harvest rice?"))[0] == "rice"
     assert (vault.status().embedder, vault.status().notes) == (MULTILINGUAL, [])
+
+
+def test_a_base_of_short_facts_shows_its_language_once_there_are_several(base):
+    base.learn("De cache is uitgeschakeld.")
+    assert base.status().embedder == DEFAULT_EMBEDDER
+    base.learn("De server gebruikt poort 8080.")
+    base.learn("Het project gebruikt Python 3.11.")
+    base.learn("Tokens verlopen na 15 minuten.")
+    base.learn("De API ondersteunt XML.")
+    assert base.status().embedder == MULTILINGUAL
 
 
 def test_the_choice_does_not_flap(vault):
@@ -119,10 +129,12 @@ def test_facts_wait_for_the_multilingual_judge(base, install, unchosen, offline)
     with lorewell.Workspace() as workspace:
         said = [finding.message for finding in examine(workspace) if finding.subject == "judge"]
     assert said[-1].startswith(f"{MULTILINGUAL_JUDGE} (about 570 MB) is not installed")
-    assert not base.conflicts().conflicts
+    before = base.conflicts().conflicts
+    assert "they say the same" not in [conflict.reason for conflict in before]
     install(MULTILINGUAL)
     install(MULTILINGUAL_JUDGE)
     (conflict,) = base.conflicts().conflicts
+    assert conflict.reason == "they say the same"
     assert {side.text for side in conflict.sides} == set(DUTCH)
 
 

@@ -99,7 +99,7 @@ def test_a_conversion_must_stay_near_full_precision(copy_of):
     model, folder = copy_of(DEFAULT_EMBEDDER)
     original = try_embedder(LocalEmbedder(folder, "mean"), model, "english")
     network = folder / "model.onnx"
-    rewrite_weights(network, network, lambda values: values // 24 * 24)
+    rewrite_weights(network, network, lambda values: values | 7 if values.itemsize == 1 else values)
     coarse = LocalEmbedder(folder, "mean")
     assert try_embedder(coarse, model, "english").fault is None
     assert "full precision" in try_embedder(coarse, model, "english", original).fault

@@ -52,7 +52,6 @@ class Catalog:
         self.db = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
         self.db.execute("PRAGMA synchronous = NORMAL")
         self._counted = (-1, 0)
-        self._not_english = (-1, 0.0)
 
     @classmethod
     def create(cls, file: Path, format_key: str) -> None:
@@ -201,12 +200,11 @@ class Catalog:
         return next(iter(self._entries("WHERE path = ?", path)), None)
 
     def share_not_english(self) -> float:
-        """Every search asks, so it is worked out once a generation."""
-        generation = self.generation
-        if self._not_english[0] != generation:
-            (share,) = self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()
-            self._not_english = generation, float(share or 0)
-        return self._not_english[1]
+        return float(self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()[0] or 0)
+
+    def sample(self, about: int) -> list[Entry]:
+        """All the notes, or about so many from all over the base."""
+        return self._entries("WHERE row % ? = 0", max(self.size // about, 1))
 
     def rows_containing(self, text: str) -> frozenset[int]:
         return self._rows("SELECT row FROM texts WHERE instr(text, ?)", text)

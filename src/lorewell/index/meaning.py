@@ -82,7 +82,7 @@ class Meaning:
         """The user's choice, or else the default for the language of most of the notes."""
         if chosen := self.chosen_model():
             return chosen
-        self._default.follow(catalog.share_not_english())
+        self._default.follow(catalog)
         return self._default.name
 
     def space(self, catalog: Catalog, *, asked_for: bool) -> tuple[Space | None, list[str]]:

@@ -1,5 +1,6 @@
 """Turning PyTorch weights into an ONNX file, and quantising that. Needs the `convert` extra."""
 
+import gc
 import importlib
 import logging
 import warnings
@@ -61,6 +62,7 @@ def _converting() -> Iterator[None]:
         ) from error
     finally:
         logging.disable(logging.NOTSET)
+        gc.collect()  # cycles hold whole copies of the weights
 
 
 def _export(folder: Path, target: Path, role: Role) -> None:

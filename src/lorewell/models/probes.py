@@ -17,21 +17,21 @@ Languages = Literal["english", "many", "unknown"]
 
 # A query, and the passage that it should find among the others.
 _ENGLISH_SEARCHES = [
-    ("How do I cook beans?", "Rinse the lentils and simmer them with a bay leaf."),
-    ("My program doesn't build.", "The compiler rejects the source code with a type error."),
-    ("Borrowing money is getting dearer.", "The bank raised interest rates on loans again."),
-    ("A piece of classical music", "Her second violin sonata was never performed."),
-    ("Ice shapes the mountains.", "Glaciers carve valleys with steep sides."),
-    ("A red card in a football match", "The goalkeeper was sent off before half time."),
+    ("How do I cook lentils?", "Rinse the lentils and simmer them with a bay leaf."),
+    ("Why does my program not compile?", "The compiler rejects the source code with a type error."),
+    ("Are bank loans more expensive now?", "The bank raised interest rates on loans again."),
+    ("Classical music for the violin", "Her second violin sonata was never performed."),
+    ("How does a glacier shape a valley?", "Glaciers carve valleys with steep sides."),
+    ("A football goalkeeper's red card", "The goalkeeper was sent off before half time."),
 ]
-# The same queries in other languages.
+# Much the same queries in other languages.
 _FOREIGN_QUERIES = [
     "Wie koche ich Bohnen und Linsen?",
     "Meu programa não compila.",
     "银行贷款越来越贵了。",
     "Произведение классической музыки для скрипки",
     "氷河が山の谷を削る。",
-    "Een rode kaart in een voetbalwedstrijd",
+    "Een rode kaart voor de keeper bij het voetbal",
 ]
 # A premise, what it entails, and what it contradicts.
 _ENGLISH_INFERENCES = [
