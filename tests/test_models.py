@@ -12,6 +12,7 @@ from model_cache import install_model
 from support import ids, put, refused, run, run_json
 
 import lorewell
+from lorewell.models.judging import LocalJudge
 from lorewell.models.model import MULTILINGUAL
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
@@ -134,8 +135,10 @@ def test_a_judges_labels_are_read_by_name(install, tmp_path):
     other = shutil.copytree(folder, tmp_path / "relabelled")
     labels = {"0": "ENTAILMENT", "1": "CONTRADICTION", "2": "NEUTRAL"}
     (other / "config.json").write_text(json.dumps({"id2label": labels}))
-    relabelled = shelf.load_judge(shelf.pull(str(other), "judge")).weigh(*pair)
+    relabelled = LocalJudge(other).weigh(*pair)
     assert (relabelled.entails, relabelled.contradicts) == (usual.contradicts, usual.entails)
+    with refused("model_unsound"):
+        shelf.pull(str(other), "judge")
 
 
 def test_a_judge_is_no_embedder_nor_the_reverse(filled, install, workspace, monkeypatch):

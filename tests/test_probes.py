@@ -27,10 +27,15 @@ def rewrite_weights(source, target, change):
     """Copy a network, changing each of its matrices."""
     network = onnx.load(source)
     for tensor in network.graph.initializer:
-        if len(tensor.dims) == 2:
+        if len(tensor.dims) == 2 and min(tensor.dims) > 1:
             values = change(onnx.numpy_helper.to_array(tensor))
             tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
     onnx.save(network, target)
+
+
+def noisy(values):
+    noise = np.random.default_rng(0).integers(-2, 3, values.shape)
+    return np.clip(values + noise, values.min(), values.max()).astype(values.dtype)
 
 
 def shuffled(source, target):
@@ -99,7 +104,7 @@ def test_a_conversion_must_stay_near_full_precision(copy_of):
     model, folder = copy_of(DEFAULT_EMBEDDER)
     original = try_embedder(LocalEmbedder(folder, "mean"), model, "english")
     network = folder / "model.onnx"
-    rewrite_weights(network, network, lambda values: values | 7 if values.itemsize == 1 else values)
+    rewrite_weights(network, network, noisy)
     coarse = LocalEmbedder(folder, "mean")
     assert try_embedder(coarse, model, "english").fault is None
     assert "full precision" in try_embedder(coarse, model, "english", original).fault
