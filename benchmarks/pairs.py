@@ -16,9 +16,9 @@ from quality import scratch_home
 
 import lorewell
 from lorewell.comparison.comparer import Comparer
+from lorewell.models.defaults import default_model
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
-from lorewell.models.defaults import default_model
 
 SETS = ("sick", "wikifactcheck", "semantoneg", "paws", "jsick")
 UPDATES = Path(__file__).parent / "data" / "updates"

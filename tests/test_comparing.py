@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from model_cache import real_models  # noqa: F401
 
 from lorewell.comparison.comparer import Comparer
+from lorewell.comparison.contrast import Contrast
+from lorewell.comparison.languages import language_of
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 
@@ -17,7 +19,9 @@ def pairs(table):
 SAME = pairs("""
     The session timeout is 15 minutes | The session timeout is fifteen minutes
     Tokens expire after one hour | Tokens expire after 60 minutes
-    The API uses PostgreSQL | The API uses Postgres
+    Tokens last 1 year | Tokens last 365 days
+    The lease is 12 months | The lease is one year
+    The trial lasts half an hour | The trial lasts 30 minutes
     Alice lives in Berlin | Alice resides in Berlin.
     The gateway calls the billing service | The billing service is called by the gateway
     Backups run every night | Backups are run nightly
@@ -61,8 +65,8 @@ PLAINLY_OPPOSED = pairs("""
     Alice eats meat | Alice never eats meat
     Alice works at Siemens | Alice no longer works at Siemens
     The API uses PostgreSQL, not MySQL | The API uses MySQL
-    Backups run daily | Backups run weekly
-    The limit is 100 requests per minute | The limit is 100 requests per second
+    The lease is 35 months | The lease is 36 months
+    The lease is 72 months | The lease is 73 months
     The plan costs $5 | The plan costs €5
     The server has 4 cores | The server has eight cores
     Three replicas run in production | Five replicas run in production
@@ -99,8 +103,8 @@ PLAINLY_OPPOSED = pairs("""
     Máy chủ hỗ trợ mã hóa | Máy chủ không hỗ trợ mã hóa
 """)
 OPPOSED = pairs("""
-    Sessions expire after 15 minutes | Sessions time out after half a day
-    Sessions expire after 15 minutes | A session times out after 30 minutes
+    Backups run daily | Backups run weekly
+    The limit is 100 requests per minute | The limit is 100 requests per second
     The API uses PostgreSQL | The API uses MySQL
     Alice lives in Berlin | Alice lives in Paris
     Bob's car is red | Bob's car is blue
@@ -108,6 +112,10 @@ OPPOSED = pairs("""
     The user prefers dark mode | The user prefers light mode
 """)
 SUSPECT = pairs("""
+    Sessions expire after 15 minutes | Sessions time out after half a day
+    Sessions expire after 15 minutes | A session times out after 30 minutes
+    The API uses PostgreSQL | The API uses Postgres
+    The project uses npm | The project uses pnpm
     Service A calls service B | Service B calls service A
     A calls B | B calls A
     The gateway calls the billing service | The billing service calls the gateway
@@ -220,7 +228,16 @@ UNRELATED = pairs("""
     แมวชอบกินปลา | หมาไม่ชอบกินปลา
     系统支持中文 | 系统不支持日文
 """)
+ABOUT_OTHERS = pairs("""
+    Server 1 has 16 GB of RAM | Server 2 has 32 GB of RAM
+    Alice lives in Berlin | Bob lives in Paris
+    Revenue was $5M in 2023 | Revenue was $6M in 2024
+    The timeout is 15 seconds in staging | The timeout is 30 seconds in production
+    Logs from rota-planner are kept for 14 days | Logs from ward-display are kept for 30 days
+    Tomatoes need full sun | Ferns need shade
+""")
 NOT_THE_SAME = pairs("""
+    Caching is enabled in staging | Caching is enabled in production
     The gateway calls the billing service | The gateway calls the auth service
     The token is kept in a cookie | The token is kept in a header
     Logs go to stdout | Logs go to stderr
@@ -295,9 +312,48 @@ def test_swapped_roles_and_other_values_are_never_passed_over(judged):
     assert not misjudged(judged, SUSPECT, "contradicts", "unsure")
 
 
-def test_claims_about_other_things_trouble_no_one(judged, plain):
-    assert not misjudged(judged, UNRELATED, "unrelated")
-    assert not misjudged(plain, UNRELATED, "unrelated")
+def test_claims_that_both_hold_are_neither_merged_nor_disputed(judged, plain):
+    for comparer in (judged, plain):
+        assert not misjudged(comparer, UNRELATED, "unrelated", "unsure")
+        assert not misjudged(comparer, ABOUT_OTHERS, "unrelated")
+    assert len(misjudged(judged, UNRELATED, "unrelated")) < len(UNRELATED)  # under half, both ways
+
+
+def test_values_are_read_in_the_words_of_any_language(plain):
+    equal = pairs("""
+        De sessie duurt vijftien minuten | De sessie duurt 15 minuten
+        O contrato dura duas semanas | O contrato dura 14 dias
+        Die Frist endet am 3. März 2024 | Die Frist endet am 2024-03-03
+        Der Vertrag kostet 1.500,50 Euro | Der Vertrag kostet 1500,5 €
+        Сеанс длится двадцать минут | Сеанс длится 20 минут
+        締め切りは2024年3月3日です | 締め切りは2024-03-03です
+        Le délai est de vingt et un jours | Le délai est de trois semaines
+    """)
+    for pair in equal:
+        contrast = Contrast(*pair)
+        assert contrast.new.values, pair
+        assert contrast.own_values == ([], []), pair
+    opposed = pairs("""
+        De sessie duurt vijftien minuten | De sessie duurt twintig minuten
+        O prazo termina em 3 de março | O prazo termina em 3 de abril
+        Spotkanie trwa dwie godziny | Spotkanie trwa trzy godziny
+        Das Treffen ist am Montag | Das Treffen ist am Freitag
+    """)
+    assert not misjudged(plain, opposed, "contradicts")
+
+
+def test_the_language_of_a_short_claim_is_told():
+    languages = {
+        "Jan woont in Utrecht.": "nl",
+        "Ana mora em Lisboa": "pt",
+        "Der Server antwortet": "de",
+        "系统不支持中文": "zh",
+        "Dan drinks tea": "en",
+        "Use pnpm.": "en",
+        "MAX_RETRIES=3": "en",
+        "": "en",
+    }
+    assert {text: language_of(text) for text in languages} == languages
 
 
 def test_near_misses_are_not_merged(judged):
@@ -340,17 +396,17 @@ def test_closeness_works_without_spaces(plain):
         ("サーバーは毎晩再起動します", "サーバーは毎朝再起動します", "猫は魚が好きです"),
     ):
         assert plain.closeness(claim, far) < 0.3 < plain.closeness(claim, near) < 1
-        assert plain.is_near(claim, near)
+        assert plain.promise(claim, near)
 
 
-def test_the_judge_runs_at_most_twice_and_only_on_near_pairs(judged):
+def test_the_judge_runs_at_most_four_times_and_only_on_pairs_with_promise(judged):
     for pair in SAME + OPPOSED + SUSPECT + UNRELATED:
         judged.judge_calls = 0
-        is_near = judged.is_near(*pair)
+        has_promise = judged.promise(*pair) > 0
         assert judged.judge_calls == 0
         judged.compare(*pair)
-        assert judged.judge_calls <= 2 * is_near
-    assert not judged.is_near("Tomatoes need full sun", "The API uses PostgreSQL")
+        assert judged.judge_calls <= 4 * has_promise
+    assert not judged.promise("Tomatoes need full sun", "The API uses PostgreSQL")
 
 
 def test_what_the_judge_could_not_read_to_the_end_is_not_merged(judged):

@@ -12,6 +12,7 @@ from model_cache import install_model
 from support import ids, put, refused, run, run_json
 
 import lorewell
+from lorewell.models.judging import LocalJudge
 from lorewell.models.model import MULTILINGUAL
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
@@ -73,7 +74,8 @@ def test_a_model_from_a_folder(filled, install, tmp_path):
     assert error["code"] == "model_unsupported"
 
 
-def test_the_command_from_status_lets_english_find_thai(filled, install):
+def test_the_command_from_status_lets_english_find_thai(filled, install, workspace):
+    workspace.configure("embedder", DEFAULT_EMBEDDER)
     for name in ("kitchen", "office"):
         filled.delete(name)
     advice = filled.status().notes[-1].partition("run: lorewell ")[2].split()
@@ -108,7 +110,9 @@ def test_offline_everything_works_on_keywords(filled):
 
 def test_the_judge_is_listed_and_chosen(install, tmp_path, monkeypatch):
     monkeypatch.delenv("LOREWELL_JUDGE", raising=False)
-    (listed,) = run_json("models")["judges"]
+    listed, multilingual = run_json("models")["judges"]
+    assert (multilingual["multilingual"], multilingual["default"]) == (True, False)
+    assert "not installed; about 570 MB to fetch" in run("models").stdout
     assert (listed["name"], listed["installed"], listed["default"]) == (DEFAULT_JUDGE, False, True)
     model, folder = install(DEFAULT_JUDGE)
     assert (model.role, model.english_only) == ("judge", True)
@@ -131,8 +135,10 @@ def test_a_judges_labels_are_read_by_name(install, tmp_path):
     other = shutil.copytree(folder, tmp_path / "relabelled")
     labels = {"0": "ENTAILMENT", "1": "CONTRADICTION", "2": "NEUTRAL"}
     (other / "config.json").write_text(json.dumps({"id2label": labels}))
-    relabelled = shelf.load_judge(shelf.pull(str(other), "judge")).weigh(*pair)
+    relabelled = LocalJudge(other).weigh(*pair)
     assert (relabelled.entails, relabelled.contradicts) == (usual.contradicts, usual.entails)
+    with refused("model_unsound"):
+        shelf.pull(str(other), "judge")
 
 
 def test_a_judge_is_no_embedder_nor_the_reverse(filled, install, workspace, monkeypatch):

@@ -202,6 +202,10 @@ class Catalog:
     def share_not_english(self) -> float:
         return float(self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()[0] or 0)
 
+    def sample(self, about: int) -> list[Entry]:
+        """All the notes, or about so many from all over the base."""
+        return self._entries("WHERE row % ? = 0", max(self.size // about, 1))
+
     def rows_containing(self, text: str) -> frozenset[int]:
         return self._rows("SELECT row FROM texts WHERE instr(text, ?)", text)
 
