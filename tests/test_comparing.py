@@ -115,6 +115,9 @@ SUSPECT = pairs("""
     Sessions expire after 15 minutes | Sessions time out after half a day
     Sessions expire after 15 minutes | A session times out after 30 minutes
     The API uses PostgreSQL | The API uses Postgres
+    Petra Smit was appointed CFO of Acme | Jan Vos is the CFO of Acme
+    Petra Smit has taken over as Acme's finance chief | Jan Vos is the CFO of Acme
+    Pavel Lomond leads the Radiology team | Soren Gorsey leads the Radiology team
     The project uses npm | The project uses pnpm
     Service A calls service B | Service B calls service A
     A calls B | B calls A
@@ -234,6 +237,7 @@ ABOUT_OTHERS = pairs("""
     Revenue was $5M in 2023 | Revenue was $6M in 2024
     The timeout is 15 seconds in staging | The timeout is 30 seconds in production
     Logs from rota-planner are kept for 14 days | Logs from ward-display are kept for 30 days
+    Ann Lee is an engineer at Acme | Bo Chen is an engineer at Acme
     Tomatoes need full sun | Ferns need shade
 """)
 NOT_THE_SAME = pairs("""

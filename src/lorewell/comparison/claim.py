@@ -15,6 +15,7 @@ from lorewell.notes.encoding import clean
 _IDENTIFIER = re.compile(r"[\d._/@:\\=+#]|^-|.[A-Z]")
 # An opening word is a name if a singular verb follows, unless its ending shows a common noun.
 _ONE_DOES = re.compile(r"\w*+(?<!ing|ion|ent|ity|one|ody)(?<!s) \w*(?<![su])s$")
+_ENGLISH_FILLERS = words.AUXILIARIES | words.QUALIFIERS
 _LONGEST_SUBJECT = 5
 
 
@@ -35,6 +36,8 @@ class Claim:
     @cached_property
     def subject(self) -> list[Term]:
         """The words, names and values before a verb such as "is"; or else the opening ones."""
+        if self.terms and self.terms[0].word in words.PRONOUNS:
+            return self.terms[:1]
         found: list[Term] = []
         for term in self.terms:
             if found and (term.word in words.FIRST_VERBS or term.word.endswith("n't")):
@@ -117,7 +120,7 @@ class Claim:
         key = stem(term.word, self.language) if term.word.isalpha() else term.word
         is_first = not at or terms[at - 1].text in (".", "!", "?", ":")
         is_filler = term.word in function_words(self.language) or "\u3041" <= term.word < "\u30a0"
-        is_filler |= self.language == ENGLISH and term.word in words.AUXILIARIES
+        is_filler |= self.language == ENGLISH and term.word in _ENGLISH_FILLERS
         is_filler |= self.text[term.end :].startswith(("'", "’")) and len(term.word) == 1
         # Any word opens a sentence with a capital, and German gives one to every noun.
         is_name = term.text[0].isupper() and term.text != "I" and self.language != "de"

@@ -171,8 +171,9 @@ class Comparer:
     def _doubt(self, contrast: Contrast, there: Judgement, back: Judgement) -> Verdict | None:
         least, most = sorted((there.contradicts, back.contradicts))
         closeness = self.closeness(contrast.new.text, contrast.old.text)
-        # A negation moves a short claim's vector far.
-        is_close = closeness >= _CLOSE or (contrast.negated and contrast.overlap >= _HALF)
+        # A negation or a number moves a short claim's vector far.
+        is_close = closeness >= (_NEAR if contrast.disagreements else _CLOSE)
+        is_close |= bool(contrast.negated) and contrast.overlap >= _HALF
         if (least >= _PERHAPS and is_close) or (most >= _LIKELY and closeness >= _VERY_CLOSE):
             return _MAY_CONTRADICT
         if closeness >= (_VERY_CLOSE if back.entails >= _ENTAILS else _ALL_BUT_EQUAL):
@@ -187,8 +188,8 @@ class Comparer:
 
     def _likeness_of_matter(self, contrast: Contrast) -> float:
         """The cosine of what is said, without the names of what it is said of."""
-        names = re.compile("|".join(map(re.escape, contrast.shared_names)), re.IGNORECASE)
-        new, old = (names.sub(" ", claim.text) for claim in contrast.claims)
+        names = "|".join(map(re.escape, contrast.shared_names + contrast.holders))
+        new, old = (re.sub(names, " ", c.text, flags=re.IGNORECASE) for c in contrast.claims)
         return self._cosine(new, old) if self._embedder else 0.0
 
     def _differ_little(self, contrast: Contrast) -> bool:

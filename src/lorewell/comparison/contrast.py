@@ -6,7 +6,7 @@ from functools import cached_property
 from lorewell.comparison import words
 from lorewell.comparison.claim import Claim, is_past, parse
 from lorewell.comparison.languages import ENGLISH, language_of, stem
-from lorewell.comparison.names import has_name, names_in
+from lorewell.comparison.names import has_name, holds_post_at, names_in
 from lorewell.comparison.roles import swapped
 from lorewell.comparison.terms import Term
 from lorewell.comparison.values import agree, disagree
@@ -97,7 +97,7 @@ class Contrast:
         firsts = [names[0] for names in self._names if names]
         if len(firsts) < 2 or not set(firsts).isdisjoint(self.shared_names):
             return False
-        if self.changes_a_holder:
+        if self.holders or self.changes_a_holder or self.sets_one_name:
             return False
         opens = [
             claim.text.lower().find(name) < claim.subject[-1].end
@@ -107,6 +107,14 @@ class Contrast:
         # A later name says what a claim is about if another name or a value differs too.
         counts = [len(set(names) - set(self.shared_names)) for names in self._names]
         return any(opens) or bool(self.disagreements) or min(counts) > 1
+
+    @cached_property
+    def holders(self) -> list[str]:
+        """The names that the claims don't share, if they give a post at one that they do."""
+        if not any(holds_post_at(c, name) for c in self.claims for name in self.shared_names):
+            return []
+        new, old = ([name for name in own if name not in self.shared_names] for own in self._names)
+        return new + old if new and old else []
 
     @property
     def changes_a_holder(self) -> bool:

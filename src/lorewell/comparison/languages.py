@@ -17,6 +17,7 @@ _LATIN = {
 _CLOSE_CALL = 6.0  # in log odds
 _SAMPLE_CHARS = 1000
 _CODE = re.compile(r"`[^`]*`|\S*[\w][_/=@]\w\S*", re.ASCII)
+_NAME = re.compile(r"\b[A-ZÀ-Þ]\w*")
 _stems = index.Stems()
 _one_at_a_time = threading.Lock()
 
@@ -25,10 +26,13 @@ _one_at_a_time = threading.Lock()
 def language_of(text: str) -> str:
     """An ISO 639 code. English wins a close call, since its models are the smallest."""
     prose = _CODE.sub(" ", text[:_SAMPLE_CHARS]).encode(errors="ignore").decode()
-    votes = index.votes(prose.split())
-    # The identifier takes half a second to load, and most English needs none.
-    if prose.isascii() and votes.pop(index.ENGLISH, 0) > max(votes.values(), default=0):
-        return ENGLISH
+    without_names = _NAME.sub(lambda name: name[0] if index.votes([name[0]]) else "", prose)
+    votes = index.votes(without_names.split())
+    english, others = votes.pop(index.ENGLISH, 0), max(votes.values(), default=0)
+    if without_names.isascii() and english >= max(others, 1):
+        if english > others:
+            return ENGLISH  # the identifier takes half a second to load
+        prose = prose if prose.isascii() else without_names  # as in "Zoë lives in São Paulo"
     import py3langid
 
     with _one_at_a_time:

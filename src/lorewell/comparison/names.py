@@ -3,8 +3,10 @@
 import re
 from itertools import groupby
 
-from lorewell.comparison.claim import Claim
+from lorewell.comparison.claim import Claim, is_past
 from lorewell.comparison.terms import Term
+
+_OF = ("of", "at", "van", "von", "der", "des", "de", "do", "da", "del", "di", "du")
 
 
 def names_in(claim: Claim, other: Claim) -> list[str]:
@@ -25,6 +27,20 @@ def names_in(claim: Claim, other: Claim) -> list[str]:
     names = (claim.text[run[0].start : run[-1].end] for run in runs)
     # A short acronym, such as CFO or API, is mostly a kind of thing.
     return [name.lower() for name in names if len(name) > 3 or not name.isupper()]
+
+
+def holds_post_at(claim: Claim, name: str) -> bool:
+    """As in "is CFO of Acme", "Acme's CFO" and "leads the Acme team". A post has one holder."""
+    ahead, _, behind = claim.text.lower().partition(name)
+    terms = [term for term in claim.terms if term.start < len(ahead)]
+    if len(terms) < 2 or any(term.word in ("a", "an") for term in terms):
+        return False
+    if terms[-1].word == "the" and terms[-2].is_content:
+        return True
+    terms = [term for term in terms if term.word != "the"]
+    is_of = len(terms) > 2 and terms[-1].word in _OF and terms[-2].is_content
+    is_of = is_of and terms[-2] != claim.verb and not is_past(terms[-2])
+    return is_of or behind.startswith(("'s", "’s"))
 
 
 def has_name(claim: Claim, name: str) -> bool:

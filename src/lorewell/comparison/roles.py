@@ -8,6 +8,8 @@ from lorewell.comparison.terms import Term
 from lorewell.comparison.words import ARTICLES, AUXILIARIES
 
 _BE = ("is", "are", "was", "were", "be", "been", "being", "isn't", "aren't", "wasn't", "weren't")
+_AGENTS = {"nl": {"door"}, "de": {"von", "vom", "durch"}, "fr": {"par"}, "es": {"por"}}
+_AGENTS |= {"pt": {"por", "pelo", "pela", "pelos", "pelas"}, "zh": {"被"}, "ja": {"れ"}}
 _LINKS = ("at", "as", "by", "for", "from", "in", "into", "of", "on", "than", "to", "with")
 
 
@@ -17,6 +19,11 @@ def swapped(first: Claim, second: Claim, *, or_moved: bool = False) -> tuple[str
     With `or_moved`, it is enough that one has taken the other's place.
     """
     one, other = first.terms, second.terms
+    agents = _AGENTS.get(first.language, set())
+    is_one_passive = bool(agents & first.words) != bool(agents & second.words)
+    openings = {claim.content[0].key for claim in (first, second) if claim.content}
+    if is_one_passive and len(openings) > 1:
+        return None  # only the judge knows this language's word order
     if (_agent_at(first) is None) != (_agent_at(second) is None):
         one, other = _in_active_order(first), _in_active_order(second)
     moves = _moves(one, other) | (_moves(other, one) if or_moved else {})

@@ -109,7 +109,8 @@ class ValueReader:
             number, end = number * factor, end + 1
         if not unit and (named := self._unit(end)):
             unit, end = named
-        if self._article(at) and not (unit and unit.size >= 60 and unit.dimension == "time"):
+        is_span = unit and unit.dimension == "time" and (unit.size >= 60 or word == "per")
+        if self._article(at) and not is_span:
             return None  # "an hour" is an amount, but not "a second try"
         if unit:
             key, other_key = (
@@ -126,7 +127,7 @@ class ValueReader:
 
     def _article(self, at: int) -> tuple[Decimal, int] | None:
         is_half = self._word(at) == "half"
-        is_article = self._word(at + is_half) in ("a", "an")
+        is_article = self._word(at + is_half) in ("a", "an", "per")
         return (Decimal("0.5" if is_half else 1), at + is_half + 1) if is_article else None
 
     def _unit(self, at: int) -> tuple[Unit, int] | None:

@@ -27,7 +27,7 @@ _UNITS: dict[str, dict[str, float]] = {
 _OTHER_SIZES = {"month": 365 * _DAY / 12}  # a month is 30 days, and yet 12 are a year
 _CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CNY", "INR", "THB", "KRW", "BRL", "RUB", "CHF")
 _PLURALS = (1, 2, 5, 11)  # between them, these bring out each form of a noun
-_SPELLINGS = ("", ", %spellout-cardinal-masculine", ", %spellout-cardinal-feminine")
+_SPELLINGS = ("", ",%spellout-cardinal-masculine", ",%spellout-cardinal-feminine")
 _NOT_LETTERS = re.compile(r"[\d\s.,'\-\u200b]")
 
 
