@@ -6,6 +6,7 @@ of all merely different claims contradictions, so its word alone makes a pair on
 
 import hashlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,8 @@ RULES = 3  # raise it with any change to the checks or thresholds, so that cache
 # Shares of words in common.
 _ALIKE, _HALF = 0.4, 0.5
 # Cosines of two claims,
-_NEAR, _CLOSE, _CLOSE_ENOUGH_TO_MERGE, _VERY_CLOSE, _ALL_BUT_EQUAL = 0.6, 0.65, 0.7, 0.85, 0.95
+_SAME_SUBJECT, _NEAR, _CLOSE = 0.3, 0.6, 0.65
+_CLOSE_ENOUGH_TO_MERGE, _VERY_CLOSE, _ALL_BUT_EQUAL = 0.7, 0.85, 0.95
 # and of parts of them.
 _SAME_MATTER, _AKIN, _SAME_KIND = 0.08, 0.35, 0.45
 # The judge's probabilities.
@@ -74,11 +76,12 @@ class Comparer:
             return contrast.overlap
         if not _knows(self._embedder, new, old):
             return 0.0
-        if contrast.shared_names:
+        cosine = self._cosine(new, old)
+        if contrast.shared_names and cosine >= _SAME_SUBJECT:
             # Of one thing much can be true at once, so what is said of it has to be alike too.
             likeness = self._likeness_of_matter(contrast)
             return likeness if likeness >= _SAME_MATTER else 0.0
-        return _ALIKE if self._cosine(new, old) >= _NEAR else 0.0
+        return _ALIKE if cosine >= _NEAR else 0.0
 
     def compare(self, new: str, old: str, *, use_judge: bool = True) -> Verdict:
         """It runs the judge at most four times, and only on a pair with some promise."""
@@ -88,7 +91,8 @@ class Comparer:
             return _UNRELATED
         contrast = _contrast(new, old)
         verdict = by_words(contrast)
-        if not verdict and use_judge and _knows(self._judge, new, old):
+        may_ask = not verdict and use_judge and _knows(self._judge, new, old)
+        if may_ask and self._is_worth_judging(contrast):
             verdict = self._by_judge(contrast)
         return verdict or worth_a_look(contrast) or _UNRELATED
 
@@ -120,6 +124,16 @@ class Comparer:
         judgement = self._weigh(contrast.aligned(), claim)
         return judgement.entails >= _ENTAILS and not judgement.truncated
 
+    def _is_worth_judging(self, contrast: Contrast) -> bool:
+        """Whether any answer of the judge's could change the verdict."""
+        new, old = contrast.new.text, contrast.old.text
+        is_opposed = contrast.negated or contrast.disagreements or contrast.replacement
+        if is_opposed or not self._embedder or self.closeness(new, old) >= _CLOSE:
+            return True
+        if not contrast.shared_names:
+            return False
+        return self._likeness_of_matter(contrast) >= _AKIN or self.tells_of_a_change(new, _PERHAPS)
+
     def _by_judge(self, contrast: Contrast) -> Verdict | None:
         new, old = contrast.aligned(), contrast.old.text
         if normalised(new) == normalised(old) and not obstacle(contrast):
@@ -130,7 +144,10 @@ class Comparer:
                 is_sure = self._weigh(old, evened).entails >= _ENTAILS
                 is_sure &= self._differ_little(contrast)
                 return Verdict("contradicts" if is_sure else "unsure", contrast.disagreement())
-        there, back = self._weigh(new, old), self._weigh(old, new)
+        with ThreadPoolExecutor(1) as other_core:
+            pending = other_core.submit(self._judgement, old, new)
+            there, back = self._weigh(new, old), pending.result()
+        self.judge_calls += 1
         if (entails := min(there.entails, back.entails)) >= _PERHAPS:
             if there.truncated or back.truncated:
                 return Verdict("unsure", "they are too long for the judge to read")

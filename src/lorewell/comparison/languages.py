@@ -26,7 +26,8 @@ _one_at_a_time = threading.Lock()
 def language_of(text: str) -> str:
     """An ISO 639 code. English wins a close call, since its models are the smallest."""
     prose = _CODE.sub(" ", text[:_SAMPLE_CHARS]).encode(errors="ignore").decode()
-    without_names = _NAME.sub(lambda name: name[0] if index.votes([name[0]]) else "", prose)
+    opening = prose.split()[:1]
+    without_names = " ".join([*(opening if index.votes(opening) else []), _NAME.sub("", prose)])
     votes = index.votes(without_names.split())
     english, others = votes.pop(index.ENGLISH, 0), max(votes.values(), default=0)
     if without_names.isascii() and english >= max(others, 1):
@@ -37,8 +38,12 @@ def language_of(text: str) -> str:
 
     with _one_at_a_time:
         ranked = py3langid.rank(prose)
-    close = [code for code, score in ranked if score >= ranked[0][1] - _CLOSE_CALL]
-    return str(min(close, key=lambda code: (code != ENGLISH, code not in _LATIN, len(code))))
+    best = ranked[0][1]
+    # Jargon, figures and names leave English some way behind, the more so in a long claim.
+    if dict(ranked)[ENGLISH] >= best - max(_CLOSE_CALL, len(prose) / 4):
+        return ENGLISH
+    close = [code for code, score in ranked if score >= best - _CLOSE_CALL]
+    return str(min(close, key=lambda code: (code not in _LATIN, len(code))))
 
 
 @cache
