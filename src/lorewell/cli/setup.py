@@ -30,6 +30,13 @@ def _complete_host(ctx: click.Context, param: click.Parameter, incomplete: str) 
 @click.option("--user", is_flag=True, help="For all your projects, not just this one.")
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--remove", is_flag=True, help="Take out what was added. Bases stay.")
+@click.option("--allow-all", is_flag=True, help="Let the host run every tool without asking.")
+@click.option("--keep-approvals", is_flag=True, help="Let the host ask before every tool.")
+@click.option(
+    "--portable/--no-portable",
+    default=None,
+    help="Run `lorewell` from PATH, so that the files can be committed. Default: if it is there.",
+)
 @click.option("--daemon/--no-daemon", default=None, help="Start the daemon. Default: ask.")
 @click.option(
     "--provider/--no-provider",
@@ -42,19 +49,23 @@ def setup(
     user: bool,
     dry_run: bool,
     remove: bool,
+    allow_all: bool,
+    keep_approvals: bool,
+    portable: bool | None,
     daemon: bool | None,
     provider: bool | None,
 ) -> Output:
     """Connect an agent host, or list the hosts.
 
-    HOST is claude-code, claude-desktop, codex, cursor, vscode or gemini. It gets the MCP server and
-    a short guide, and Claude Code also hooks and slash commands. A first base is made if none is
-    attached. With no terminal, nothing is asked, and the answer is no.
+    HOST is claude-code, codex, gemini, opencode, pi, cursor, vscode or claude-desktop. It gets the
+    MCP server, hooks and a short guide, and may read, `learn` and `append` without asking. A first
+    base is made if none is attached. With no terminal, nothing is asked, and the answer is no.
     """
     from lorewell.daemon.places import Places
     from lorewell.hooks.listener import start_warm_process
     from lorewell.hosts.known import find_host
     from lorewell.hosts.setup import Setup
+    from lorewell.hosts.values import Approvals
     from lorewell.models.language import open_provider
 
     if host is None:
@@ -63,7 +74,10 @@ def setup(
         return _list(workspace)
     if remove and (daemon or provider):
         raise click.UsageError("--remove doesn't go with --daemon or --provider.")
-    chosen = Setup(workspace, find_host(host), user=user)
+    if allow_all and keep_approvals:
+        raise click.UsageError("--allow-all doesn't go with --keep-approvals.")
+    approvals: Approvals | None = "all" if allow_all else "none" if keep_approvals else None
+    chosen = Setup(workspace, find_host(host), user=user, approvals=approvals, portable=portable)
     if provider and not chosen.host.is_provider:
         raise click.UsageError("--provider is for claude-code and codex.")
     # What was asked for outright is checked before any file is written.
@@ -73,7 +87,12 @@ def setup(
         Places.of(workspace).check_project()
     outcome = chosen.remove(dry_run=dry_run) if remove else chosen.add(dry_run=dry_run)
     lines = _describe(outcome, workspace.cwd, remove)
-    data = fields_of(outcome)
+    data = fields_of(outcome) | {"allowed": [] if remove else chosen.allowed_tools()}
+    if data["allowed"]:
+        verb = "would" if dry_run else "may now"
+        lines.append(
+            f"{chosen.host.title} {verb} run without asking: {', '.join(data['allowed'])}."
+        )
     if dry_run:
         lines += ["Would start the daemon."] * bool(daemon)
         lines += [f"Would make {chosen.host.program} the provider."] * bool(provider)
@@ -180,7 +199,8 @@ def _offer(
             lines.append("Started the daemon.")
         except LorewellError as error:  # the host is set up all the same, and should hear so
             failure = error
-    lines += [chosen.host.next_step, *(f"Optional: {line}" for line in later)]
+    data["grants"] = chosen.missing_grants()
+    lines += [*(f"Optional: {line}" for line in later), chosen.host.next_step, *data["grants"]]
     data |= {"provider": workspace.settings()["provider"], "daemon": state, "suggested": later}
     notes = data["notes"]
     if failure:

@@ -25,18 +25,24 @@ from lorewell.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from lorewell.workspace.jobs import JobStatus
 
+_COPY = ".transcript"
 LEAST_MESSAGES = 5
 LOG = "auto-learn.log"
 
 
-def enqueue(workspace: Workspace, session: str, transcript: str) -> None:
+def enqueue(workspace: Workspace, session: str, transcript: str, *, is_lent: bool = False) -> None:
+    """A transcript that is only lent is copied, and the copy goes once it has been read."""
     places = Places.of(workspace)
     if not can_be_project(places.root) and not own_base(workspace):
         _log(workspace, f"skip ingest: session {session}: {places.root} is not a project")
         return
-    name = hashlib.sha256(transcript.encode(errors="replace")).hexdigest()[:16]
+    name = hashlib.sha256((session if is_lent else transcript).encode(errors="replace")).hexdigest()
+    file = places.private / "queue" / f"{name[:16]}.json"
+    if is_lent:
+        files.write_atomically(file.with_suffix(_COPY), Path(transcript).read_bytes(), mode=0o600)
+        transcript = str(file.with_suffix(_COPY))
     item = {"session": session, "file": transcript, "token": files.random_token()}
-    files.write_json(places.private / "queue" / f"{name}.json", item)
+    files.write_json(file, item)
 
 
 def queued(places: Places) -> list[Path]:
@@ -69,6 +75,7 @@ def work(workspace: Workspace, places: Places, **how: Any) -> "list[JobStatus]":
             _start(workspace, places, item, how)
             if files.read_json(file, {}) == item:  # or it was resumed, and has ended again
                 file.unlink(missing_ok=True)
+                file.with_suffix(_COPY).unlink(missing_ok=True)
             unfinished = _follow_up(workspace, places)
         state, hours = (
             places.read("learning", {}),

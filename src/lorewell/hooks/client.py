@@ -33,11 +33,16 @@ def write_out(output: bytes) -> None:
     sys.stdout.flush()
 
 
+def folder_of(event: dict[str, str]) -> str:
+    """Cursor starts a user's hooks in its own folder, and most of its events have no `cwd`."""
+    return event.get("cwd") or (event.get("workspace_roots") or [os.getcwd()])[0]
+
+
 def _was_answered(data: bytes) -> bool:
     who = address.identity()
     try:
         event = json.loads(data)
-        event["cwd"] = os.path.realpath(event.get("cwd") or os.getcwd())
+        event["cwd"] = os.path.realpath(folder_of(event))
     except (OSError, ValueError, TypeError, AttributeError):
         return False
     path = _nearest_socket(who, event["cwd"])

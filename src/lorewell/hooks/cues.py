@@ -8,17 +8,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lorewell.hooks.dialects import Event
 from lorewell.limits import QUERY_CHARS
 from lorewell.recall.cue import Cue, error_in
 from lorewell.sources.transcripts import Step, last_steps
 
 _TURNS = 4
 _OUTPUT_CHARS = 50_000
-_PATH_KEYS = ("file_path", "notebook_path")
+_PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
+_LIST_KEYS = ("files", "replacements")
+_CHANGE_KEYS = ("old_string", "oldString", "content")
+_PATCH_KEYS = ("command", "patchText", "input")
+_PATCHED = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+_CHANGE_OF_FOLDER = re.compile(r"""cd ["']?([^"'&\n]+?)["']? *&&""")
+_EDITING_TOOL = re.compile("edit|write|replace|delete|create_?file", re.IGNORECASE)
+_FILE_TOOL = re.compile(f"{_EDITING_TOOL.pattern}|^read(_?file)?$", re.IGNORECASE)
 _PATH_ARGUMENT = re.compile(r'"(?:file_path|notebook_path|filePath|path)": ?"([^"]+)"')
+_OUTPUT_KEYS = ("stdout", "output", "stderr", "llmContent")
+_EXIT_CODE = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)  # Gemini CLI has it in the text alone
 _PRINTING = {"awk", "cat", "head", "less", "nl", "sed", "tail"}
-
-Event = dict[str, Any]
 
 
 def prompt_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
@@ -35,18 +43,32 @@ def prompt_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str
     return Cue(prompt, "prompt", tuple(turns), _within(project, cwd, reversed(paths))[::-1])
 
 
-def file_of(event: Event) -> str | None:
-    """The file that a tool is about to read or change."""
-    return next((str(path) for path in map(_arguments(event).get, _PATH_KEYS) if path), None)
+def files_of(event: Event) -> list[str]:
+    """The files that a tool is about to read or change."""
+    given = _arguments(event)
+    if patched := _patched(event):
+        return patched
+    if not _FILE_TOOL.search(str(event.get("tool_name") or "edit")):
+        return []  # a search has a `path` too
+    lists = (given.get(key) for key in _LIST_KEYS)
+    items = [given, *(item for each in lists if isinstance(each, list) for item in each)]
+    paths = (
+        next(filter(None, map(i.get, _PATH_KEYS)), None) if isinstance(i, dict) else i
+        for i in items
+    )
+    return [str(path) for path in paths if path]
+
+
+def is_editing(event: Event) -> bool:
+    return bool(_EDITING_TOOL.search(str(event.get("tool_name") or "edit")) or _patched(event))
 
 
 def file_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
     """For a file tool, or for a command that prints or edits files."""
     given = _arguments(event)
-    named = _files_printed(str(given.get("command") or ""), cwd)
-    files = _within(project, cwd, filter(None, [file_of(event), *named]))
-    change = str(given.get("old_string") or given.get("content") or "")[:QUERY_CHARS]
-    return Cue(change, "file", tuple(earlier_prompts[-1:]), files)
+    named = files_of(event) or _files_printed(str(given.get("command") or ""), cwd)
+    change = str(next(filter(None, map(given.get, _CHANGE_KEYS)), ""))[:QUERY_CHARS]
+    return Cue(change, "file", tuple(earlier_prompts[-1:]), _within(project, cwd, named))
 
 
 def error_cue(event: Event) -> Cue:
@@ -55,7 +77,8 @@ def error_cue(event: Event) -> Cue:
     has_failed = bool(event.get("error")) and not event.get("is_interrupt")
     if isinstance(response, dict):
         has_failed = bool(response.get("exit_code") or response.get("exitCode"))
-        response = "\n".join(str(response.get(key) or "") for key in ("stdout", "output", "stderr"))
+        response = "\n".join(str(response.get(key) or "") for key in _OUTPUT_KEYS)
+        has_failed |= bool(_EXIT_CODE.search(response))
     program = str(_arguments(event).get("command")).partition(" ")[0]
     is_only_shown = not has_failed and program in _PRINTING
     output = "" if is_only_shown else str(response)[-_OUTPUT_CHARS:]
@@ -78,6 +101,16 @@ def _files_printed(command: str, cwd: Path) -> list[str]:
             elif program in _PRINTING and os.path.isfile(cwd / word):
                 files.append(str(cwd / word))
     return files
+
+
+def _patched(event: Event) -> list[str]:
+    """The files in a patch, which Codex also takes from its shell."""
+    given = _arguments(event)
+    patch = "\n".join(str(given.get(key) or "") for key in _PATCH_KEYS)
+    if "patch" not in f"{event.get('tool_name')} {patch.partition('*** Begin Patch')[0]}":
+        return []
+    folder = _CHANGE_OF_FOLDER.match(patch)
+    return [os.path.join(folder[1] if folder else "", f.strip()) for f in _PATCHED.findall(patch)]
 
 
 def _arguments(event: Event) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from lorewell.daemon.news import drop_news
 from lorewell.daemon.places import Places
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.hooks import cues
-from lorewell.hooks.cues import Event
+from lorewell.hooks.dialects import Event, Message, understand
 from lorewell.hooks.guard import why_protected
 from lorewell.hooks.record import Moment, Record, described
 from lorewell.recall.cue import Cue
@@ -29,7 +29,6 @@ _MOST_RECALLED_TOKENS = 2200
 _NEWS_LINES, _NEWS_CHARS = 12, 200
 _BRIEFING_CHARS = 4000
 _NOTES = {"prompt": 4, "error": 2, "file": 0}  # besides those that are named, or on the file
-_READING_TOOLS = ("Read", "Glob", "Grep")
 _REMINDER = (
     "If this work has taught something lasting, such as a fix, a decision or a trap, save it now: "
     "`learn` for one claim, or `write` with type insight."
@@ -72,7 +71,8 @@ def forgiven(homes: Homes) -> Iterator[None]:
 
 def respond(event: Event, workspace: Workspace, bases: Bases) -> Answer:
     """`workspace` is that of the event's folder."""
-    responder, name = _Responder(event, workspace, bases), str(event.get("hook_event_name"))
+    message = understand(event)
+    responder = _Responder(message, workspace, bases)
     handlers = {
         "SessionStart": responder.on_start,
         "SubagentStart": responder.on_start,
@@ -82,25 +82,26 @@ def respond(event: Event, workspace: Workspace, bases: Bases) -> Answer:
         "PostToolUseFailure": responder.after_a_tool,
         "SessionEnd": responder.on_end,
     }
-    output = handlers[name]() if name in handlers else None
+    output = handlers[message.name]() if message.name in handlers else None
     if output is None:
         return Answer(b"", responder.effects)
-    reply = to_json({"hookSpecificOutput": {"hookEventName": name, **output}})
+    reply = to_json(message.dialect.reply(message.own_name, output))
     return Answer(f"{reply}\n".encode(), responder.effects)
 
 
 class _Responder:
     """Each handler returns the host's fields, or None for silence."""
 
-    def __init__(self, event: Event, workspace: Workspace, bases: Bases):
+    def __init__(self, message: Message, workspace: Workspace, bases: Bases):
         self.effects: list[Callable[[], None]] = []
-        self._event = event
+        self._event = event = message.event
+        self._takes_context = message.takes_context
         self._workspace = workspace
         self._bases = bases
         self._settings = workspace.settings()
         self._places = Places.of(workspace)
         self._agent = str(event.get("agent_id") or "")
-        if event.get("hook_event_name") == "SubagentStart":
+        if message.name == "SubagentStart":
             self._agent = self._agent or "sub-agent"
         self._record = Record(workspace, event.get("session_id"), self._agent)
 
@@ -128,23 +129,23 @@ class _Responder:
 
     def on_prompt(self) -> dict[str, str] | None:
         cue = cues.prompt_cue(self._event, self._places.root, self._workspace.cwd, self._prompts)
+        if not self._takes_context:  # it still tells which of a file's notes matter
+            self._note(Moment("prompt", cue.text, ""))
+            return None
         every = self._settings["hooks.remind_every"]
         is_due = self._in_reach and every and (len(self._prompts) + 1) % every == 0
         recalled = self._recall(cue) if cue.text else ""
         return _wrapped(recalled, self._news(), _REMINDER if is_due else "")
 
     def before_a_tool(self) -> dict[str, str] | None:
-        file = cues.file_of(self._event)
-        if file is None:
-            return None
-        is_editing = self._event.get("tool_name") not in _READING_TOOLS
-        path = (self._workspace.cwd / file).resolve()
-        if is_editing and (why := why_protected(self._workspace, path)):
-            return {"permissionDecision": "deny", "permissionDecisionReason": why}
-        return _wrapped(self._on_files())
+        files = cues.files_of(self._event)
+        for file in files if cues.is_editing(self._event) else []:
+            if why := why_protected(self._workspace, (self._workspace.cwd / file).resolve()):
+                return {"permissionDecision": "deny", "permissionDecisionReason": why}
+        return _wrapped(self._on_files()) if files and self._takes_context else None
 
     def after_a_tool(self) -> dict[str, str] | None:
-        cue = cues.error_cue(self._event) if not cues.file_of(self._event) else Cue("", "error")
+        cue = cues.error_cue(self._event) if not cues.files_of(self._event) else Cue("", "error")
         return _wrapped(self._recall(cue) if cue.text else self._on_files())
 
     def on_end(self) -> None:
@@ -152,7 +153,8 @@ class _Responder:
 
         transcript = self._event.get("transcript_path")
         if self._settings["autolearn.enabled"] and transcript:
-            autolearn.enqueue(self._workspace, str(self._event.get("session_id")), str(transcript))
+            session, is_lent = str(self._event["session_id"]), "transcript_is_lent" in self._event
+            autolearn.enqueue(self._workspace, session, str(transcript), is_lent=is_lent)
 
     @cached_property
     def _in_reach(self) -> list[Location]:

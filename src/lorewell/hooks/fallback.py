@@ -5,7 +5,8 @@ import os
 import threading
 from contextlib import suppress
 
-from lorewell.hooks.client import write_out
+from lorewell.hooks.client import folder_of, write_out
+from lorewell.hooks.dialects import understand
 from lorewell.hooks.events import Bases, forgiven, respond
 from lorewell.hooks.listener import start_warm_process
 from lorewell.store.homes import Homes
@@ -18,7 +19,7 @@ def answer_here(data: bytes) -> None:
     """Also starts a warm process for the hooks that follow."""
     with forgiven(Homes.find()):
         event = json.loads(data)
-        with Workspace(event.get("cwd") or None, as_agent=True, watch=False) as workspace:
+        with Workspace(folder_of(event), as_agent=True, watch=False) as workspace:
             timer = threading.Timer(_SECONDS, _give_up, (workspace,))
             timer.daemon = True
             timer.start()
@@ -28,7 +29,7 @@ def answer_here(data: bytes) -> None:
                 timer.cancel()
             write_out(answer.output)
             answer.on_delivery()
-            if event.get("hook_event_name") != "SessionEnd":
+            if understand(event).name != "SessionEnd":
                 start_warm_process(workspace)
 
 

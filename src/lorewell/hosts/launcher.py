@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
 from dataclasses import dataclass
@@ -29,6 +30,15 @@ class Launcher:
             if _PROGRAM.fullmatch(file) and os.path.isfile(file) and os.access(file, os.X_OK):
                 return cls((os.path.abspath(file),), home)
         return cls((sys.executable, *_AS_MODULE), home)
+
+    @classmethod
+    def portable(cls) -> "Launcher":
+        """One that works on any machine with Lorewell on its PATH."""
+        return cls(("lorewell",))
+
+    def is_on_path(self) -> bool:
+        found = shutil.which("lorewell")
+        return found is not None and os.path.realpath(found) == os.path.realpath(self.words[0])
 
     @classmethod
     def of_words(cls, words: list[str], home: str | None = None) -> "Launcher | None":

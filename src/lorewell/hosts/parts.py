@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from lorewell.notes import jsonc
 from lorewell.notes.encoding import clean, ends_line, unix_lines
 
 
@@ -36,6 +38,34 @@ class Part(Protocol):
     def remove(self, draft: Draft) -> None: ...
 
 
+@dataclass(frozen=True)
+class Together:
+    """The parts of one file. The first one's memo holds those of the others."""
+
+    parts: list[Part]
+
+    @property
+    def path(self) -> Path:
+        return self.parts[0].path
+
+    @property
+    def what(self) -> str:
+        return ", ".join(part.what for part in self.parts)
+
+    def add(self, draft: Draft) -> None:
+        for part in self.parts:
+            self._step(draft, part, part.add)
+
+    def remove(self, draft: Draft) -> None:
+        for part in reversed(self.parts):
+            self._step(draft, part, part.remove)
+
+    def _step(self, draft: Draft, part: Part, step: Callable[[Draft], None]) -> None:
+        memo = draft.memo if part is self.parts[0] else draft.memo.setdefault(part.what, {})
+        step(own := Draft(draft.text, draft.newline, memo))
+        draft.text, draft.kept = own.text, draft.kept or own.kept
+
+
 # Our text carries its own checksum, so that an edit shows on any machine and after any upgrade.
 _SIGNED = re.compile(r"(.*)<!-- Written by lorewell setup \((\w+)\)\. -->\s*", re.DOTALL)
 
@@ -45,9 +75,10 @@ class WholeFile:
     path: Path
     what: str
     content: str
+    comment: str = ""  # what starts a comment, if the file is not markdown
 
     def add(self, draft: Draft) -> None:
-        body = f"{self.content}\n"
+        body = f"{self.content}\n{self.comment}"
         new = f"{body}<!-- Written by lorewell setup ({_checksum(body)}). -->\n"
         if not draft.text.strip() or (self._is_ours(draft) and unix_lines(draft.text) != new):
             draft.text = new.replace("\n", draft.newline)
@@ -101,6 +132,22 @@ class Block:
         if found and found[1] != _checksum(found[2]):
             draft.kept = "you edited Lorewell's block"
         return found
+
+
+def syntax_of(path: Path) -> Any:
+    """The module that edits such a file."""
+    if path.suffix != ".toml":
+        return jsonc
+    from lorewell.hosts import toml
+
+    return toml
+
+
+def member(document: dict[str, Any], key: str, kind: type) -> Any:
+    value = document.get(key, kind())
+    if not isinstance(value, kind):
+        raise ValueError(f"{key!r} is not {'a list' if kind is list else 'a table of names'}")
+    return value
 
 
 def _checksum(text: str) -> str:

@@ -12,8 +12,10 @@ from lorewell.errors import LorewellError, Refused, storage_errors
 from lorewell.hosts import edits
 from lorewell.hosts.entries import Server
 from lorewell.hosts.known import HOSTS, Host
-from lorewell.hosts.launcher import Launcher
-from lorewell.hosts.parts import Part
+from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
+from lorewell.hosts.layouts import Target
+from lorewell.hosts.parts import Part, Together
+from lorewell.hosts.values import ALLOWED, Approvals
 from lorewell.notes.encoding import decode
 from lorewell.notes.names import fold, portability_problem
 from lorewell.store import files, homes
@@ -50,7 +52,17 @@ class HostInfo:
 
 
 class Setup:
-    def __init__(self, workspace: Workspace, host: Host, *, user: bool = False):
+    """`approvals` and `portable` stay as they were last chosen, unless they are given."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        host: Host,
+        *,
+        user: bool = False,
+        approvals: Approvals | None = None,
+        portable: bool | None = None,
+    ):
         self.host = host
         self.project = None
         if host.has_projects and not user:
@@ -62,26 +74,35 @@ class Setup:
                 )
         self.scope = "project" if self.project else "user"
         self.command = f"lorewell setup {host.name}" + " --user" * (user and host.has_projects)
-        self.launcher = Launcher.find()
-        self.parts = host.parts(self.project, self.launcher)
         self._workspace = workspace
         self._data = homes.Homes.find().data
         key = homes.folder_key(self.project or host.folder())
         self._receipts = self._data / "hosts" / f"{host.name}-{key}.json"
+        given = {"approvals": approvals, "portable": portable}
+        self._choices = self._read_receipts().get("choices", {})
+        self._choices |= {name: choice for name, choice in given.items() if choice is not None}
+        self.approvals: Approvals = self._choices.get("approvals", "usual")
+        self.installation = Launcher.find()
+        self.launcher = Launcher.portable() if self._is_portable() else self.installation
+        self.parts = host.layout(Target(host.folder(), self.project, self.launcher, self.approvals))
+        paths = dict.fromkeys(part.path for part in self.parts)
+        self._files = [Together([p for p in self.parts if p.path == path]) for path in paths]
 
     def add(self, *, dry_run: bool = False) -> Outcome:
         """Write the host's files and attach a first base, or do none of it."""
         with storage_errors(), self._scoped() as workspace:
             receipts = self._read_receipts()
-            planned = [edits.plan_adding(part, self.receipt(part)) for part in self.parts]
+            planned = [edits.plan_adding(part, self.receipt(part)) for part in self._files]
             base = self._first_base(workspace)
             if not dry_run:
                 folders = {*receipts.get("folders", []), *map(str, edits.missing_folders(planned))}
                 receipts = {
-                    str(p.path): e.receipt for p, e in zip(self.parts, planned, strict=True)
+                    str(p.path): e.receipt for p, e in zip(self._files, planned, strict=True)
                 }
                 # The receipt goes first: after a kill, a second try then knows what is ours.
-                record = self._record(receipts | {"folders": sorted(folders)})
+                record = self._record(
+                    receipts | {"folders": sorted(folders), "choices": self._choices}
+                )
                 with files.locked(self._data / "hosts.lock"), edits.applied([record, *planned]):
                     if base:
                         workspace.new(base, project=bool(self.project), bootstrap=True)
@@ -91,7 +112,7 @@ class Setup:
     def remove(self, *, dry_run: bool = False) -> Outcome:
         """Take out what `add` put in the host's files. Bases and settings stay."""
         with storage_errors():
-            planned = [edits.plan_removing(part, self.receipt(part)) for part in self.parts]
+            planned = [edits.plan_removing(part, self.receipt(part)) for part in self._files]
             if not dry_run:
                 folders = [Path(folder) for folder in self._read_receipts().get("folders", [])]
                 with (
@@ -103,6 +124,14 @@ class Setup:
 
     def receipt(self, part: Part) -> edits.Receipt:
         return dict(self._read_receipts().get(str(part.path), {}))
+
+    def allowed_tools(self) -> list[str]:
+        """The tools that the host is told to run without asking."""
+        can_be_told = any(part.what == "approvals" for part in self.parts)
+        return list(ALLOWED[self.approvals]) if can_be_told else []
+
+    def missing_grants(self) -> list[str]:
+        return self.host.missing_grants(self.host.folder(), self.project)
 
     def is_present(self) -> bool:
         """Whether the host knows of Lorewell in this scope, through us or by hand."""
@@ -116,6 +145,9 @@ class Setup:
             return server.entry(text) is not None
         except (OSError, LorewellError, ValueError, RecursionError):
             return bool(re.search(r'[".]lorewell["\]]', text))
+
+    def _is_portable(self) -> bool:
+        return bool(self._choices.get("portable", self.project and self.installation.is_on_path()))
 
     def _scoped(self) -> Workspace:
         """A user's set-up serves every folder, so this project's bases don't count for it."""
@@ -138,7 +170,15 @@ class Setup:
 
     def _remarks(self) -> list[str]:
         notes = []
-        for part in self.parts:
+        if self.launcher != self.installation:
+            if self.installation.home:
+                notes.append(f"Start {self.host.title} with {HOME_VARIABLE} set, as it is here.")
+        elif self.project:
+            notes.append(
+                "These files name this installation's path, so don't commit them. "
+                "With `lorewell` on PATH, or --portable, they work on any machine."
+            )
+        for part in self._files:
             override = part.path.with_name("AGENTS.override.md")
             if part.path.name == "AGENTS.md" and override.exists():
                 notes.append(f"Codex reads {override} instead of AGENTS.md; copy the block there.")
@@ -159,7 +199,7 @@ class Setup:
     ) -> Outcome:
         changes = [
             FileChange(str(part.path), part.what, _action(edit), edit.kept, edit.diff())
-            for part, edit in zip(self.parts, planned, strict=True)
+            for part, edit in zip(self._files, planned, strict=True)
         ]
         return Outcome(self.host.name, self.scope, applied, changes, base, notes)
 

@@ -86,4 +86,5 @@ def _first_right(expected: dict[str, Any], *edits: Callable[[], str]) -> str:
 
 def _filled(document: dict[str, Any]) -> dict[str, Any]:
     """A table that was only implied by its last member goes with it."""
-    return {key: value for key, value in document.items() if value != {}}
+    members = ((k, _filled(v) if isinstance(v, dict) else v) for k, v in document.items())
+    return {key: value for key, value in members if value != {}}

@@ -1,0 +1,79 @@
+"""What only a person can grant a host, as far as its files show it to be missing.
+
+Each function takes the host's own folder and the project, and says what is left to do.
+"""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lorewell.hosts.hook_entries import hooks_in
+from lorewell.hosts.hook_tables import CODEX
+from lorewell.hosts.layouts import moved
+from lorewell.notes import jsonc
+from lorewell.notes.encoding import decode
+
+
+def for_claude_code(user: Path, project: Path | None) -> list[str]:
+    projects = _load(moved("CLAUDE_CONFIG_DIR") / ".claude.json", "projects")
+    trust = {folder: _get(entry, "hasTrustDialogAccepted") for folder, entry in projects.items()}
+    if not project or _nearest({f: True for f, is_trusted in trust.items() if is_trusted}, project):
+        return []
+    return ["Trust this folder: start `claude` here, and accept it and the lorewell server."]
+
+
+def for_codex(user: Path, project: Path | None) -> list[str]:
+    steps = []
+    trust = _nearest(_load(user / "config.toml", "projects"), project) if project else None
+    if project and _get(trust, "trust_level") != "trusted":
+        steps.append("Trust this folder: start `codex` here, and say yes.")
+    file = (project / ".codex" if project else user) / "hooks.json"
+    state, document = _load(user / "config.toml", "hooks", "state"), _load(file)
+    # A key is the file, the event in snake case, and the hook's place.
+    trusted = {
+        key.replace("_", "").lower() for key, entry in state.items() if _get(entry, "trusted_hash")
+    }
+    with suppress(ValueError):
+        addresses = (address for event in CODEX.events for address, _ in hooks_in(document, event))
+        keys = {f"{file}:{a[1]}:{a[2]}:{a[-1]}".replace("_", "").lower() for a in addresses}
+        if keys - trusted:
+            steps.append("Trust Lorewell's hooks: type /hooks in Codex. Until then, none runs.")
+    return steps
+
+
+def for_gemini(user: Path, project: Path | None) -> list[str]:
+    if _get(_load(user / "settings.json", "security", "folderTrust"), "enabled") is False:
+        return []
+    levels = _load(user / "trustedFolders.json")
+    levels = {str(Path(f).parent) if v == "TRUST_PARENT" else f: v for f, v in levels.items()}
+    if not project or _nearest(levels, project) in ("TRUST_FOLDER", "TRUST_PARENT"):
+        return []
+    return ["Trust this folder: start `gemini` here, and say yes."]
+
+
+def for_pi(user: Path, project: Path | None) -> list[str]:
+    decision = _nearest(_load(user / "trust.json"), project) if project else True
+    if decision is None:
+        decision = _load(user / "settings.json").get("defaultProjectTrust") == "always"
+    return [] if decision else ["Trust this folder: start `pi` here, and say yes or type /trust."]
+
+
+def _nearest(by_folder: dict[str, Any], project: Path) -> Any:
+    known = {Path(folder): value for folder, value in by_folder.items()}
+    return next((known[f] for f in (project, *project.parents) if f in known), None)
+
+
+def _get(table: Any, key: str) -> Any:
+    return table.get(key) if isinstance(table, dict) else None
+
+
+def _load(file: Path, *keys: str) -> dict[str, Any]:
+    """A file that can't be read grants nothing."""
+    table: Any = None
+    with suppress(OSError, ValueError):
+        text = decode(file.read_bytes())[0]
+        table = tomllib.loads(text) if file.suffix == ".toml" else jsonc.load(text)
+    for key in keys:
+        table = _get(table, key)
+    return table if isinstance(table, dict) else {}
