@@ -2,8 +2,8 @@
 
     unshare --net python host_api.py LOG SCRIPT COMMAND...
 
-SCRIPT is a JSON list of the model's turns, each `{"text": ...}`, `{"tool": ..., "args": ...}` or,
-for Codex, `{"code": ...}`. LOG gets the body of each request that offered tools, a line each.
+SCRIPT is a JSON list of the model's turns, each `{"tool": ..., "args": ...}` or, for Codex,
+`{"code": ...}`. LOG gets the body of each request that offered tools, a line each.
 """
 
 import fcntl
@@ -22,44 +22,46 @@ SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 def anthropic(turn, number):
     message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "m"}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": turn.get("text")}
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": turn["text"]})]
     if "tool" in turn:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": turn["tool"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(turn["args"])}
+        blocks.append((block, delta))
+    yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
     stop = {"stop_reason": "tool_use" if "tool" in turn else "end_turn"}
-    return [
-        {"type": "message_start", "message": message | {"content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": stop, "usage": usage},
-        {"type": "message_stop"},
-    ]
+    yield {"type": "message_delta", "delta": stop, "usage": usage}
+    yield {"type": "message_stop"}
 
 
 def responses(turn, number):
-    content = [{"type": "output_text", "text": turn.get("text")}]
-    item = {"type": "message", "role": "assistant", "id": f"m{number}", "content": content}
+    content = [{"type": "output_text", "text": turn["text"]}]
+    items = [{"type": "message", "role": "assistant", "id": f"m{number}", "content": content}]
     if "code" in turn:
-        item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "exec"}
-        item |= {"namespace": "functions", "input": turn["code"]}
-    return [
-        {"type": "response.created", "response": {"id": f"r{number}"}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"r{number}"}},
-    ]
+        call = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "exec"}
+        items.append(call | {"namespace": "functions", "input": turn["code"]})
+    yield {"type": "response.created", "response": {"id": f"r{number}"}}
+    yield from ({"type": "response.output_item.done", "item": item} for item in items)
+    yield {"type": "response.completed", "response": {"id": f"r{number}"}}
 
 
 def gemini(turn, number):
-    part = {"functionCall": {"name": turn["tool"], "args": turn["args"]}} if "tool" in turn else turn
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    parts = [{"text": turn["text"]}]
+    if "tool" in turn:
+        parts.append({"functionCall": {"name": turn["tool"], "args": turn["args"]}})
+    yield {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
 def chat(turn, number):
-    delta = {"role": "assistant", "content": turn.get("text")}
+    delta = {"role": "assistant", "content": turn["text"]}
     if "tool" in turn:
         function = {"name": turn["tool"], "arguments": json.dumps(turn["args"])}
-        delta["tool_calls"] = [{"index": 0, "id": f"c{number}", "type": "function", "function": function}]
+        delta["tool_calls"] = [
+            {"index": 0, "id": f"c{number}", "type": "function", "function": function}
+        ]
     last = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if "tool" in turn else "stop"}
     choices = ({"index": 0, "delta": delta}, last)
     return [{"id": f"r{number}", "model": "m", "choices": [choice]} for choice in choices]
@@ -84,7 +86,7 @@ def serve(turns, log):
             turn = {"text": "Done."}  # also for side requests, such as for a title
             if body.get("tools") or events is responses:
                 print(json.dumps(body), file=log, flush=True)
-                turn = turns.pop(0) if turns else turn
+                turn = {"text": f"{len(turns)} steps are left."} | turns.pop(0) if turns else turn
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

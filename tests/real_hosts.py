@@ -140,7 +140,9 @@ wire_api = "responses"
         return self._code("exec_command", {"cmd": f"cat {path}"})
 
     def create(self, path):
-        return self._code("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch")
+        return self._code(
+            "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
+        )
 
     def _code(self, tool, argument):
         return {"code": f"text(await tools.{tool}({json.dumps(argument)}))"}
@@ -205,7 +207,9 @@ class Pi(RealHost):
 
     def prepare(self):
         provider = {"baseUrl": f"{URL}/v1", "api": "openai-completions", "apiKey": "dummy"}
-        save("~/.pi/agent/models.json", {"providers": {"mock": provider | {"models": [{"id": "m"}]}}})
+        save(
+            "~/.pi/agent/models.json", {"providers": {"mock": provider | {"models": [{"id": "m"}]}}}
+        )
 
     def trust(self):
         save("~/.pi/agent/trust.json", {os.getcwd(): True})

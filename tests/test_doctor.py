@@ -29,7 +29,7 @@ def follow(finding):
 
 
 def test_a_fresh_machine_has_warnings_only_and_nothing_changes(tmp_path):
-    for prepare in (lambda: None, lambda: setup().add()):
+    for prepare in (lambda: None, lambda: setup("cursor").add()):
         prepare()
         before = snapshot(tmp_path)
         report = run_json("doctor")
@@ -135,7 +135,10 @@ def test_a_daemon_that_was_killed(monkeypatch):
 
 def test_hosts_and_their_fixes():
     setup().add(), setup("codex", user=True).add()
-    assert faults("hosts") == []
+    folder, hooks = faults("hosts")
+    assert "Trust this folder" in folder.fix and "/hooks" in hooks.fix
+    save("~/.claude.json", {"projects": {os.getcwd(): {"hasTrustDialogAccepted": True}}})
+    assert faults("hosts") == [hooks]
     program = load(".mcp.json")["mcpServers"]["lorewell"]["command"]
     config = Path.home() / ".codex/config.toml"
     moved = json.dumps(f"/gone/{Path(program).name}")
@@ -144,16 +147,17 @@ def test_hosts_and_their_fixes():
     del settings["hooks"]["PreToolUse"]
     save(".claude/settings.json", settings)
     os.remove(".claude/commands/kms.md")
-    found = faults("hosts")
+    *found, _ = faults("hosts")
     assert [f.level for f in found] == ["problem", "warning", "problem"]
     assert "PreToolUse" in found[0].message and "/gone/" in found[2].message
     for finding in found:
         follow(finding)
-    assert faults("hosts") == []
+    assert faults("hosts") == [hooks]
 
 
 def test_only_the_files_of_hosts_that_are_set_up_matter(monkeypatch, tmp_path):
     setup("gemini").add()
+    save("~/.gemini/trustedFolders.json", {os.getcwd(): "TRUST_FOLDER"})
     save(".cursor/mcp.json", "{broken")
     assert faults("hosts") == []
     monkeypatch.setenv("LOREWELL_HOME", str(tmp_path / "other"))

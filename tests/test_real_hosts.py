@@ -1,6 +1,7 @@
 """After `setup` alone, what reaches the model in each real host."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,8 +56,73 @@ def test_setup_gives_a_remembering_agent(kind, tmp_path):
     ]
     first, learned, read, guarded, *_ = host.talk(question, *turns)
     assert RULE in first and ON_A_PROMPT in first
+    # Codex offers tools inside a script, so there the first turn's `learn` is the proof.
+    assert f'"{host.prefix}search"' in first or kind is Codex
     assert ON_A_FILE not in learned and ON_A_FILE in read
     assert "Sources are never edited" in guarded and not Path(SOURCE + ".md").exists()
     with lorewell.open("work") as base:
-        assert LEARNED in base.read(base.search("heron", "keyword")[0].id).text
+        assert LEARNED in base.read(base.search("heron", "keyword")[0].id).body
         assert Path(base.path, "pages", "shelf-0.md").exists() == (kind is not Pi)
+
+    host.shell("lorewell", "daemon", "tick")
+    (source,) = Path(".lorewell/bases/self_learn/sources").glob("*.md")
+    said = source.read_text()
+    assert question in said and "2 steps are left." in said and "tariffs.py" in said
+    assert not [text for text in (RULE, ON_A_PROMPT, ON_A_FILE, "Look first") if text in said]
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenCode, Pi])
+def test_a_users_setup_needs_no_project_and_can_allow_every_tool(kind, tmp_path):
+    git(".", "init")
+    host = kind(tmp_path)
+    host.shell("lorewell", "setup", host.name, "--user", "--allow-all")
+    host.trust()
+    with lorewell.open("personal") as base:
+        base.learn(RULE, type="policy")
+        base.write("draft", "Not worth keeping.")
+        first, *_ = host.talk("Tidy up.", host.mcp("delete", base="personal", id="draft"))
+        assert RULE in first and not Path(base.path, "pages", "draft.md").exists()
+
+
+def test_a_committed_setup_works_for_a_teammate_and_in_a_worktree(tmp_path, monkeypatch):
+    git(".", "init")
+    mine = ClaudeCode(tmp_path)
+    for name in ("claude-code", "codex", "gemini", "opencode", "pi", "cursor", "vscode"):
+        mine.shell("lorewell", "setup", name)
+    mine.shell("lorewell", "learn", "work", ON_A_PROMPT)
+    git(".", "add", "--all")
+    git(".", "commit", "-m", "Remember")
+    committed = git(".", "show", "--format=", "HEAD")
+    assert str(tmp_path) not in committed and sys.prefix not in committed
+
+    git(tmp_path, "clone", "work", "theirs")
+    monkeypatch.chdir(tmp_path / "theirs")
+    for variable in ("HOME", "LOREWELL_HOME"):
+        (tmp_path / f"their-{variable}").mkdir()
+        monkeypatch.setenv(variable, str(tmp_path / f"their-{variable}"))
+    theirs = ClaudeCode(tmp_path)
+    theirs.trust()
+    theirs.shell("lorewell", "setup", "claude-code")
+    assert git(".", "status", "--porcelain") == ""
+    first, _ = theirs.talk("Hello.", theirs.mcp("learn", base="work", text=LEARNED))
+    assert ON_A_PROMPT in first
+    (first,) = theirs.talk("When does the heron queue drain?", flags=["--worktree", "side"])
+    assert LEARNED in first
+
+
+def test_the_claude_code_plugin_installs_the_same(tmp_path):
+    repository = Path(__file__).parents[1]
+    git(".", "init")
+    host = ClaudeCode(tmp_path)
+    host.prefix = "mcp__plugin_lorewell_lorewell__"
+    host.shell(sys.executable, repository / "scripts/claude_plugin.py", "--check")
+    host.offline("claude", "plugin", "marketplace", "add", str(repository))
+    host.offline("claude", "plugin", "install", "lorewell@lorewell")
+    host.shell("lorewell", "new", "work", "--project")
+    host.shell("lorewell", "use", "work")
+    fill(host)
+    turns = [host.mcp("learn", base="work", text=LEARNED), host.create(SOURCE + ".md")]
+    first, _, guarded = host.talk("When is the walrus cache flushed?", *turns)
+    assert RULE in first and ON_A_PROMPT in first and f'"{host.prefix}search"' in first
+    assert "Sources are never edited" in guarded
+    assert LEARNED in host.shell("lorewell", "facts", "work")

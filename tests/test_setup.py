@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -21,7 +22,8 @@ from lorewell.hosts.setup import Setup
 from lorewell.notes import jsonc
 from lorewell.store import files
 
-MOVED = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA")
+MOVED = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR")
+MOVED += ("XDG_CONFIG_HOME", "APPDATA")
 OTHER_HOOKS = {
     "permissions": {"allow": ["Bash(ls)"]},
     "hooks": {
@@ -35,6 +37,10 @@ OTHER_HOOKS = {
 def hosts_at_home(monkeypatch):
     for name in MOVED:
         monkeypatch.delenv(name, raising=False)
+    # With Lorewell on PATH, as in an activated environment, set-up would write no path.
+    folders = os.environ["PATH"].split(os.pathsep)
+    others = [folder for folder in folders if not shutil.which("lorewell", path=folder)]
+    monkeypatch.setenv("PATH", os.pathsep.join(others))
 
 
 def setup(host="claude-code", **options):
@@ -85,9 +91,12 @@ def test_every_host_is_set_up_once_and_removed_whole(host, user, tmp_path, works
             assert isinstance(yaml.safe_load(text.split("---\n")[1]), dict)
 
     servers = Path(done.files[0].path).read_text()
-    ((_, table),) = (tomllib.loads if host == "codex" else json.loads)(servers).items()
-    assert os.path.isabs(table["lorewell"]["command"])
-    assert table["lorewell"]["env"] == {"LOREWELL_HOME": os.environ["LOREWELL_HOME"]}
+    document = (tomllib.loads if host == "codex" else json.loads)(servers)
+    (entry,) = (v["lorewell"] for v in document.values() if isinstance(v, dict) and "lorewell" in v)
+    is_listed = host == "opencode"
+    assert os.path.isabs(entry["command"][0] if is_listed else entry["command"])
+    home = {"LOREWELL_HOME": os.environ["LOREWELL_HOME"]}
+    assert entry["environment" if is_listed else "env"] == home
 
     everything = snapshot(tmp_path)
     assert set(actions(setup(host, user=user).add()).values()) == {"unchanged"}
