@@ -8,6 +8,7 @@ from anthropic.types import beta
 
 from lorewell.base import Base
 from lorewell.errors import LorewellError
+from lorewell.mcp.arguments import decoded
 from lorewell.workspace.memories import Memories
 
 
@@ -29,10 +30,11 @@ class MemoryTool(BetaAbstractMemoryTool):
         self.run = self._memories.run
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
-        _require(command, path=str, view_range=list | None)
-        if not all(isinstance(line, int) for line in command.view_range or []):
+        _require(command, path=str, view_range=list | str | None)
+        lines = decoded(command.view_range, list) or None
+        if not all(isinstance(line, int) for line in lines or []):
             raise ToolError("view_range takes two line numbers.")
-        return _reply(self._memories.view, command.path, command.view_range)
+        return _reply(self._memories.view, command.path, lines)
 
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
         _require(command, path=str, file_text=str)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lorewell.anchors.verdicts import marks_of
 from lorewell.base import Base
 from lorewell.errors import InvalidInput
+from lorewell.mcp.arguments import as_meant
 from lorewell.mcp.replies import Reply, brief, paged, shorten, size_of
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
@@ -23,6 +24,13 @@ _HOW_TO_SETTLE = (
     "and with keep=both they both hold."
 )
 _STAMP = ("method", "evidence", "verified_at")
+_CLEARABLE = (
+    *("topic", "title", "type", "kind", "origin", "domains", "entities", "refs"),
+    *("valid_from", "valid_to", "verified_by"),
+)
+# A blank in one of these can mean nothing, so it shows that the caller fills in every argument.
+_NEVER_BLANK = ("text", "confidence", "sources", "supersedes", "facts", "conflict")
+_BLANKS: tuple[Any, ...] = ("", [], {})
 
 
 class _Fields(BaseModel):
@@ -49,6 +57,20 @@ class _Fields(BaseModel):
     supersedes: list[str] | str | None = Field(None, description="Facts that it replaces.")
 
 
+def fields_meant(given: dict[str, Any], *, is_update: bool = False) -> dict[str, Any]:
+    """A fact's fields with their lists decoded, and with only those blanks that say something.
+
+    A blank clears its field in an update, and a blank topic is the root.
+    """
+    types = {name: field.annotation for name, field in _Fields.model_fields.items()}
+    types["domain"] = types["domains"]
+    is_padded = any(given.get(name) in _BLANKS for name in _NEVER_BLANK)
+    kept = () if is_padded else (*_CLEARABLE, "domain") if is_update else ("topic",)
+    blanks = [name for name in (*types, "facts") if name not in kept]
+    fields = as_meant(given, (), types)
+    return {k: v for k, v in fields.items() if not (k in blanks and v in _BLANKS)}
+
+
 class Learn(Tool, _Fields):
     """Save a fact. A repeat is merged; a contradiction is kept and marked disputed. With `id`,
     update that fact. With `conflict`, settle it by `keep` or `text`. `delete` retracts a fact."""
@@ -66,6 +88,14 @@ class Learn(Tool, _Fields):
     keep: str | None = Field(None, description="A side's id, 1, 2, both or merge.")
     allow_secrets: AllowSecrets = False
     reason: Reason = None
+
+    @classmethod
+    def meant(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        fields = fields_meant(arguments, is_update=bool(arguments.get("id")))
+        given = super().meant(fields) | {k: v for k, v in fields.items() if k in _CLEARABLE}
+        if isinstance(facts := given.get("facts"), list):
+            given["facts"] = [fields_meant(f) if isinstance(f, dict) else f for f in facts]
+        return given
 
     def call(self, session: Session) -> Reply:
         base = session.open(self.base)

@@ -135,7 +135,7 @@ class Search(Tool):
         if unused := self.model_fields_set - taken:
             raise InvalidInput(f"Facts have no {', '.join(sorted(unused))}.", "Use `where`.")
         given = {"type": self.type or (), "limit": min(self.limit, 100)} | (self.where or {})
-        filters = parse_as(Query, given, "where")
+        filters = parse_as(Query, given, "where", may_be_empty=["applies"])  # the root topic
         del filters["text"], filters["offset"]
         base = session.open(self.base)
         return fact_tools.facts_view(base, self.query, self.offset, as_of=self.as_of, **filters)

@@ -1,13 +1,14 @@
 """A tool is a model of its arguments with a `call` method; its docstring is its description."""
 
 import inspect
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterable
+from typing import Any, ClassVar, get_type_hints
 
 import mcp_types as types
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from lorewell.errors import InvalidInput
+from lorewell.mcp.arguments import as_meant
 from lorewell.mcp.replies import Reply
 from lorewell.mcp.session import Session
 
@@ -26,11 +27,19 @@ class Tool(BaseModel):
     @classmethod
     def parse(cls, arguments: dict[str, Any]) -> "Tool":
         try:
-            # Some hosts send null for every argument that the model left out.
-            return cls.model_validate({k: v for k, v in arguments.items() if v is not None})
+            return cls.model_validate(cls.meant(arguments))
         except ValidationError as error:
             known = [field.alias or name for name, field in cls.model_fields.items()]
             raise _wrong_arguments(error, cls.name, known) from error
+
+    @classmethod
+    def meant(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments without the blanks that stand for none, and with their lists decoded."""
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        optional = [name for name, field in fields.items() if not field.is_required()]
+        given = as_meant(arguments, optional, {name: f.annotation for name, f in fields.items()})
+        unset = [name for name in optional if given.get(name) == fields[name].default == []]
+        return {name: value for name, value in given.items() if name not in unset}
 
     @classmethod
     def definition(cls) -> types.Tool:
@@ -52,10 +61,16 @@ class Tool(BaseModel):
         )
 
 
-def parse_as(shape: type[Any], arguments: dict[str, Any], name: str) -> dict[str, Any]:
-    """A nested argument's values, checked against a dataclass. Unknown keys are passed on."""
+def parse_as(
+    shape: type[Any], arguments: dict[str, Any], name: str, *, may_be_empty: Collection[str] = ()
+) -> dict[str, Any]:
+    """A nested argument's values, checked against a dataclass. Unknown keys are passed on.
+
+    "" counts as left out, except for the keys in `may_be_empty`.
+    """
     try:
-        given = {key: value for key, value in arguments.items() if value is not None}
+        types = get_type_hints(shape)
+        given = as_meant(arguments, types.keys() - may_be_empty, types)
         return {**given, **vars(TypeAdapter(shape).validate_python(given))}
     except ValidationError as error:
         raise _wrong_arguments(error, name, shape.__dataclass_fields__) from error

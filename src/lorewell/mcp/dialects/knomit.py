@@ -13,6 +13,7 @@ from lorewell.facts.fact import Fact
 from lorewell.index.filters import listed
 from lorewell.mcp.dialects.common import NO_EFFECT, find_main, main_base
 from lorewell.mcp.dialects.knomit_jobs import Hypothesize, Review
+from lorewell.mcp.fact_tools import fields_meant
 from lorewell.mcp.replies import Reply, paged, shorten, size_of
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
@@ -51,13 +52,14 @@ def _id(base: Base, file: str) -> str:
     return layout.id_of(path)
 
 
-def _our_fields(base: Base, given: dict[str, Any]) -> dict[str, Any]:
+def _our_fields(base: Base, given: dict[str, Any], *, is_update: bool = False) -> dict[str, Any]:
     """Only a fact's own fields pass, never the options of a change, such as `allow_secrets`."""
     if unknown := given.keys() - set(_SETTABLE):
         raise InvalidInput(
             f"{min(unknown)[:60]!r} can't be set here.", f"The fields are {', '.join(_SETTABLE)}."
         )
-    fields = {"text" if key == "body" else key: v for key, v in given.items() if v is not None}
+    renamed = {"text" if key == "body" else key: value for key, value in given.items()}
+    fields = fields_meant(renamed, is_update=is_update)
     if isinstance(refs := fields.get("refs"), list):
         fields["refs"] = [
             f"[[{_id(base, ref)}]]" if isinstance(ref, str) and ref.startswith("kb/") else ref
@@ -243,7 +245,7 @@ class Update(_FactChange):
 
     def call(self, session: Session) -> Reply:
         base = main_base(session)
-        fields = _our_fields(base, self.updates)
+        fields = _our_fields(base, self.updates, is_update=True)
         fields |= {"run": session.run, "reason": self.moment_name}
         return self.reply(base, base.update(_id(base, self.file), **fields), "updated")
 

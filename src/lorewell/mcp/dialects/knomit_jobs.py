@@ -50,7 +50,7 @@ class _JobSession(Tool):
             )
         elif (run, self.job) not in ((job.run, job.job) for job in visible_jobs(session, 1000)):
             raise NotFound(f"There is no session {run[:80]!r}.", "Leave it out to start one.")
-        elif self.response is None or self.response == "":
+        elif self.response is None:
             status = jobs.next(run)
         else:
             skip = self.response == "skip"
