@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lorewell.index.records import Entry
 from lorewell.jobs.desk import Desk, Rejected
@@ -20,6 +20,15 @@ class Answer(BaseModel):
     model_config = ConfigDict(
         extra="forbid", str_strip_whitespace=True, str_max_length=12_000, allow_inf_nan=False
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """Take null or "" in an optional field as left out, since the schema asks for them all."""
+        if not isinstance(given, dict):
+            return given
+        optional = [name for name, field in cls.model_fields.items() if not field.is_required()]
+        return {k: v for k, v in given.items() if not (k in optional and v in (None, ""))}
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,10 @@ def _strings_in(value: object) -> Iterator[str]:
 
 
 def schema_of(shape: type[Answer]) -> dict[str, Any]:
-    """Self-contained and short, since it is read with every question."""
+    """An answer's JSON Schema: self-contained and short, since it is read with every question.
+
+    It requires every field, as OpenAI's strict mode demands. `parse_answer` asks for less.
+    """
     schema = shape.model_json_schema()
     definitions = schema.pop("$defs", {})
 
@@ -105,6 +117,8 @@ def schema_of(shape: type[Answer]) -> dict[str, Any]:
             return node
         if "$ref" in node:
             return compact(definitions[node["$ref"].rpartition("/")[2]])
+        if "properties" in node and not is_names:
+            node = node | {"required": [*node["properties"]]}
         noise = () if is_names else ("title", "default")
         return {
             key: compact(value, key == "properties" and not is_names)
