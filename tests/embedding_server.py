@@ -22,6 +22,7 @@ class EmbeddingServer(ThreadingHTTPServer):
         self.texts = []
         self.keys = set()
         self.answer = None  # (status, body), in place of a good answer
+        self.limits = []  # a Retry-After, or None, for each of the next requests to get a 429
         self.good_answers = float("inf")
         self.is_asked, self.may_answer = threading.Event(), threading.Event()
         self.may_answer.set()
@@ -38,6 +39,13 @@ class Handler(BaseHTTPRequestHandler):
         server.keys.add(self.headers["Authorization"])
         server.is_asked.set()
         server.may_answer.wait()
+        if server.limits:
+            self.send_response(429)
+            if told := server.limits.pop(0):
+                self.send_header("Retry-After", told)
+            self.end_headers()
+            self.wfile.write(b'{"error": {"message": "Three requests a minute."}}')
+            return
         server.good_answers -= 1
         if self.path != "/v1/embeddings" or server.good_answers < 0 or server.answer:
             status, body = server.answer or (503, "")

@@ -3,6 +3,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,48 @@ def test_a_failing_endpoint_leaves_keywords_and_one_note(vault, service, answer)
     service.answer = answer
     hits = vault.search("walrus", "hybrid")
     assert (ids(hits), len(hits.notes)) == (["p"], 1)
+
+
+def test_embedding_waits_out_a_rate_limit_and_a_search_does_not(vault, service, monkeypatch):
+    waits = []
+    monkeypatch.setattr("lorewell.models.endpoint.sleep", waits.append)
+    put(vault, "p", "walrus")
+    service.limits = ["7", formatdate(time.time() + 60, usegmt=True), None]
+    assert vault.embed() == 1
+    assert waits == [7, pytest.approx(55, abs=5), 8]
+    service.limits = ["1"]
+    hits = vault.search("walrus", "hybrid")
+    assert ids(hits) == ["p"] and "Three requests a minute" in hits.notes[-1]
+    assert len(waits) == 3
+
+
+@pytest.mark.parametrize(("limits", "waited"), [(["3600"], 0), (["0"] * 9, 5)])
+def test_a_lasting_rate_limit_is_an_error(vault, service, monkeypatch, limits, waited):
+    waits = []
+    monkeypatch.setattr("lorewell.models.endpoint.sleep", waits.append)
+    put(vault, "p", "walrus")
+    service.limits = list(limits)
+    with pytest.raises(lorewell.LorewellError, match=r"429.*Three requests a minute"):
+        vault.embed()
+    assert len(waits) == waited
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ((401, '{"error": {"message": "Bad key hush."}}'), "401 Unauthorized: Bad key [key]."),
+        ((429, '{"error": {"message": "Pay up", "code": "insufficient_quota"}}'), "Pay up."),
+        ((502, "upstream\nis down"), "upstream is down."),
+        ((200, '{"error": "input is too long"}'), "input is too long."),
+    ],
+)
+def test_an_endpoints_error_has_its_own_words(vault, service, monkeypatch, answer, shown):
+    monkeypatch.setenv("LOREWELL_EMBEDDING_API_KEY", "hush")
+    put(vault, "p", "walrus")
+    service.answer = answer
+    with pytest.raises(lorewell.LorewellError) as caught:
+        vault.embed()
+    assert caught.value.message.endswith(shown)
 
 
 def test_an_endpoint_gets_only_its_own_key(vault, service, monkeypatch):
