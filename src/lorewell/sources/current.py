@@ -15,6 +15,7 @@ _SESSION_VARIABLES = (
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_SESSION_ID",
     "CODEX_THREAD_ID",
+    "GEMINI_SESSION_ID",
     "PI_SESSION_ID",
 )
 _OPEN_SECONDS = 3600
@@ -28,7 +29,8 @@ def load_conversation(name: str, cwd: Path) -> tuple[Conversation, Path]:
     if talk is None:
         raise InvalidInput(
             f"{file} holds no conversation.",
-            "Give a Claude Code, Codex, pi or thClaws transcript, or JSON with roles and contents.",
+            "Give a transcript of Claude Code, Codex, Gemini CLI, OpenCode, pi or thClaws, "
+            "or JSON with roles and contents.",
         )
     return talk, file
 
@@ -69,12 +71,19 @@ def _homes() -> tuple[Path, Path, Path]:
     return claude / "projects", codex / "sessions", Path.home() / ".pi" / "agent" / "sessions"
 
 
+def _gemini_home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
+
+
 def _with_id(name: str, cwd: Path) -> list[Path]:
     if not re.fullmatch(r"[\w.-]{6,}", name):
         return []
     claude, codex, pi = _homes()
     places = [(claude, "*/"), (codex, "*/*/*/"), (pi, "*/"), (cwd / ".thclaws", "**/sessions/")]
-    return [file for home, depth in places for file in home.glob(f"{depth}*{name}.jsonl")]
+    found = [file for home, depth in places for file in home.glob(f"{depth}*{name}.jsonl")]
+    # Gemini CLI names a file after the start of the id.
+    endings = {name[:8], name.removeprefix("session-")}
+    return found + [f for end in endings for f in _gemini_home().glob(f"*/chats/*-{end}.jsonl")]
 
 
 def _of_folder(cwd: Path, *, only_recent: bool = True) -> list[Path]:
@@ -82,6 +91,9 @@ def _of_folder(cwd: Path, *, only_recent: bool = True) -> list[Path]:
     found = [*(claude / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))).glob("*.jsonl")]
     found += (pi / ("--" + re.sub(r"[/\\:]", "-", str(cwd).lstrip("/")) + "--")).glob("*.jsonl")
     found += (cwd / ".thclaws").glob("**/sessions/*.jsonl")
+    for root in _gemini_home().glob("*/.project_root"):
+        if Path(root.read_text(encoding="utf-8", errors="replace").strip()) == cwd:
+            found += root.parent.glob("chats/session-*.jsonl")
     marker = '"cwd":"{}"'.format(str(cwd).replace("\\", "\\\\"))
     for file in filter(_is_recent if only_recent else None, codex.glob("*/*/*/*.jsonl")):
         with file.open(encoding="utf-8", errors="replace") as lines:

@@ -16,7 +16,9 @@ def time_of(record: Mapping[str, Any]) -> str:
 
     A time in the future counts as now, or a wrong clock would outrank everything said later.
     """
-    for part in (record, record.get("message"), record.get("payload")):
+    info = record.get("info")
+    times = info.get("time") if isinstance(info, Mapping) else None  # OpenCode's
+    for part in (record, record.get("message"), record.get("payload"), times):
         if isinstance(part, Mapping):
             for key in _KEYS:
                 if moment := _parse(part.get(key)):

@@ -1,44 +1,34 @@
-"""Reading agents' conversations into one form: Claude Code, Codex, pi, thClaws and plain JSON.
+"""Reading agents' conversations into one form, whichever host wrote them.
 
-Secrets are redacted as each message is read, so they reach nothing that is stored.
+Secrets are redacted as a transcript is read, so they reach nothing that is stored.
 """
 
-import codecs
-import io
 import json
-import mmap
-import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
-from lorewell import limits
 from lorewell.notes.encoding import clean
 from lorewell.notes.secrets import redact
+from lorewell.sources import host_records, unsaid
+from lorewell.sources.json_records import Record, records_backwards, records_in
 from lorewell.sources.material import Material
+from lorewell.sources.threads import Thread
 from lorewell.sources.timestamps import time_of
 
+INJECTED_TAG = unsaid.INJECTED_TAG
 _RESULT_CHARS = 4000
 _SHOWN_CHARS = 300
 _SECRET_MARGIN = 8000
-_TAIL_LINE_BYTES, _TAIL_LINES, _TAIL_PROMPTS = 100_000, 120, 2
-_HOSTS_NOTICE = re.compile(r"<(?:command-|local-command-|task-notif|bash-)|\[Request interrupted")
-INJECTED_TAG = "lorewell-context"
+_TAIL_STEPS, _TAIL_PROMPTS = 120, 2
+_TAIL_BATCHES = (20, 40, 120, 420)  # of records, most of which may be a host's bookkeeping
 _OUR_TOOL = re.compile(r"lorewell|^Kms|^(?:wiki|knomit)_")
 _SENTENCE = re.compile(r"[^.!?。\n]{25,}[.!?。]?")
-_HOST_TAGS = ("system-reminder", "environment_context", "user_instructions", "local-command-caveat")
-# An unclosed tag matches to the end, or each of many would be searched to there in vain.
-_INJECTED = {
-    tag: re.compile(rf"<{tag}>(.*?)(</{tag}>|\Z)", re.DOTALL) for tag in (INJECTED_TAG, *_HOST_TAGS)
-}
 _ROLES = ("system", "developer", "user", "human", "assistant", "model", "tool")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
-_OPENS_A_DOCUMENT = re.compile(r'\[|\{\s*"messages"|.*[\[{]\s*+$')
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -80,77 +70,70 @@ class Conversation:
 
 def parse(stream: BinaryIO) -> Conversation | None:
     """None if the stream holds no conversation. It is read line by line."""
-    talk = Conversation()
-    nodes: dict[str, tuple[str | None, list[Step]]] = {}
-    last, is_data, at = None, False, ""
-    recalled: list[str] = []
-    for record in _records(stream):
-        if record is None:
-            talk.damaged_lines += 1
-            continue
-        _note_details(talk, record)
-        recalled += [text for text, end in _INJECTED[INJECTED_TAG].findall(str(record)) if end]
-        is_data |= not (
-            str(record.get("role")).lower() in _ROLES and record.keys() & {"content", "tool_calls"}
-        )
-        if record.get("isSidechain"):
-            continue
-        at = time_of(record) or at
-        is_hosts = record.get("isMeta") or record.get("isCompactSummary")
-        steps = [] if is_hosts else [replace(step, at=at) for step in _steps(record)]
-        node = record.get("uuid") or ("parentId" in record and record.get("id"))
-        if isinstance(node, str):
-            parent = (
-                record.get("parentUuid")
-                or record.get("logicalParentUuid")
-                or record.get("parentId")
-            )
-            nodes[node], last = (str(parent) if parent else None, steps), node
-        else:
-            talk.steps += steps
+    talk, is_data = Conversation(), False
+    recalled: dict[str, None] = {}
+
+    def noted(records: Iterable[Record | None]) -> Iterator[Record]:
+        nonlocal is_data
+        for record in records:
+            if record is None:
+                talk.damaged_lines += 1
+                continue
+            talk.format, talk.id = host_records.header_of(record) or (talk.format, talk.id)
+            talk.title = host_records.title_of(record) or talk.title
+            recalled.update(dict.fromkeys(unsaid.recalled_in(record)))
+            has_role = str(record.get("role")).lower() in _ROLES
+            is_data |= not (has_role and record.keys() & {"content", "tool_calls"})
+            yield record
+
+    steps = _read(noted(records_in(stream)))
     if talk.format == "json" and is_data:  # such as a list of users and their roles
         return None
-    if talk.format == "pi":  # its entries form a tree, and only the last one's ancestors happened
-        branch = []
-        while last in nodes:
-            last, steps = nodes.pop(last)
-            branch.append(steps)
-        talk.steps += [step for steps in reversed(branch) for step in steps]
-    else:
-        talk.steps += [step for _, steps in nodes.values() for step in steps]
-    talk.id = clean(talk.id)
-    talk.steps = list(_without_recalled(talk.steps, recalled))
+    talk.id, talk.title = clean(talk.id), _safe(talk.title)
+    talk.steps = list(_without_recalled(list(map(_redacted, steps)), list(recalled)))
     return talk if any(step.role in ("user", "assistant") for step in talk.steps) else None
 
 
 def last_steps(file: Path) -> list[Step]:
     """The end of a transcript that a host is still writing, back to the user's last turns."""
+    earlier = records_backwards(file)
+    records: list[Record] = []
     steps: list[Step] = []
-    for line in islice(_lines_backwards(file), _TAIL_LINES):
-        record = _load(line.decode("utf-8-sig", errors="replace"))
-        if isinstance(record, dict) and not (record.get("isSidechain") or record.get("isMeta")):
-            said = (step for step in _steps(record) if not _HOSTS_NOTICE.match(step.text))
-            steps[:0] = [replace(step, at=time_of(record)) for step in said]
-        if sum(step.role == "user" for step in steps) >= _TAIL_PROMPTS:
+    for size in _TAIL_BATCHES:
+        if not (batch := list(islice(earlier, size))):
             break
-    return steps
+        records += batch
+        steps = _read(reversed(records))[-_TAIL_STEPS:]
+        prompts = [position for position, step in enumerate(steps) if step.role == "user"]
+        if len(prompts) >= _TAIL_PROMPTS:
+            steps = steps[prompts[-_TAIL_PROMPTS] :]
+            break
+        if len(steps) == _TAIL_STEPS:
+            break
+    return list(map(_redacted, steps))
 
 
-def _lines_backwards(file: Path) -> Iterator[bytes]:
-    """Without those that are too long to be a message, such as an image."""
-    if not os.path.isfile(file):  # opening a pipe would never end
-        return
-    with (
-        suppress(OSError, ValueError),  # it is unreadable, or empty
-        file.open("rb") as stream,
-        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        end = len(data)
-        while end > 0:
-            start = data.rfind(b"\n", 0, end) + 1
-            if end - start <= _TAIL_LINE_BYTES:
-                yield data[start:end]
-            end = start - 1
+def _read(records: Iterable[Record]) -> list[Step]:
+    """The steps that stand, with their secrets still in them."""
+    thread, at = Thread[Step](), ""
+    for record in records:
+        if not record.get("isSidechain"):
+            at = time_of(record) or at
+            steps = (step for said in host_records.messages_of(record) for step in _steps(said))
+            thread.add(record, [replace(step, at=at) for step in steps])
+    return list(_without_scripts(thread.steps()))
+
+
+def _without_scripts(steps: list[Step]) -> Iterator[Step]:
+    """Where Codex recorded the calls that a script made, they stand in for the script."""
+    scripts = set()
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        is_inner = step.call_id.startswith(host_records.IN_SCRIPT)
+        has_inner = following and following.call_id.startswith(host_records.IN_SCRIPT)
+        if step.role == "call" and step.call_id and has_inner and not is_inner:
+            scripts.add(step.call_id)
+        elif step.call_id not in scripts or step.is_error:
+            yield step
 
 
 def _without_recalled(steps: list[Step], recalled: list[str]) -> Iterator[Step]:
@@ -214,78 +197,7 @@ def as_material(talk: Conversation, origin: str) -> Material:
     )
 
 
-def _records(stream: BinaryIO) -> Iterator[Record | None]:
-    """None stands for a line that can't be read."""
-    is_utf16 = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    stream.seek(0)
-    lines = io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")
-    first = lines.readline()
-    while first and not first.strip():
-        first = lines.readline()
-    for value in _values(first, lines):
-        if value is None:
-            yield None
-        if (
-            isinstance(value, dict)
-            and "type" not in value
-            and isinstance(value.get("messages"), list)
-        ):
-            at = time_of(value)  # for messages that have no time of their own
-            value = [
-                item | {"timestamp": time_of(item) or at} if at else item
-                for item in value["messages"]
-                if isinstance(item, dict)
-            ]
-        yield from (
-            item
-            for item in (value if isinstance(value, list) else [value])
-            if isinstance(item, dict)
-        )
-
-
-def _values(first: str, rest: TextIO) -> Iterator[Any]:
-    """One document, however it is laid out, or a value a line."""
-    start = first.lstrip()
-    if (value := _load(first)) is not None or not start.startswith(("{", "[")):
-        yield value
-        yield from map(_load, filter(str.strip, rest))
-        return
-    text = first + rest.read(limits.FETCH_BYTES) + rest.readline()
-    # A damaged document must not pass for those few of its lines that are whole values.
-    if (value := _load(text)) is not None or _OPENS_A_DOCUMENT.match(start):
-        yield value
-    else:
-        yield from map(_load, filter(str.strip, chain(text.split("\n"), rest)))
-
-
-def _load(text: str) -> Any:
-    if len(text) > limits.PAGE_BYTES and '"role"' not in text and '"call_id"' not in text:
-        return {}  # mere data, whose objects would take twenty times its size
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _note_details(talk: Conversation, record: Record) -> None:
-    kind, payload = record.get("type"), record.get("payload")
-    if kind in ("header", "session"):
-        talk.format, talk.id = "thclaws" if kind == "header" else "pi", str(record.get("id", ""))
-    elif kind == "session_meta" and isinstance(payload, dict):
-        talk.format, talk.id = "codex", str(payload.get("id", ""))
-    elif "sessionId" in record:
-        talk.format, talk.id = "claude-code", str(record["sessionId"])
-    if kind in ("summary", "rename", "session_info"):
-        talk.title = _safe(record.get("summary") or record.get("title") or record.get("name") or "")
-
-
-def _steps(record: Record) -> Iterator[Step]:
-    kind = record.get("type")
-    if kind not in (None, "user", "assistant", "message", "response_item"):
-        return  # summaries and compactions repeat what the full transcript has
-    message = record.get("payload") or record.get("message") or record
-    if not isinstance(message, dict):
-        return
+def _steps(message: Record) -> Iterator[Step]:
     role, content = message.get("role") or message.get("type"), message.get("content")
     role = {"human": "user", "model": "assistant"}.get(str(role).lower(), str(role).lower())
     if role in ("function_call", "custom_tool_call"):
@@ -299,7 +211,7 @@ def _steps(record: Record) -> Iterator[Step]:
                 yield _call(block)
             elif block.get("type") == "tool_result":
                 yield _result(block)
-            elif block.get("type") in _TEXT_BLOCKS and (text := _said(block)):
+            elif block.get("type") in _TEXT_BLOCKS and (text := _said(role, block)):
                 yield Step(role, text)
         calls = message.get("tool_calls")
         for call in calls if isinstance(calls, list) else ():
@@ -308,25 +220,24 @@ def _steps(record: Record) -> Iterator[Step]:
                 yield _call(call | function if isinstance(function, dict) else call)
 
 
-def _said(block: Record) -> str:
-    text = _flat(block)
-    for pattern in _INJECTED.values():
-        text = pattern.sub(lambda match: "" if match[2] else match[0], text)
-    return _safe(text).strip()
+def _said(role: str, block: Record) -> str:
+    text = clean(_flat(block)).replace("\0", "")
+    return unsaid.users_words(text) if role == "user" else unsaid.without_injected(text).strip()
 
 
 def _call(block: Record) -> Step:
     arguments = block.get("input", block.get("arguments", ""))
     text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
     call_id = clean(str(block.get("call_id") or block.get("id") or ""))
-    return Step("call", _safe(text, _RESULT_CHARS), _safe(block.get("name", "")), call_id)
+    return Step("call", text[: _RESULT_CHARS + _SECRET_MARGIN], str(block.get("name", "")), call_id)
 
 
 def _result(block: Record) -> Step:
     keys = ("tool_use_id", "toolCallId", "call_id", "tool_call_id")
     call_id = clean(str(next(filter(None, map(block.get, keys)), "")))
-    text = _safe(_flat(block.get("content", block.get("output", ""))), _RESULT_CHARS)
-    return Step("result", text, "", call_id, bool(block.get("is_error") or block.get("isError")))
+    text = unsaid.without_injected(_flat(block.get("content", block.get("output", ""))))
+    is_error = bool(block.get("is_error") or block.get("isError"))
+    return Step("result", text[: _RESULT_CHARS + _SECRET_MARGIN], "", call_id, is_error)
 
 
 def _flat(content: Any) -> str:
@@ -335,6 +246,11 @@ def _flat(content: Any) -> str:
     return str(content.get("text") or "" if isinstance(content, dict) else content or "")
 
 
-def _safe(text: object, most: int | None = None) -> str:
+def _redacted(step: Step) -> Step:
     # Redact before cutting, or half a secret would no longer be recognised.
-    return redact(clean(str(text)[: most and most + _SECRET_MARGIN]).replace("\0", ""))[:most]
+    most = _RESULT_CHARS if step.role in ("call", "result") else None
+    return replace(step, text=_safe(step.text)[:most], tool=_safe(step.tool))
+
+
+def _safe(text: str) -> str:
+    return redact(clean(text).replace("\0", ""))

@@ -1,0 +1,181 @@
+"""Turning each host's records into messages of one shape: a role, and blocks as Anthropic's."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lorewell.sources.json_records import Record
+
+IN_SCRIPT = "exec-"
+"""Starts the id of a call that Codex made from inside a script."""
+_SCRIPTS_TOOL = re.compile(r"\btools(?:\.|\[['\"])(\w+)")
+_GEMINIS_FILES = re.compile(r"\s*--- Content from referenced ")
+
+
+def header_of(record: Record) -> tuple[str, str] | None:
+    """The format and the conversation's id, if this record tells them."""
+    kind, payload = record.get("type"), _object(record.get("payload"))
+    if kind in ("header", "session"):
+        return "thclaws" if kind == "header" else "pi", str(record.get("id", ""))
+    if kind == "session_meta" and payload:
+        return "codex", str(payload.get("id", ""))
+    if "sessionId" in record:
+        return "gemini" if "projectHash" in record else "claude-code", str(record["sessionId"])
+    if is_opencode_message(record):
+        return "opencode", str(record["info"].get("sessionID", ""))
+    return None
+
+
+def title_of(record: Record) -> str:
+    if record.get("type") in ("summary", "rename", "session_info"):
+        return str(record.get("summary") or record.get("title") or record.get("name") or "")
+    return str(_object(record.get("$set")).get("summary") or "")
+
+
+def messages_of(record: Record) -> Iterator[Record]:
+    """Summaries, and the other records that a host marks as its own, give none."""
+    kind = record.get("type")
+    if any(map(record.get, ("isMeta", "isCompactSummary", "isApiErrorMessage"))):
+        return
+    if is_opencode_message(record):
+        yield from _opencode(record["info"], _objects(record["parts"]))
+    elif is_gemini_message(record):
+        yield from _gemini(record)
+    elif kind == "response_item":
+        if not _object(record.get("metadata")).get("compaction_output"):
+            yield _codex(_object(record.get("payload")))
+    elif kind == "event_msg":
+        yield from _codex_inner_call(_object(_object(record.get("payload")).get("item")))
+    elif kind == "attachment":
+        yield from _claude_queued(_object(record.get("attachment")))
+    elif kind in (None, "user", "assistant", "message"):
+        message = _object(record.get("payload") or record.get("message") or record)
+        if message.get("model") != "<synthetic>":
+            yield message
+
+
+def is_opencode_message(record: Record) -> bool:
+    return "role" in _object(record.get("info")) and "parts" in record
+
+
+def is_gemini_message(record: Record) -> bool:
+    """thClaws's records look alike, but their blocks have types."""
+    if record.get("type") != "user":
+        return record.get("type") == "gemini"
+    has_types = any("type" in part for part in _objects(record.get("content")))
+    return record.keys() >= {"id", "content"} and not has_types
+
+
+def _claude_queued(attachment: Record) -> Iterator[Record]:
+    """A message typed in mid-turn. Background tasks report through the same queue."""
+    is_prompt = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+    if attachment.get("type") == "queued_command" and is_prompt:
+        yield {"role": "user", "content": attachment.get("prompt")}
+
+
+def _codex(item: Record) -> Record:
+    about = _object(item.get("internal_chat_message_metadata_passthrough"))
+    kinds, content = about.get("content_item_kinds"), item.get("content")
+    if item.get("role") == "user" and isinstance(kinds, list) and isinstance(content, list):
+        hosts = [
+            n for n, kind in enumerate(kinds) if not str(kind).startswith(("user.", "unknown"))
+        ]
+        return item | {"content": [block for n, block in enumerate(content) if n not in hosts]}
+    if item.get("type") == "custom_tool_call" and item.get("name") == "exec":
+        tools = dict.fromkeys(_SCRIPTS_TOOL.findall(str(item.get("input"))))
+        return item | {"name": ", ".join(tools) or "exec"}
+    if item.get("type") == "custom_tool_call_output":
+        output = [block.get("text") for block in _objects(item.get("output"))] or [
+            item.get("output")
+        ]
+        return item | {"is_error": str(output[0]).startswith("Script failed")}
+    return item
+
+
+def _codex_inner_call(item: Record) -> Iterator[Record]:
+    """A call from inside a script is recorded only as an event. Others have their own records."""
+    call_id, kind = str(item.get("id")), item.get("type")
+    if not call_id.startswith(IN_SCRIPT):
+        return
+    failed = item.get("status") not in (None, "completed") or bool(item.get("exit_code"))
+    if kind == "McpToolCall":
+        result = _object(item.get("result"))
+        name, arguments = f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments")
+        output = result.get("content") or _object(item.get("error")).get("message")
+        failed = failed or bool(result.get("isError"))
+    elif kind == "CommandExecution":
+        words = item.get("command")
+        is_in_shell = isinstance(words, list) and words[1:2] in (["-lc"], ["-c"])
+        read = [part for part in _objects(item.get("parsed_cmd")) if part.get("type") == "read"]
+        name, arguments = "exec_command", {"command": item["command"][-1] if is_in_shell else words}
+        if read:
+            arguments["files"] = [{"path": part.get("path")} for part in read]
+        output = item.get("aggregated_output")
+    elif kind == "FileChange":
+        changes = _object(item.get("changes"))
+        name = "apply_patch"
+        arguments = {"files": [{"path": path} for path in changes], "changes": [*changes.values()]}
+        output = item.get("stderr") or item.get("stdout")
+    else:
+        return
+    yield _call(call_id, name, arguments)
+    yield _result(call_id, output, failed)
+
+
+def _gemini(record: Record) -> Iterator[Record]:
+    """Results are read from the calls, so those that follow as the user's message are skipped."""
+    is_users = record["type"] == "user"
+    content = (is_users and record.get("displayContent")) or record.get("content")
+    texts = []
+    for part in content if isinstance(content, list) else [content]:
+        block = {"text": part} if isinstance(part, str) else _object(part)
+        text = str(block.get("text") or "")
+        if "functionResponse" in block:  # the texts after it are a tool's, or a steering hint
+            texts += [t for t in _texts(content) if t.startswith(("User steering", "User hints"))]
+            break
+        if is_users and _GEMINIS_FILES.match(text):
+            break
+        if not block.get("thought"):
+            texts.append(text)
+    yield {"role": "user" if is_users else "assistant", "content": list(dict.fromkeys(texts))}
+    for call in _objects(record.get("toolCalls")):
+        yield _call(call.get("id"), call.get("name"), call.get("args"))
+        replies = [_object(part.get("functionResponse")) for part in _objects(call.get("result"))]
+        for reply in filter(None, replies[:1]):
+            response = _object(reply.get("response"))
+            output = response.get("error") or response.get("output")
+            yield _result(call.get("id"), output, call.get("status") in ("error", "cancelled"))
+
+
+def _opencode(info: Record, parts: list[Record]) -> Iterator[Record]:
+    if info.get("summary") is True:  # of a user's message, it is an object that lists diffs
+        return
+    for part in parts:
+        if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
+            yield {"role": info["role"], "content": part.get("text")}
+        elif part.get("type") == "tool":
+            state, call_id = _object(part.get("state")), part.get("callID")
+            yield _call(call_id, part.get("tool"), state.get("input"))
+            if state.get("status") in ("completed", "error"):
+                output = state.get("error") or state.get("output")
+                yield _result(call_id, output, state["status"] == "error")
+
+
+def _call(call_id: Any, name: Any, arguments: Any) -> Record:
+    return {"type": "function_call", "call_id": call_id, "name": name or "", "input": arguments}
+
+
+def _result(call_id: Any, output: Any, failed: bool) -> Record:
+    return {"role": "tool", "call_id": call_id, "content": output, "is_error": failed}
+
+
+def _texts(parts: Any) -> list[str]:
+    return [str(part.get("text") or "") for part in _objects(parts)]
+
+
+def _object(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
