@@ -12,6 +12,7 @@ from lorewell.hooks.dialects import Event
 from lorewell.limits import QUERY_CHARS
 from lorewell.recall.cue import Cue, error_in
 from lorewell.sources.transcripts import Step, last_steps
+from lorewell.sources.unsaid import without_injected
 
 _TURNS = 4
 _OUTPUT_CHARS = 50_000
@@ -31,7 +32,8 @@ _PRINTING = {"awk", "cat", "head", "less", "nl", "sed", "tail"}
 
 def prompt_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
     """Without a transcript that can be read, the earlier prompts stand in for it."""
-    prompt = str(event.get("prompt") or "").strip()
+    # Gemini CLI puts what the start hook gave in front of the first prompt.
+    prompt = without_injected(str(event.get("prompt") or "")).strip()
     steps = last_steps(Path(str(event.get("transcript_path") or os.devnull)).expanduser())
     if steps and steps[-1].role == "user" and steps[-1].text == prompt:
         steps.pop()  # some hosts have written it down already
