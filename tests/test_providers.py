@@ -7,7 +7,9 @@ import shlex
 import subprocess
 import sys
 import threading
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -49,7 +51,7 @@ each_service = pytest.mark.parametrize("kind", SERVICES)
 def waits(monkeypatch):
     """No test has the developer's keys, and none really waits."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OLLAMA_")):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OLLAMA_", "CODEX_")):
             monkeypatch.delenv(name)
     asked = []
     monkeypatch.setattr("lorewell.models.services.sleep", asked.append)
@@ -331,6 +333,41 @@ print(json.dumps(dict(type='turn.completed', usage=dict(input_tokens=9, output_t
     wanted = {"exec", "--ephemeral", "--ignore-user-config", "--disable=shell_tool"}
     assert all(wanted <= {*seen["arguments"]} for seen in runs()[1:])
     assert "--disable=apps" not in runs()[1]["arguments"]
+
+
+@posix_only
+def test_codex_keeps_the_users_model_provider_and_nothing_else(program, monkeypatch, tmp_path):
+    runs = program(
+        "codex",
+        """
+if arguments == ['features', 'list']:
+    sys.exit(print('shell_tool  stable  true'))
+said = json.dumps({k: v for k, v in os.environ.items() if k.startswith('LOREWELL_CODEX')})
+print(json.dumps(dict(type='item.completed', item=dict(type='agent_message', text=said))))
+print(json.dumps(dict(type='turn.completed')))""",
+    )
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    (tmp_path / "config.toml").write_text(
+        'model = "mine"\nmodel_provider = "my.azure"\nnotify = ["say"]\n'
+        '[mcp_servers.lorewell]\ncommand = "lorewell"\n'
+        '[model_providers.unused]\nbase_url = "http://127.0.0.1:2"\n'
+        '[model_providers."my.azure"]\nbase_url = "http://127.0.0.1:1"\n'
+        'experimental_bearer_token = "hush"\nhttp_headers = {api-key = "hush too"}\n'
+    )
+    environment = json.loads(open_provider("codex").ask("?", SCHEMA).text)
+    arguments = runs()[-1]["arguments"]
+    assert "--ignore-user-config" in arguments and "hush" not in " ".join(arguments)
+    given = [value for flag, value in pairwise(arguments) if flag == "-c"]
+    settings = tomllib.loads("\n".join(each for each in given if "web_search" not in each))
+    assert settings.keys() == {"agents", "model", "model_provider", "model_providers"}
+    assert (settings["model"], [*settings["model_providers"]]) == ("mine", ["my.azure"])
+    provider = settings["model_providers"][settings["model_provider"]]
+    assert provider["base_url"] == "http://127.0.0.1:1"
+    assert environment[provider["env_key"]] == "hush"
+    assert environment[provider["env_http_headers"]["api-key"]] == "hush too"
+    (tmp_path / "config.toml").write_text('model_provider = "my')
+    with refused("provider_error"):
+        open_provider("codex")
 
 
 def test_choosing_showing_and_checking_the_provider(workspace):

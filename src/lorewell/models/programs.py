@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lorewell.models.codex_settings import read_model_settings
 from lorewell.models.language import (
     NO_CAPTURE,
     Completion,
@@ -185,7 +186,14 @@ class _Claude(_Agent):
 
 
 class _Codex(_Agent):
-    _switches: list[str] | None = None
+    def __init__(self, command: list[str]):
+        super().__init__(command)
+        self._switches: list[str] | None = None
+        self._settings = read_model_settings()
+        self._command += self._settings.flags
+
+    def _environment(self) -> dict[str, str]:
+        return super()._environment() | self._settings.environment
 
     def _flags(self, schema: Schema | None, folder: Path) -> list[str]:
         if self._switches is None:
