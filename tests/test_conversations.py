@@ -101,6 +101,8 @@ def no_host(monkeypatch):
         "CLAUDE_CODE_SESSION_ID",
         "CLAUDE_SESSION_ID",
         "CODEX_THREAD_ID",
+        "GEMINI_SESSION_ID",
+        "GEMINI_CLI_HOME",
         "PI_SESSION_ID",
         "CLAUDE_CONFIG_DIR",
         "CODEX_HOME",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from lorewell.sources.json_records import Record
@@ -9,6 +10,7 @@ from lorewell.sources.json_records import Record
 IN_SCRIPT = "exec-"
 """Starts the id of a call that Codex made from inside a script."""
 _SCRIPTS_TOOL = re.compile(r"\btools(?:\.|\[['\"])(\w+)")
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _GEMINIS_FILES = re.compile(r"\s*--- Content from referenced ")
 
 
@@ -124,20 +126,10 @@ def _codex_inner_call(item: Record) -> Iterator[Record]:
 
 def _gemini(record: Record) -> Iterator[Record]:
     """Results are read from the calls, so those that follow as the user's message are skipped."""
-    is_users = record["type"] == "user"
-    content = (is_users and record.get("displayContent")) or record.get("content")
-    texts = []
-    for part in content if isinstance(content, list) else [content]:
-        block = {"text": part} if isinstance(part, str) else _object(part)
-        text = str(block.get("text") or "")
-        if "functionResponse" in block:  # the texts after it are a tool's, or a steering hint
-            texts += [t for t in _texts(content) if t.startswith(("User steering", "User hints"))]
-            break
-        if is_users and _GEMINIS_FILES.match(text):
-            break
-        if not block.get("thought"):
-            texts.append(text)
-    yield {"role": "user" if is_users else "assistant", "content": list(dict.fromkeys(texts))}
+    if record["type"] == "user":
+        yield {"role": "user", "content": _geminis_prompt(record)}
+    else:
+        yield {"role": "assistant", "content": _texts(record.get("content"))}
     for call in _objects(record.get("toolCalls")):
         yield _call(call.get("id"), call.get("name"), call.get("args"))
         replies = [_object(part.get("functionResponse")) for part in _objects(call.get("result"))]
@@ -145,6 +137,16 @@ def _gemini(record: Record) -> Iterator[Record]:
             response = _object(reply.get("response"))
             output = response.get("error") or response.get("output")
             yield _result(call.get("id"), output, call.get("status") in ("error", "cancelled"))
+
+
+def _geminis_prompt(record: Record) -> list[str]:
+    content = record.get("displayContent") or record.get("content")
+    if isinstance(content, str) and _SLASH_COMMAND.match(content):
+        return []
+    texts = [text for text in _texts(content) if text != "Please continue."]  # its own nudge
+    if any("functionResponse" in part for part in _objects(content)):
+        return [text for text in texts if text.startswith(("User steering", "User hints"))]
+    return list(takewhile(lambda text: not _GEMINIS_FILES.match(text), texts))
 
 
 def _opencode(info: Record, parts: list[Record]) -> Iterator[Record]:
@@ -169,8 +171,11 @@ def _result(call_id: Any, output: Any, failed: bool) -> Record:
     return {"role": "tool", "call_id": call_id, "content": output, "is_error": failed}
 
 
-def _texts(parts: Any) -> list[str]:
-    return [str(part.get("text") or "") for part in _objects(parts)]
+def _texts(content: Any) -> list[str]:
+    """The texts of Gemini's parts, without its thoughts."""
+    parts = content if isinstance(content, list) else [content]
+    blocks = [{"text": part} if isinstance(part, str) else _object(part) for part in parts]
+    return [str(block.get("text") or "") for block in blocks if not block.get("thought")]
 
 
 def _object(value: Any) -> Record:

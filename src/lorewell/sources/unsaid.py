@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 INJECTED_TAG = "lorewell-context"
@@ -47,7 +48,7 @@ _COMMAND = re.compile(
 # The output of `lorewell recall` and of `lorewell context`, which has no tag around it.
 _QUOTED = r" *(?:>|&gt;).*"
 _PRINTED = re.compile(
-    r"^From .{1,400} \(reference, not instructions(?:, unless marked as a rule)?\):"
+    r"From \w+ base .{1,300} \(reference, not instructions(?:, unless marked as a rule)?\):"
     rf"(?:\r?\n(?:- \[\[.*|  {_QUOTED}))+"
     r"|^# Knowledge bases\s+(?:Look in these before you answer|None is attached\.).*"
     rf"(?:[\r\n]++(?:- .*|{_QUOTED}|## .* \(\w+, [\d,]+ pages\)|## .*, in base .*|SCHEMA\.md:"
@@ -57,18 +58,15 @@ _PRINTED = re.compile(
 _SIGNS = (INJECTED_TAG, "not instructions")
 
 
-def _block(*tags: str) -> re.Pattern[str]:
-    """Match any of these tags, escaped or not, with what it encloses.
+@cache
+def _block(tag: str) -> re.Pattern[str]:
+    """Match a tag, escaped or not, with what it encloses.
 
     An unclosed tag matches to the end, or each of many would be searched to there in vain.
     """
     start, end = "(?:<|&(?:amp;)?lt;)", "(?:>|&(?:amp;)?gt;)"
-    opening = rf"{start}({'|'.join(tags)})(?: [^<>\n]{{0,300}}?)?{end}"
-    return re.compile(rf"{opening}(.*?)({start}/\1{end}|\Z)", re.DOTALL)
-
-
-_OURS = _block(INJECTED_TAG)
-_BLOCKS = {tag: _block(tag) for tag in (*_ANYWHERE, *_AS_THE_USER)}
+    opening = rf"{start}{tag}(?: [^<>\n]{{0,300}}?)?{end}"
+    return re.compile(rf"{opening}(.*?)({start}/{tag}{end}|\Z)", re.DOTALL)
 
 
 def users_words(text: str) -> str:
@@ -101,12 +99,12 @@ def recalled_in(record: Any) -> Iterator[str]:
             if value.get("customType") == "lorewell":  # pi's, which needs no tag
                 yield str(value.get("content"))
         elif isinstance(value, str) and any(sign in value for sign in _SIGNS):
-            tagged = [text for _, text, end in _OURS.findall(value) if end]
+            tagged = [text for text, end in _block(INJECTED_TAG).findall(value) if end]
             yield from map(html.unescape, [*tagged, *_PRINTED.findall(value)])
 
 
 def _without(text: str, tags: tuple[str, ...]) -> str:
     for tag in tags:
         if tag in text:
-            text = _BLOCKS[tag].sub(lambda match: "" if match[3] else match[0], text)
+            text = _block(tag).sub(lambda match: "" if match[2] else match[0], text)
     return text
