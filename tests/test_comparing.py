@@ -8,6 +8,7 @@ from model_cache import real_models  # noqa: F401
 from lorewell.comparison.comparer import Comparer
 from lorewell.comparison.contrast import Contrast
 from lorewell.comparison.languages import language_of
+from lorewell.comparison.obstacles import obstacle
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 
@@ -332,6 +333,9 @@ def test_values_are_read_in_the_words_of_any_language(plain):
         Сеанс длится двадцать минут | Сеанс длится 20 минут
         締め切りは2024年3月3日です | 締め切りは2024-03-03です
         Le délai est de vingt et un jours | Le délai est de trois semaines
+        La limite est de 10 000 lignes | La limite est de 10000 lignes
+        The limit is 10_000 rows | The limit is 10,000 rows
+        The build takes 1 hour and 30 minutes | The build takes 1.5 hours
     """)
     for pair in equal:
         contrast = Contrast(*pair)
@@ -362,6 +366,65 @@ def test_the_language_of_a_short_claim_is_told():
 
 def test_near_misses_are_not_merged(judged):
     assert not misjudged(judged, NOT_THE_SAME, "contradicts", "unsure", "unrelated")
+
+
+def test_code_names_tenses_and_bounds_that_look_alike_are_not_merged(judged):
+    lookalikes = pairs("""
+        The function takes `*args` | The function takes `**args`
+        The schedule is `0 * * * *` | The schedule is `* 0 * * *`
+        Run `make test` first | Run `make tests` first
+        The class is UserEvent | The class is UserEvents
+        The project belongs to Robert | The project belongs to Roberts
+        Alice works for Bob | Alice works with Bob
+        The limit is up to 5 items | The limit is 5 items
+        The job ends within 5 minutes | The job ends after 5 minutes
+        The balance is $-50 | The balance is $50
+        The link carries 1 Gb | The link carries 1000 MB
+        The quota is 1234567890123 bytes | The quota is 1234567890124 bytes
+    """)
+    assert not misjudged(judged, lookalikes, "contradicts", "unsure")
+    assert not misjudged(judged, pairs("Run `make` first | Run make first"), "same")
+
+
+def test_another_form_or_name_stands_in_the_way_of_a_merge_in_any_language():
+    lookalikes = pairs("""
+        Anna war die Leiterin des Teams | Anna ist die Leiterin des Teams
+        Anna Meier leitet das Team | Anna Maier leitet das Team
+        De dienst draaide op Kubernetes | De dienst draait op Kubernetes
+        Marie était la responsable du projet | Marie est la responsable du projet
+        Проект ведёт Александр | Проект ведёт Александра
+        张伟是团队的负责人 | 张玮是团队的负责人
+    """)
+    assert [pair for pair in lookalikes if not obstacle(Contrast(*pair))] == []
+    assert not obstacle(Contrast("Der Server ist schnell", "Der Server ist flink"))
+    assert not obstacle(Contrast("犬が走っている", "犬は走っている"))
+
+
+def test_bounds_and_partial_denials_are_no_conflict(judged, plain):
+    both_hold = pairs("""
+        The password has at least 8 characters | The password has at most 64 characters
+        The shop is open from 9am | The shop is open until 5pm
+        The timeout is under 10 seconds | The timeout is 5 seconds
+        Die Datei ist über 5 MB groß | Die Datei ist unter 10 MB groß
+        Not all tests are flaky | Some tests are flaky
+        The API is not always slow | The API is slow
+    """)
+    for comparer in (judged, plain):
+        assert not misjudged(comparer, both_hold, "unsure", "unrelated")
+    denied = pairs("Not all tests are flaky | All tests are flaky")
+    assert not misjudged(plain, denied, "contradicts")
+
+
+def test_another_version_as_the_subject_is_told_of(plain):
+    versions = pairs("""
+        Python 3.11 is required | Python 3.12 is required
+        Node 18 is the minimum version | Node 20 is the minimum version
+    """)
+    assert not misjudged(plain, versions, "unsure")
+
+
+def test_a_name_that_ends_an_unspaced_claim_is_not_its_subject(plain):
+    assert plain.promise("数据库使用PostgreSQL", "数据库使用MySQL")
 
 
 def test_without_models_numbers_and_negations_still_contradict(plain):

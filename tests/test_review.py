@@ -21,6 +21,12 @@ OLD, NEW = "Tokens expire after 15 minutes.", "Tokens expire after 30 minutes."
             "Ira Sand has taken over finance at Harbin Tools.",
         ),
         ("night-ledger keeps its data in MySQL.", "We moved night-ledger's records to Postgres."),
+        ("Type checking is done with mypy.", "We switched to pyright for type checking."),
+        ("Dependencies are installed with pip.", "We moved from pip to uv."),
+        (
+            "Type checking is done with mypy in strict mode: `mypy shop tests`.",
+            "Type checking is done with pyright: `uv run pyright`.",
+        ),
     ],
 )
 def test_an_update_in_other_words_and_another_topic_is_told_of(base, old, new):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from lorewell.comparison import words
 from lorewell.comparison.languages import ENGLISH, function_words, stem
@@ -86,6 +87,14 @@ class Claim:
         at = self._places[term.start] + 1
         return self.terms[at] if at < len(self.terms) else None
 
+    def lead(self, value: Term) -> set[str]:
+        """The function words that say how a value is meant: "up to", "from", "at least"."""
+        ahead = reversed(self.terms[: self._places[value.start]])
+        fillers = takewhile(lambda t: t.kind == "filler" and t.word not in words.FIRST_VERBS, ahead)
+        # Japanese particles, which have no case, belong to the word before them.
+        found = {term.word for term in fillers if term.word.islower()}
+        return found - words.ARTICLES - words.INTERCHANGEABLE - {"about"}
+
     def rewritten(self, changes: dict[Term, str]) -> str:
         text = self.text
         for term in sorted(changes, key=lambda term: -term.start):
@@ -102,6 +111,8 @@ class Claim:
     def _goes_on(self, previous: Term, term: Term) -> bool:
         is_label = term.is_value and not term.dimension and self.after(term) is not None
         is_joined = self.text[previous.end : term.start] in ("-", "") and term.kind != "amount"
+        if is_joined and term.kind == "name" and term == self.content[-1]:
+            return False  # with no spaces, a name that ends the claim is its object
         return self.before(term) == previous and (term.kind == "name" or is_label or is_joined)
 
     def _marked(self, terms: list[Term]) -> list[Term]:

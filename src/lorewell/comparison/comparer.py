@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from lorewell.models.model import Vectors
 
 
-RULES = 3  # raise it with any change to the checks or thresholds, so that cached verdicts lapse
+RULES = 4  # raise it with any change to the checks or thresholds, so that cached verdicts lapse
 # Shares of words in common.
-_ALIKE, _HALF = 0.4, 0.5
+_SOME, _ALIKE, _HALF = 0.25, 0.4, 0.5
 # Cosines of two claims,
 _SAME_SUBJECT, _NEAR, _CLOSE = 0.3, 0.6, 0.65
 _CLOSE_ENOUGH_TO_MERGE, _VERY_CLOSE, _ALL_BUT_EQUAL = 0.7, 0.85, 0.95
@@ -40,6 +40,7 @@ _KEPT = 4096
 _UNRELATED = Verdict("unrelated", "they say different things")
 _MAY_CONTRADICT = Verdict("unsure", "they may contradict each other")
 _MAY_REPEAT = Verdict("unsure", "they may say the same")
+_NEWS = Verdict("unsure", "it tells of a change, which may be to this")
 _contrast = lru_cache(256)(Contrast)
 
 
@@ -81,7 +82,9 @@ class Comparer:
             # Of one thing much can be true at once, so what is said of it has to be alike too.
             likeness = self._likeness_of_matter(contrast)
             return likeness if likeness >= _SAME_MATTER else 0.0
-        return _ALIKE if cosine >= _NEAR else 0.0
+        if cosine >= _NEAR:
+            return _ALIKE
+        return _SAME_MATTER if self._may_be_news(contrast) else 0.0
 
     def compare(self, new: str, old: str, *, use_judge: bool = True) -> Verdict:
         """It runs the judge at most four times, and only on a pair with some promise."""
@@ -130,8 +133,10 @@ class Comparer:
         is_opposed = contrast.negated or contrast.disagreements or contrast.replacement
         if is_opposed or not self._embedder or self.closeness(new, old) >= _CLOSE:
             return True
+        if contrast.ends_otherwise:
+            return True
         if not contrast.shared_names:
-            return False
+            return self._may_be_news(contrast) and self.tells_of_a_change(new)
         return self._likeness_of_matter(contrast) >= _AKIN or self.tells_of_a_change(new, _PERHAPS)
 
     def _by_judge(self, contrast: Contrast) -> Verdict | None:
@@ -142,7 +147,7 @@ class Comparer:
             evened = contrast.aligned(disagreeing_too=True)
             if self._weigh(evened, old).entails >= _PERHAPS and not all(contrast.subjects):
                 is_sure = self._weigh(old, evened).entails >= _ENTAILS
-                is_sure &= self._differ_little(contrast)
+                is_sure &= self._differ_little(contrast) and not contrast.has_other_bounds
                 return Verdict("contradicts" if is_sure else "unsure", contrast.disagreement())
         with ThreadPoolExecutor(1) as other_core:
             pending = other_core.submit(self._judgement, old, new)
@@ -195,13 +200,22 @@ class Comparer:
             return _MAY_CONTRADICT
         if closeness >= (_VERY_CLOSE if back.entails >= _ENTAILS else _ALL_BUT_EQUAL):
             return _MAY_REPEAT
+        if least >= _SURE and contrast.ends_otherwise:
+            return _MAY_CONTRADICT
         if not contrast.shared_names:
-            return None
+            is_news = most >= _SURE and self._may_be_news(contrast)
+            return _NEWS if is_news and self.tells_of_a_change(contrast.new.text) else None
         if most >= _SURE and self._likeness_of_matter(contrast) >= _AKIN:
             return _MAY_CONTRADICT
         if self.tells_of_a_change(contrast.new.text, _PERHAPS if most >= _PERHAPS else _PLAINLY):
-            return Verdict("unsure", "it tells of a change, which may be to this")
+            return _NEWS
         return None
+
+    def _may_be_news(self, contrast: Contrast) -> bool:
+        """Tools are named in lower case, so "we moved off pip" shares only words with its rival."""
+        if contrast.overlap < _SOME or contrast.new.terms[0].word in ("a", "an"):
+            return False
+        return self.closeness(contrast.new.text, contrast.old.text) >= _AKIN
 
     def _likeness_of_matter(self, contrast: Contrast) -> float:
         """The cosine of what is said, without the names of what it is said of."""

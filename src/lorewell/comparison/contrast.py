@@ -13,7 +13,7 @@ from lorewell.comparison.values import agree, disagree
 
 _OPEN = frozenset(stem(verb, ENGLISH) for verb in words.OPEN_VERBS)
 _NEGATED_WORD = re.compile(r"(?:un|non-?|dis|des?|i[nmlr](?=.{5})|ne|не)(.{4,})")
-_LONGEST_PHRASE = 3
+_LONGEST_PHRASE, _LONG_OPENING = 3, 5
 
 
 class Contrast:
@@ -50,6 +50,11 @@ class Contrast:
                 left.remove(other)
                 pairs.append((value, other))
         return pairs
+
+    @property
+    def has_other_bounds(self) -> bool:
+        """As in "from 9am" and "until 5pm", which both hold."""
+        return any(self.new.lead(new) != self.old.lead(old) for new, old in self.disagreements)
 
     @property
     def negated(self) -> tuple[Claim, Claim] | None:
@@ -119,10 +124,21 @@ class Contrast:
     @property
     def changes_a_holder(self) -> bool:
         """As in "Ann is the owner" and "Bo is the owner"."""
+        is_replaced = self.replacement is not None and self.own_words[0] == self.new.subject
+        return is_replaced and self._gives_a_post
+
+    @property
+    def changes_a_version(self) -> bool:
+        """As in "Python 3.12 is required" and "Node 20 is the minimum"; not "Server 2 is up"."""
+        if len(self.disagreements) != 1 or self.subjects[0] != [self.disagreements[0][0]]:
+            return False
+        return self._gives_a_post or all("." in value.text for value in self.disagreements[0])
+
+    @property
+    def _gives_a_post(self) -> bool:
         verb = self.new.verb
         article = self.new.after(verb) if verb and verb.word == "is" else None
-        is_post = article is not None and article.word in ("the", "our", "my")
-        return is_post and self.replacement is not None and self.own_words[0] == self.new.subject
+        return article is not None and article.word in ("the", "our", "my")
 
     @property
     def is_plainly_denied(self) -> bool:
@@ -144,7 +160,12 @@ class Contrast:
         """A narrower subject may be an exception: "admin users" beside "users"."""
         negative, positive = self.negated or self.claims
         is_general = negative.terms[0].word in ("no", "there", "nobody")
-        is_other = swapped(negative, positive) or self.detail(negative)
+        # "Not all" and "not always" deny only a claim that says all, or always.
+        is_partial = any(
+            (word := negative.after(term)) and word.word in words.QUALIFIERS - positive.words
+            for term in negative.negations
+        )
+        is_other = is_partial or swapped(negative, positive) or self.detail(negative)
         return not is_other and (is_general or not any(self.subjects))
 
     @property
@@ -183,6 +204,12 @@ class Contrast:
             for claim, own in zip(self.claims, self.own_words, strict=True)
         )
         return is_last and not any(self.subjects) and not self.allows_several
+
+    @property
+    def ends_otherwise(self) -> bool:
+        """Whether both open with the same five terms, as "Type checking is done with" does."""
+        new, old = ([term.key for term in claim.terms[:_LONG_OPENING]] for claim in self.claims)
+        return new == old and all(self.own_words) and new[0] not in words.ARTICLES
 
     def is_reordered(self) -> bool:
         """Whether the same words stand in other roles."""

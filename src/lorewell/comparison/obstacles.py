@@ -1,15 +1,18 @@
 """The small differences between two claims that a judge overlooks."""
 
+import re
+
 from lorewell.comparison import words
 from lorewell.comparison.claim import Claim, is_past
 from lorewell.comparison.contrast import Contrast
+from lorewell.comparison.languages import ENGLISH
 from lorewell.comparison.roles import swapped
 from lorewell.comparison.values import agree
 from lorewell.notes.claims import differ_in_case
 
 _PAST, _FUTURE = {"was", "were", "had", "did"}, {"will", "won't"}
-_INTERCHANGEABLE = {"in", "on", "at", "of"}
-_MOST_TERMS_REWORDED = 30
+_MOST_TERMS_REWORDED, _LONGEST_HAN_NAME = 30, 3
+_CODE = re.compile(r"`([^`\n]+)`")
 
 
 def obstacle(contrast: Contrast) -> str | None:
@@ -24,9 +27,11 @@ def obstacle(contrast: Contrast) -> str | None:
     qualifier = min((new.words ^ old.words) & words.QUALIFIERS, default=None)
     if detail := contrast.detail(new) or contrast.detail(old) or qualifier:
         return f"only one says {detail}"
+    if code := _own_code(new, old) or _own_code(old, new):
+        return f"only one says {code}"
     if _tense(new) != _tense(old):
         return "they speak of different times"
-    if senses := _other_sense(new, old):
+    if senses := _other_sense(contrast) or _lookalikes(new, old):
         return "one says {} and the other {}".format(*senses)
     if roles := swapped(new, old, or_moved=True):
         return "{} and {} have changed places".format(*roles)
@@ -61,12 +66,49 @@ def _tense(claim: Claim) -> tuple[bool, bool]:
     return was, bool(_FUTURE & claim.words)
 
 
-def _other_sense(new: Claim, old: Claim) -> tuple[str, str] | None:
+def _own_code(claim: Claim, other: Claim) -> str | None:
+    """Code counts to the letter: `*args` is not `**args`."""
+    for code in _CODE.findall(claim.text):
+        if not re.search(rf"(?<![^\s`(]){re.escape(code)}(?=[.,;:)]*(?:[\s`]|$))", other.text):
+            return f"`{code}`"
+    return None
+
+
+def _lookalikes(new: Claim, old: Claim) -> tuple[str, str] | None:
+    """Words that the models take for one: Meier and Maier, "ist" and "war", "for" and "with"."""
+    names = {term.key: term for term in old.content if term.kind == "name"}
+    for term in new.content:
+        if term.kind == "name" and term.key in names and term.word not in old.words:
+            return term.text, names[term.key].text
+    mine, theirs = ([term for term in c.terms if term.kind != "break"] for c in (new, old))
+    pairs = [(a, b) for a, b in zip(mine, theirs, strict=False) if a.word != b.word]
+    pairs = [(a, b) for a, b in pairs if not (a.is_value or a.kind == "negation")]
+    if len(mine) != len(theirs) or len(pairs) != 1:
+        return None
+    # One word is all that differs. A synonym may be merged, but not another form or name.
+    one, other = pairs[0]
+    both = {one.word, other.word}
+    if one.text.lower() == one.text.upper():  # a script with no capitals
+        is_other = new.language == "zh" and one in mine[:_LONGEST_HAN_NAME]
+    elif one.kind == other.kind == "filler":
+        is_other = both.isdisjoint(words.ARTICLES) and not both <= words.INTERCHANGEABLE
+    elif new.language == ENGLISH:
+        is_other = one.key == other.key and one == mine[-1]
+    else:
+        is_other = one.word[0] == other.word[0]
+    return (one.text, other.text) if is_other else None
+
+
+def _other_sense(contrast: Contrast) -> tuple[str, str] | None:
     """A value after another preposition in each claim: to rise by 5% is not to rise to 5%."""
+    new, old = contrast.claims
+    is_all_else_alike = sum(map(len, contrast.own_words)) <= 1
     for mine, theirs in ((a, b) for a in new.values for b in old.values if agree(a, b)):
         one, other = new.before(mine), old.before(theirs)
+        if one and other and is_all_else_alike and new.lead(mine) != old.lead(theirs):
+            return f"{one.text} {mine.text}", f"{other.text} {theirs.text}"
         if one and other and one.kind == other.kind == "filler":
             links = {one.word, other.word} - words.ARTICLES - words.AUXILIARIES
-            if len(links) > 1 and not links <= _INTERCHANGEABLE:
+            if len(links) > 1 and not links <= words.INTERCHANGEABLE:
                 return f"{one.text} {mine.text}", f"{other.text} {theirs.text}"
     return None

@@ -15,7 +15,8 @@ _TOKEN = re.compile(
     r"|(?P<clock>(?i:\d\d?(?::\d\d){1,2}(?: ?[ap]\.?m\b)?|\d\d? ?[ap]\.?m\b)))"
     r"|(?P<negation>(?i:\b(?:cannot|[a-z]{2,6}n['’]t|no[ -]one|no longer)\b))"
     # A digit that starts a hash or a word, as in 3f2a9c, is left to be read as a name.
-    r"|(?P<numeral>(?:(?<![^\s(])[-−]|(?<![A-Za-z])[vV])?\d++(?:[.,٫٬/]\d++)*+"
+    r"|(?P<numeral>(?:(?<![^\s($€£¥])[-−]|(?<![A-Za-z])[vV])?"
+    r"(?:[1-9]\d{0,2}(?:[ _\u00a0\u202f]\d{3})++(?!\d)|\d++)(?:[.,٫٬/]\d++)*+"
     r"(?:-(?:rc|alpha|beta)[.\d]*+)?(?![A-Za-z]++\d))"
     f"|(?P<word>(?:(?<!\\S)(?:--?|[~.]?/|\\.))?{_LETTER}+"
     f"(?:(?:[._/@:\\\\=]{{1,3}}|-(?=\\d)|(?<=[Nn]on)-){_LETTER}+)*(?:\\+\\+|#)?)"

@@ -17,6 +17,7 @@ _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _NUMBERED_DATES = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2}
 _LONGEST_PHRASE, _LONGEST_NUMBER = 4, 12
+_SECOND = Unit("time", "")
 T = TypeVar("T")
 _Read = tuple[Term, int]  # a value, and where the next term starts
 
@@ -113,8 +114,10 @@ class ValueReader:
         if self._article(at) and not is_span:
             return None  # "an hour" is an amount, but not "a second try"
         if unit:
+            if unit.dimension == "time" and (rest := self._rest_of_span(end, unit)):
+                number, unit, end = number * Decimal(unit.size) + rest[0], _SECOND, rest[1]
             key, other_key = (
-                f"{float(number) * size:.12g} {unit.name or unit.dimension}" if size else ""
+                f"{float(number) * size:.15g} {unit.name or unit.dimension}" if size else ""
                 for size in (unit.size, unit.other_size)
             )
             term, _ = self._joined("amount", first, end, key, unit.dimension)
@@ -125,6 +128,15 @@ class ValueReader:
         key = f"{number:f}" if end == first + 1 else f"{number.normalize():f}"
         return self._joined("amount", first, end + (suffix in _ORDINAL_ENDINGS), key)
 
+    def _rest_of_span(self, at: int, larger: Unit) -> tuple[Decimal, int] | None:
+        """The seconds that "30 minutes" adds after "1 hour", and where that ends."""
+        number = self._number(at + (self._word(at) == "and"))
+        named = number and self._unit(number[1])
+        if not (number and named) or named[0].dimension != "time" or larger.other_size:
+            return None
+        seconds = number[0] * Decimal(named[0].size)
+        return (seconds, named[1]) if 0 < seconds < larger.size else None
+
     def _article(self, at: int) -> tuple[Decimal, int] | None:
         is_half = self._word(at) == "half"
         is_article = self._word(at + is_half) in ("a", "an", "per")
@@ -132,6 +144,8 @@ class ValueReader:
 
     def _unit(self, at: int) -> tuple[Unit, int] | None:
         found = self._phrase(at, self._known.units, self._known.key)
+        if found and re.fullmatch("[KMGT]i?b", self._terms[at].text):
+            return replace(found[0], name="bits"), found[1]
         return None if self._word(at) == "in" else found  # hardly ever inches
 
     def _number(self, at: int) -> tuple[Decimal, int] | None:
@@ -151,7 +165,7 @@ class ValueReader:
         return (_total(parts), end) if parts else None
 
     def _digits(self, word: str) -> Decimal | None:
-        word = word.replace("−", "-").replace("٬", ",").replace("٫", ".")
+        word = re.sub(r"[\s_]", "", word).replace("−", "-").replace("٬", ",").replace("٫", ".")
         if self._known.has_decimal_comma:
             word = word.replace(".", "") if _GROUPED_BY_DOTS.fullmatch(word) else word
             word = word.replace(",", ".")

@@ -40,11 +40,15 @@ def by_words(contrast: Contrast) -> Verdict | None:
 
 def _by_values(contrast: Contrast) -> Verdict:
     kinds = [new.kind for new, _ in contrast.disagreements]
+    if contrast.changes_a_version:
+        return Verdict("unsure", contrast.disagreement())
     # "Server 1" and "revenue in 2023" say what a claim is about, not what it says of that.
     if any(contrast.subjects) or {"date", "amount"} <= set(kinds):
         return _ELSEWHERE
     # With two that differ, one may be the condition of the other: $10 for 5 seats.
-    is_sure = kinds.count("amount") < 2 and not contrast.allows_several
+    is_sure = kinds.count("amount") < 2 and not (
+        contrast.allows_several or contrast.has_other_bounds
+    )
     return Verdict("contradicts" if is_sure else "unsure", contrast.disagreement())
 
 

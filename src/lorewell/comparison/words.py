@@ -31,6 +31,7 @@ INNER_NEGATION = (
 )
 
 ARTICLES = _words("a an the")
+INTERCHANGEABLE = _words("in on at of")
 PRONOUNS = _words("i we you he she it they")
 AUXILIARIES = _words("""
     am is are was were has have had do does did can could will would shall should may might must
