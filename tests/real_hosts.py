@@ -85,7 +85,9 @@ class ClaudeCode(RealHost):
         return ["claude", "-p", prompt, "--permission-mode", "acceptEdits"]
 
     def trust(self):
-        save("~/.claude.json", {"projects": {os.getcwd(): {"hasTrustDialogAccepted": True}}})
+        file = Path.home() / ".claude.json"
+        projects = {"projects": {os.getcwd(): {"hasTrustDialogAccepted": True}}}
+        save(file, (json.loads(file.read_text()) if file.exists() else {}) | projects)
 
     def read(self, path):
         return {"tool": "Read", "args": {"file_path": os.path.abspath(path)}}
@@ -114,12 +116,14 @@ wire_api = "responses"
         save("~/.codex/config.toml", self.settings)
 
     def trust(self):
-        self.settings += f'[projects.{json.dumps(os.getcwd())}]\ntrust_level = "trusted"\n'
-        self.prepare()
+        self._add(f'[projects.{json.dumps(os.getcwd())}]\ntrust_level = "trusted"')
         for hook in self._hooks():
-            self.settings += f"[hooks.state.{json.dumps(hook['key'])}]\n"
-            self.settings += f'trusted_hash = "{hook["currentHash"]}"\n'
-        self.prepare()
+            self._add(f"[hooks.state.{json.dumps(hook['key'])}]")
+            self._add(f'trusted_hash = "{hook["currentHash"]}"')
+
+    def _add(self, lines):
+        file = Path.home() / ".codex/config.toml"
+        save(file, f"{file.read_text()}{lines}\n")
 
     def _hooks(self):
         client = {"clientInfo": {"name": "test", "version": "1"}}

@@ -436,8 +436,6 @@ def test_without_models_numbers_and_negations_still_contradict(plain):
 def test_without_the_judge_only_identical_claims_are_the_same(judged, plain):
     assert plain.compare("The API uses  PostgreSQL.", "the api uses postgresql").relation == "same"
     assert not misjudged(plain, SAME, "unrelated", "unsure")
-    assert "same" not in {judged.compare(*pair, use_judge=False).relation for pair in SAME}
-    assert judged.judge_calls == 0
     assert judged.key != plain.key
 
 

@@ -9,6 +9,8 @@ from real_hosts import ClaudeCode, Codex, Gemini, OpenCode, Pi
 from support import git
 
 import lorewell
+from lorewell.daemon import autolearn
+from lorewell.daemon.places import Places
 
 RULE = "Never push to the master branch."
 ON_A_PROMPT = "The walrus cache is flushed every nine minutes."
@@ -64,7 +66,9 @@ def test_setup_gives_a_remembering_agent(kind, tmp_path):
         assert LEARNED in base.read(base.search("heron", "keyword")[0].id).body
         assert Path(base.path, "pages", "shelf-0.md").exists() == (kind is not Pi)
 
-    host.shell("lorewell", "daemon", "tick")
+    with lorewell.Workspace() as workspace:
+        (job,) = autolearn.work(workspace, Places.of(workspace))
+    assert job.status == "waiting"
     (source,) = Path(".lorewell/bases/self_learn/sources").glob("*.md")
     said = source.read_text()
     assert question in said and "2 steps are left." in said and "tariffs.py" in said

@@ -101,3 +101,10 @@ def test_facts_that_only_mention_the_same_things_are_not_listed(base):
         "Merging to main deploys to staging. Production ships when CI is green and Ravi approves.",
     ):
         assert not base.learn(text).review
+
+
+@pytest.mark.parametrize("texts", [(OLD, NEW), (NEW, OLD)])
+def test_the_inbox_offers_to_keep_the_newer_fact(base, texts):
+    _, newer = (base.learn(text) for text in texts)
+    (pair,) = base.conflicts().conflicts
+    assert pair.settle.endswith(newer.id)

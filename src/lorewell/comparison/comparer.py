@@ -23,7 +23,6 @@ from lorewell.notes.encoding import clean
 if TYPE_CHECKING:
     from lorewell.models.model import Vectors
 
-
 RULES = 4  # raise it with any change to the checks or thresholds, so that cached verdicts lapse
 # Shares of words in common.
 _SOME, _ALIKE, _HALF = 0.25, 0.4, 0.5
@@ -35,7 +34,6 @@ _SAME_MATTER, _AKIN, _SAME_KIND = 0.08, 0.35, 0.45
 # The judge's probabilities.
 _PERHAPS, _LIKELY, _PLAINLY, _ENTAILS, _SURE, _CERTAIN = 0.4, 0.5, 0.7, 0.8, 0.9, 0.98
 _KEPT = 4096
-
 
 _UNRELATED = Verdict("unrelated", "they say different things")
 _MAY_CONTRADICT = Verdict("unsure", "they may contradict each other")
@@ -73,10 +71,8 @@ class Comparer:
         contrast = _contrast(new, old)
         if contrast.is_about_another:
             return 0.0
-        if contrast.overlap >= _ALIKE:
-            return contrast.overlap
-        if not _knows(self._embedder, new, old):
-            return 0.0
+        if contrast.overlap >= _ALIKE or not _knows(self._embedder, new, old):
+            return contrast.overlap if contrast.overlap >= _ALIKE else 0.0
         cosine = self._cosine(new, old)
         if contrast.shared_names and cosine >= _SAME_SUBJECT:
             # Of one thing much can be true at once, so what is said of it has to be alike too.
@@ -86,7 +82,7 @@ class Comparer:
             return _ALIKE
         return _SAME_MATTER if self._may_be_news(contrast) else 0.0
 
-    def compare(self, new: str, old: str, *, use_judge: bool = True) -> Verdict:
+    def compare(self, new: str, old: str) -> Verdict:
         """It runs the judge at most four times, and only on a pair with some promise."""
         if normalised(new) == normalised(old):
             return Verdict("same", "the wording is the same")
@@ -94,8 +90,7 @@ class Comparer:
             return _UNRELATED
         contrast = _contrast(new, old)
         verdict = by_words(contrast)
-        may_ask = not verdict and use_judge and _knows(self._judge, new, old)
-        if may_ask and self._is_worth_judging(contrast):
+        if not verdict and _knows(self._judge, new, old) and self._is_worth_judging(contrast):
             verdict = self._by_judge(contrast)
         return verdict or worth_a_look(contrast) or _UNRELATED
 
@@ -131,9 +126,8 @@ class Comparer:
         """Whether any answer of the judge's could change the verdict."""
         new, old = contrast.new.text, contrast.old.text
         is_opposed = contrast.negated or contrast.disagreements or contrast.replacement
-        if is_opposed or not self._embedder or self.closeness(new, old) >= _CLOSE:
-            return True
-        if contrast.ends_otherwise:
+        is_close = not self._embedder or self.closeness(new, old) >= _CLOSE
+        if is_opposed or is_close or contrast.ends_otherwise:
             return True
         if not contrast.shared_names:
             return self._may_be_news(contrast) and self.tells_of_a_change(new)

@@ -10,6 +10,7 @@ from lorewell.comparison.names import has_name, holds_post_at, names_in
 from lorewell.comparison.roles import swapped
 from lorewell.comparison.terms import Term
 from lorewell.comparison.values import agree, disagree
+from lorewell.comparison.words import SCOPES
 
 _OPEN = frozenset(stem(verb, ENGLISH) for verb in words.OPEN_VERBS)
 _NEGATED_WORD = re.compile(r"(?:un|non-?|dis|des?|i[nmlr](?=.{5})|ne|не)(.{4,})")
@@ -24,7 +25,8 @@ class Contrast:
         if language != language_of(old):  # two claims are a larger sample than one
             language = language_of(" ".join(sorted((new, old))))
         self.new, self.old = self.claims = parse(new, language), parse(old, language)
-        self.own_words = _own_words(self.new, self.old), _own_words(self.old, self.new)
+        shared = self.new.keys & self.old.keys
+        self.own_words = tuple([t for t in c.content if t.key not in shared] for c in self.claims)
         self.own_values = _own_values(self.new, self.old), _own_values(self.old, self.new)
 
     @cached_property
@@ -96,13 +98,12 @@ class Contrast:
     @cached_property
     def is_about_another(self) -> bool:
         """Whether each opens with a name that the other lacks, or has another scope."""
-        new, old = ({words.SCOPES.get(t.word) for t in own} - {None} for own in self.own_words)
+        new, old = ({SCOPES.get(t.word) for t in own} - {None} for own in self.own_words)
         if new and old and new != old:
             return True
         firsts = [names[0] for names in self._names if names]
-        if len(firsts) < 2 or not set(firsts).isdisjoint(self.shared_names):
-            return False
-        if self.holders or self.changes_a_holder or self.sets_one_name:
+        is_one_matter = self.holders or self.changes_a_holder or self.sets_one_name
+        if is_one_matter or len(firsts) < 2 or not set(firsts).isdisjoint(self.shared_names):
             return False
         opens = [
             claim.text.lower().find(name) < claim.subject[-1].end
@@ -231,20 +232,13 @@ class Contrast:
         side = self.claims.index(claim)
         # The word for one is as often an article or a pronoun.
         values = [t for t in self.own_values[side] if t.key != "1" or t.word == "1"]
-        exact = [
-            term
-            for term in self.own_words[side]
-            if term.kind == "name" or not term.word[0].isalnum() or term.word in words.SCOPES
-        ]
+        own = self.own_words[side]
+        exact = [t for t in own if t.kind == "name" or not t.word[0].isalnum() or t.word in SCOPES]
         return next((term.text for term in values + exact), None)
 
     @cached_property
     def _names(self) -> tuple[list[str], list[str]]:
         return names_in(self.new, self.old), names_in(self.old, self.new)
-
-
-def _own_words(claim: Claim, other: Claim) -> list[Term]:
-    return [term for term in claim.content if term.key not in other.keys]
 
 
 def _own_values(claim: Claim, other: Claim) -> list[Term]:

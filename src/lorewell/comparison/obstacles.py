@@ -104,11 +104,9 @@ def _other_sense(contrast: Contrast) -> tuple[str, str] | None:
     new, old = contrast.claims
     is_all_else_alike = sum(map(len, contrast.own_words)) <= 1
     for mine, theirs in ((a, b) for a in new.values for b in old.values if agree(a, b)):
-        one, other = new.before(mine), old.before(theirs)
-        if one and other and is_all_else_alike and new.lead(mine) != old.lead(theirs):
-            return f"{one.text} {mine.text}", f"{other.text} {theirs.text}"
-        if one and other and one.kind == other.kind == "filler":
-            links = {one.word, other.word} - words.ARTICLES - words.AUXILIARIES
-            if len(links) > 1 and not links <= words.INTERCHANGEABLE:
-                return f"{one.text} {mine.text}", f"{other.text} {theirs.text}"
+        leads = new.lead(mine), old.lead(theirs)
+        if leads[0] != leads[1] and (all(leads) or is_all_else_alike):
+            return " ".join([*sorted(leads[0]), mine.text]), " ".join(
+                [*sorted(leads[1]), theirs.text]
+            )
     return None

@@ -7,9 +7,9 @@ from lorewell.comparison.claim import Claim
 from lorewell.comparison.terms import Term
 from lorewell.comparison.words import ARTICLES, AUXILIARIES
 
-_BE = ("is", "are", "was", "were", "be", "been", "being", "isn't", "aren't", "wasn't", "weren't")
-_AGENTS = {"nl": {"door"}, "de": {"von", "vom", "durch"}, "fr": {"par"}, "es": {"por"}}
-_AGENTS |= {"pt": {"por", "pelo", "pela", "pelos", "pelas"}, "zh": {"被"}, "ja": {"れ"}}
+# What marks a passive.
+_AGENTS = {"en": {"by"}, "nl": {"door"}, "de": {"von", "vom", "durch"}, "fr": {"par"}, "zh": {"被"}}
+_AGENTS |= {"es": {"por"}, "pt": {"por", "pelo", "pela", "pelos", "pelas"}, "ja": {"れ"}}
 _LINKS = ("at", "as", "by", "for", "from", "in", "into", "of", "on", "than", "to", "with")
 
 
@@ -20,12 +20,11 @@ def swapped(first: Claim, second: Claim, *, or_moved: bool = False) -> tuple[str
     """
     one, other = first.terms, second.terms
     agents = _AGENTS.get(first.language, set())
-    is_one_passive = bool(agents & first.words) != bool(agents & second.words)
-    openings = {claim.content[0].key for claim in (first, second) if claim.content}
-    if is_one_passive and len(openings) > 1:
-        return None  # only the judge knows this language's word order
-    if (_agent_at(first) is None) != (_agent_at(second) is None):
-        one, other = _in_active_order(first), _in_active_order(second)
+    if bool(agents & first.words) != bool(agents & second.words) and first.keys and second.keys:
+        if first.content[0].key != second.content[0].key:
+            return None  # a passive, whose word order the judge knows
+        if first.keys == second.keys:
+            return first.content[0].text, first.content[-1].text
     moves = _moves(one, other) | (_moves(other, one) if or_moved else {})
     found = (pair for keys, pair in moves.items() if or_moved or keys[::-1] in moves)
     return _around_a_pivot(one, other) or next(found, None)
@@ -43,10 +42,9 @@ def _around_a_pivot(one: list[Term], other: list[Term]) -> tuple[str, str] | Non
     latest = accumulate((at if _is_role(term) else -1 for at, term in shared), max)
     ends = (at if _is_role(term) else len(places) for at, term in reversed(shared))
     earliest = reversed(list(accumulate(ends, min)))
-    terms = dict(shared)
     for (at, _), before, after in zip(shared, latest, earliest, strict=True):
         if before > at > after:
-            return terms[before].text, terms[after].text
+            return dict(shared)[before].text, dict(shared)[after].text
     return None
 
 
@@ -84,31 +82,4 @@ def _slots(terms: list[Term]) -> dict[tuple[str, str], Term]:
 
 def _are_listed(terms: list[Term], first: Term, second: Term) -> bool:
     low, high = sorted((first.start, second.start))
-    between = {term.word for term in terms if low < term.start < high}
-    return between <= {"and", "or", ",", *ARTICLES}
-
-
-def _agent_at(claim: Claim) -> tuple[int, int] | None:
-    """In a passive such as "B is called by A", the places of its "is" and its "by"."""
-    words = [term.word for term in claim.terms]
-    be = next((at for at, word in enumerate(words) if word in _BE), None)
-    if be is None or "by" not in words[be:]:
-        return None
-    by = words.index("by", be)
-    verb = next((term for term in claim.terms[be:by] if term.kind == "word"), None)
-    is_agent = by + 1 < len(words) and words[by + 1] != "default"
-    return (be, by) if verb and is_agent and not verb.word.endswith("ing") else None
-
-
-def _in_active_order(claim: Claim) -> list[Term]:
-    terms = claim.terms
-    if (places := _agent_at(claim)) is None:
-        return terms
-    be, by = places
-    verb = next(
-        (at for at in range(be, by) if terms[at].kind == "word" and terms[at].word[-2:] != "ly"), be
-    )
-    ends = (at for at in range(by + 1, len(terms)) if terms[at].word in (*_LINKS, ".", ","))
-    end = next(ends, len(terms))
-    agent, patient = terms[by + 1 : end], terms[:be]
-    return [*agent, *terms[be : verb + 1], *patient, *terms[verb + 1 : by], *terms[end:]]
+    return {t.word for t in terms if low < t.start < high} <= {"and", "or", ",", *ARTICLES}

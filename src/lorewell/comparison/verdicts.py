@@ -8,7 +8,6 @@ from lorewell.comparison.obstacles import obstacle
 
 Relation = Literal["same", "contradicts", "unsure", "unrelated"]
 
-_MOST_EXTRA_WORDS = 3
 _HALF = 0.5
 
 
@@ -46,10 +45,8 @@ def _by_values(contrast: Contrast) -> Verdict:
     if any(contrast.subjects) or {"date", "amount"} <= set(kinds):
         return _ELSEWHERE
     # With two that differ, one may be the condition of the other: $10 for 5 seats.
-    is_sure = kinds.count("amount") < 2 and not (
-        contrast.allows_several or contrast.has_other_bounds
-    )
-    return Verdict("contradicts" if is_sure else "unsure", contrast.disagreement())
+    may_hold = kinds.count("amount") > 1 or contrast.allows_several or contrast.has_other_bounds
+    return Verdict("unsure" if may_hold else "contradicts", contrast.disagreement())
 
 
 def worth_a_look(contrast: Contrast) -> Verdict | None:
@@ -58,8 +55,7 @@ def worth_a_look(contrast: Contrast) -> Verdict | None:
         return Verdict("unsure", obstacle(contrast) or "the roles have changed")
     if any(contrast.subjects) and not contrast.changes_a_holder:
         return None
-    fewest, most = sorted(map(len, contrast.own_words))
-    if contrast.disagreements and not fewest and most <= _MOST_EXTRA_WORDS and not contrast.negated:
+    if contrast.disagreements and not (all(contrast.own_words) or contrast.negated):
         return Verdict("unsure", contrast.disagreement())
     # The judge doesn't know that npm and pnpm are two of a kind.
     is_last_word = contrast.own_words == (contrast.new.content[-1:], contrast.old.content[-1:])

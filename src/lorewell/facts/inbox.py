@@ -53,6 +53,11 @@ def _still_open(wiki: Wiki, found: list[Disagreement]) -> list[Disagreement]:
     return sorted(conflicts, key=lambda each: (each.kind, each.sides[0].id, each.id))
 
 
+def _recency(catalog: Catalog, wiki: Wiki, side: Side) -> tuple[str, list[str]]:
+    entry = catalog.entry_at(wiki.layout.path_of(side.id))
+    return catalog.recency_of(entry.row) if entry else ("", [])
+
+
 def _recorded(staging: Staging) -> Iterator[Disagreement]:
     wiki, catalog = staging.wiki, staging.catalog
     yield from open_clashes(wiki)
@@ -65,7 +70,9 @@ def _recorded(staging: Staging) -> Iterator[Disagreement]:
                     Side(staging.id_of(other), staging.fact(other).text),
                 ]
                 if other != entry.path and staging.exists(entry.path):
-                    yield disagreement(wiki, kind, sorted(sides, key=lambda side: side.id), reason)
+                    sides.sort(key=lambda side: side.id)
+                    newer = max(sides, key=lambda side: _recency(catalog, wiki, side))
+                    yield disagreement(wiki, kind, sides, reason, newer)
     for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["open_conflict"])).values():
         yield disagreement(wiki, "page", [Side(entry.id, entry.title)], "its status is open")
     for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["contradiction"])).values():

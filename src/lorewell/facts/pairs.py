@@ -29,11 +29,15 @@ class Disagreement:
     settle: str
 
 
-def disagreement(wiki: Wiki, kind: Kind, sides: list[Side], reason: str) -> Disagreement:
+def disagreement(
+    wiki: Wiki, kind: Kind, sides: list[Side], reason: str, newer: Side | None = None
+) -> Disagreement:
     """Its id doesn't depend on the sides' order, and changes when either is rewritten."""
     parts = sorted(f"{side.id}\0{claim_key(side.text)}" for side in sides)
     name = hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
     is_told_by_id = len({side.id for side in sides}) == 2
-    keep = shlex.quote(sides[0].id) if is_told_by_id else "1" if len(sides) == 2 else "both"
+    keep = (
+        shlex.quote((newer or sides[0]).id) if is_told_by_id else "1" if len(sides) == 2 else "both"
+    )
     call = f"lorewell resolve {wiki.meaning.reference} {name} --keep {keep}"
     return Disagreement(name, kind, sides, reason, call)

@@ -247,6 +247,10 @@ class Catalog:
         )
         return str(self.db.execute(query, (row,)).fetchone()[0] or "")
 
+    def recency_of(self, row: int) -> tuple[str, list[str]]:
+        """Greater for the newer of two facts, even of one day."""
+        return self.day_of(row), self.labels_of(row, "contested")
+
     def label_values(self, field: str) -> list[str]:
         query = "SELECT DISTINCT value FROM labels WHERE field = ? ORDER BY value"
         return [value for (value,) in self.db.execute(query, (field,))]
