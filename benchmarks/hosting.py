@@ -12,18 +12,28 @@ from typing import Any
 
 PROGRAM = (str(Path(sys.executable).with_name("lorewell")),)
 _ITEM = re.compile(r"^- \[\[(.+?)\]\]", re.MULTILINE)
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "host", "version": "1"},
+}
+
+
+def ask(server: subprocess.Popen[bytes], method: str, params: Any = None) -> dict[str, Any]:
+    """Send a request, and wait for the reply."""
+    request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params or {}}
+    server.stdin.write(f"{json.dumps(request)}\n".encode())
+    server.stdin.flush()
+    return json.loads(server.stdout.readline())
 
 
 @contextmanager
 def mcp_server(project: Path, *bases: str) -> Iterator[subprocess.Popen[bytes]]:
-    """Yields once the server has answered the handshake."""
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
-    hello["clientInfo"] = {"name": "host", "version": "1"}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    """Yields once the server has loaded, which it has to before it can refuse a call."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen([*PROGRAM, "mcp", *bases], cwd=project, **pipes) as server:
-        server.stdin.write(f"{json.dumps(request)}\n".encode())
-        server.stdout.readline()
+        ask(server, "initialize", HELLO)
+        ask(server, "tools/call", {"name": "none"})
         yield server
 
 

@@ -1,4 +1,4 @@
-"""The program's entry. A hook is told apart here, before the commands take their time to load."""
+"""The program's entry. Hooks and the MCP server start here, before the commands have loaded."""
 
 import sys
 
@@ -9,9 +9,14 @@ def main() -> None:
 
         run()
         sys.exit(0)
+    greeter = None
+    if sys.argv[1:2] == ["mcp"]:
+        from lorewell.mcp.greeter import greet_at_once
+
+        greeter = greet_at_once(sys.argv[2:])
     from lorewell.cli import main as commands
 
-    commands.main()
+    commands.main(greeter)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Commands that serve agents."""
 
+import os
+
 import click
 
 from lorewell.cli.framework import Output, base_argument, command
 from lorewell.cli.serving import agents_dir_option
+from lorewell.errors import InvalidInput
 from lorewell.workspace.agent_files import AgentFiles
 from lorewell.workspace.locations import with_distinct_names
 from lorewell.workspace.workspace import Workspace
@@ -23,6 +26,7 @@ def context(workspace: Workspace, bases: tuple[str, ...], budget: int | None) ->
 
 @command("mcp")
 @base_argument("bases", nargs=-1)
+@click.option("--project", metavar="FOLDER", help="Serve as if started in this folder.")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
 @click.option(
     "--profile",
@@ -40,6 +44,7 @@ def context(workspace: Workspace, bases: tuple[str, ...], budget: int | None) ->
 def mcp(
     workspace: Workspace,
     bases: tuple[str, ...],
+    project: str | None,
     read_only: bool,
     profile: str,
     tools: str | None,
@@ -51,20 +56,40 @@ def mcp(
     The agent reaches the bases named here, or else those attached at the time of each call, and
     any that it creates.
     """
-    from lorewell.mcp.kits import agent_kit, standard_kit
-    from lorewell.mcp.server import serve_stdio
+    from lorewell.mcp.greeter import Greeter, project_problem
+    from lorewell.mcp.greetings import Greetings, about_bases
 
     if agent is not None and (bases or tools):
         raise click.UsageError("--agent serves that agent's files, and takes no BASE or --tools.")
+    if project is not None:
+        if problem := project_problem(project):
+            hint = "Open a folder in the host, or give the folder's path after --project."
+            raise InvalidInput(problem, hint)
+        os.chdir(os.path.expanduser(project))
+        workspace = Workspace(watch=False)
     places = [workspace.locate(base) for base in bases]
-    if agent is not None:
-        kit = agent_kit(AgentFiles(agent, agents_dir))
+    files = None if agent is None else AgentFiles(agent, agents_dir)
+    name, local = "standard", ""
+    if files:
+        name, local = "agent", files.instructions()
+    elif tools:
+        reached = with_distinct_names(places) or workspace.in_reach()
+        name, local = tools, about_bases([place.name for place in reached])
+    greeter = click.get_current_context().obj or Greeter(
+        Greetings(name, profile, read_only=read_only, local=local)
+    )
+
+    # The greeter answers while these load.
+    from lorewell.mcp.kits import agent_kit, standard_kit
+    from lorewell.mcp.server import serve_stdio
+
+    if files:
+        kit = agent_kit(files)
     elif tools:
         from lorewell.mcp.dialects import dialect_kit
 
-        names = [place.name for place in with_distinct_names(places) or workspace.in_reach()]
-        kit = dialect_kit(tools, profile, names, read_only=read_only)
+        kit = dialect_kit(tools, profile, local, read_only=read_only)
     else:
         kit = standard_kit(profile, read_only=read_only)
     # A server that was given its bases has nothing to do with the project around it.
-    serve_stdio(places, kit, read_only=read_only, answers_hooks=not places and agent is None)
+    serve_stdio(greeter, places, kit, read_only=read_only, answers_hooks=not places and not files)

@@ -116,10 +116,13 @@ def cli(as_json: bool) -> None:
     """
 
 
-def main() -> None:
+def main(greeter: object = None) -> None:
+    """`greeter` is for `lorewell mcp`, if one is answering already."""
     try:
         # Click would expand `*` on Windows, where it means all bases.
-        status = cli.main(prog_name="lorewell", standalone_mode=False, windows_expand_args=False)
+        status = cli.main(
+            prog_name="lorewell", standalone_mode=False, windows_expand_args=False, obj=greeter
+        )
     except click.ClickException as error:
         status = error.exit_code
         if "--json" in sys.argv:

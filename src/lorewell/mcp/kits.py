@@ -42,6 +42,9 @@ class Kit:
     instructions: str
     has_extras: bool = True  # resources and prompts
 
+    def offered(self, *, read_only: bool) -> list[type[Tool]]:
+        return [tool for tool in self.tools if tool.reads_only or not read_only]
+
 
 def standard_kit(profile: str = "generic", *, read_only: bool = False) -> Kit:
     return Kit(TOOLS, _READING + ("" if read_only else _WRITING + PROFILES[profile]))
@@ -67,4 +70,4 @@ def agent_kit(files: AgentFiles) -> Kit:
                 )
             return reply
 
-    return Kit([ReadFile], files.prompt() or "You have no knowledge files yet.", has_extras=False)
+    return Kit([ReadFile], files.instructions(), has_extras=False)

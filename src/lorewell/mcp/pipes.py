@@ -1,6 +1,7 @@
-"""Standard input and output, read and written on the event loop.
+"""The real server's end of standard input and output, which it takes over from the greeter.
 
 The SDK's own streams hand each read, write and flush to a thread, which a short call would notice.
+These stay on the event loop where it can wait for the descriptor.
 """
 
 import os
@@ -11,37 +12,61 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import anyio
+from anyio.to_thread import run_sync
 
-_READ_BYTES = 1 << 16
+from lorewell.mcp.greeter import READ_BYTES, REPLAYED_ID, Greeter, write_all
+
+
+def take_over(greeter: Greeter) -> tuple[Any, Any]:
+    """Streams for the SDK's `stdio_server`."""
+    greeter.retire()
+    return _Lines(greeter), _Writer(greeter.output)
 
 
 class _Lines:
-    def __init__(self, descriptor: int):
-        self._descriptor = descriptor
+    def __init__(self, greeter: Greeter):
+        self._greeter = greeter
 
     async def __aiter__(self) -> AsyncIterator[str]:
         begun: list[bytes] = []
-        while True:
-            await anyio.wait_readable(self._descriptor)
-            data = os.read(self._descriptor, _READ_BYTES)
-            *ended, rest = (data or b"\n").split(b"\n")
+        async for data in self._chunks():
+            *ended, rest = data.split(b"\n")
             for end in ended:
                 if line := b"".join([*begun, end]):
                     yield line.decode(errors="replace")
                 begun = []
+            begun.append(rest)
+
+    async def _chunks(self) -> AsyncIterator[bytes]:
+        backlog, descriptor = self._greeter.backlog, self._greeter.input
+        while (data := await run_sync(backlog.get, abandon_on_cancel=True)) is not None:
+            yield data
+        can_wait = _can_wait_for(descriptor)
+        while True:
+            if can_wait:
+                await anyio.wait_readable(descriptor)
+                data = os.read(descriptor, READ_BYTES)
+            else:
+                data = await run_sync(os.read, descriptor, READ_BYTES, abandon_on_cancel=True)
+            yield data or b"\n"
             if not data:
                 return
-            begun.append(rest)
 
 
 class _Writer:
     def __init__(self, descriptor: int):
         self._descriptor = descriptor
-        self._room = select.poll()
-        self._room.register(descriptor, select.POLLOUT)
+        self._room = select.poll() if _can_wait_for(descriptor) else None
+        if self._room:
+            self._room.register(descriptor, select.POLLOUT)
 
     async def write(self, text: str) -> None:
         """A pipe with room takes PIPE_BUF bytes without blocking, so no client can stall us."""
+        if f'"id":"{REPLAYED_ID}"' in text[:60]:  # the client has had the greeter's answer
+            return
+        if self._room is None:
+            await run_sync(write_all, self._descriptor, text.encode())
+            return
         data = memoryview(text.encode())
         while data:
             if not self._room.poll(0):
@@ -52,16 +77,6 @@ class _Writer:
         pass
 
 
-def claim_standard_streams() -> tuple[Any, Any]:
-    """Streams for the SDK's `stdio_server`, or None twice where it has to use its own.
-
-    From then on, a child process or a stray `print` can't reach the client.
-    """
-    modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
-    if sys.platform != "linux" or not all(stat.S_ISFIFO(m) or stat.S_ISSOCK(m) for m in modes):
-        return None, None
-    streams = _Lines(os.dup(0)), _Writer(os.dup(1))
-    with open(os.devnull) as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return streams
+def _can_wait_for(descriptor: int) -> bool:
+    mode = os.fstat(descriptor).st_mode
+    return sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))

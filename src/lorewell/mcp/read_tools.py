@@ -117,7 +117,7 @@ class Search(Tool):
             return base.search(self.query, self.mode, wanted, explain=self.explain, **options)
 
         if self.base == "*":
-            found = session.workspace.across(find, session.reachable())
+            found = session.workspace.across(find, session.searchable())
             # Take the bases' hits in turns, since their scores don't compare.
             turns: defaultdict[str, count[int]] = defaultdict(count)
             found.sort(key=lambda hit: next(turns[hit.base]))
@@ -143,7 +143,7 @@ class Search(Tool):
     def _recall(self, session: Session) -> Reply:
         if unused := self.model_fields_set - {"base", "query", "mode", "limit", "type", "as_of"}:
             raise InvalidInput(f"Recall takes no {', '.join(sorted(unused))}.", "Use mode auto.")
-        places = session.reachable() if self.base == "*" else [session.locate(self.base)]
+        places = session.searchable() if self.base == "*" else [session.locate(self.base)]
         limit = min(self.limit, _MOST_RECALLED)
 
         def make(budget: int) -> Reply:

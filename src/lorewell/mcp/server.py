@@ -17,8 +17,9 @@ import lorewell
 from lorewell.errors import LorewellError, NotFound, Refused
 from lorewell.hooks.listener import Listener
 from lorewell.mcp import job_tools, resources
+from lorewell.mcp.greeter import Greeter
 from lorewell.mcp.kits import Kit
-from lorewell.mcp.pipes import claim_standard_streams
+from lorewell.mcp.pipes import take_over
 from lorewell.mcp.replies import shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
@@ -32,14 +33,14 @@ T = TypeVar("T")
 
 
 def serve_stdio(
-    given: Sequence[Location], kit: Kit, *, read_only: bool, answers_hooks: bool
+    greeter: Greeter, given: Sequence[Location], kit: Kit, *, read_only: bool, answers_hooks: bool
 ) -> None:
     _share_one_heap()
     session = Session(given, read_only=read_only)
     server = build_server(session, kit)
 
     async def serve() -> None:
-        async with stdio_server(*claim_standard_streams()) as (reader, writer):
+        async with stdio_server(*take_over(greeter)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     listening = Listener(session.workspace).beside_a_server() if answers_hooks else nullcontext()
@@ -56,7 +57,7 @@ def _share_one_heap() -> None:
 
 def build_server(session: Session, kit: Kit) -> Server[Any]:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        offered = [tool for tool in kit.tools if tool.reads_only or not session.read_only]
+        offered = kit.offered(read_only=session.read_only)
         return types.ListToolsResult(tools=[tool.definition() for tool in offered])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -110,9 +111,7 @@ def _call(session: Session, kit: Kit, name: str, arguments: dict[str, Any]) -> t
 def _find_tool(session: Session, kit: Kit, name: str) -> type[Tool]:
     tool = next((tool for tool in kit.tools if tool.name == name), None)
     if tool is None:
-        names = ", ".join(
-            tool.name for tool in kit.tools if tool.reads_only or not session.read_only
-        )
+        names = ", ".join(tool.name for tool in kit.offered(read_only=session.read_only))
         raise NotFound(f"There is no tool {name!r}.", f"Use one of: {names}.", code="unknown_tool")
     if session.read_only and not tool.reads_only:
         raise Refused(

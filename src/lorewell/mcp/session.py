@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from lorewell.base import Base
 from lorewell.errors import NotFound, Refused
 from lorewell.notes.names import fold, nfc
+from lorewell.store.homes import can_be_project
 from lorewell.store.runs import new_run
 from lorewell.wiki.seed import fill_in_topic
 from lorewell.workspace.locations import Location, check_name, with_distinct_names
@@ -36,6 +37,18 @@ class Session:
     def reachable(self) -> list[Location]:
         return self._given or self.workspace.in_reach()
 
+    def searchable(self) -> list[Location]:
+        """The bases for a search of all. Raises NotFound if there is none."""
+        if reachable := self.reachable():
+            return reachable
+        where = "" if self.workspace.served else f" in {self.workspace.cwd}"
+        hint = "Ask the person to run `lorewell use NAME_OR_FOLDER` in the project, or make a base."
+        if not self.workspace.served and not can_be_project(self.workspace.cwd):
+            hint += " This folder is no project: the host should run `lorewell mcp --project DIR`."
+        raise NotFound(
+            f"No base is attached{where}, so nothing was searched.", hint, code="base_not_found"
+        )
+
     def calling(self) -> AbstractContextManager[None]:
         """Frames each tool call."""
         return nullcontext()
@@ -44,7 +57,7 @@ class Session:
         return self.workspace.open(self.locate(name))
 
     def locate(self, name: str) -> Location:
-        reachable = self.reachable()
+        reachable = self.searchable() if name == "*" else self.reachable()
         for place in reachable:
             if nfc(name) in (nfc(place.name), place.path):
                 return place

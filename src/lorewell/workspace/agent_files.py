@@ -65,6 +65,10 @@ class AgentFiles:
         opening = ["## Available Knowledge Files", "Open any of these with the `read` tool:"]
         return readable("\n".join(opening + lines)) if lines else ""
 
+    def instructions(self) -> str:
+        """The listing, for a server that offers only these files."""
+        return self.prompt() or "You have no knowledge files yet."
+
     def read(self, filename: str, offset: int | str | None = 0) -> dict[str, Any]:
         """The tool. It gives `error` rather than raise, and `offset` counts characters."""
         try:

@@ -54,7 +54,7 @@ class Recall(Tool):
         return None
 
     def call(self, session: Session) -> Reply:
-        places, limit = session.reachable(), min(self.max_results, _MOST_RECALLED)
+        places, limit = session.searchable(), min(self.max_results, _MOST_RECALLED)
 
         def make(budget: int) -> Reply:
             found = session.workspace.recall(
