@@ -1,6 +1,7 @@
-"""Starting Lorewell in a process that outlives its caller, and ending one cleanly."""
+"""Starting other processes, on Windows too, and ending one cleanly."""
 
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -8,10 +9,36 @@ import traceback
 from pathlib import Path
 from types import FrameType
 
+# Windows's flags, which `subprocess` names only there.
+_NEW_PROCESS_GROUP = 0x200
+_NO_WINDOW = 0x8000000
+
+
+def split_command(command: str) -> list[str]:
+    """A command's words. On Windows a backslash is part of a path. Raises ValueError."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    return list(lexer)
+
+
+def without_window() -> int:
+    """The `creationflags` that keep Windows from opening a console for a child.
+
+    A console that this process has is shared, so that git or ssh can still ask for a password.
+    """
+    if sys.platform == "win32":
+        import ctypes
+
+        return 0 if ctypes.windll.kernel32.GetConsoleWindow() else _NO_WINDOW
+    return 0
+
 
 def detach(arguments: list[str], cwd: Path, log: Path, module: str = "lorewell") -> int:
-    """Returns the process's id. What it says on stderr goes to the log."""
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0)
+    """Start Lorewell so that it outlives its caller, and return its id. Its stderr is the log."""
+    # Not DETACHED_PROCESS: with no console at all, each of its own children would open one.
+    flags = _NO_WINDOW | _NEW_PROCESS_GROUP if sys.platform == "win32" else 0
     with log.open("ab") as errors:
         process = subprocess.Popen(
             # -P keeps a project's own files from being imported in place of ours.

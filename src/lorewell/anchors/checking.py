@@ -86,8 +86,8 @@ class CodeChecker:
         project, cited = self._project, self._cited(anchor.ref)
         if cited is None or project.is_unreadable(cited.path):
             return False
-        is_projects_own = self._store.root.parent == project.root / PROJECT_BASES
-        if is_projects_own or anchor.project == project.folder_key or anchor.project == project.key:
+        is_projects_own = any(self._store.root.parent == f / PROJECT_BASES for f in project.folders)
+        if is_projects_own or anchor.project in (*project.folder_keys, project.key):
             return True
         commits = project.commits
         return commits is not None and commits.read(anchor.commit, cited.path) is not None

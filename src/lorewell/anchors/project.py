@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorewell.store.homes import enclosing_repository, folder_key
+from lorewell.store.homes import folder_key, in_main_checkout
+from lorewell.store.worktrees import enclosing_repository
 
 if TYPE_CHECKING:
     from lorewell.anchors.commits import Commits
@@ -34,13 +35,18 @@ class Project:
         return open_commits(repository, self.root)
 
     @cached_property
-    def folder_key(self) -> str:
-        return folder_key(self.root)[:8]
+    def folders(self) -> tuple[Path, Path]:
+        """Its folder in the main checkout, and in this working tree."""
+        return in_main_checkout(self.root), self.root
+
+    @cached_property
+    def folder_keys(self) -> list[str]:
+        return [folder_key(folder)[:8] for folder in self.folders]
 
     @cached_property
     def key(self) -> str:
         """Stands for the project in an anchor: by its remote, which clones share, or its folder."""
-        return (self.commits.remote_key() if self.commits else None) or self.folder_key
+        return (self.commits.remote_key() if self.commits else None) or self.folder_keys[0]
 
     def read(self, path: str) -> bytes | None:
         """None for what is no regular file of the project, or can't be read."""

@@ -37,10 +37,8 @@ class Access:
 def agents_access(settings: Settings, root: Path, *, served: bool) -> Access:
     """The base, the folders that settings allow and, unless calls come from afar, the project."""
     cwd = Path.cwd()
-    here = settings.project or cwd
-    extra = [
-        (here / folder).resolve() for folder in map(os.path.expanduser, settings["ingest.folders"])
-    ]
+    here, allowed = settings.checkout or cwd, map(os.path.expanduser, settings["ingest.folders"])
+    extra = [((settings.project or cwd) / folder).resolve() for folder in allowed]
     is_narrow = can_be_project(here) and not Path.home().is_relative_to(here)
     folders = (root, *[here] * (is_narrow and not served), *extra)
     return Access(cwd, folders, settings["ingest.allow_private"], not served)

@@ -4,6 +4,7 @@ import click
 
 from lorewell.cli.framework import Group, Output, base_argument
 from lorewell.models.model import NO_MODEL
+from lorewell.models.runtime import obstacle_to
 from lorewell.plurals import plural
 from lorewell.workspace.models import ModelInfo
 from lorewell.workspace.workspace import Workspace
@@ -25,7 +26,8 @@ def list_models(workspace: Workspace) -> Output:
         "provider": chosen,
     }
     lines = [*map(_describe, every), *[f"* {chosen}  (provider)"] * (chosen != NO_MODEL)]
-    return Output(data, "\n".join(lines))
+    obstacles = filter(None, (obstacle_to(model.name) for model in every))
+    return Output(data, "\n".join(lines), {str(obstacle) for obstacle in obstacles})
 
 
 @models.command("pull")

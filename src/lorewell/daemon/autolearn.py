@@ -36,12 +36,14 @@ def enqueue(workspace: Workspace, session: str, transcript: str) -> None:
         return
     name = hashlib.sha256(transcript.encode(errors="replace")).hexdigest()[:16]
     item = {"session": session, "file": transcript, "token": files.random_token()}
-    files.write_json(places.private / "queue" / f"{name}.json", item)
+    files.write_json(places.learning / "queue" / f"{name}.json", item)
 
 
 def queued(places: Places) -> list[Path]:
     found = []
-    for file in places.private.glob("queue/*.json"):
+    # A worktree has a queue of its own from any time when it was a project by itself.
+    folders = {places.learning, places.private}
+    for file in (file for folder in folders for file in folder.glob("queue/*.json")):
         with suppress(FileNotFoundError):  # another process has just taken it up
             found.append((file.stat().st_mtime_ns, file))
     return [file for _, file in sorted(found)]

@@ -39,7 +39,7 @@ def briefing(workspace: Workspace, places: Places) -> list[str]:
         queued = plural(count, "conversation waits", "conversations wait")
         lines.append(f"{queued} for auto-learn. {offer} `job(job='auto-learn')`.")
     waiting = (
-        run for run in unfinished_runs(settings.homes, places.root) if run.state == "waiting"
+        run for run in unfinished_runs(settings.homes, places.project) if run.state == "waiting"
     )
     return (
         lines

@@ -13,7 +13,9 @@ from lorewell.daemon.places import Places, explain, hours_since
 from lorewell.daemon.schedule import Scheduled
 from lorewell.daemon.ticking import is_dream_due
 from lorewell.errors import NotFound
+from lorewell.index.embedder_choice import embedder_of
 from lorewell.models.model import NO_MODEL
+from lorewell.models.runtime import obstacle_to
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.runs import new_run
@@ -140,7 +142,7 @@ class Chores:
             *(e.run for e in schedule.entries(places)),
         }
         may_retry = hours_since(places.read("retried", "")) >= _RETRY_HOURS
-        for job in jobs.unfinished(places.root):
+        for job in jobs.unfinished(places.project):
             is_ours = job.run in ours and provider != NO_MODEL
             is_retry = is_ours and job.status == "failed" and may_retry
             if is_retry:
@@ -151,9 +153,9 @@ class Chores:
     def _embed(self, place: Location) -> None:
         name = f"embedding of {place.name}"
         failed = self._places.read("failures", {}).get(name)
-        if self._workspace.settings().embedder_for(place.root) == NO_MODEL or (
-            failed and hours_since(failed["at"]) < _RETRY_HOURS
-        ):
+        model = embedder_of(self._workspace.settings(), place.root)
+        is_resting = failed and hours_since(failed["at"]) < _RETRY_HOURS
+        if model == NO_MODEL or obstacle_to(model) or is_resting:
             return
         with self._guarded(name):
             self._workspace.open(place).embed(seconds=_EMBEDDING_SECONDS)

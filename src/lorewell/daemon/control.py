@@ -184,7 +184,7 @@ class Daemon:
     def waiting(self) -> list[str]:
         """The work that nobody is doing, in words."""
         count = len(autolearn.queued(self.places))
-        jobs = self._workspace.jobs.unfinished(self.places.root)
+        jobs = self._workspace.jobs.unfinished(self.places.project)
         lines = [f"The job {job.run} waits for answers." for job in jobs if job.status == "waiting"]
         waiting = plural(count, "conversation waits", "conversations wait")
         return [f"{waiting} for auto-learn."] * bool(count) + lines
@@ -193,7 +193,7 @@ class Daemon:
         places = self.places
         chores = [f"{name}: {f['message']}" for name, f in places.read("failures", {}).items()]
         entries = [f"{e.name}: {e.failure}" for e in schedule.entries(places) if e.failure]
-        jobs = self._workspace.jobs.unfinished(places.root)
+        jobs = self._workspace.jobs.unfinished(places.project)
         return chores + entries + [f"{j.run}: {j.error['message']}" for j in jobs if j.error]
 
     def _is_alive(self) -> bool:

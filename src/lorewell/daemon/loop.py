@@ -11,6 +11,7 @@ from lorewell import clock
 from lorewell.daemon import autolearn, schedule
 from lorewell.daemon.places import Places, explain, hours_since
 from lorewell.daemon.ticking import tick
+from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.workspace.workspace import Workspace
 
@@ -79,7 +80,11 @@ class _Loop:
     def _start_chores(self) -> None:
         command = [sys.executable, "-P", "-m", "lorewell", "daemon", "chores"]
         self._chores = subprocess.Popen(
-            command, cwd=self._places.root, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+            command,
+            cwd=self._places.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            creationflags=without_window(),
         )
 
 

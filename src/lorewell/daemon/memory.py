@@ -135,7 +135,7 @@ def change_memory(
     """One op on the memory's own base, made on first use."""
     places.check_project()
     if not is_named(workspace):
-        start_project(places.root)
+        start_project(places.project)
     places.memory.mkdir(parents=True, exist_ok=True)
     if not is_named(workspace):  # it is in KDream's folder
         workspace.register(places.memory, MEMORY_BASE, project=True)

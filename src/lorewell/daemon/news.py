@@ -1,12 +1,12 @@
 """Telling of what is new, once: to the next hook, and to a notifier if there is one."""
 
-import shlex
 import shutil
 import subprocess
 import sys
 from contextlib import suppress
 
 from lorewell.daemon.places import Places
+from lorewell.processes import split_command, without_window
 
 _MOST_KEPT = 30
 _NOTIFIER_SECONDS = 10
@@ -21,7 +21,7 @@ def announce(places: Places, notifier: str, lines: list[str]) -> None:
     text = "\n".join(lines)
     if notifier != "none":
         try:
-            command = _desktop(text[:400]) if notifier == "desktop" else shlex.split(notifier)
+            command = _desktop(text[:400]) if notifier == "desktop" else split_command(notifier)
             subprocess.run(
                 command,
                 input=text.encode(errors="replace"),
@@ -29,6 +29,7 @@ def announce(places: Places, notifier: str, lines: list[str]) -> None:
                 capture_output=True,
                 timeout=_NOTIFIER_SECONDS,
                 check=True,
+                creationflags=without_window(),
             )
         except (OSError, ValueError, subprocess.SubprocessError) as error:
             with suppress(OSError):

@@ -19,6 +19,7 @@ from lorewell.store.homes import (
     can_be_project,
     folder_key,
     project_around,
+    shared_project,
 )
 from lorewell.store.ops import one_line
 from lorewell.workspace.workspace import Workspace
@@ -28,21 +29,30 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 @dataclass(frozen=True)
 class Places:
-    """`shared` has state.json and the logs: KDream's own folder, if the project has one."""
+    """`root` is the working tree, and `project` has the memory for all the worktrees.
+
+    `shared` has state.json and the logs: KDream's own folder, if the working tree has one.
+    `learning` has auto-learn's queue and state, which outlive a worktree.
+    """
 
     root: Path
+    project: Path
     private: Path
     shared: Path
+    learning: Path
     memory: Path
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Places":
         root = project_around(workspace.cwd) or workspace.cwd
-        private = workspace.homes.data / "daemons" / folder_key(root)
-        kdream, memory = root / KDREAM, root / PROJECT_BASES / MEMORY_BASE
-        if kdream.is_dir() and kdream.resolve().is_relative_to(root):
-            return cls(root, private, kdream, memory if memory.is_dir() else kdream / "memory")
-        return cls(root, private, private, memory)
+        project = shared_project(workspace.cwd) or root
+        private, learning = (
+            workspace.homes.data / "daemons" / folder_key(folder) for folder in (root, project)
+        )
+        bases = [folder / PROJECT_BASES / MEMORY_BASE for folder in (project, root)]
+        kdreams = [kdream / "memory" for kdream in map(_kdream_in, (project, root)) if kdream]
+        memory = next((base for base in bases if base.is_dir()), (kdreams or bases)[0])
+        return cls(root, project, private, _kdream_in(root) or private, learning, memory)
 
     def check_project(self) -> None:
         if not can_be_project(self.root):
@@ -64,7 +74,7 @@ class Places:
                 files.write_json(self._file(name), value)
 
     def locked(self, name: str) -> AbstractContextManager[None]:
-        return files.locked(self.private / f"{name}.lock")
+        return files.locked(self._home_of(name) / f"{name}.lock")
 
     def log(self, *lines: str) -> None:
         now = clock.now()
@@ -80,7 +90,15 @@ class Places:
         return {f.stem: clean(decode(f.read_bytes())[0]).splitlines() for f in logs[-days:]}
 
     def _file(self, name: str) -> Path:
-        return (self.shared if name == "state" else self.private) / f"{name}.json"
+        return (self.shared if name == "state" else self._home_of(name)) / f"{name}.json"
+
+    def _home_of(self, name: str) -> Path:
+        return self.learning if name in ("autolearn", "learning") else self.private
+
+
+def _kdream_in(folder: Path) -> Path | None:
+    kdream = folder / KDREAM
+    return kdream if kdream.is_dir() and kdream.resolve().is_relative_to(folder) else None
 
 
 def explain(error: Exception) -> str:

@@ -12,6 +12,7 @@ from lorewell.errors import InvalidInput, NotFound
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.names import fold
 from lorewell.notes.secrets import redact
+from lorewell.processes import split_command, without_window
 from lorewell.workspace.workspace import Workspace
 
 _LINES_AROUND = 15
@@ -46,7 +47,12 @@ def work(workspace: Workspace, places: Places, name: str, *, confirmed: bool) ->
     try:
         # Its talk goes to stderr, since stdout may be for JSON.
         status = subprocess.run(
-            shlex.split(command), input=brief.encode(), cwd=places.root, stdout=2, check=False
+            split_command(command),
+            input=brief.encode(),
+            cwd=places.root,
+            stdout=2,
+            check=False,
+            creationflags=without_window(),
         ).returncode
     except (OSError, ValueError) as error:
         raise InvalidInput(

@@ -5,9 +5,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from lorewell.processes import without_window
 from lorewell.store.folder import Folder
-from lorewell.store.homes import enclosing_repository
 from lorewell.store.layout import plain_layout
+from lorewell.store.worktrees import enclosing_repository
 
 _OURS = (".lorewell/", ".autoclaw/", ".thclaws/", ".llm-wiki/")
 _PATH_FIELD = {"1": 8, "2": 9, "u": 10, "?": 1}
@@ -83,6 +84,7 @@ def _git(root: Path, *arguments: str, given: str = "") -> str | None:
             input=os.fsencode(given),
             capture_output=True,
             check=False,
+            creationflags=without_window(),
         )
     except OSError:
         return None

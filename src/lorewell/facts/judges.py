@@ -11,6 +11,7 @@ from lorewell.comparison.languages import ENGLISH, language_of
 from lorewell.errors import LorewellError
 from lorewell.models.defaults import default_model, with_size
 from lorewell.models.model import NO_MODEL, Model, Role
+from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
 from lorewell.store import files
 from lorewell.store.homes import Homes
@@ -51,7 +52,8 @@ class Panel:
         due = {
             role: name
             for role, name in self._missing.items()
-            if time.time() - last_attempt(self._homes, name).get("at", 0) >= _RETRY_SECONDS
+            if not obstacle_to(name)
+            and time.time() - last_attempt(self._homes, name).get("at", 0) >= _RETRY_SECONDS
         }
         if not due:
             return []
@@ -69,6 +71,8 @@ class Panel:
         """What keeps this claim from being compared in full."""
         if self._judge == NO_MODEL:
             return f"The judge is off, so {_LIMITED}."
+        if obstacle := obstacle_to(self._judge):
+            return f"There is no judge, so {_LIMITED}. {obstacle.message}"
         whys = (last_attempt(self._homes, name).get("why") for name in self._missing.values())
         why = "".join(f" {each}" for each in dict.fromkeys(whys) if each)
         if self.awaits_judge:

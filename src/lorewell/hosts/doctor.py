@@ -15,6 +15,7 @@ from lorewell.index.embedder_choice import embedder_of
 from lorewell.models.defaults import with_size
 from lorewell.models.language import open_provider
 from lorewell.models.model import MULTILINGUAL, MULTILINGUAL_JUDGE, NO_MODEL, Role
+from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
 from lorewell.workspace.workspace import Workspace
 
@@ -76,6 +77,7 @@ def _check_models(workspace: Workspace) -> Iterator[Diagnosis]:
     for role, name in dict.fromkeys(chosen):
         finding = partial(Diagnosis, "models", role)
         choose = "lorewell models " + ("judge MODEL" if role == "judge" else "use BASE MODEL")
+        loss = "rules alone compare facts" if role == "judge" else "search is by keyword only"
         model = shelf.find(name, None)
         if model and (damage := shelf.damage_of(model)):
             yield finding("problem", damage, f"Run `lorewell models pull {shlex.quote(name)}`.")
@@ -83,10 +85,11 @@ def _check_models(workspace: Workspace) -> Iterator[Diagnosis]:
             yield finding("ok", name)
         elif model:
             yield finding("problem", f"{name} is no {role}.", f"Run `{choose}`.")
+        elif obstacle := obstacle_to(name):
+            yield finding("warning", f"{obstacle.message} So {loss}.", obstacle.hint)
         elif os.path.isabs(name) and not os.path.isdir(name):
             yield finding("problem", f"The folder {name} is gone.", f"Run `{choose}`.")
         else:
-            loss = "rules alone compare facts" if role == "judge" else "search is by keyword only"
             pull = "judge" if name == settings["judge"] else f"pull {shlex.quote(name)}"
             message = f"{with_size(name)} is not installed yet; until it is, {loss}."
             why = last_attempt(settings.homes, name).get("why")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.keywords import KeywordIndex
+from lorewell.processes import without_window
 from lorewell.progress import Progress
 
 _REPORT_EVERY = 200
@@ -32,6 +33,7 @@ class Follower:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
+            creationflags=without_window(),
         )
         self._send(json.dumps([str(place), extra_words]))
 

@@ -11,13 +11,12 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-import Stemmer
-
 from lorewell.index.analysis import Analyzer
 from lorewell.index.catalog import Catalog
 from lorewell.index.documents import analyse
 from lorewell.index.languages import LATIN_LANGUAGES
 from lorewell.index.shard import LANGUAGES, Batch, DamagedIndex, Scored, Shard, Weights
+from lorewell.index.stemmers import stemmers_version
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.folder import stamp_of
@@ -36,7 +35,7 @@ class KeywordIndex:
         self.size = 0
         self._place = place
         self._catalog = catalog
-        origin = f"{catalog.get('id')} {Stemmer.version()} {extra_words}"
+        origin = f"{catalog.get('id')} {stemmers_version()} {extra_words}"
         self._origin = hashlib.sha256(origin.encode()).hexdigest()
         self._disk: Shard | None = None
         self._disk_stamp: int | None = None

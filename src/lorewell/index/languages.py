@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
-
-import Stemmer
+from typing import Any
 
 from lorewell.index import stop_words
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, fold_text
 from lorewell.index.irregular import BASE_FORM
+from lorewell.index.stemmers import new_stemmer
 
 ENGLISH = "english"
 LATIN_LANGUAGES = tuple(stop_words.LATIN)
@@ -94,7 +94,7 @@ class Stems:
     """Snowball stemmers are not thread-safe, so each index has its own set."""
 
     def __init__(self) -> None:
-        self._stemmers: dict[str, Stemmer.Stemmer] = {}
+        self._stemmers: dict[str, Any] = {}
 
     def term(self, word: str, latin: str) -> str:
         """A folded word's term. A Latin stem names its language: German `not` isn't English."""
@@ -113,5 +113,5 @@ class Stems:
 
     def _stem(self, word: str, language: str) -> str:
         if language not in self._stemmers:
-            self._stemmers[language] = Stemmer.Stemmer(language, 0)
+            self._stemmers[language] = new_stemmer(language)
         return str(self._stemmers[language].stemWord(word)) or word

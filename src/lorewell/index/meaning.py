@@ -17,6 +17,7 @@ from lorewell.index.embedder_choice import DefaultEmbedder
 from lorewell.index.index import Index
 from lorewell.models.defaults import with_size
 from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, ModelError
+from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
@@ -190,6 +191,8 @@ class Meaning:
 
     def _without(self, catalog: Catalog, name: str, advice: str) -> tuple[Space | None, list[str]]:
         """Answer for `space` while the model is not installed. Only a server fetches it."""
+        if obstacle := obstacle_to(name):
+            return None, [f"Keywords only: {obstacle.message}"]
         earlier = self._earlier_space(catalog, name)
         state = "Only English is searched by meaning" if earlier else "Keywords only"
         if self._filler is None:

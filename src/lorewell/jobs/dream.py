@@ -67,7 +67,9 @@ class Dream(Reconcile):
 
     def tasks(self) -> Iterator[Task]:
         seen, records = self.seen(self.base), self.run.scratch.setdefault("conversations", {})
-        files = current.transcripts_of(Path(self.run.cwd))[: None if self["all"] else _RECENT]
+        folders = filter(None, (self.run.worktree, self.run.cwd))
+        files = [file for folder in folders for file in current.transcripts_of(Path(folder))]
+        files = files[: None if self["all"] else _RECENT]
         for file in sorted(files, key=lambda file: (_ended(file), file.stat().st_mtime)):
             talk, text = _read(file)
             if talk is None:

@@ -75,6 +75,7 @@ class Run:
     max_calls: int
     max_tokens: int
     as_agent: bool = False
+    worktree: str = ""  # where it was started, if `cwd` is the main checkout's counterpart
     state: State = "waiting"
     queue: list[Task] = field(default_factory=list)
     question: Question | None = None

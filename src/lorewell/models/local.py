@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnxruntime
 import tokenizers
 
 from lorewell.models.model import ModelError, Pooling
@@ -22,6 +21,8 @@ class Network:
     """An installed model's network with its tokenizer."""
 
     def __init__(self, folder: Path, most_tokens: int):
+        import onnxruntime  # endpoints use this module too, and work without it
+
         self._folder = folder
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

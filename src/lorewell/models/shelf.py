@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lorewell.models.model import Embedder, Judge, Model, ModelError, Role, check_role
+from lorewell.models.runtime import obstacle_to
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.homes import Homes
@@ -27,9 +28,9 @@ class Shelf:
         self._folder = homes.cache / "models"
 
     def find(self, name: str, role: Role | None = "embedder") -> Model | None:
-        """The installed model of that name and role. The role None stands for either."""
+        """The installed model of that name and role, if it can run. None stands for either role."""
         model = _read(self._folder_of(name))
-        return model if model and role in (None, model.role) else None
+        return model if model and role in (None, model.role) and not obstacle_to(name) else None
 
     def all(self) -> list[Model]:
         return list(filter(None, map(_read, sorted(self._folder.glob("[!.]*")))))
@@ -53,6 +54,8 @@ class Shelf:
 
     def pull(self, name: str, role: Role | None = "embedder", *, again: bool = False) -> Model:
         """Install a model unless it is there. This is the only step that downloads."""
+        if obstacle := obstacle_to(name):
+            raise obstacle
         from lorewell.models.installing import install
 
         folder = self._folder_of(name)

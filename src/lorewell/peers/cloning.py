@@ -17,11 +17,12 @@ from lorewell.progress import Progress
 from lorewell.store import files
 from lorewell.store.detecting import detect_layout
 from lorewell.store.folder import Folder
-from lorewell.store.homes import Homes, enclosing_repository
+from lorewell.store.homes import Homes
 from lorewell.store.layout import MANIFEST, Layout, native_layout
 from lorewell.store.repository import git_errors
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
+from lorewell.store.worktrees import enclosing_repository
 from lorewell.wiki.wiki import Wiki
 
 

@@ -11,13 +11,13 @@ from lorewell.peers.signers import without_operation as address_of
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.history import History
-from lorewell.store.homes import enclosing_repository
 from lorewell.store.identity import Identity
 from lorewell.store.layout import SIGNERS
 from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository, git_errors
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
+from lorewell.store.worktrees import enclosing_repository
 from lorewell.store.writer import KNOWN_SIGNERS
 from lorewell.wiki.wiki import Wiki
 

@@ -9,6 +9,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from lorewell.errors import NotFound
+from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.store.repository import Repository
 from lorewell.store.writer import KNOWN_SIGNERS
@@ -81,6 +82,7 @@ def run_git(
             encoding="utf-8",
             errors="replace",
             check=False,
+            creationflags=without_window(),
         )
     except FileNotFoundError as error:
         raise NotFound(

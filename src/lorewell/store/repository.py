@@ -15,6 +15,7 @@ from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
 
 from lorewell import clock
 from lorewell.errors import Conflict, StorageError, is_disk_full, storage_error
+from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.store.identity import Identity
 from lorewell.store.ops import FileChange, Intent, Person, one_line
@@ -65,7 +66,10 @@ class Repository:
             if after and Repository(after / ".git").head:
                 fetch = ["fetch", "--quiet", "--no-tags", "--update-shallow", str(after)]
                 command = ["git", f"--git-dir={draft}", *fetch, f"HEAD:refs/heads/{branch}"]
-                if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+                done = subprocess.run(
+                    command, capture_output=True, text=True, creationflags=without_window()
+                )
+                if done.returncode:
                     raise pygit2.GitError(f"git fetch: {done.stderr.strip()[:200]}")
             # Git must never convert line ends, whatever the user's own settings say.
             files.write_atomically(draft / "info" / "attributes", b"* -text\n")

@@ -13,7 +13,7 @@ from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
 from lorewell.store import files
 from lorewell.store.approvals import Approvals
-from lorewell.store.homes import PROJECT_BASES, PROJECT_SETTINGS, Homes
+from lorewell.store.homes import PROJECT_BASES, PROJECT_SETTINGS, Homes, checkout_of
 from lorewell.store.setting_keys import DEFINITIONS, check_value, definition_of, parse_value
 
 Scope = Literal["user", "project"]
@@ -28,17 +28,34 @@ class Setting:
 
 
 class Settings:
-    """A reading of the settings as they are now."""
+    """A reading of the settings as they are now.
+
+    `project` keeps them. `checkout` is its counterpart in the caller's worktree, or else the same.
+    """
 
     def __init__(self, homes: Homes, project: Path | None, start: Path | None = None):
         self.project = project
         self.start = start or project or Path.home()  # where other tools' folders are looked for
+        self.checkout = project and checkout_of(project, self.start)
         self.notes: list[str] = []
         self.untrusted: list[tuple[str, Any]] = []
         self.homes = homes
-        self._layers: dict[Scope, dict[str, Any]] = {"user": self._read("user"), "project": {}}
+        self._layers: dict[Scope, dict[str, Any]] = {"project": {}}
+        self._layers["user"] = self._read(self.file("user"))
+        self._of_worktree: dict[str, Any] = {}
         if project:
-            self._layers["project"] = self._trusted_part(project, self._read("project"))
+            shared = self._trusted_part(project, self._read(self.file("project")))
+            if self.checkout and self.checkout != project:
+                self._of_worktree = self._worktrees_part(project, self.checkout)
+            self._layers["project"] = shared | self._of_worktree
+            for key, value in self._of_worktree.items():
+                if isinstance(value, list):
+                    self._layers["project"][key] = [*dict.fromkeys(shared.get(key, []) + value)]
+
+    @property
+    def project_folders(self) -> list[Path]:
+        """Where the project's bases are looked for: the main checkout, then the caller's."""
+        return [*dict.fromkeys(filter(None, (self.project, self.checkout)))]
 
     def reread(self) -> "Settings":
         return Settings(self.homes, self.project, self.start)
@@ -74,9 +91,9 @@ class Settings:
         return [self.get(key) for key in (*DEFINITIONS, *named)]
 
     def registered(self, scope: Scope) -> dict[str, Path]:
-        anchor = self.project if scope == "project" and self.project else Path.home()
+        anchors = (self.project_folders if scope == "project" else []) or [Path.home()]
         return {
-            key.removeprefix("bases."): _folder(anchor, value)
+            key.removeprefix("bases."): _first_folder(anchors, value)
             for key, value in self._layers[scope].items()
             if key.startswith("bases.")
         }
@@ -88,17 +105,31 @@ class Settings:
 
     def change(self, scope: Scope, key: str, change: Callable[[Any], Any]) -> None:
         """Rewrite one key from its stored value, keeping comments. None removes the key."""
+        definition_of(key)
+        project = self.project if scope == "project" else None
+        self._rewrite(self.file(scope), project, key, change)
+        if project and self.checkout and key in self._of_worktree:
+
+            def give_way(old: Any) -> Any:
+                """The worktree's own file only loses what would override the change."""
+                if isinstance(old, list):
+                    return [item for item in old if item in (change(old) or [])]
+                return None
+
+            self._rewrite(self.checkout / PROJECT_SETTINGS, self.checkout, key, give_way)
+
+    def _rewrite(
+        self, path: Path, project: Path | None, key: str, change: Callable[[Any], Any]
+    ) -> None:
         import tomlkit
 
-        definition_of(key)
-        file = self.file(scope).resolve()
-        if scope == "project" and self.project and not file.is_relative_to(self.project):
+        file = path.resolve()
+        if project and not file.is_relative_to(project):
             raise Refused(
-                f"{self.file(scope)} is a link that leaves the project.",
-                "Replace the link with a file.",
+                f"{path} is a link that leaves the project.", "Replace the link with a file."
             )
         with files.locked(self.homes.data / "settings.lock"):
-            old = self._read(scope).get(key)
+            old = self._read(path).get(key)
             new = change(old)
             if new == old:
                 return
@@ -111,10 +142,10 @@ class Settings:
             else:
                 table[name or group] = new
             files.write_atomically(file, form.encode_or_widen(form.adapt(document.as_string())))
-            if scope == "project" and self.project and new is not None:
+            if project and new is not None:
                 # What the user sets needs no further approval; what came with a clone still does.
                 added = [item for item in _items(key, new) if item not in _items(key, old)]
-                Approvals(self.homes, self.project).add(added)
+                Approvals(self.homes, project).add(added)
 
     def approve(self, items: list[tuple[str, Any]]) -> None:
         if self.project:
@@ -123,10 +154,9 @@ class Settings:
 
     def is_approved(self, base: str) -> bool:
         """Whether the user made, attached or trusted a project's base, which a clone can't fake."""
-        return self.project is not None and ("active", base) in Approvals(self.homes, self.project)
+        return any(("active", base) in Approvals(self.homes, f) for f in self.project_folders)
 
-    def _read(self, scope: Scope) -> dict[str, Any]:
-        file = self.file(scope)
+    def _read(self, file: Path) -> dict[str, Any]:
         try:
             document = tomllib.loads(clean(decode(file.read_bytes())[0]))
         except (FileNotFoundError, NotADirectoryError):
@@ -143,6 +173,31 @@ class Settings:
             except (NotFound, InvalidInput) as error:
                 self.notes.append(f"Ignored in {file}: {error.message}")
         return values
+
+    def _worktrees_part(self, project: Path, checkout: Path) -> dict[str, Any]:
+        """What holds of a worktree's own file.
+
+        That is the bases that only its branch has, and what the user set while it was a project
+        of its own.
+        """
+        values, approvals = self._read(checkout / PROJECT_SETTINGS), Approvals(self.homes, checkout)
+
+        def holds(key: str, value: Any) -> bool:
+            if (key, value) in approvals:
+                return True
+            if key == "active":
+                return holds("bases.", values.get(f"bases.{value}", str(PROJECT_BASES / value)))
+            if not key.startswith("bases."):
+                return False
+            own = _folder(checkout, value)
+            is_own = own.is_relative_to(checkout) and os.path.isdir(own)
+            return is_own and not os.path.isdir(_folder(project, value))
+
+        kept: dict[str, Any] = {}
+        for key, value in values.items():
+            if items := [item for _, item in _items(key, value) if holds(key, item)]:
+                kept[key] = items if isinstance(value, list) else value
+        return kept
 
     def _trusted_part(self, project: Path, values: dict[str, Any]) -> dict[str, Any]:
         approvals = Approvals(self.homes, project)
@@ -200,6 +255,15 @@ def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 def _items(key: str, value: Any) -> list[tuple[str, Any]]:
     """The units that are trusted one by one."""
     return [(key, item) for item in value] if isinstance(value, list) else [(key, value)]
+
+
+def _first_folder(anchors: list[Path], place: str) -> Path:
+    """The first that exists. A link in a later anchor, a worktree, must not lead out of it."""
+    for anchor in anchors:
+        folder = _folder(anchor, place)
+        if (anchor == anchors[0] or folder.is_relative_to(anchor)) and os.path.isdir(folder):
+            return folder
+    return _folder(anchors[0], place)
 
 
 def _folder(anchor: Path, place: str) -> Path:

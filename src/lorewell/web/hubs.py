@@ -7,6 +7,7 @@ from pathlib import Path
 from lorewell.base import Base
 from lorewell.errors import StorageError
 from lorewell.peers.syncing import sync
+from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.wiki.writing import Request
 from lorewell.workspace.workspace import Workspace
@@ -56,6 +57,7 @@ def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
 
 
 def _make_hub(hub: Path) -> None:
-    made = subprocess.run(["git", "init", "-q", "--bare", str(hub)], capture_output=True, text=True)
+    command = ["git", "init", "-q", "--bare", str(hub)]
+    made = subprocess.run(command, capture_output=True, text=True, creationflags=without_window())
     if made.returncode:
         raise StorageError(f"{hub} can't be made ({made.stderr.strip()}).", "Check that folder.")

@@ -6,10 +6,11 @@ import shutil
 from pathlib import Path
 
 from lorewell.store import files
-from lorewell.store.homes import Homes, enclosing_repository
+from lorewell.store.homes import Homes
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST, native_layout
 from lorewell.store.ops import Intent
 from lorewell.store.store import Store
+from lorewell.store.worktrees import enclosing_repository
 from lorewell.wiki.wiki import Wiki
 
 STARTER_SCHEMA = """# Conventions

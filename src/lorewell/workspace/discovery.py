@@ -9,7 +9,7 @@ from lorewell.notes import jsonc
 from lorewell.notes.encoding import decode
 from lorewell.notes.names import nfc
 from lorewell.store.detecting import has_notes_besides, pi_config
-from lorewell.store.homes import KDREAM, MEMORY_BASE, can_be_project
+from lorewell.store.homes import KDREAM, MEMORY_BASE, can_be_project, in_main_checkout
 
 _THCLAWS_HOME = ".config/thclaws"
 # Every call looks through all the folders above it, and most have none of these.
@@ -25,6 +25,15 @@ class Discovered(NamedTuple):
 
 
 def in_project(start: Path) -> list[Discovered]:
+    """Those that the main checkout has, and any others in the caller's own worktree."""
+    found = _nearest(shared := in_main_checkout(start))
+    if shared == start:
+        return found
+    names = {(each.tool, each.name) for each in found}
+    return found + [each for each in _nearest(start) if (each.tool, each.name) not in names]
+
+
+def _nearest(start: Path) -> list[Discovered]:
     """Those of the nearest folder at or above `start` that has any."""
     for folder in (start, *start.parents):
         if not can_be_project(folder):

@@ -17,7 +17,7 @@ from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider
 from lorewell.models.model import NO_MODEL
 from lorewell.processes import detach
-from lorewell.store.homes import Homes, can_be_project, find_project
+from lorewell.store.homes import Homes, can_be_project, find_project, in_main_checkout
 from lorewell.store.runs import new_run
 from lorewell.store.settings import Settings
 from lorewell.workspace.locations import Location
@@ -85,12 +85,15 @@ class Jobs:
         if model != NO_MODEL:
             open_provider(model)  # a wrong name should fail before anything is done
         places = self._places(job, base)
+        here = settings.checkout or self._workspace.cwd
+        project = settings.project or in_main_checkout(here)
         run = Run(
             id=new_run(job),
             job=job,
             bases={place.path: place.name for place in places},
             options=options,
-            cwd=str(settings.project or self._workspace.cwd),
+            cwd=str(project),
+            worktree="" if here == project else str(here),
             started=clock.timestamp(),
             model=None if model == NO_MODEL else model,
             apply=apply,

@@ -64,6 +64,19 @@ def bases_folder(settings: Settings, scope: Scope) -> Path:
     return settings.homes.bases
 
 
+def is_linked(settings: Settings, place: Location) -> bool:
+    """Whether a base that is named by its folder is really somewhere else."""
+    folders = [project / PROJECT_BASES for project in settings.project_folders]
+    homes = folders if place.scope == "project" else [settings.homes.bases]
+    return all(place.root.parent != folder.resolve() for folder in homes)
+
+
+def path_in_project(settings: Settings, root: Path) -> str | None:
+    """A folder's path from the project's root, in whichever worktree, if it is inside."""
+    inside = filter(root.is_relative_to, reversed(settings.project_folders))
+    return next((root.relative_to(folder).as_posix() for folder in inside), None)
+
+
 def locate(settings: Settings, cwd: Path, name_or_path: str | os.PathLike[str]) -> Location:
     """A name wins over a folder of that name; `./name` means the folder."""
     known = known_bases(settings)
@@ -117,19 +130,24 @@ def check_name(name: str) -> None:
 
 
 def _folders_in(settings: Settings, scope: Scope) -> dict[str, Path]:
-    folder = bases_folder(settings, scope)
+    if scope == "user":
+        return _subfolders(settings.homes.bases)
+    # A link that came with a clone must not lead out of the project.
+    return {
+        name: root
+        for project in reversed(settings.project_folders)
+        for name, root in _subfolders(project / PROJECT_BASES).items()
+        if root.is_relative_to(project)
+    }
+
+
+def _subfolders(folder: Path) -> dict[str, Path]:
     try:
         names = os.listdir(folder)
     except OSError:
         return {}
     roots = {name: (folder / name).resolve() for name in names if not name.startswith(".")}
-    # A link that came with a clone must not lead out of the project.
-    fence = settings.project if scope == "project" else None
-    return {
-        name: root
-        for name, root in roots.items()
-        if root.is_dir() and (fence is None or root.is_relative_to(fence))
-    }
+    return {name: root for name, root in roots.items() if root.is_dir()}
 
 
 def with_distinct_names(given: Sequence[Location]) -> list[Location]:

@@ -212,17 +212,17 @@ class Workspace:
         locations.check_name(name)
         scope: Scope = "project" if project else "user"
         settings = self._settings_for(scope)
+        inside = locations.path_in_project(settings, root) if project else None
         if other := locations.namesake(settings, scope, name):
-            if other.root == root:
+            if other.root in (root, homes.in_main_checkout(root) if inside else root):
                 return other
             raise Conflict(
                 f"The name {other.name!r} already stands for {other.path}.",
                 "Register this folder under another name.",
                 code="exists",
             )
-        inside = project and settings.project and root.is_relative_to(settings.project)
-        place = root.relative_to(settings.project or "").as_posix() if inside else str(root)
-        self._change(settings, scope, f"bases.{name}", lambda _: place)
+        self._change(settings, scope, f"bases.{name}", lambda _: inside or str(root))
+        root = self.settings().registered(scope).get(name, root)  # maybe the main checkout's
         return Location(name, scope, str(root), registered=True)
 
     def use(self, base: NameOrPath, *, user: bool = False) -> Location:
@@ -231,9 +231,8 @@ class Workspace:
         has_project = homes.find_project(self.cwd) or homes.can_be_project(self.cwd)
         scope: Scope = "project" if has_project and not user else "user"
         if place.scope == "path":
-            project = self._settings_for(scope).project
-            inside = scope == "project" and project and place.root.is_relative_to(project)
-            place = self.register(place.root, project=bool(inside))
+            inside = locations.path_in_project(self._settings_for(scope), place.root)
+            place = self.register(place.root, project=scope == "project" and inside is not None)
         if self.locate(place.name).path != place.path:
             raise Conflict(
                 f"In this project, {place.name!r} means another base.",
@@ -275,10 +274,7 @@ class Workspace:
                     f"{root} is neither registered nor a base that Lorewell made.",
                     "There is nothing to drop; the folder is yours to keep or delete.",
                 )
-        elif (
-            not place.registered
-            and root.parent != locations.bases_folder(settings, place.scope).resolve()
-        ):
+        elif not place.registered and locations.is_linked(settings, place):
             raise Refused(f"{place.name!r} is a link to {root}.", "Remove the link yourself.")
         status = self.open(place).status() if root.is_dir() else None
         counts = (status.pages, status.sources) if status else (0, 0)
@@ -428,7 +424,7 @@ class Workspace:
     def _settings_for(self, scope: Scope) -> Settings:
         """Settings that can be written in this scope, starting a project here if there is none."""
         if scope == "project":
-            if (root := homes.project_around(self.cwd)) is None:
+            if (root := homes.shared_project(self.cwd)) is None:
                 raise Refused(
                     f"{self.cwd} can't be a project.",
                     "Go to the project's folder, or use user scope.",

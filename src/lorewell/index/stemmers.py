@@ -1,0 +1,23 @@
+"""Snowball's stemmers: compiled, or in pure Python where PyStemmer has no wheels."""
+
+from importlib import import_module
+from typing import Any
+
+try:
+    import Stemmer
+except ImportError:
+    Stemmer = None
+
+
+def new_stemmer(language: str) -> Any:
+    """An object with `stemWord`, for one thread at a time."""
+    if Stemmer:
+        return Stemmer.Stemmer(language, 0)
+    return import_module("snowballstemmer").stemmer(language)
+
+
+def stemmers_version() -> str:
+    """Stems may differ between versions, so an index notes which made it."""
+    if Stemmer:
+        return str(Stemmer.version())
+    return f"python {import_module('importlib.metadata').version('snowballstemmer')}"
