@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 from hosting import HELLO, ask
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
-from support import LOREWELL, WARM_PYTHON, run
+from support import LOREWELL, WARM_PYTHON, posix_only, run
 
 from lorewell.mcp import greetings
 from lorewell.mcp.kits import PROFILES
@@ -165,6 +166,16 @@ def test_unusual_openings_get_the_real_servers_answers(requests):
             (json.loads(server.stdout.readline()) for _ in real), key=lambda r: r["id"]
         )
     assert [each | {"id": 0} for each in replies] == [each | {"id": 0} for each in real]
+
+
+@posix_only
+def test_an_interrupt_ends_a_server_that_has_just_taken_over():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*LOREWELL, "mcp"], **pipes) as server:
+        ask(server, "initialize", HELLO)
+        assert "result" in ask(server, "resources/list")
+        server.send_signal(signal.SIGINT)
+        assert server.wait() == 130
 
 
 def test_streams_that_are_no_pipes_are_served_too():

@@ -74,7 +74,7 @@ class KeywordIndex:
                 return 0
             if is_new:
                 shutil.rmtree(self._place, ignore_errors=True)
-                self._place.mkdir()
+                self._place.mkdir(exist_ok=True)  # an open reader may have put its lock file back
             is_bulk = len(self._catalog.generations_since(self._committed)) >= _BULK
             with (self._disk or Shard(self._place)).batch(is_bulk=is_bulk) as batch:
                 reached, changed = self._committed, _BULK

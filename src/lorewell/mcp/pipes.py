@@ -39,8 +39,11 @@ class _Lines:
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         backlog, descriptor = self._greeter.backlog, self._greeter.input
-        while (data := await run_sync(backlog.get, abandon_on_cancel=True)) is not None:
-            yield data
+        try:
+            while (data := await run_sync(backlog.get, abandon_on_cancel=True)) is not None:
+                yield data
+        finally:
+            backlog.put(None)  # after an interrupt, a waiting thread would keep the process alive
         can_wait = _can_wait_for(descriptor)
         while True:
             if can_wait:
