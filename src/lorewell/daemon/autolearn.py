@@ -37,7 +37,7 @@ def enqueue(workspace: Workspace, session: str, transcript: str, *, is_lent: boo
         _log(workspace, f"skip ingest: session {session}: {places.root} is not a project")
         return
     name = hashlib.sha256((session if is_lent else transcript).encode(errors="replace")).hexdigest()
-    file = places.private / "queue" / f"{name[:16]}.json"
+    file = places.learning / "queue" / f"{name[:16]}.json"
     if is_lent:
         files.write_atomically(file.with_suffix(_COPY), Path(transcript).read_bytes(), mode=0o600)
         transcript = str(file.with_suffix(_COPY))
@@ -47,7 +47,9 @@ def enqueue(workspace: Workspace, session: str, transcript: str, *, is_lent: boo
 
 def queued(places: Places) -> list[Path]:
     found = []
-    for file in places.private.glob("queue/*.json"):
+    # A worktree has a queue of its own from any time when it was a project by itself.
+    folders = {places.learning, places.private}
+    for file in (file for folder in folders for file in folder.glob("queue/*.json")):
         with suppress(FileNotFoundError):  # another process has just taken it up
             found.append((file.stat().st_mtime_ns, file))
     return [file for _, file in sorted(found)]

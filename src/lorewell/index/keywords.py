@@ -11,13 +11,12 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-import Stemmer
-
 from lorewell.index.analysis import Analyzer
 from lorewell.index.catalog import Catalog
 from lorewell.index.documents import analyse
 from lorewell.index.languages import LATIN_LANGUAGES
 from lorewell.index.shard import LANGUAGES, Batch, DamagedIndex, Scored, Shard, Weights
+from lorewell.index.stemmers import stemmers_version
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.folder import stamp_of
@@ -36,7 +35,7 @@ class KeywordIndex:
         self.size = 0
         self._place = place
         self._catalog = catalog
-        origin = f"{catalog.get('id')} {Stemmer.version()} {extra_words}"
+        origin = f"{catalog.get('id')} {stemmers_version()} {extra_words}"
         self._origin = hashlib.sha256(origin.encode()).hexdigest()
         self._disk: Shard | None = None
         self._disk_stamp: int | None = None
@@ -75,7 +74,7 @@ class KeywordIndex:
                 return 0
             if is_new:
                 shutil.rmtree(self._place, ignore_errors=True)
-                self._place.mkdir()
+                self._place.mkdir(exist_ok=True)  # an open reader may have put its lock file back
             is_bulk = len(self._catalog.generations_since(self._committed)) >= _BULK
             with (self._disk or Shard(self._place)).batch(is_bulk=is_bulk) as batch:
                 reached, changed = self._committed, _BULK
