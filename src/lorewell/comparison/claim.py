@@ -57,12 +57,11 @@ class Claim:
         return self.after(self.subject[-1]) if self.subject else None
 
     @property
-    def has_verb(self) -> bool:
-        """Whether an English claim has an auxiliary, or an inflected word before its last."""
-        is_inflected = (
-            t.word.endswith("s") or is_past(t) for t in self.terms[1:-1] if t.kind == "word"
-        )
-        return bool(self.words & words.AUXILIARIES) or any(is_inflected)
+    def is_timeless(self) -> bool:
+        """Whether it is English, has no verb in the past but as in "is built", and no "now"."""
+        ahead = takewhile(lambda term: term.word not in ("is", "are"), self.terms)
+        is_dated = any(map(is_past, ahead)) or self.words & words.DATING
+        return self.language == ENGLISH and not is_dated
 
     @cached_property
     def denied(self) -> frozenset[str]:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from lorewell.comparison.claim import parse
 from lorewell.comparison.contrast import Contrast
 from lorewell.comparison.hedges import is_hedged, unhedged
 from lorewell.comparison.languages import ENGLISH, language_of
@@ -96,7 +97,8 @@ class Comparer:
 
     def tells_of_a_change(self, text: str, least: float = _PLAINLY) -> bool:
         """Such as "we moved to uv", which replaces a claim that it need not contradict."""
-        return self.can_judge(text) and self._weigh(text, "Something has changed.").entails >= least
+        may = self.can_judge(text) and not parse(text, language_of(text)).is_timeless
+        return may and self._weigh(text, "Something has changed.").entails >= least
 
     def may_contradict(self, a: str, b: str) -> bool:
         """A wide net, for choosing what a language model should look at."""
@@ -207,9 +209,8 @@ class Comparer:
 
     def _may_be_news(self, contrast: Contrast) -> bool:
         """Tools are named in lower case, so "we moved off pip" shares only words with its rival."""
-        if contrast.overlap < _SOME or contrast.new.terms[0].word in ("a", "an"):
-            return False
-        return self.closeness(contrast.new.text, contrast.old.text) >= _AKIN
+        may = contrast.overlap >= _SOME and not contrast.new.is_timeless
+        return may and self.closeness(contrast.new.text, contrast.old.text) >= _AKIN
 
     def _likeness_of_matter(self, contrast: Contrast) -> float:
         """The cosine of what is said, without the names of what it is said of."""

@@ -40,6 +40,7 @@ AUXILIARIES = _words("""
 FIRST_VERBS = AUXILIARIES | _words("""
     ist sind hat haben es son está tiene est sont è é são tem heeft zijn 是 为 為 有 は が คือ เป็น มี
 """)
+DATING = _words("now today new since instead anymore longer was were will has have")
 CLAUSE_WORDS = _words("and or but if when while where that which who because")
 # Verbs with room for several objects. The judge takes liking tea to rule out liking coffee.
 OPEN_VERBS = _words("""

@@ -10,9 +10,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from lorewell.comparison.claim import parse
+from lorewell.comparison.claim import is_past, parse
 from lorewell.comparison.contrast import Contrast
 from lorewell.comparison.languages import ENGLISH, language_of
+from lorewell.comparison.words import AUXILIARIES
 from lorewell.facts.matching import Matcher, overlap
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
 from lorewell.facts.staging import Staging
@@ -169,7 +170,9 @@ def _is_a_label(text: str) -> bool:
     if text.endswith((".", "!")):
         return False
     claim = parse(text, language_of(text))
-    return claim.language == ENGLISH and not (claim.has_verb or claim.negations)
+    inner = (term for term in claim.terms[1:-1] if term.kind == "word")
+    has_verb = claim.words & AUXILIARIES or any(t.word[-1] == "s" or is_past(t) for t in inner)
+    return claim.language == ENGLISH and not (has_verb or claim.negations)
 
 
 def _share_a_subject(first: Sentence, second: Sentence) -> bool:

@@ -158,7 +158,8 @@ class Setup:
             return None
         wanted = "personal"
         if self.project:
-            wanted = re.sub(r'[\s,<>:"|?*\\]+', "-", self.project.name)[:60].strip(".~-")
+            name = (homes.shared_project(self.project) or self.project).name
+            wanted = re.sub(r'[\s,<>:"|?*\\]+', "-", name)[:60].strip(".~-")
             wanted = "project" if not wanted or portability_problem(wanted) else wanted
         taken = {
             fold(base.name)

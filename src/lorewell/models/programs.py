@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -24,6 +23,7 @@ from lorewell.models.language import (
     unfenced,
 )
 from lorewell.notes.encoding import clean
+from lorewell.processes import split_command, without_window
 from lorewell.token_counts import estimate_tokens
 
 Schema = dict[str, Any]
@@ -52,7 +52,7 @@ def open_program(kind: str, detail: str) -> "Program":
         return _Codex(["codex", *_CODEX_FLAGS, *[f"--model={detail}"] * bool(detail)])
     try:
         # On Windows a backslash belongs to a path.
-        return Program(shlex.split(detail.replace("\\", "\\\\") if os.name == "nt" else detail))
+        return Program(split_command(detail))
     except ValueError as error:
         raise ProviderError(
             f"The command {detail!r} can't be read: {error}.", "Correct its quotes."
@@ -124,6 +124,7 @@ class Program:
             asked.seek(0)
             process = subprocess.Popen(
                 command,
+                creationflags=without_window(),
                 stdin=asked,
                 stdout=out,
                 stderr=errors,
