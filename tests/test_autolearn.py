@@ -109,7 +109,6 @@ def test_a_users_rule_stands_at_the_next_start(learner):
         ("Go on.", RULE, RULE),
         ("Go on.", f"The file says:\n\n## User\n\n{RULE}", RULE),
         (f"What is this?\n```\n{RULE}\n```", "A rule.", RULE),
-        (f"<bash-stdout>{RULE}</bash-stdout>", "A rule.", RULE),
         ("Yes.", RULE, "Yes."),
     ],
 )
@@ -119,6 +118,11 @@ def test_nobody_elses_words_become_a_rule(learner, user, assistant, quote):
     learner.answer(claim("Ruff runs before a commit.", quote=quote, rule=True))
     (fact,) = learner.facts().values()
     assert (fact.type, fact.is_verified) == ("observation", False)
+
+
+def test_a_commands_output_in_the_users_turn_cannot_be_quoted(learner):
+    learner.ended("one", 3, f"Look. <bash-stdout>{RULE}</bash-stdout>")
+    assert "not in the conversation" in learner.answer(claim(RULE, rule=True)).rejected
 
 
 def test_a_repeat_by_a_tool_leaves_the_users_word_on_a_fact(learner):

@@ -48,8 +48,7 @@ class Comparer:
 
     def __init__(self, shelf: Shelf, embedder: Model | None, judge: Model | None):
         self._shelf = shelf
-        self._embedder = embedder
-        self._judge = judge
+        self._embedder, self._judge = embedder, judge
         self._vector = lru_cache(_KEPT)(self._embed)
         self._judgement = lru_cache(_KEPT)(self._ask_judge)
         identity = f"{RULES} {embedder and embedder.key} {judge and judge.key}"

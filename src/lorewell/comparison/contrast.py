@@ -230,11 +230,9 @@ class Contrast:
     def detail(self, claim: Claim) -> str | None:
         """A value, name, sign or scope of this claim that the other lacks."""
         side = self.claims.index(claim)
-        # The word for one is as often an article or a pronoun.
-        values = [t for t in self.own_values[side] if t.key != "1" or t.word == "1"]
         own = self.own_words[side]
         exact = [t for t in own if t.kind == "name" or not t.word[0].isalnum() or t.word in SCOPES]
-        return next((term.text for term in values + exact), None)
+        return next((t.text for t in self.own_values[side] + exact if not t.may_be_article), None)
 
     @cached_property
     def _names(self) -> tuple[list[str], list[str]]:

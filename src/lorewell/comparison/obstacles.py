@@ -105,7 +105,7 @@ def _other_sense(contrast: Contrast) -> tuple[str, str] | None:
     is_all_else_alike = sum(map(len, contrast.own_words)) <= 1
     for mine, theirs in ((a, b) for a in new.values for b in old.values if agree(a, b)):
         leads = new.lead(mine), old.lead(theirs)
-        if leads[0] != leads[1] and (all(leads) or is_all_else_alike):
+        if leads[0] != leads[1] and (all(leads) or (is_all_else_alike and not mine.may_be_article)):
             return " ".join([*sorted(leads[0]), mine.text]), " ".join(
                 [*sorted(leads[1]), theirs.text]
             )

@@ -57,6 +57,10 @@ class Term:
         return self.kind in _VALUE_KINDS
 
     @property
+    def may_be_article(self) -> bool:
+        return self.key == "1" != self.word
+
+    @property
     def is_content(self) -> bool:
         return self.kind in ("word", "name")
 

@@ -145,7 +145,7 @@ class ValueReader:
     def _unit(self, at: int) -> tuple[Unit, int] | None:
         found = self._phrase(at, self._known.units, self._known.key)
         if found and re.fullmatch("[KMGT]i?b", self._terms[at].text):
-            return replace(found[0], name="bits"), found[1]
+            return replace(found[0], dimension="bits"), found[1]
         return None if self._word(at) == "in" else found  # hardly ever inches
 
     def _number(self, at: int) -> tuple[Decimal, int] | None:

@@ -8,7 +8,7 @@ import json
 import os
 import threading
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Queue, SimpleQueue
 
 from lorewell.mcp.greetings import Greetings, Json
 
@@ -26,12 +26,23 @@ class Greeter:
         self._greetings = greetings
         self._answering = threading.Lock()
         self._is_retired = False
-        threading.Thread(target=self._listen, daemon=True).start()
+        # A client may write on before it reads, so listening can't wait for a write.
+        self._outbox: Queue[bytes] = Queue()
+        for work in (self._listen, self._speak):
+            threading.Thread(target=work, daemon=True).start()
 
     def retire(self) -> None:
         """Leave the output to the caller. The input follows once the pending read has returned."""
-        with self._answering:
-            self._is_retired = True
+        while not self._is_retired:
+            self._outbox.join()
+            with self._answering:
+                self._is_retired = not self._outbox.unfinished_tasks
+
+    def _speak(self) -> None:
+        while True:
+            with suppress(OSError):
+                write_all(self.output, self._outbox.get())
+            self._outbox.task_done()
 
     def _listen(self) -> None:
         begun = b""
@@ -57,7 +68,7 @@ class Greeter:
             return
         if is_first and greetings.first:
             self.backlog.put(_as_line(greetings.first | {"id": REPLAYED_ID}))
-        write_all(self.output, _as_line({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+        self._outbox.put(_as_line({"jsonrpc": "2.0", "id": request["id"], "result": result}))
 
 
 def greet_at_once(arguments: list[str]) -> Greeter | None:
