@@ -1,5 +1,6 @@
 import random
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from support import file_of, put, refused, snapshot, text_of
@@ -281,3 +282,14 @@ def test_undo_on_a_page_of_repeated_lines(vault):
     vault.append("p", "later")
     vault.undo(op)
     assert text_of(vault, "p") == "- ok\n- fail\n" * 5000 + "later\n"
+
+
+@pytest.mark.parametrize(("name", "left"), [("HEAD", "Two."), ("HEAD~1", "Three.")])
+def test_head_is_the_op_that_history_shows_and_not_unrecorded_edits(either, name, left):
+    for text in ("One.", "Two.", "Three."):
+        either.append("a", text)
+    mine = Path(either.read("a").path).with_name("mine.md")
+    mine.write_text("An hour of writing.\n")
+    either.undo(name)
+    assert mine.read_text() == "An hour of writing.\n"
+    assert either.read("a").body.split()[-2:] == ["One.", left]

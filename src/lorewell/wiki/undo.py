@@ -27,6 +27,7 @@ class Undone:
 
 def undo(wikis: Sequence[Wiki], name: str, run: str | None, reason: str | None) -> Undone:
     """Revert `name` in all of these bases or in none. The first is the one that was asked."""
+    name = _as_shown(wikis[0], name)
     with ExitStack() as stack:
         reversals = []
         # One order of locking everywhere, so that two undos can't wait for each other.
@@ -49,6 +50,16 @@ def undo(wikis: Sequence[Wiki], name: str, run: str | None, reason: str | None) 
         ops = [(reversal.wiki.name, reversal.commit(run, reason)) for reversal in reversals]
     undone = [commit.op for reversal in reversals for commit in reversal.pending]
     return Undone(ops[0][1], undone, changed, run, dict(ops))
+
+
+def _as_shown(wiki: Wiki, name: str) -> str:
+    """The op that `history` has at `HEAD~N`. Locking would first put outside edits on top of it."""
+    if not (name.startswith("HEAD") and wiki.store.state.is_dir()):
+        return name
+    commit = wiki.store.history.find_op(name)
+    if commit is None and name.partition("~")[0] == "HEAD":
+        raise op_not_found(name)
+    return commit.op if commit else name
 
 
 def _check_pending(reversals: list["_Reversal"], name: str) -> None:
