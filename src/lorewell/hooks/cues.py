@@ -65,6 +65,11 @@ def is_editing(event: Event) -> bool:
     return bool(_EDITING_TOOL.search(str(event.get("tool_name") or "edit")) or _patched(event))
 
 
+def may_search_for_its_file(event: Event) -> bool:
+    """Gemini CLI's `replace` takes the end of a path, if there is no such file."""
+    return event.get("tool_name") == "replace" and bool(_arguments(event).get("old_string"))
+
+
 def file_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
     """For a file tool, or for a command that prints or edits files."""
     given = _arguments(event)

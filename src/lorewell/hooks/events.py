@@ -12,7 +12,7 @@ from lorewell.daemon.places import Places
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.hooks import cues
 from lorewell.hooks.dialects import Event, Message, understand
-from lorewell.hooks.guard import why_protected
+from lorewell.hooks.guard import files_meant, why_protected
 from lorewell.hooks.record import Moment, Record, described
 from lorewell.recall.cue import Cue
 from lorewell.serialize import to_json
@@ -139,9 +139,11 @@ class _Responder:
 
     def before_a_tool(self) -> dict[str, str] | None:
         files = cues.files_of(self._event)
-        for file in files if cues.is_editing(self._event) else []:
-            if why := why_protected(self._workspace, (self._workspace.cwd / file).resolve()):
-                return {"permissionDecision": "deny", "permissionDecisionReason": why}
+        may_search = cues.may_search_for_its_file(self._event)
+        for name in files if cues.is_editing(self._event) else []:
+            for file in files_meant(self._workspace, name, may_search=may_search):
+                if why := why_protected(self._workspace, file):
+                    return {"permissionDecision": "deny", "permissionDecisionReason": why}
         return _wrapped(self._on_files()) if files and self._takes_context else None
 
     def after_a_tool(self) -> dict[str, str] | None:
