@@ -3,7 +3,8 @@
     unshare --net python host_api.py LOG SCRIPT COMMAND...
 
 SCRIPT is a JSON list of the model's turns, each `{"tool": ..., "args": ...}` or, for Codex,
-`{"code": ...}`. LOG gets the body of each request that offered tools, a line each.
+`{"code": ...}`. A turn's `tokens` is how full it says the context is. LOG gets the body of each
+request that offered tools, a line each.
 """
 
 import fcntl
@@ -21,7 +22,7 @@ SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 def anthropic(turn, number):
     message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "m"}
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {"input_tokens": turn.get("tokens", 1), "output_tokens": 1}
     blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": turn["text"]})]
     if "tool" in turn:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": turn["tool"], "input": {}}
@@ -45,7 +46,9 @@ def responses(turn, number):
         items.append(call | {"namespace": "functions", "input": turn["code"]})
     yield {"type": "response.created", "response": {"id": f"r{number}"}}
     yield from ({"type": "response.output_item.done", "item": item} for item in items)
-    yield {"type": "response.completed", "response": {"id": f"r{number}"}}
+    tokens = turn.get("tokens", 1)
+    usage = {"input_tokens": tokens, "output_tokens": 0, "total_tokens": tokens}
+    yield {"type": "response.completed", "response": {"id": f"r{number}", "usage": usage}}
 
 
 def gemini(turn, number):
@@ -64,7 +67,8 @@ def chat(turn, number):
         ]
     last = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if "tool" in turn else "stop"}
     choices = ({"index": 0, "delta": delta}, last)
-    return [{"id": f"r{number}", "model": "m", "choices": [choice]} for choice in choices]
+    usage = {"prompt_tokens": turn.get("tokens", 1), "completion_tokens": 1}
+    return [{"id": f"r{number}", "model": "m", "choices": [c], "usage": usage} for c in choices]
 
 
 FORMATS = {

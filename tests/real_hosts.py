@@ -148,6 +148,11 @@ wire_api = "responses"
             "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
         )
 
+    def change_loosely(self, file):
+        patch = f"*** Begin Patch\n*** Update File: {file.name}\n@@\n+x\n*** End Patch"
+        call = {"cmd": f"apply_patch <<'E'\n{patch}\nE", "workdir": str(file.parent.absolute())}
+        return self._code("exec_command", call)
+
     def _code(self, tool, argument):
         return {"code": f"text(await tools.{tool}({json.dumps(argument)}))"}
 
@@ -179,6 +184,10 @@ class Gemini(RealHost):
     def create(self, path):
         return {"tool": "write_file", "args": {"file_path": path, "content": "x"}}
 
+    def change_loosely(self, file):
+        change = {"instruction": "Reword.", "old_string": "of a meeting", "new_string": "x"}
+        return {"tool": "replace", "args": {"file_path": f"sources/{file.name}"} | change}
+
 
 class OpenCode(RealHost):
     name, prefix = "opencode", "lorewell_"
@@ -190,7 +199,8 @@ class OpenCode(RealHost):
 
     def prepare(self):
         options = {"baseURL": f"{URL}/v1", "apiKey": "dummy"}
-        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+        models = {"m": {"limit": {"context": 200_000, "output": 8000}}}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": models}
         settings = {"share": "disabled", "model": "mock/m", "enabled_providers": ["mock"]}
         settings |= {"provider": {"mock": provider}, "permission": {"lorewell_*": "ask"}}
         save("~/.config/opencode/opencode.json", settings)
@@ -214,6 +224,7 @@ class Pi(RealHost):
         save(
             "~/.pi/agent/models.json", {"providers": {"mock": provider | {"models": [{"id": "m"}]}}}
         )
+        save("~/.pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
 
     def trust(self):
         save("~/.pi/agent/trust.json", {os.getcwd(): True})
@@ -223,3 +234,6 @@ class Pi(RealHost):
 
     def create(self, path):
         return {"tool": "write", "args": {"path": path, "content": "x"}}
+
+    def change_loosely(self, file):
+        return self.create(f"@{file}")

@@ -88,6 +88,34 @@ def test_a_users_setup_needs_no_project_and_can_allow_every_tool(kind, tmp_path)
         assert RULE in first and not Path(base.path, "pages", "draft.md").exists()
 
 
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, OpenCode, Pi])
+def test_the_rules_come_back_after_compaction(kind, tmp_path):
+    git(".", "init")
+    host = kind(tmp_path)
+    host.shell("lorewell", "setup", host.name)
+    host.trust()
+    fill(host)
+    read = host.read("tariffs.py")
+    turns = [read | {"text": "An early remark."}, read, read | {"tokens": 990_000}]
+    requests = host.talk("Look around.", *turns)
+    assert "An early remark." in requests[1] and "An early remark." not in requests[-1]
+    assert requests[-1].count(RULE) == 1
+
+
+@pytest.mark.parametrize("kind", [Codex, Gemini, Pi])
+def test_the_guard_holds_when_a_source_is_named_loosely(kind, tmp_path):
+    git(".", "init")
+    host = kind(tmp_path)
+    host.shell("lorewell", "setup", host.name)
+    host.trust()
+    with lorewell.open("work") as base:
+        base.ingest(text="The minutes of a meeting.", alias="minutes")
+    before = Path(SOURCE).read_bytes()
+    _, guarded = host.talk("Tidy up.", host.change_loosely(Path(SOURCE)))
+    assert Path(SOURCE).read_bytes() == before
+    assert "Sources are never edited" in guarded
+
+
 def test_a_committed_setup_works_for_a_teammate_and_in_a_worktree(tmp_path, monkeypatch):
     git(".", "init")
     mine = ClaudeCode(tmp_path)
