@@ -63,12 +63,22 @@ def test_cursor_is_answered_in_its_own_terms_from_its_own_folder(work):
             {"command": f"cd .lorewell && apply_patch <<E\n*** Update File: {SOURCE[10:]}\nE"},
             True,
         ),
+        ("write", {"path": f"@{SOURCE}"}, True),
+        ("write_file", {"file_path": f"@/{SOURCE}"}, True),
+        ("write", {"path": "~/../work/" + SOURCE}, True),
+        ("write", {"path": "file://PROJECT/" + SOURCE}, True),
+        ("write_file", {"file_path": SOURCE.replace("/min", "%2Fmin")}, True),
+        ("replace", {"file_path": "sources/minutes.md", "old_string": "The"}, True),
+        ("replace", {"file_path": "minutes.md", "old_string": "The"}, True),
+        ("replace", {"file_path": "minutes.md", "old_string": ""}, False),
+        ("write_file", {"file_path": "sources/minutes.md"}, False),
         ("read_file", {"filePath": SOURCE}, False),
         ("grep_search", {"path": SOURCE}, False),
     ],
 )
 def test_the_guard_knows_each_way_of_naming_a_file(work, tool, arguments, is_denied):
     event = {"hook_event_name": "PreToolUse", "timestamp": "2026-01-05T10:00:00Z"}
+    arguments = json.loads(json.dumps(arguments).replace("file://PROJECT", work.as_uri()))
     reply = hook(event | {"tool_name": tool, "tool_input": arguments})
     assert ("deny" in json.dumps(reply)) == is_denied
 
@@ -113,6 +123,40 @@ def test_the_users_own_approvals_stay():
     assert sorted(allowed("claude-code")) == sorted(USUAL)
     setup().remove(), setup("opencode").remove()
     assert host_files() == before
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "settings", "left"),
+    [
+        ("opencode", "opencode.json", {"permission": {"lorewell_*": "deny"}}, []),
+        ("opencode", "opencode.json", {"tools": {"lorewell_l*": False}}, [*USUAL[:4], "append"]),
+        ("opencode", "opencode.json", {"permission": {"lorewell_append": "ask"}}, USUAL[:5]),
+        ("opencode", "~/.config/opencode/opencode.json", {"permission": "deny"}, []),
+        ("opencode", "opencode.json", {"permission": "ask"}, []),
+        ("claude-code", "~/.claude/settings.json", {"permissions": {"ask": ["mcp__lorewell"]}}, []),
+        (
+            "claude-code",
+            ".claude/settings.local.json",
+            {"permissions": {"deny": ["mcp__lorewell__append"]}},
+            USUAL[:5],
+        ),
+    ],
+)
+def test_what_the_user_denied_is_neither_allowed_nor_said_to_be(host, file, settings, left):
+    save(file, settings)
+    before = host_files()
+    done = run_json("setup", host)
+    assert done["allowed"] == left and "still decide on" in done["notes"][0]
+    written = "".join(change["diff"] for change in done["files"])
+    assert written.count('": "allow"' if host == "opencode" else '"mcp__lorewell__') == len(left)
+    setup(host).remove()
+    assert host_files() == before
+
+
+def test_setup_says_which_of_the_users_approvals_gemini_will_not_see():
+    save("~/.gemini/settings.json", {"tools": {"allowed": ["run_shell_command(git)"]}})
+    assert "will ask about run_shell_command(git)" in setup("gemini").add().notes[0]
+    assert setup("gemini", user=True).add().notes == []
 
 
 def test_every_tool_is_one_that_can_be_allowed():

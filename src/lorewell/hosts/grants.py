@@ -3,7 +3,6 @@
 Each function takes the host's own folder and the project, and says what is left to do.
 """
 
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,11 @@ from typing import Any
 from lorewell.hosts.hook_entries import hooks_in
 from lorewell.hosts.hook_tables import CODEX
 from lorewell.hosts.layouts import moved
-from lorewell.notes import jsonc
-from lorewell.notes.encoding import decode
+from lorewell.hosts.parts import settings_in
 
 
 def for_claude_code(user: Path, project: Path | None) -> list[str]:
-    projects = _load(moved("CLAUDE_CONFIG_DIR") / ".claude.json", "projects")
+    projects = settings_in(moved("CLAUDE_CONFIG_DIR") / ".claude.json", "projects")
     trust = {folder: _get(entry, "hasTrustDialogAccepted") for folder, entry in projects.items()}
     if not project or _nearest({f: True for f, is_trusted in trust.items() if is_trusted}, project):
         return []
@@ -25,11 +23,11 @@ def for_claude_code(user: Path, project: Path | None) -> list[str]:
 
 def for_codex(user: Path, project: Path | None) -> list[str]:
     steps = []
-    trust = _nearest(_load(user / "config.toml", "projects"), project) if project else None
+    trust = _nearest(settings_in(user / "config.toml", "projects"), project) if project else None
     if project and _get(trust, "trust_level") != "trusted":
         steps.append("Trust this folder: start `codex` here, and say yes.")
     file = (project / ".codex" if project else user) / "hooks.json"
-    state, document = _load(user / "config.toml", "hooks", "state"), _load(file)
+    state, document = settings_in(user / "config.toml", "hooks", "state"), settings_in(file)
     # A key is the file, the event in snake case, and the hook's place.
     trusted = {
         key.replace("_", "").lower() for key, entry in state.items() if _get(entry, "trusted_hash")
@@ -43,9 +41,9 @@ def for_codex(user: Path, project: Path | None) -> list[str]:
 
 
 def for_gemini(user: Path, project: Path | None) -> list[str]:
-    if _get(_load(user / "settings.json", "security", "folderTrust"), "enabled") is False:
+    if _get(settings_in(user / "settings.json", "security", "folderTrust"), "enabled") is False:
         return []
-    levels = _load(user / "trustedFolders.json")
+    levels = settings_in(user / "trustedFolders.json")
     levels = {str(Path(f).parent) if v == "TRUST_PARENT" else f: v for f, v in levels.items()}
     if not project or _nearest(levels, project) in ("TRUST_FOLDER", "TRUST_PARENT"):
         return []
@@ -53,9 +51,9 @@ def for_gemini(user: Path, project: Path | None) -> list[str]:
 
 
 def for_pi(user: Path, project: Path | None) -> list[str]:
-    decision = _nearest(_load(user / "trust.json"), project) if project else True
+    decision = _nearest(settings_in(user / "trust.json"), project) if project else True
     if decision is None:
-        decision = _load(user / "settings.json").get("defaultProjectTrust") == "always"
+        decision = settings_in(user / "settings.json").get("defaultProjectTrust") == "always"
     return [] if decision else ["Trust this folder: start `pi` here, and say yes or type /trust."]
 
 
@@ -66,14 +64,3 @@ def _nearest(by_folder: dict[str, Any], project: Path) -> Any:
 
 def _get(table: Any, key: str) -> Any:
     return table.get(key) if isinstance(table, dict) else None
-
-
-def _load(file: Path, *keys: str) -> dict[str, Any]:
-    """A file that can't be read grants nothing."""
-    table: Any = None
-    with suppress(OSError, ValueError):
-        text = decode(file.read_bytes())[0]
-        table = tomllib.loads(text) if file.suffix == ".toml" else jsonc.load(text)
-    for key in keys:
-        table = _get(table, key)
-    return table if isinstance(table, dict) else {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lorewell.hosts import hook_tables
+from lorewell.hosts import denials, hook_tables
 from lorewell.hosts.entries import NAME, ListedServer, Server
 from lorewell.hosts.hook_entries import Hooks
 from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
@@ -42,6 +42,7 @@ class Target:
 def claude_code(target: Target) -> list[Part]:
     folder, project, launcher = target.folder(".claude"), target.project, target.launcher
     servers = project / ".mcp.json" if project else moved("CLAUDE_CONFIG_DIR") / ".claude.json"
+    rules = [target.user / "settings.json", *(folder / f"settings{n}.json" for n in ("", ".local"))]
     return [
         # Or its tools are kept out of the request until the model searches for them.
         Server(servers, launcher, options={"type": "stdio", "alwaysLoad": True}),
@@ -50,6 +51,7 @@ def claude_code(target: Target) -> list[Part]:
             folder / "settings.json",
             target,
             lambda tool: Value(("permissions", "allow"), f"mcp__{NAME}__{tool}", is_item=True),
+            lambda tool: denials.in_claude_code(f"mcp__{NAME}__{tool}", rules),
         ),
         skill(folder),
         *slash_commands(folder, launcher),
@@ -126,9 +128,16 @@ def opencode(target: Target) -> list[Part]:
     folder, settings = target.folder(".opencode"), (target.project or target.user) / "opencode.json"
     if settings.with_suffix(".jsonc").exists():
         settings = settings.with_suffix(".jsonc")
+    places = (target.user, settings.parent)
+    rules = [place / f"opencode.{suffix}" for place in places for suffix in ("json", "jsonc")]
     return [
         ListedServer(settings, target.launcher, "mcp", {"type": "local"}),
-        _approvals(settings, target, lambda tool: Value(("permission", f"{NAME}_{tool}"), "allow")),
+        _approvals(
+            settings,
+            target,
+            lambda tool: Value(("permission", f"{NAME}_{tool}"), "allow"),
+            lambda tool: denials.in_opencode(f"{NAME}_{tool}", rules),
+        ),
         _plugin(folder / "plugins", "opencode.js", target.launcher),
         skill(folder),
     ]
@@ -164,9 +173,14 @@ def moved(variable: str, default: str = "") -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
 
 
-def _approvals(path: Path, target: Target, allowing: Callable[[str], Value]) -> Values:
-    wanted = ALLOWED[target.approvals]
-    values = [replace(allowing(tool), is_wanted=tool in wanted) for tool in ALLOWED["all"]]
+def _approvals(
+    path: Path,
+    target: Target,
+    allowing: Callable[[str], Value],
+    is_denied: Callable[[str], bool] = lambda tool: False,
+) -> Values:
+    wanted = [tool for tool in ALLOWED[target.approvals] if not is_denied(tool)]
+    values = [replace(allowing(t), is_wanted=t in wanted, tool=t) for t in ALLOWED["all"]]
     return Values(path, "approvals", values)
 
 

@@ -2,13 +2,15 @@
 
 import hashlib
 import re
+import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from lorewell.notes import jsonc
-from lorewell.notes.encoding import clean, ends_line, unix_lines
+from lorewell.notes.encoding import clean, decode, ends_line, unix_lines
 
 
 @dataclass
@@ -141,6 +143,17 @@ def syntax_of(path: Path) -> Any:
     from lorewell.hosts import toml
 
     return toml
+
+
+def settings_in(file: Path, *keys: str) -> dict[str, Any]:
+    """A table in a file that is only consulted. It is empty if the file can't be read."""
+    table: Any = None
+    with suppress(OSError, ValueError, RecursionError):
+        text = decode(file.read_bytes())[0]
+        table = tomllib.loads(text) if file.suffix == ".toml" else jsonc.load(text)
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
 
 
 def member(document: dict[str, Any], key: str, kind: type) -> Any:

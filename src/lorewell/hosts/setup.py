@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.errors import LorewellError, Refused, storage_errors
-from lorewell.hosts import edits
+from lorewell.hosts import denials, edits
 from lorewell.hosts.entries import Server
 from lorewell.hosts.known import HOSTS, Host
 from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
 from lorewell.hosts.layouts import Target
 from lorewell.hosts.parts import Part, Together
-from lorewell.hosts.values import ALLOWED, Approvals
+from lorewell.hosts.values import ALLOWED, Approvals, Values
 from lorewell.notes.encoding import decode
 from lorewell.notes.names import fold, portability_problem
 from lorewell.store import files, homes
@@ -127,8 +127,12 @@ class Setup:
 
     def allowed_tools(self) -> list[str]:
         """The tools that the host is told to run without asking."""
-        can_be_told = any(part.what == "approvals" for part in self.parts)
-        return list(ALLOWED[self.approvals]) if can_be_told else []
+        if not (part := self._approving):
+            return []
+        file = next(file for file in self._files if file.path == part.path)
+        with storage_errors():
+            text = decode(edits.plan_adding(file, self.receipt(file)).after or b"")[0]
+        return [value.tool for value in part.held_in(text)]
 
     def missing_grants(self) -> list[str]:
         return self.host.missing_grants(self.host.folder(), self.project)
@@ -145,6 +149,12 @@ class Setup:
             return server.entry(text) is not None
         except (OSError, LorewellError, ValueError, RecursionError):
             return bool(re.search(r'[".]lorewell["\]]', text))
+
+    @property
+    def _approving(self) -> Values | None:
+        return next(
+            (p for p in self.parts if isinstance(p, Values) and p.what == "approvals"), None
+        )
 
     def _is_portable(self) -> bool:
         return bool(self._choices.get("portable", self.project and self.installation.is_on_path()))
@@ -170,7 +180,7 @@ class Setup:
         return next(name for name in names if fold(name) not in taken)
 
     def _remarks(self) -> list[str]:
-        notes = []
+        notes = self._remarks_on_approvals()
         if self.launcher != self.installation:
             if self.installation.home:
                 notes.append(f"Start {self.host.title} with {HOME_VARIABLE} set, as it is here.")
@@ -186,6 +196,21 @@ class Setup:
             target = Path(os.path.realpath(part.path))
             if self.project and not target.is_relative_to(self.project):
                 notes.append(f"{part.path} leads out of the project, to {target}.")
+        return notes
+
+    def _remarks_on_approvals(self) -> list[str]:
+        if not (part := self._approving):
+            return []
+        notes, allowed = [], self.allowed_tools()
+        if others := [tool for tool in ALLOWED[self.approvals] if tool not in allowed]:
+            notes.append(f"Your own settings still decide on: {', '.join(others)}.")
+        if self.host.name == "gemini" and self.project and allowed:
+            user = self.host.folder() / "settings.json"
+            if hidden := denials.hidden_from_gemini(user, part.path):
+                notes.append(
+                    f"Here, tools.allowed in {part.path} replaces your own list, so Gemini CLI "
+                    f"will ask about {', '.join(hidden)}. Copy those there, or use --user."
+                )
         return notes
 
     def _read_receipts(self) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class Value:
     value: Any
     is_item: bool = False
     is_wanted: bool = True
+    tool: str = ""  # the one that it allows, if it is an approval
 
     @property
     def name(self) -> str:
@@ -55,6 +56,11 @@ class Values:
     def remove(self, draft: Draft) -> None:
         added = draft.memo.get("added", [each.name for each in self.values])
         self._take_out(draft, [each for each in self.values if each.name in added])
+
+    def held_in(self, text: str) -> list[Value]:
+        """Those that are wanted, and that the user has not set otherwise."""
+        document = syntax_of(self.path).load(text)
+        return [each for each in self.values if each.is_wanted and _holds(document, each)]
 
     def _put(self, draft: Draft, each: Value) -> bool:
         document = self._load(draft)
@@ -89,6 +95,15 @@ class Values:
 
     def _load(self, draft: Draft) -> dict[str, Any]:
         return dict(syntax_of(self.path).load(draft.text))
+
+
+def _holds(document: Any, each: Value) -> bool:
+    found = _at(document, each.address)
+    if each.is_item:
+        return isinstance(found, list) and each.value in found
+    if isinstance(found, dict) and isinstance(each.value, dict):
+        return each.value.items() <= found.items()
+    return bool(found == each.value)
 
 
 def _above(each: Value) -> list[Address]:
