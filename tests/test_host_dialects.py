@@ -153,6 +153,25 @@ def test_what_the_user_denied_is_neither_allowed_nor_said_to_be(host, file, sett
     assert host_files() == before
 
 
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("cursor", ".cursor/hooks.json", '{"version":1,"hooks":{"preToolUse":[{"command":"a"}]}}'),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            '{"permissions":{"allow":["mcp__lorewell__read","x"]}}',
+        ),
+        ("opencode", "opencode.json", '{"permission":{"*":"ask","lorewell_read":"allow"}}'),
+        ("codex", ".codex/config.toml", 'mcp_optional_startup_grace_ms = 10000\nmodel = "x"\n'),
+    ],
+)
+def test_removal_keeps_a_setting_of_the_users_that_is_like_ours(host, file, text):
+    save(file, text)
+    setup(host).add(), setup(host).add(), setup(host).remove()
+    assert Path(file).read_text() == text
+
+
 def test_setup_says_which_of_the_users_approvals_gemini_will_not_see():
     save("~/.gemini/settings.json", {"tools": {"allowed": ["run_shell_command(git)"]}})
     assert "will ask about run_shell_command(git)" in setup("gemini").add().notes[0]

@@ -43,7 +43,8 @@ def plan_adding(part: Part, receipt: Receipt) -> Edit:
         text = draft.text
         part.add(draft)
         after = before if draft.text == text else form.encode_or_widen(draft.text)
-        original = _without(part, before, receipt)[0]
+        # Even an empty receipt says that the settings which are there are the user's.
+        original = _without(part, before, receipt or {"memo": {}})[0]
         bare = _without(part, after, {"memo": draft.memo, "existed": True})[0] or b""
     receipt = {"memo": draft.memo, "existed": original is not None}
     if original is not None and original != bare:
@@ -144,7 +145,8 @@ def _without(part: Part, data: bytes | None, receipt: Receipt) -> tuple[bytes | 
 
 def _draft(data: bytes | None, receipt: Receipt) -> tuple[Draft, Form]:
     text, form = decode(data or b"")
-    return Draft(text, form.newline, deepcopy(receipt.get("memo", {}))), form
+    memo = deepcopy(receipt.get("memo", {}))
+    return Draft(text, form.newline, memo, has_receipt=bool(receipt)), form
 
 
 def _difference(old: bytes, new: bytes) -> tuple[int, int, str]:

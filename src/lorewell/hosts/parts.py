@@ -24,6 +24,7 @@ class Draft:
     newline: str
     memo: dict[str, Any] = field(default_factory=dict)
     kept: str | None = None  # why something was left as it is
+    has_receipt: bool = False  # an earlier release's may have no memo for this part
 
 
 class Part(Protocol):
@@ -64,7 +65,7 @@ class Together:
 
     def _step(self, draft: Draft, part: Part, step: Callable[[Draft], None]) -> None:
         memo = draft.memo if part is self.parts[0] else draft.memo.setdefault(part.what, {})
-        step(own := Draft(draft.text, draft.newline, memo))
+        step(own := Draft(draft.text, draft.newline, memo, has_receipt=draft.has_receipt))
         draft.text, draft.kept = own.text, draft.kept or own.kept
 
 

@@ -54,7 +54,8 @@ class Values:
         self._take_out(draft, [v for v in self.values if not v.is_wanted and v.name in added])
 
     def remove(self, draft: Draft) -> None:
-        added = draft.memo.get("added", [each.name for each in self.values])
+        guessed = [] if draft.has_receipt else [each.name for each in self.values]
+        added = draft.memo.get("added", guessed)
         self._take_out(draft, [each for each in self.values if each.name in added])
 
     def held_in(self, text: str) -> list[Value]:
