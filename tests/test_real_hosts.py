@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from real_hosts import ClaudeCode, Codex, Gemini, OpenCode, Pi
+from real_hosts import ClaudeCode, Codex, Gemini, OpenCode, Pi, save
 from support import git
 
 import lorewell
@@ -114,6 +114,15 @@ def test_the_guard_holds_when_a_source_is_named_loosely(kind, tmp_path):
     _, guarded = host.talk("Tidy up.", host.change_loosely(Path(SOURCE)))
     assert Path(SOURCE).read_bytes() == before
     assert "Sources are never edited" in guarded
+
+
+def test_opencode_offers_no_tool_that_the_user_denied(tmp_path):
+    git(".", "init")
+    host = OpenCode(tmp_path)
+    save("opencode.json", {"permission": {"lorewell_l*": "deny"}})
+    host.shell("lorewell", "setup", host.name)
+    (first,) = host.talk("Hello.")
+    assert '"lorewell_search"' in first and '"lorewell_learn"' not in first
 
 
 def test_a_committed_setup_works_for_a_teammate_and_in_a_worktree(tmp_path, monkeypatch):
