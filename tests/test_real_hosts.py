@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from real_hosts import ClaudeCode, Codex, Gemini, OpenCode, Pi
+from real_hosts import ClaudeCode, Codex, Gemini, OpenCode, Pi, save
 from support import git
 
 import lorewell
@@ -86,6 +86,43 @@ def test_a_users_setup_needs_no_project_and_can_allow_every_tool(kind, tmp_path)
         base.write("draft", "Not worth keeping.")
         first, *_ = host.talk("Tidy up.", host.mcp("delete", base="personal", id="draft"))
         assert RULE in first and not Path(base.path, "pages", "draft.md").exists()
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, OpenCode, Pi])
+def test_the_rules_come_back_after_compaction(kind, tmp_path):
+    git(".", "init")
+    host = kind(tmp_path)
+    host.shell("lorewell", "setup", host.name)
+    host.trust()
+    fill(host)
+    read = host.read("tariffs.py")
+    turns = [read | {"text": "An early remark."}, read, read | {"tokens": 990_000}]
+    requests = host.talk("Look around.", *turns)
+    assert "An early remark." in requests[1] and "An early remark." not in requests[-1]
+    assert requests[-1].count(RULE) == 1
+
+
+@pytest.mark.parametrize("kind", [Codex, Gemini, Pi])
+def test_the_guard_holds_when_a_source_is_named_loosely(kind, tmp_path):
+    git(".", "init")
+    host = kind(tmp_path)
+    host.shell("lorewell", "setup", host.name)
+    host.trust()
+    with lorewell.open("work") as base:
+        base.ingest(text="The minutes of a meeting.", alias="minutes")
+    before = Path(SOURCE).read_bytes()
+    _, guarded = host.talk("Tidy up.", host.change_loosely(Path(SOURCE)))
+    assert Path(SOURCE).read_bytes() == before
+    assert "Sources are never edited" in guarded
+
+
+def test_opencode_offers_no_tool_that_the_user_denied(tmp_path):
+    git(".", "init")
+    host = OpenCode(tmp_path)
+    save("opencode.json", {"permission": {"lorewell_l*": "deny"}})
+    host.shell("lorewell", "setup", host.name)
+    (first,) = host.talk("Hello.")
+    assert '"lorewell_search"' in first and '"lorewell_learn"' not in first
 
 
 def test_a_committed_setup_works_for_a_teammate_and_in_a_worktree(tmp_path, monkeypatch):

@@ -2,13 +2,15 @@
 
 import hashlib
 import re
+import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from lorewell.notes import jsonc
-from lorewell.notes.encoding import clean, ends_line, unix_lines
+from lorewell.notes.encoding import clean, decode, ends_line, unix_lines
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Draft:
     newline: str
     memo: dict[str, Any] = field(default_factory=dict)
     kept: str | None = None  # why something was left as it is
+    has_receipt: bool = False  # an earlier release's may have no memo for this part
 
 
 class Part(Protocol):
@@ -62,7 +65,7 @@ class Together:
 
     def _step(self, draft: Draft, part: Part, step: Callable[[Draft], None]) -> None:
         memo = draft.memo if part is self.parts[0] else draft.memo.setdefault(part.what, {})
-        step(own := Draft(draft.text, draft.newline, memo))
+        step(own := Draft(draft.text, draft.newline, memo, has_receipt=draft.has_receipt))
         draft.text, draft.kept = own.text, draft.kept or own.kept
 
 
@@ -141,6 +144,17 @@ def syntax_of(path: Path) -> Any:
     from lorewell.hosts import toml
 
     return toml
+
+
+def settings_in(file: Path, *keys: str) -> dict[str, Any]:
+    """A table in a file that is only consulted. It is empty if the file can't be read."""
+    table: Any = None
+    with suppress(OSError, ValueError, RecursionError):
+        text = decode(file.read_bytes())[0]
+        table = tomllib.loads(text) if file.suffix == ".toml" else jsonc.load(text)
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
 
 
 def member(document: dict[str, Any], key: str, kind: type) -> Any:
