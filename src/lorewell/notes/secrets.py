@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorewell.errors import Refused
+from lorewell.notes.vendor_tokens import find_vendor_tokens
 
+# The forms that `vendor_tokens` lacks, or knows only in part.
 _KNOWN_FORMS = {
     "a private key": (
         r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
@@ -17,7 +19,10 @@ _KNOWN_FORMS = {
     "a GitLab token": r"\bglpat-[\w-]{20,}",
     "an API key": r"\b(?:sk-[\w-]{32,}|[sr]k_live_\w{20,}|AIza[\w-]{35})",
     "a registry token": r"\b(?:hf|npm)_[A-Za-z0-9]{30,}",
-    "a Slack token": r"\bxox[abeprs]-[\w-]{20,}",
+    "a PyPI token": r"\bpypi-AgE[\w-]{50,}",
+    "a Slack token": (
+        r"\bxox[abeprs]-[\w-]{20,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{40,}"
+    ),
     "a JSON web token": r"\beyJ(?:(?!-eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}",
 }
 _IN_A_URL = "a password in a URL"
@@ -40,7 +45,8 @@ _SIGNS = {
     "a GitLab token": ("glpat-",),
     "an API key": ("sk-", "k_live_", "aiza"),
     "a registry token": ("hf_", "npm_"),
-    "a Slack token": ("xox",),
+    "a PyPI token": ("pypi-age",),
+    "a Slack token": ("xox", "hooks.slack.com"),
     "a JSON web token": ("eyj",),
     _IN_A_URL: ("://",),
     "an authorization header": ("bearer", "basic"),
@@ -61,6 +67,16 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
+    starts = set()
+    for secret in _find_by_own_forms(text):
+        starts.add(secret.start)
+        yield secret
+    for kind, start, end in find_vendor_tokens(text):
+        if start not in starts and not _is_placeholder(text[start:end]):
+            yield Secret(kind, start, end)
+
+
+def _find_by_own_forms(text: str) -> Iterator[Secret]:
     lowered = text.casefold()
     for kind, pattern in _PATTERNS.items():
         if not any(sign in lowered for sign in _SIGNS[kind]):
@@ -93,9 +109,13 @@ def refuse_secrets(text: str, what: str = "The text", known: str = "") -> None:
             )
 
 
+def _is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER.search(value) or _HYPHENATED_WORDS.fullmatch(value))
+
+
 def _is_credential(kind: str, value: str) -> bool:
     """Prose and code follow these labels far more often than a credential does."""
-    if _PLACEHOLDER.search(value) or _HYPHENATED_WORDS.fullmatch(value):
+    if _is_placeholder(value):
         return False
     if kind in _KNOWN_FORMS or kind == _IN_A_URL:
         return True
