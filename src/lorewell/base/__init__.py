@@ -246,6 +246,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             index.use(index.take_notes)
             index.use(self._wiki.meaning.restore)
             pages = index.use(lambda catalog: catalog.size)
+            index.require_disk()
         if embed:
             self.embed()
         return pages

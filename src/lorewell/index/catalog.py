@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from lorewell.index.database import Database, copy_into
 from lorewell.index.records import Content, Entry, Record
 from lorewell.index.resolver import link_key
 from lorewell.notes.links import Style
@@ -48,22 +49,52 @@ _IN_LIST = "IN (SELECT value FROM json_each(?))"
 class Catalog:
     """Each batch of changes is a new generation, which is how other indexes follow this one."""
 
-    def __init__(self, file: Path):
-        self.db = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
-        self.db.execute("PRAGMA synchronous = NORMAL")
+    def __init__(self, file: Path | str):
+        self.db = Database(file)
+        self.copied_at: int | None = None  # for one in memory, the last generation that is on disk
         self._counted = (-1, 0)
 
     @classmethod
     def create(cls, file: Path, format_key: str) -> None:
         catalog = cls(file)
         try:
-            catalog.db.executescript(f"BEGIN; {_SCHEMA}")
-            for key, value in (("format", format_key), ("id", random_token()), ("generation", 0)):
-                catalog.set(key, value)
-            catalog.db.commit()
+            catalog._start(format_key)
             catalog.db.execute("PRAGMA journal_mode = WAL")
         finally:
             catalog.db.close()
+
+    @classmethod
+    def in_memory(cls, file: Path, format_key: str) -> "Catalog":
+        """A copy of the catalog in a file if that can be read, or else an empty one."""
+        with suppress(sqlite3.DatabaseError):
+            catalog = cls._blank()
+            copy_into(catalog.db, file)
+            if catalog.get("format") == format_key and catalog._is_sound():
+                catalog.copied_at = catalog.generation
+                return catalog
+        catalog = cls._blank()
+        catalog._start(format_key)
+        catalog.copied_at = 0
+        return catalog
+
+    @classmethod
+    def _blank(cls) -> "Catalog":
+        catalog = cls(":memory:")
+        catalog.db.execute("PRAGMA temp_store = MEMORY")
+        return catalog
+
+    def _is_sound(self) -> bool:
+        return bool(self.db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+
+    def _start(self, format_key: str) -> None:
+        self.db.executescript(f"BEGIN; {_SCHEMA}")
+        for key, value in (("format", format_key), ("id", random_token()), ("generation", 0)):
+            self.set(key, value)
+        self.db.commit()
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self.copied_at is not None
 
     def get(self, key: str) -> Any:
         return self.db.execute("SELECT max(value) FROM meta WHERE key = ?", (key,)).fetchone()[0]

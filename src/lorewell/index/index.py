@@ -4,13 +4,15 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from lorewell.errors import StorageError, is_disk_full, storage_error
+from lorewell.errors import StorageError, is_disk_full
 from lorewell.index.catalog import Catalog
+from lorewell.index.database import lacks_room
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.refresh import refresh_paths
 from lorewell.index.resolver import Resolver
@@ -32,6 +34,9 @@ _WORTH_A_SECOND_PROCESS = 1500
 _MOST_UNCOMMITTED = 16
 _MOST_UNCOMMITTED_IN_A_SERVER = 500
 _COMMIT_IN_THE_BACKGROUND = 64
+_ATTEMPTS = 4
+_LEAST_ROOM_BYTES = 1024 * 1024
+_IN_MEMORY_SECONDS = 60
 
 T = TypeVar("T")
 
@@ -47,26 +52,48 @@ class Index:
         self._keywords: KeywordIndex | None = None
         self._follower: Follower | None = None
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._found_full_at: float | None = None
         self._passed_over: dict[str, str] = {}
         self._news: list[str] = []
         self.on_close: Callable[[], None] = lambda: None
 
     def use(self, task: Callable[[Catalog], T], *, for_search: bool = False) -> T:
-        """Run a task on a catalog that matches the files, rebuilding once if it proves damaged."""
-        try:
-            return task(self._fresh_catalog(for_search))
-        except (sqlite3.DatabaseError, DamagedIndex) as error:
-            if is_disk_full(error):
-                raise storage_error(error) from error
-        self.discard()
-        try:
-            return task(self._fresh_catalog(for_search))
-        except (sqlite3.DatabaseError, DamagedIndex) as error:
+        """Run a task on a catalog that matches the files.
+
+        The task runs again if the index proves damaged, is replaced meanwhile, or has no room.
+        """
+        is_rebuilt = False
+        for _ in range(_ATTEMPTS):
+            try:
+                return task(self._fresh_catalog(for_search))
+            except (OSError, sqlite3.DatabaseError, DamagedIndex) as error:
+                failure = error
+                if self._found_full_at is None and self._lacks_room(error):
+                    self.close()
+                    self._found_full_at = time.monotonic()
+                elif self._opened and self._opened != self._identity():
+                    self.close()
+                elif isinstance(error, OSError):
+                    raise
+                elif is_rebuilt:
+                    break
+                else:
+                    self.discard()
+                    is_rebuilt = True
+        raise StorageError(
+            f"The index in {self.place} can't be built ({failure}).",
+            "Check that this folder is writable and that its disk has room.",
+            code="disk_full" if self._lacks_room(failure) else "index_error",
+        ) from failure
+
+    def require_disk(self) -> None:
+        """Raise StorageError if the index is only in memory."""
+        if self._found_full_at is not None:
             raise StorageError(
-                f"The index in {self.place} can't be built ({error}).",
-                "Check that this folder is writable and that its disk has room.",
-                code="disk_full" if is_disk_full(error) else "index_error",
-            ) from error
+                f"The disk is full, so the index in {self.place} can't be written.",
+                "Free some space and try again.",
+                code="disk_full",
+            )
 
     def resolver(self, catalog: Catalog) -> Resolver:
         return Resolver(self.store.layout, catalog.named)
@@ -100,11 +127,14 @@ class Index:
         notes = [f"Skipped {path}: {reason}" for path, reason in skipped[:_NAMED_IN_A_NOTE]]
         if more := len(skipped[_NAMED_IN_A_NOTE:]):
             notes.append(f"{more:,} more skipped; `status` lists them.")
+        if catalog.is_in_memory:
+            notes.append("The disk is full, so the index is kept in memory. Free some space.")
         news, self._news = self._news, []
         return news + notes
 
     def discard(self) -> None:
         self.close()
+        self._found_full_at = None
         with self._locked():
             self._remove_files()
 
@@ -140,7 +170,7 @@ class Index:
         if follower and not catalog.generation:
             self._news.append("The index was built.")
         try:
-            with self._locked():
+            with nullcontext() if catalog.is_in_memory else self._locked():
                 if excluded:
                     with catalog.batch():
                         for path in excluded:
@@ -158,6 +188,8 @@ class Index:
         from lorewell.index.follower import Follower
 
         self._stop_follower()
+        if self._found_full_at is not None:
+            return None
         with suppress(OSError):
             self._follower = Follower(self.place, self.store.folder.read_text(EXTRA_WORDS))
         return self._follower
@@ -168,6 +200,11 @@ class Index:
         self._follower = None
 
     def _open(self) -> Catalog:
+        if self._found_full_at is not None:
+            if time.monotonic() < self._found_full_at + _IN_MEMORY_SECONDS or self._is_disk_full():
+                return self._open_in_memory()
+            self.close()
+            self._found_full_at = None
         # The cache may have been deleted, or rebuilt by another process, since the last call.
         if self._catalog and self._opened == self._identity():
             return self._catalog
@@ -186,6 +223,21 @@ class Index:
         if self._catalog.get("format") != self._format:
             raise DamagedIndex("it has another format")
         return self._catalog
+
+    def _open_in_memory(self) -> Catalog:
+        if self._catalog is None:
+            self._catalog = Catalog.in_memory(self.place / "catalog.db", self._format)
+        return self._catalog
+
+    def _lacks_room(self, error: BaseException) -> bool:
+        if is_disk_full(error) or lacks_room(error):
+            return True
+        # tantivy may only say that its thread has ended.
+        return not isinstance(error, OSError) and self._is_disk_full()
+
+    def _is_disk_full(self) -> bool:
+        folder = next(folder for folder in self.place.parents if os.path.isdir(folder))
+        return shutil.disk_usage(folder).free < _LEAST_ROOM_BYTES
 
     def _create_if_missing(self) -> None:
         if self._identity() and os.access(self.place, os.W_OK):

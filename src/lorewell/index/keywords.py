@@ -50,12 +50,17 @@ class KeywordIndex:
 
     def catch_up(self, progress: Progress, most_in_memory: int) -> int:
         """Returns the number of notes indexed, if it had to start from nothing."""
+        if self._disk and not self._disk.is_intact():
+            self._disk = self._generation = None
         if self._generation == self._catalog.generation:
             return 0
-        self._open_disk()
         built = 0
-        if self._disk is None or not self._fits_in_memory(most_in_memory):
-            built = self.commit(progress)
+        if not self._catalog.is_in_memory:
+            self._open_disk()
+            if self._disk is None or not self._fits_in_memory(most_in_memory):
+                built = self.commit(progress)
+        elif self._generation is None:
+            self._open_disk()
         since, until = self._generation or self._committed, self._catalog.generation
         if since < until:
             self._memory = self._memory or Shard()
@@ -146,11 +151,13 @@ class KeywordIndex:
         """Take up what any process has committed since the last look."""
         try:
             stamp = stamp_of(os.stat(self._place / "meta.json"))
-            if self._disk and stamp == self._disk_stamp:
+            if self._disk and stamp == self._disk_stamp and self._disk.is_intact():
                 return
             disk = Shard(self._place, create=False)
             origin, _, reached = disk.marker().partition(" ")
-            is_ours = origin == self._origin and int(reached) <= self._catalog.generation
+            catalog = self._catalog
+            latest = catalog.generation if catalog.copied_at is None else catalog.copied_at
+            is_ours = origin == self._origin and int(reached) <= latest
         except (OSError, DamagedIndex):
             is_ours = False
         self._disk, self._committed = (disk, int(reached)) if is_ours else (None, 0)

@@ -91,6 +91,8 @@ class Meaning:
         name = self.model_name(catalog)
         if name == NO_MODEL:
             return None, ["Keywords only: this base has no embedding model."] * asked_for
+        if catalog.is_in_memory:
+            return None, ["Keywords only, until the disk has room."] * (asked_for or self.is_wanted)
         if self._failure and self._is_resting(name):
             return None, [f"Keywords only: {self._failure[2]}"]
         advice = f"`lorewell reindex {self.reference} --embed`"
@@ -125,7 +127,7 @@ class Meaning:
     def embed_latest(self, catalog: Catalog) -> None:
         """Embed a few new notes now, rather than leave them to the background thread."""
         model = self._shelf.find(self.model_name(catalog)) if self._filler else None
-        if model is None or self._is_resting(model.name):
+        if model is None or catalog.is_in_memory or self._is_resting(model.name):
             return
         if 0 < catalog.size - self._space(catalog, model).matrix.notes <= _FEW_NOTES:
             try:
@@ -136,7 +138,7 @@ class Meaning:
     def vectors_of(self, catalog: Catalog, rows: Collection[int]) -> dict[int, "Vectors"]:
         """One vector a note, made now if need be, as far as an installed model can make them."""
         model = self._shelf.find(self.model_name(catalog))
-        if model is None:
+        if model is None or catalog.is_in_memory:
             return {}
         self._store(catalog, model).fill(progress=self._index.store.progress, rows=rows)
         matrix = self._space(catalog, model).matrix
@@ -149,6 +151,7 @@ class Meaning:
 
     def embed(self, catalog: Catalog, seconds: float | None = None) -> int:
         """Finish the embedding, and return the number of vectors."""
+        self._index.require_disk()
         return self._space(catalog, self.fill(self.model_name(catalog), seconds)).matrix.passages
 
     def fill(self, name: str, seconds: float | None = None) -> Model:
@@ -170,6 +173,8 @@ class Meaning:
 
     def restore(self, catalog: Catalog) -> None:
         """After a rebuild, take back the vectors that the cache still has."""
+        if catalog.is_in_memory:
+            return
         if self.is_wanted and (model := self._shelf.find(self.model_name(catalog))):
             self._store(catalog, model).fill(progress=self._index.store.progress, only_cached=True)
 
@@ -177,7 +182,7 @@ class Meaning:
         """The chosen model's name, the model if it is installed, and the notes that are done."""
         name = self.model_name(catalog)
         model = self._shelf.find(name)
-        if model is None or not self.is_wanted:
+        if model is None or catalog.is_in_memory or not self.is_wanted:
             return name, model, 0
         return name, model, catalog.size - len(self._store(catalog, model).pending())
 

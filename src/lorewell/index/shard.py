@@ -1,8 +1,9 @@
 """One tantivy index of notes, on disk or in memory."""
 
 import math
+import os
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from tantivy import Occur, Query
 
 from lorewell.index.documents import Document, Stored
 from lorewell.index.pieces import SIZES
+from lorewell.store.folder import stamp_of
 
 TERMS, LANGUAGES = "terms", "languages"
 _MARKER_ROW = 0
@@ -69,6 +71,7 @@ class Shard:
 
     def __init__(self, folder: Path | None = None, *, create: bool = True):
         self._schema = _schema()
+        self._folder = folder
         path = str(folder) if folder else None
         with _tantivy_errors():
             self._index = (
@@ -92,6 +95,13 @@ class Shard:
                 writer.wait_merging_threads()
             self._index.reload()
             self._look()
+
+    def is_intact(self) -> bool:
+        """Whether its files are unchanged. They are mapped, so reading one cut short is fatal."""
+        try:
+            return all(stamp_of(os.stat(file)) == stamp for file, stamp in self._stamps.items())
+        except OSError:
+            return False
 
     def marker(self) -> str:
         with _tantivy_errors():
@@ -147,6 +157,7 @@ class Shard:
 
     def _look(self) -> None:
         self._searcher = self._index.searcher()
+        self._stamps = _segment_stamps(self._folder) if self._folder else {}
         self._counts: dict[tuple[str, str], int] = {}
         self.documents = self._searcher.doc_freq("every", "x")
 
@@ -154,6 +165,15 @@ class Shard:
 def rarity(count: int, size: int) -> float:
     """BM25's inverse document frequency, as tantivy computes it."""
     return math.log(1 + (max(size - count, 0) + 0.5) / (count + 0.5))
+
+
+def _segment_stamps(folder: Path) -> dict[str, int]:
+    stamps = {}
+    for name in os.listdir(folder):
+        if not name.startswith(".") and name != "meta.json":
+            with suppress(FileNotFoundError):  # merged away meanwhile
+                stamps[str(folder / name)] = stamp_of(os.stat(folder / name))
+    return stamps
 
 
 def _schema() -> tantivy.Schema:

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lorewell.errors import is_disk_full
 from lorewell.index.catalog import Catalog
+from lorewell.index.database import Database, lacks_room
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.models.model import Embedder, Model, ModelError
 from lorewell.models.shelf import Shelf
@@ -84,8 +84,8 @@ class VectorStore:
         self._db.execute("ATTACH ? AS catalog", (str(place / "catalog.db"),))
 
     def close(self) -> None:
+        self._catalog.db.close()  # first, since it knows whether the attached file is damaged
         self._db.close()
-        self._catalog.db.close()
 
     def pending(self) -> list[tuple[int, int]]:
         """The rows and generations of the notes that lack vectors, the latest changed first."""
@@ -95,6 +95,7 @@ class VectorStore:
                 WHERE vectors.row = notes.row AND vectors.generation = notes.generation
             ) ORDER BY generation DESC, row
         """
+        self._catalog.db.check()
         return self._db.execute(query).fetchall()
 
     def records_after(self, sequence: int) -> Iterator[tuple[int, int, int, bytes]]:
@@ -105,6 +106,7 @@ class VectorStore:
             ON notes.row = vectors.row AND notes.generation = vectors.generation
             WHERE sequence > ? ORDER BY sequence
         """
+        self._catalog.db.check()
         return self._db.execute(query, (sequence,))
 
     def put(self, records: list[tuple[int, int, bytes]]) -> None:
@@ -202,7 +204,7 @@ class VectorStore:
             with closing(self._open_cache()) as cache:
                 yield cache
         except sqlite3.DatabaseError as error:
-            if not is_disk_full(error) and _is_damaged(self._cache_file):
+            if not lacks_room(error) and _is_damaged(self._cache_file):
                 self._remove_cache()
             raise
 
@@ -214,13 +216,13 @@ class VectorStore:
         try:
             return _connect(self._cache_file, _CACHE)
         except sqlite3.DatabaseError as error:
-            if is_disk_full(error):
+            if lacks_room(error):
                 raise
             self._remove_cache()
             return _connect(self._cache_file, _CACHE)
 
 
-def _connect(file: Path, schema: str) -> sqlite3.Connection:
+def _connect(file: Path, schema: str) -> Database:
     if not file.exists() or not file.stat().st_size:
         with files.locked(file.with_suffix(".lock")):
             if not file.exists() or not file.stat().st_size:
@@ -230,13 +232,7 @@ def _connect(file: Path, schema: str) -> sqlite3.Connection:
                 with closing(sqlite3.connect(draft)) as db:
                     db.executescript(f"{schema} PRAGMA journal_mode = WAL;")
                 os.replace(draft, file)
-    db = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
-    try:
-        db.execute("PRAGMA synchronous = NORMAL")
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
+    return Database(file)
 
 
 def _is_damaged(file: Path) -> bool:
