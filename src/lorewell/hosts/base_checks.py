@@ -63,9 +63,8 @@ def _check_base(settings: Settings, base: Location) -> Iterator[Diagnosis]:
         fix = f"Correct or remove them; `lorewell status {word}` lists them all."
         found.append(finding("warning", f"Files skipped: {len(skipped):,}. {named}", fix))
     git_dir = history_folder(settings.homes, base.root)
-    if os.path.isdir(git_dir) and (failure := _history_failure(git_dir)):
-        fix = f"The pages are unharmed. Run `lorewell git {word} fsck`, or restore {git_dir}."
-        found.append(finding("problem", failure, fix))
+    if os.path.isdir(git_dir) and (failure := _history_failure(git_dir, base.root)):
+        found.append(finding("problem", failure.message, failure.hint))
     state = "attached" if base.attached else "not attached"
     yield from found or [finding("ok", f"{base.scope}, {state}, {plural(notes, 'note')}")]
 
@@ -85,20 +84,18 @@ def _survey(folder: Folder) -> tuple[int, dict[str, str]]:
     return sum(path not in listing.skipped for path in notes), listing.skipped
 
 
-def _history_failure(git_dir: Path) -> str | None:
+def _history_failure(git_dir: Path, root: Path) -> LorewellError | None:
     """Read the latest op and its tree. Reading all of history is `fsck`'s job."""
     from lorewell.store.repository import Repository, git_errors
 
     try:
-        with storage_errors(), git_errors():
+        with storage_errors(), git_errors(git_dir, root):
             repository = Repository(git_dir)
             try:
                 if head := repository.head:
-                    len(repository.commit(head).tree)
+                    len(repository.git.tree_of(repository.commit(head)))
             finally:
                 repository.git.free()
     except LorewellError as error:
-        return error.message
-    except (KeyError, ValueError) as error:
-        return f"The history lacks an object ({error})."
+        return error
     return None

@@ -14,7 +14,7 @@ from lorewell.store.history import History
 from lorewell.store.identity import Identity
 from lorewell.store.layout import SIGNERS
 from lorewell.store.ops import Intent
-from lorewell.store.repository import Repository, git_errors
+from lorewell.store.repository import Repository
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
 from lorewell.store.worktrees import enclosing_repository
@@ -56,7 +56,7 @@ def as_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
     store = wiki.store
     if not store.state.is_dir() or (url is None and host_of(store)):
         raise no_remote(wiki)
-    with git_errors(), store.lock("sync.lock", poll_seconds=0.05):
+    with store.history_errors(), store.lock("sync.lock", poll_seconds=0.05):
         peer = Peer(wiki, url)
         try:
             yield peer

@@ -11,12 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
+from pygit2.enums import FileMode, SortMode
 
 from lorewell import clock
 from lorewell.errors import Conflict, StorageError, is_disk_full, storage_error
 from lorewell.processes import without_window
 from lorewell.store import files
+from lorewell.store.damage import CheckedGit, next_step
 from lorewell.store.identity import Identity
 from lorewell.store.ops import FileChange, Intent, Person, one_line
 
@@ -30,16 +31,17 @@ pygit2.settings.enable_fsync_gitdir(True)
 
 
 @contextmanager
-def git_errors() -> Iterator[None]:
-    """Raise libgit2's errors as ours."""
+def git_errors(git_dir: Path | None = None, root: Path | None = None) -> Iterator[None]:
+    """Raise libgit2's errors as ours. Given a history and its base, say how to go on with it."""
     try:
         yield
     except pygit2.GitError as error:
         if is_disk_full(error):
             raise storage_error(error) from error
+        cause = error.args[0] if error.args else "no cause was given"
         raise StorageError(
-            f"The history could not be read or written ({error}).",
-            "The pages are unharmed. Check the disk, then run `lorewell git BASE fsck`.",
+            f"The history could not be read or written ({cause}).",
+            next_step(git_dir, root) if git_dir and root else "Check the disk, and try again.",
             code="history_error",
         ) from error
 
@@ -47,7 +49,7 @@ def git_errors() -> Iterator[None]:
 class Repository:
     def __init__(self, git_dir: Path):
         self.git_dir = git_dir
-        self.git = pygit2.Repository(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
+        self.git = CheckedGit(git_dir)
 
     @staticmethod
     def create(git_dir: Path, identity: Identity, *, bare: bool, after: Path | None = None) -> None:
@@ -124,7 +126,7 @@ class Repository:
 
     def blobs_at(self, op: str | None, paths: list[str]) -> dict[str, str | None]:
         # libgit2 doesn't cache large trees, so each folder is loaded once here.
-        folders: dict[str, pygit2.Tree | None] = {"": self.commit(op).tree if op else None}
+        folders: dict[str, pygit2.Tree | None] = {"": self._tree(op)}
 
         def folder_at(path: str) -> pygit2.Tree | None:
             if path not in folders:
@@ -143,11 +145,11 @@ class Repository:
 
     def changes(self, old: str | None, new: str | None) -> list[FileChange]:
         """The files that differ between two ops."""
-        trees = [self.commit(op).tree if op else None for op in (old, new)]
+        trees = [self._tree(op) for op in (old, new)]
         return sorted(self._tree_changes(trees[0], trees[1], ""), key=lambda change: change.path)
 
     def write_blob(self, data: bytes) -> str:
-        return self._stored(lambda: self.git.create_blob(data), len(data))
+        return self._stored(lambda: self.git.create_whole_blob(data), len(data))
 
     def _stored(self, write: Callable[[], pygit2.Oid], size: int) -> str:
         with _fsync_switch:
@@ -198,7 +200,7 @@ class Repository:
         committer = pygit2.Signature(identity.agent_id, identity.address, when, 0)
 
         def write() -> pygit2.Oid:
-            root = self._write_tree(self.commit(parent).tree if parent else None, blobs)
+            root = self._write_tree(self._tree(parent), blobs)
             tree = root or self.git.TreeBuilder().write()
             parents: list[str | pygit2.Oid] = [op for op in (parent, merged) if op]
             text = str(
@@ -265,9 +267,12 @@ class Repository:
         else:
             self.git.references.create(branch, op)
 
+    def _tree(self, op: str | None) -> pygit2.Tree | None:
+        return self.git.tree_of(self.commit(op)) if op else None
+
     def _subtree(self, tree: pygit2.Tree | None, name: str) -> pygit2.Tree | None:
         entry = tree[name] if tree is not None and name in tree else None
-        return entry if isinstance(entry, pygit2.Tree) else None
+        return self.git.checked(entry) if isinstance(entry, pygit2.Tree) else None
 
     def _write_tree(
         self, tree: pygit2.Tree | None, blobs: Mapping[str, str | None]

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorewell.errors import LorewellError, NotFound, Refused, storage_errors
+from lorewell.errors import LorewellError, NotFound, Refused, StorageError, storage_errors
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.changes import Changes
@@ -83,15 +83,21 @@ class Store:
         with self.one_thread, storage_errors():
             self.folder.check_present()
             self._settle()
-            try:
+            with self.history_errors():
                 yield
-            except Exception as error:
-                if "pygit2" not in sys.modules:
-                    raise
-                from lorewell.store.repository import git_errors
 
-                with git_errors():
-                    raise error
+    @contextmanager
+    def history_errors(self) -> Iterator[None]:
+        """Raise libgit2's errors as ours, without loading it for a call that had no need of it."""
+        try:
+            yield
+        except Exception as error:
+            if "pygit2" not in sys.modules:
+                raise
+            from lorewell.store.repository import git_errors
+
+            with git_errors(self.git_dir, self.root):
+                raise error
 
     @property
     def person(self) -> Person | None:
@@ -201,7 +207,8 @@ class Store:
             raise NotFound(
                 "This folder has no history yet.", "Its first write starts one.", code="no_history"
             )
-        with suppress(PermissionError), self.locked():
+        # Git must run on a damaged history too, since it is the tool to mend one.
+        with suppress(PermissionError, StorageError), self.history_errors(), self.locked():
             git_tools.sync_index(self._open_repository(), self.state)
         return git_tools.run_git(self.git_dir, self.root, arguments, capture=capture)
 
@@ -219,7 +226,7 @@ class Store:
 
     def _settle(self) -> None:
         """Complete an earlier write, if one is unfinished. Readers without write access go on."""
-        with suppress(OSError, LorewellError):
+        with suppress(OSError, LorewellError), self.history_errors():
             if os.path.exists(self.state / "journal.json") or self.held.have_news():
                 with self.locked():
                     pass

@@ -1,0 +1,119 @@
+"""A history whose files are missing or spoilt: reading it safely, and saying what to do."""
+
+import os
+import shlex
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import RepositoryOpenFlag
+
+# Checking the trees of very large folders would slow every walk through history.
+_CHECKED_TREE_BYTES = 64 * 1024
+_INFLATED_AT_ONCE = 1024 * 1024
+_OPS_TRIED = 20
+
+
+class CheckedGit(pygit2.Repository):
+    """libgit2 never returns from a loose object that is cut short, so this looks at one first."""
+
+    def __init__(self, git_dir: Path):
+        super().__init__(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
+        self._objects = os.path.join(self.path, "objects")
+
+    def __getitem__(self, key: str | pygit2.Oid) -> pygit2.Object:
+        self._check(str(key))
+        if (found := self.get(key)) is None:
+            raise pygit2.NotFoundError(f"object {key} is missing")
+        return found
+
+    def __contains__(self, key: str | pygit2.Oid) -> bool:
+        try:
+            self[key]
+        except pygit2.GitError:
+            return False
+        return True
+
+    def checked(self, tree: pygit2.Tree) -> pygit2.Tree:
+        """A tree's entry for a folder, which is read only when it is first used."""
+        self._check(str(tree.id), _CHECKED_TREE_BYTES)
+        return tree
+
+    def tree_of(self, commit: pygit2.Commit) -> pygit2.Tree:
+        self._check(str(commit.tree_id), _CHECKED_TREE_BYTES)
+        return commit.tree
+
+    def create_whole_blob(self, data: bytes) -> pygit2.Oid:
+        """libgit2 takes any file of the right name for the object, so a spoilt one is replaced."""
+        blob = self.create_blob(data)
+        try:
+            self._check(str(blob))
+        except pygit2.GitError:
+            os.unlink(self._loose_file(str(blob)))
+            self.create_blob(data)
+        return blob
+
+    def _loose_file(self, name: str) -> str:
+        return f"{self._objects}/{name[:2]}/{name[2:]}"
+
+    def _check(self, name: str, most_bytes: int | None = None) -> None:
+        try:
+            with open(self._loose_file(name), "rb", buffering=0) as file:
+                if most_bytes and os.fstat(file.fileno()).st_size > most_bytes:
+                    return
+                data = file.read()
+        except OSError:
+            return  # it is packed, or libgit2 will say what is wrong
+        if not _inflates(data):
+            raise pygit2.GitError(f"object {name} is damaged")
+
+
+def next_step(git_dir: Path, root: Path) -> str:
+    """How to go on with a history that can't be read."""
+    restore = f"The pages are unharmed. If a backup or a sync tool can complete {git_dir}, let it."
+    with suppress(OSError, ValueError, pygit2.GitError):
+        if way_back := _way_back(git_dir):
+            command = shlex.join(["lorewell", "git", str(root), "update-ref", *way_back])
+            return f"{restore} Or else go on from the last whole op: `{command}`."
+    return (
+        f"{restore} Or else move that folder out of the base and restart any server: "
+        "the next write starts a new history, with no remote."
+    )
+
+
+def _way_back(git_dir: Path) -> tuple[str, str] | None:
+    """The branch and the latest whole op that it was at, if the damage is in the ops since."""
+    git = CheckedGit(git_dir)
+    try:
+        branch = str(git.references["HEAD"].target)
+        if _is_whole(git, str(git.references[branch].target)):
+            return None
+        moves = (git_dir / "logs" / branch).read_bytes().splitlines()[-_OPS_TRIED:]
+        earlier = (move.partition(b" ")[0].decode() for move in reversed(moves))
+        return next(((branch, op) for op in earlier if _is_whole(git, op)), None)
+    finally:
+        git.free()
+
+
+def _is_whole(git: CheckedGit, op: str) -> bool:
+    """Whether an op, its parents and all its folders can be read."""
+    try:
+        commit = git[op].peel(pygit2.Commit)
+        for parent in commit.parent_ids:
+            git[parent]
+        folders = [commit.tree_id]
+        while folders:
+            entries = git[folders.pop()].peel(pygit2.Tree)
+            folders += [entry.id for entry in entries if isinstance(entry, pygit2.Tree)]
+    except pygit2.GitError:
+        return False
+    return True
+
+
+def _inflates(data: bytes) -> bool:
+    stream = zlib.decompressobj()
+    with suppress(zlib.error):
+        while stream.decompress(data, _INFLATED_AT_ONCE) and not stream.eof:
+            data = stream.unconsumed_tail
+    return stream.eof
