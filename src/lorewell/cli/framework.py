@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -100,12 +101,14 @@ def command(name: str, *aliases: str, **options: Any) -> Callable[[Callable[...,
 
 
 def show(output: Output, *, as_json: bool) -> None:
-    if as_json:
-        _write(sys.stdout, to_json(output.data))
-        return
-    _write(sys.stdout, output.text)
-    for note in output.notes:
-        _write(sys.stderr, note)
+    """Print a result. With nobody left to read it, the program ends quietly."""
+    try:
+        _write(sys.stdout, to_json(output.data) if as_json else output.text)
+    except BrokenPipeError:
+        sys.exit(1)
+    with suppress(OSError):  # a note that is lost doesn't make the command a failure
+        for note in () if as_json else output.notes:
+            _write(sys.stderr, note)
 
 
 def _write(stream: Any, text: str) -> None:

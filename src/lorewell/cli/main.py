@@ -1,9 +1,9 @@
 """The `lorewell` command."""
 
 import gc
-import os
 import sys
 import textwrap
+from contextlib import suppress
 
 import click
 
@@ -131,13 +131,14 @@ def main(greeter: object = None) -> None:
             details = {"code": "usage", "message": error.format_message(), "hint": hint}
             show(Output({"error": details}, ""), as_json=True)
         else:
-            error.show()
+            with suppress(OSError):
+                error.show()
     except click.Abort:
         status = 130
     except OSError as error:  # only printing is left to fail by now
         if not isinstance(error, BrokenPipeError):
-            click.echo(f"error: The output can't be written ({error.strerror}).", err=True)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with suppress(OSError):
+                click.echo(f"error: The output can't be written ({error.strerror}).", err=True)
         status = 1
     gc.freeze()  # or Python spends a tenth of a short command on taking its modules apart
     sys.exit(status or 0)

@@ -9,6 +9,7 @@ import select
 import stat
 import sys
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -48,9 +49,9 @@ class _Lines:
         while True:
             if can_wait:
                 await anyio.wait_readable(descriptor)
-                data = os.read(descriptor, READ_BYTES)
+                data = _read(descriptor)
             else:
-                data = await run_sync(os.read, descriptor, READ_BYTES, abandon_on_cancel=True)
+                data = await run_sync(_read, descriptor, abandon_on_cancel=True)
             yield data or b"\n"
             if not data:
                 return
@@ -64,9 +65,13 @@ class _Writer:
             self._room.register(descriptor, select.POLLOUT)
 
     async def write(self, text: str) -> None:
-        """A pipe with room takes PIPE_BUF bytes without blocking, so no client can stall us."""
         if f'"id":"{REPLAYED_ID}"' in text[:60]:  # the client has had the greeter's answer
             return
+        with suppress(OSError):  # the client has gone, and the end of its input will end the server
+            await self._send(text)
+
+    async def _send(self, text: str) -> None:
+        """A pipe with room takes PIPE_BUF bytes without blocking, so no client can stall us."""
         if self._room is None:
             await run_sync(write_all, self._descriptor, text.encode())
             return
@@ -78,6 +83,13 @@ class _Writer:
 
     async def flush(self) -> None:
         pass
+
+
+def _read(descriptor: int) -> bytes:
+    try:
+        return os.read(descriptor, READ_BYTES)
+    except OSError:  # a socket that was reset, or a terminal that was closed
+        return b""
 
 
 def _can_wait_for(descriptor: int) -> bool:
