@@ -44,7 +44,7 @@ def assert_can_go_on(folder):
         op = base.append("a", "Three.").op
         assert base.history()[0].op == op
         base.undo(op)
-        assert base.read("a").text.endswith("One.\nTwo.\n")
+        assert base.read("a").body.endswith("One.\nTwo.\n")
 
 
 @pytest.mark.parametrize("how", HARMS)

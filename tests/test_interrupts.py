@@ -54,7 +54,7 @@ def test_a_write_succeeds_though_nobody_reads_its_warning(base):
     with open(writing, "wb") as pipe:
         done = subprocess.run([*LOREWELL, "write", "notes", "q"], input=b"Text.", stderr=pipe)
     assert done.returncode == 0
-    assert "Text." in base.read("q").text
+    assert "Text." in base.read("q").body
 
 
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-"])

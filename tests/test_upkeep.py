@@ -298,3 +298,20 @@ def test_the_line_after_indented_code_is_read(vault, newline):
 @pytest.mark.parametrize("options", [["--model", "none"], ["--llm", "--run", "mine"]])
 def test_an_option_that_would_be_ignored_is_refused(base, command, options):
     assert options[-2] in run_json(command, "notes", *options, status=2)["error"]["message"]
+
+
+def test_lint_names_the_conflict_copies_of_sync_tools(base):
+    copies = [
+        "pump (conflicted copy)",
+        "pump (Office PC's conflicted copy 2026-05-11)",
+        "pump (Office (2)'s conflicted copy 2026-05-11 (1))",
+        "pump (Case Conflict)",
+        "pump.sync-conflict-20260511-101500-ABCDEF7",
+    ]
+    for name in ("pump", "conflict", "pump (on conflict)", "a conflicted copy", *copies):
+        put(base, name, "It runs.")
+    Path(base.path, "plan.sync-conflict-20260511-101500-ABCDEF7.png").write_bytes(b"")
+    found = {f.page: f.target for f in base.lint() if f.kind == "conflict_copy"}
+    assert found == dict.fromkeys(copies, "pump") | {
+        "plan.sync-conflict-20260511-101500-ABCDEF7.png": "plan.png"
+    }

@@ -13,6 +13,8 @@ PATTERN_SECONDS = 5.0
 PATTERN_REPEATS = 100_000
 FETCH_BYTES = 100 * 1024 * 1024
 FETCH_SECONDS = 30.0
+REQUEST_VALUES = 100_000
+STALL_SECONDS = 30.0
 NAME_BYTES = 240
 ID_CHARS = 700
 FACT_CHARS = 10_000
@@ -25,6 +27,15 @@ def check_page_size(size: int, what: str) -> None:
             f"{what} is over the limit of 10 MB for a page.",
             "Split it into smaller pages.",
             code="page_too_large",
+        )
+
+
+def check_request_values(count: int) -> None:
+    if count > REQUEST_VALUES:
+        raise LimitExceeded(
+            f"The request has over {REQUEST_VALUES:,} JSON values.",
+            "Send it in several smaller requests.",
+            code="body_too_complex",
         )
 
 

@@ -175,6 +175,10 @@ class Catalog:
     def stamps(self) -> dict[str, int]:
         return dict(self.db.execute("SELECT path, stamp FROM files"))
 
+    def paths_containing(self, word: str) -> list[str]:
+        query = "SELECT path FROM files WHERE instr(lower(path), ?) ORDER BY path"
+        return [path for (path,) in self.db.execute(query, (word,))]
+
     def file(self, path: str) -> tuple[int | None, str | None]:
         """A file's stamp and version."""
         query = "SELECT stamp, version FROM files WHERE path = ?"

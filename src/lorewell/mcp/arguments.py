@@ -4,6 +4,9 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any, get_args, get_origin
 
+from lorewell import limits
+from lorewell.notes.json_size import ValueCount
+
 
 def as_meant(
     given: Mapping[str, Any], optional: Collection[str], types: Mapping[str, Any]
@@ -20,6 +23,9 @@ def decoded(value: Any, wanted: Any) -> Any:
     """The list or object that a string holds, if the type `wanted` takes one; else the value."""
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
+    if not (_takes(wanted, list) or _takes(wanted, dict)):
+        return value
+    limits.check_request_values(ValueCount().add(value.encode(errors="replace")))
     try:
         parsed = json.loads(value)
     except (ValueError, RecursionError):

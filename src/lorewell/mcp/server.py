@@ -1,6 +1,7 @@
 """The server, for clients of both protocol generations."""
 
 import ctypes
+import json
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -14,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 import lorewell
-from lorewell.errors import LorewellError, NotFound, Refused
+from lorewell.errors import LorewellError, NotFound, Refused, storage_errors
 from lorewell.hooks.listener import Listener
 from lorewell.mcp import job_tools, resources
 from lorewell.mcp.greeter import Greeter
@@ -23,7 +24,6 @@ from lorewell.mcp.pipes import take_over
 from lorewell.mcp.replies import shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
-from lorewell.serialize import to_json
 from lorewell.workspace.locations import Location
 
 _HINT_BYTES = 4000
@@ -64,19 +64,19 @@ def build_server(session: Session, kit: Kit) -> Server[Any]:
         return await run_sync(_call, session, kit, params.name, params.arguments or {})
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
-        return await _request(resources.list_resources, session, params and params.cursor)
+        return await _request(session, resources.list_resources, session, params and params.cursor)
 
     async def list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[resources.TEMPLATE])
 
     async def read_resource(context: Any, params: Any) -> types.ReadResourceResult:
-        return await _request(resources.read_resource, session, params.uri)
+        return await _request(session, resources.read_resource, session, params.uri)
 
     async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[] if session.read_only else job_tools.prompts())
 
     async def get_prompt(context: Any, params: Any) -> types.GetPromptResult:
-        return await _request(job_tools.prompt, params.name, params.arguments or {})
+        return await _request(session, job_tools.prompt, params.name, params.arguments or {})
 
     extras: dict[str, Any] = {
         "on_list_prompts": list_prompts,
@@ -99,12 +99,12 @@ def build_server(session: Session, kit: Kit) -> Server[Any]:
 
 def _call(session: Session, kit: Kit, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
     try:
-        with session.calling():
+        with storage_errors(), session.calling():
             reply, failed = _find_tool(session, kit, name).parse(arguments).call(session), False
     except LorewellError as error:
         texts = {"message": shorten(error.message), "hint": shorten(error.hint, _HINT_BYTES)}
         reply, failed = {"error": error.to_json() | texts}, True
-    content = types.TextContent(type="text", text=to_json(reply))
+    content = types.TextContent(type="text", text=session.as_json(reply))
     return types.CallToolResult(content=[content], is_error=failed)
 
 
@@ -120,8 +120,10 @@ def _find_tool(session: Session, kit: Kit, name: str) -> type[Tool]:
     return tool
 
 
-async def _request(handler: Callable[..., T], *arguments: Any) -> T:
+async def _request(session: Session, handler: Callable[..., T], *arguments: Any) -> T:
     try:
-        return await run_sync(handler, *arguments)
+        with storage_errors():
+            return await run_sync(handler, *arguments)
     except LorewellError as error:
-        raise MCPError(types.INVALID_PARAMS, str(error), error.to_json()) from error
+        said = json.loads(await run_sync(session.as_json, error.to_json()))
+        raise MCPError(types.INVALID_PARAMS, f"{said['message']} {said['hint']}", said) from error

@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from lorewell.base import Base
 from lorewell.errors import NotFound, Refused
 from lorewell.notes.names import fold, nfc
+from lorewell.serialize import to_json
 from lorewell.store.homes import can_be_project
 from lorewell.store.runs import new_run
 from lorewell.wiki.seed import fill_in_topic
@@ -52,6 +54,10 @@ class Session:
     def calling(self) -> AbstractContextManager[None]:
         """Frames each tool call."""
         return nullcontext()
+
+    def as_json(self, reply: Any) -> str:
+        """Write a reply as this agent may see it."""
+        return to_json(reply)
 
     def open(self, name: str) -> Base:
         return self.workspace.open(self.locate(name))

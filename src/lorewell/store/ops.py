@@ -39,7 +39,8 @@ class Intent:
 
     def message(self) -> str:
         trailers = [("Operation", self.operation), ("Run", self.run)]
-        trailers.append(("Reason", one_line(self.reason or "")[:_REASON_CHARS]))
+        reason = (self.reason or "")[: 10 * _REASON_CHARS]  # splitting megabytes takes a gigabyte
+        trailers.append(("Reason", one_line(reason)[:_REASON_CHARS]))
         trailers += [("Undoes", op) for op in self.undoes]
         for name, moves in zip(_MOVES, (self.moves, self.incoming, self.revived), strict=True):
             trailers += [(name, json.dumps(move, ensure_ascii=False)) for move in moves.items()]

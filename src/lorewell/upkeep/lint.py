@@ -26,6 +26,12 @@ from lorewell.wiki.wiki import Wiki
 
 _GAP_PAGES = 2
 _ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z]\w{1,4}$")
+# What each tool adds to a file's name. Nextcloud's is like Dropbox's.
+_CONFLICT_MARK = re.compile(
+    r"\.sync-conflict-\d{8}-\d{6}(?:-[A-Z0-9]{7})?"
+    r"| \((?:[^/()]|\([^/()]*\))*?(?i:conflicted copy|case conflict|selective sync conflict)"
+    r"(?:[^/()]|\(\d+\))*\)"
+)
 
 
 @dataclass
@@ -49,6 +55,7 @@ def lint(wiki: Wiki) -> list[Finding]:
             *_facts(wiki, catalog),
             *_code(wiki, catalog),
             *_sources(wiki, catalog, entries),
+            *_conflict_copies(wiki, catalog),
         ]
         findings += (
             Finding("skipped", path, detail=why)
@@ -198,6 +205,16 @@ def _sources(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Fin
         if is_inside and not wiki.is_past and _file_hash(wiki, original) != note.get_text("sha256"):
             detail = "Its original is missing or has changed. Ingest it again with --force."
             yield Finding("source_changed", entry.id, original, detail=detail)
+
+
+def _conflict_copies(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
+    def name_of(path: str) -> str:
+        return wiki.layout.id_of(path) if wiki.layout.kind_of(path) else path
+
+    for path in catalog.paths_containing("conflict"):
+        if (original := _CONFLICT_MARK.sub("", path)) != path:
+            detail = "A sync tool kept this beside the other. Merge what it adds, then delete it."
+            yield Finding("conflict_copy", name_of(path), name_of(original), detail=detail)
 
 
 def _file_hash(wiki: Wiki, path: str) -> str | None:

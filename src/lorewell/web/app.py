@@ -1,27 +1,31 @@
 """The server: REST, MCP and the web app behind one guard."""
 
+import signal
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 import lorewell
-from lorewell.errors import LorewellError, Refused
+from lorewell.errors import LorewellError, Refused, storage_error
 from lorewell.web.api_docs import docs_page
 from lorewell.web.guard import Guard
 from lorewell.web.mcp_endpoint import McpEndpoint
 from lorewell.web.replies import failure, refusal
 from lorewell.web.routes import agents, bases, facts, history, pages, upkeep
 from lorewell.web.site import Site
+from lorewell.web.stalls import ImpatientProtocol
 
 STATIC = Path(__file__).parent / "static"
 _ABOUT = (
@@ -56,8 +60,9 @@ def create_app(site: Site) -> FastAPI:
         "/docs", lambda request: HTMLResponse(docs_page(app.openapi())), include_in_schema=False
     )
     app.mount("/static", StaticFiles(directory=STATIC))
-    for kind in (LorewellError, RequestValidationError, HTTPException, UnicodeError):
+    for kind in (LorewellError, RequestValidationError, HTTPException, UnicodeError, OSError):
         app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=3)
     app.add_middleware(Guard, site=site)
     return app
@@ -85,15 +90,29 @@ def serve(site: Site, host: str, port: int, on_ready: Callable[[str], None]) -> 
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         config = uvicorn.Config(
-            create_app(site), log_level="warning", server_header=False, timeout_keep_alive=75
+            create_app(site),
+            http=ImpatientProtocol,
+            ws="none",
+            log_level="warning",
+            server_header=False,
+            timeout_keep_alive=75,
         )
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A second Ctrl-C ends the process at once; uvicorn would log each task that it cancels."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        super().handle_exit(sig, frame)
 
 
 def _explain(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     if isinstance(error, LorewellError):
         return refusal(path, error)
+    if isinstance(error, OSError):
+        return refusal(path, storage_error(error))
     if isinstance(error, HTTPException):
         response = failure(path, error.status_code, "http", str(error.detail), "See /docs.")
         response.headers.update(error.headers or {})

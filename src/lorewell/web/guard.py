@@ -5,14 +5,15 @@ from urllib.parse import urlsplit
 
 from anyio.to_thread import run_sync
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorewell import limits
+from lorewell.errors import LimitExceeded
 from lorewell.store.store import acting_as
-from lorewell.web.replies import failure
+from lorewell.web import bodies
+from lorewell.web.replies import failure, refusal, replying_to
 from lorewell.web.site import Caller, Site
 
 COOKIE = "lorewell_token"
@@ -66,20 +67,21 @@ class Guard:
             await send(message)
 
         request, path = Request(scope), scope["path"]
-        is_upload = _action_of(path) == "upload"
-        most = limits.FETCH_BYTES + _ENVELOPE_BYTES if is_upload else _BODY_BYTES
-        most = _ENVELOPE_BYTES if path in _OPEN_TO_ALL else most
         caller = await run_sync(self._identify, request)
-        length = request.headers.get("content-length", "")
-        if isinstance(caller, Caller) and length.isdecimal() and int(length[:18]) > most:
-            caller = failure(path, 413, "body_too_large", _too_large(most), "Send less.")
         if isinstance(caller, Response):
             await caller(scope, receive, send_with_headers)
             return
+        try:
+            body = await _body_of(request, receive)
+        except LimitExceeded as error:
+            await refusal(path, error)(scope, receive, send_with_headers)
+            return
+        except ClientDisconnect:
+            return
         scope["caller"] = caller
         # Over MCP the author is an agent, whoever holds the token.
-        with acting_as(None if is_mcp(path) else scope["person"]):
-            await self._app(scope, _limited(receive, most), send_with_headers)
+        with acting_as(None if is_mcp(path) else scope["person"]), replying_to(caller):
+            await self._app(scope, body, send_with_headers)
 
     def _from_elsewhere(self, request: Request) -> Response | None:
         """No web page may reach the server, by its own origin or by a name that it has rebound."""
@@ -100,8 +102,8 @@ class Guard:
         return None
 
     def _identify(self, request: Request) -> Caller | Response:
-        if refusal := self._from_elsewhere(request):
-            return refusal
+        if rejection := self._from_elsewhere(request):
+            return rejection
         site, path = self._site, request.scope["path"]
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         secret = bearer.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE)
@@ -130,20 +132,24 @@ def _action_of(path: str) -> str | None:
     return parts[4] if len(parts) == 5 and path.startswith("/api/bases/") else None
 
 
-def _too_large(most: int) -> str:
-    return f"The request is over the limit of {most // 1024:,} KB."
+def _takes_form(request: Request) -> bool:
+    """Other routes may read a body as JSON, whatever type it claims."""
+    parts = request.scope["path"].split("/")
+    is_agents_file = parts[:3] == ["", "api", "agents"] and parts[4:] == ["kb"]
+    is_form = request.headers.get("content-type", "").startswith("multipart/")
+    return is_form and (is_agents_file or _action_of(request.scope["path"]) == "upload")
 
 
-def _limited(receive: Receive, most: int) -> Receive:
-    """For a body whose length wasn't declared."""
-    size = 0
-
-    async def counted() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
-        if size > most:
-            raise HTTPException(413, _too_large(most))
-        return message
-
-    return counted
+async def _body_of(request: Request, receive: Receive) -> Receive:
+    path = request.scope["path"]
+    most = _BODY_BYTES
+    if path in _OPEN_TO_ALL or not path.startswith(("/api/", "/mcp")):
+        most = _ENVELOPE_BYTES
+    elif _action_of(path) == "upload" and _takes_form(request):
+        most = limits.FETCH_BYTES + _ENVELOPE_BYTES
+    length = request.headers.get("content-length", "")
+    if length.isdecimal() and int(length[:18]) > most:
+        raise bodies.too_large(most)
+    if _takes_form(request):
+        return bodies.streamed(receive, most)
+    return await bodies.gathered(receive, most)

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager
+from typing import Any
 
 from anyio.to_thread import run_sync
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -40,6 +41,9 @@ class CallerSession(Session):
 
     def calling(self) -> AbstractContextManager[None]:
         return self._caller.working()
+
+    def as_json(self, reply: Any) -> str:
+        return self._caller.as_json(reply)
 
     def create(self, name: str, scope: str | None, topic: str, mode: str) -> Created:
         if self._caller.token or self._only or self._caller.site.given is not None:

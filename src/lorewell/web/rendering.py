@@ -43,6 +43,8 @@ _COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
 _OBSIDIAN = re.compile(r"==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE)
 _NESTING = re.compile(r"(?i)<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|wbr|col|img|input)\b)[a-z]")
 _DEEPEST = 500
+_MARKS = "\n*_`[<>|~=^"
+_MOST_MARKS = 200_000
 _ALIGNED = re.compile(r'<(t[dh]) style="text-align:\s*(\w+);?"')
 
 
@@ -61,6 +63,8 @@ def render(
 
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
+    if sum(map(note.text.count, _MARKS)) > _MOST_MARKS:  # each takes a kilobyte to render
+        return f"<pre>{html.escape(_COMMENT.sub('', note.body))}</pre>"
     title, note = shown_title(note.title("")), _without_comments(note)
     linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
     edits, reached = [], note.body_start

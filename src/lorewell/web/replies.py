@@ -1,6 +1,8 @@
 """Results and errors as HTTP responses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ from starlette.responses import Response
 from lorewell import errors
 from lorewell.serialize import to_json
 from lorewell.sources.material import NoText
+from lorewell.web.site import Caller
 
 _STATUS: list[tuple[type[errors.LorewellError], int]] = [
     (errors.NotFound, 404),
@@ -22,11 +25,23 @@ _STATUS: list[tuple[type[errors.LorewellError], int]] = [
     (errors.StorageError, 507),
     (errors.LorewellError, 424),  # a remote, a model or a provider
 ]
+_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+@contextmanager
+def replying_to(caller: Caller) -> Iterator[None]:
+    """Word the replies made meanwhile for this caller."""
+    before = _caller.set(caller)
+    try:
+        yield
+    finally:
+        _caller.reset(before)
 
 
 def reply(value: Any, status: int = 200, *, version: str | None = None) -> Response:
     headers = {"ETag": f'"{version}"'} if version else {}
-    return Response(to_json(value), status, headers, "application/json")
+    text = caller.as_json(value) if (caller := _caller.get()) else to_json(value)
+    return Response(text, status, headers, "application/json")
 
 
 def failure(path: str, status: int, code: str, message: str, hint: str, **more: Any) -> Response:

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from lorewell.base import Base
 from lorewell.errors import LorewellError, NotFound, Refused
 from lorewell.notes.names import nfc
+from lorewell.serialize import to_json
 from lorewell.store.ops import Person
 from lorewell.web.guests import Guest
+from lorewell.web.hidden_paths import PathHider, may_show_paths
 from lorewell.web.tokens import Token, Tokens
 from lorewell.workspace.agent_files import AgentFiles, list_agents
 from lorewell.workspace.locations import Location
@@ -145,6 +148,30 @@ class Caller:
                 "This token only reads that agent's files.", "Ask for one made with --agent."
             )
         return AgentFiles(agent, self.site.agents_dir, self.site.workspace)
+
+    def as_json(self, value: Any) -> str:
+        """Write a reply. Only the owner at this machine is shown the server's paths."""
+        text = to_json(value)
+        if not (self.token or self.site.needs_token) or not may_show_paths(text):
+            return text
+        return to_json(PathHider(self._folder_names()).hide(value))
+
+    def _folder_names(self) -> dict[str, str]:
+        workspace = self.site.workspace
+        names = {
+            Path.home(): "<home>",
+            workspace.cwd: "<project>",
+            workspace.homes.config: "<config>",
+            workspace.homes.cache: "<cache>",
+            workspace.homes.data: "<data>",
+            self.site.agents_dir: "<agents>",
+        }
+        with suppress(LorewellError):  # the reply may be about just this failure
+            names |= {place.root: place.name for place in self.places()}
+        if guest := self.guest:
+            clones = list(guest.workspace.originals.items())
+            names |= {clone: names[root] for clone, root in clones if root in names}
+        return {str(folder): name for folder, name in names.items() if folder != folder.parent}
 
     def need_person(self) -> None:
         if not self.is_person:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Query, UploadFile
 from starlette.responses import FileResponse, Response
 
+from lorewell import limits
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
@@ -150,6 +151,7 @@ def view(opened: Opened, base: str, id: str, as_of: AsOf = None) -> Response:
 @router.post("/preview")
 def preview(opened: Opened, base: str, body: Draft) -> Response:
     """Unsaved text as sanitised HTML."""
+    limits.check_page_size(len(body.content), "The text")
     with opened._reading(None) as wiki:
         note = Note(body.content).cleaned()
         return reply({"html": render(wiki, wiki.layout.path_of(body.id), note, _addresses(base))})
@@ -158,6 +160,7 @@ def preview(opened: Opened, base: str, body: Draft) -> Response:
 @router.post("/combine")
 def combine(opened: Opened, body: display.Combining) -> Response:
     """Merge an edit of an older version with the page as it is now. Nothing is saved."""
+    limits.check_page_size(max(len(body.original), len(body.content)), "The text")
     with opened._reading(None) as wiki:
         return reply(display.combine(wiki, body))
 
