@@ -6,13 +6,21 @@ from functools import cache, cached_property, partial
 
 from lorewell.errors import Conflict, NotFound, Refused
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
-from lorewell.peers.signers import Trust, main_line, principals_of, read_trust, signer_line
+from lorewell.peers.seals import sealed
+from lorewell.peers.signers import (
+    Trust,
+    main_line,
+    parse_signers,
+    principals_of,
+    read_trust,
+    signer_line,
+)
 from lorewell.peers.signers import without_operation as address_of
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.history import History
 from lorewell.store.identity import Identity
-from lorewell.store.layout import SIGNERS
+from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository, git_errors
 from lorewell.store.signatures import signer_of
@@ -214,9 +222,18 @@ class Peer:
         write = self.repository.write_blob
         blobs = {path: write(v) if isinstance(v, bytes) else v for path, v in contents.items()}
         if SIGNERS not in blobs and not self.trust.texts.get(SIGNERS):
-            blobs[SIGNERS] = write(self.first_signers().encode())
+            first = self.sealed_files({})
+            blobs |= {path: write(data) if data else None for path, data in first.items()}
         signing = (self.identity, self.wiki.store.person, merged)
         return self.repository.write_commit(parent or self.main, blobs, intent, *signing)
+
+    def sealed_files(self, changed: Mapping[str, str]) -> dict[str, bytes | None]:
+        """The signers and the policy as they are to be on main, signed by this machine's key."""
+        texts = {SIGNERS: "", POLICY: ""} | self.trust.texts | dict(changed)
+        if not parse_signers(texts[SIGNERS]):
+            texts[SIGNERS] = self.first_signers()
+        texts = sealed(texts, [self.trust.state], self.identity)
+        return {path: text.encode() or None for path, text in texts.items()}
 
     def first_signers(self) -> str:
         """Until main names any signer, whoever extends it becomes one."""
@@ -224,7 +241,7 @@ class Peer:
         return "".join(signer_line(*signer) for signer in signers.items())
 
     def check_trusted(self) -> None:
-        if self.trust.signers and self.identity.public_key not in self.trust.signers:
+        if not self.trust.allows(self.identity.public_key):
             raise Refused(
                 "Only a trusted signer may change main, and this machine's key is not one.",
                 f"Ask one to run: lorewell trust BASE add '{self.identity.public_key}'",

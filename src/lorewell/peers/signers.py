@@ -9,6 +9,7 @@ from typing import Any
 
 from lorewell.errors import InvalidInput
 from lorewell.notes.encoding import clean, decode
+from lorewell.peers.seals import read_seal, state_of
 from lorewell.store.history import Commit, History
 from lorewell.store.identity import AGENT_DOMAIN
 from lorewell.store.layout import POLICY, SIGNERS
@@ -40,6 +41,12 @@ class Trust:
     policy: Policy = field(default_factory=Policy)
     texts: dict[str, str] = field(default_factory=dict)  # the two files, as last validly changed
     op: str | None = None  # that change
+    state: str = "0"  # what the next change's seal must follow
+    creator: str | None = None  # the key that named the first signers
+
+    def allows(self, key: str | None) -> bool:
+        """Whether a key may change main. Until there are signers, any may."""
+        return not self.signers or key in self.signers
 
 
 def main_line(history: History, main: str | None) -> Iterator[tuple[Commit, str | None]]:
@@ -54,28 +61,35 @@ def main_line(history: History, main: str | None) -> Iterator[tuple[Commit, str 
 
 
 def read_trust(repository: Repository, main: str | None) -> Trust:
-    """Replay main. A change counts only if its signer was trusted just before it."""
+    """Replay main. A change counts only if a key that was trusted just before it signed it."""
     history, trust = History(repository), Trust()
     before: dict[str, str | None] = dict.fromkeys((SIGNERS, POLICY))
     for commit, _ in reversed(list(main_line(history, main))):
         blobs = repository.blobs_at(commit.op, list(before))
         if blobs == before and commit.parent:
             continue
-        signer = signer_of(repository, commit.op)
-        if commit.parent is None and signer:
-            trust.signers[signer] = principals_of(signer, [])
-        if not trust.signers or signer in trust.signers:
-            texts = trust.texts | {
-                name: clean(decode(history.content(blob) or b"")[0])
-                for name, blob in blobs.items()
-                if blob != before[name]
-            }
-            signers = parse_signers(texts.get(SIGNERS, "")) or trust.signers
-            gone = {key: (names, commit.op) for key, names in trust.signers.items()}
-            revoked = {k: v for k, v in (trust.revoked | gone).items() if k not in signers}
-            trust = Trust(signers, revoked, _parse_policy(texts.get(POLICY, "")), texts, commit.op)
+        texts = {name: clean(decode(history.content(b) or b"")[0]) for name, b in blobs.items()}
+        seal = read_seal(texts)
+        if seal and trust.state in seal.after and trust.allows(seal.key):
+            trust = _changed(trust, texts, seal.state, commit, seal.key)
+        elif trust.allows(signer := signer_of(repository, commit.op)):
+            # Made by hand, or by a Lorewell that had no seals.
+            texts = trust.texts | {n: text for n, text in texts.items() if blobs[n] != before[n]}
+            trust = _changed(trust, texts, state_of(texts, [trust.state]), commit, signer)
         before = blobs
     return trust
+
+
+def _changed(
+    trust: Trust, texts: dict[str, str], state: str, commit: Commit, key: str | None
+) -> Trust:
+    old = {key: principals_of(key, [])} if key and commit.parent is None else trust.signers
+    signers = parse_signers(texts.get(SIGNERS, "")) or old
+    gone = {each: (names, commit.op) for each, names in old.items()}
+    revoked = {k: v for k, v in (trust.revoked | gone).items() if k not in signers}
+    creator = trust.creator if trust.signers or not signers else key
+    policy = _parse_policy(texts.get(POLICY, ""))
+    return Trust(signers, revoked, policy, texts, commit.op, state, creator)
 
 
 def parse_signers(text: str) -> dict[str, list[str]]:

@@ -139,7 +139,7 @@ def _change(
             old = peer.first_signers()
         new = changed(old)
         intent = request.intent("trust", subject)
-        return None if new == old else peer.commit_on_main({file: new.encode()}, intent)
+        return None if new == old else peer.commit_on_main(peer.sealed_files({file: new}), intent)
 
     peer.fetch()
     return _describe(peer, peer.extend_main(make), [])

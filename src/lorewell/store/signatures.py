@@ -46,8 +46,13 @@ def is_signed(repository: Repository, op: str) -> bool:
 def signer_of(repository: Repository, op: str) -> str | None:
     """The public key of a commit's valid signature, or None."""
     armoured, payload = repository.commit(op).gpg_signature
+    return signer_of_bytes(armoured or b"", payload or b"")
+
+
+def signer_of_bytes(armoured: bytes, payload: bytes) -> str | None:
+    """The public key of a valid signature of `payload`, or None."""
     try:
-        return _verified_key(armoured or b"", payload or b"")
+        return _verified_key(armoured, payload)
     except (InvalidSignature, UnsupportedAlgorithm, ValueError, LookupError, struct.error):
         return None
 
