@@ -23,6 +23,7 @@ from lorewell.store.ops import Person
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
 from lorewell.wiki import links, moving, reading, related, status, timeline, undo, writing
+from lorewell.wiki.copies import renew_copies
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Change, Request
 
@@ -241,7 +242,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         """
         index = self._wiki.index
         with self._store.call():
-            index.discard()
+            renew_copies(self._wiki)
             index.use(index.keywords, for_search=True)
             index.use(index.take_notes)
             index.use(self._wiki.meaning.restore)

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from lorewell.base.heeding import heeds_erasures
 from lorewell.base.opened import Opened
+from lorewell.errors import Refused
 from lorewell.wiki.writing import Request
 
 if TYPE_CHECKING:
+    from lorewell.erasure.erasing import Erased
     from lorewell.peers.auditing import Audit
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.peer import Peer
@@ -24,13 +27,39 @@ class PeerMethods(Opened):
         with self._store.call():
             return self._store.history.remote
 
-    def sync(self, remote: str | None = None, *, accept_rewrite: bool = False, **op: Any) -> Synced:
+    @heeds_erasures
+    def sync(
+        self,
+        remote: str | None = None,
+        *,
+        accept_rewrite: bool = False,
+        allow_secrets: bool = False,
+        **op: Any,
+    ) -> Synced:
         """Fetch, merge main and push this peer's branch. `remote` connects the base first."""
         from lorewell.peers.syncing import sync
 
         promote = self._settings.reread()["sync.promote"]
         url = None if remote is None else str(remote)
-        return sync(self._wiki, url, Request(**op), accept_rewrite=accept_rewrite, promote=promote)
+        options = {"accept_rewrite": accept_rewrite, "allow_secrets": allow_secrets}
+        return sync(self._wiki, url, Request(**op), promote=promote, **options)
+
+    def erase(
+        self, id: str | None = None, *, text: str | None = None, apply: bool = False
+    ) -> Erased:
+        """Where a note or a text is; with `apply`, remove it from there and from all of history.
+
+        It is pushed, peers follow it, and it can't be undone. Only a person may.
+        """
+        from lorewell.erasure.erasing import erase
+
+        if self._as_agent or self._is_served:
+            raise Refused(
+                "Only a person may erase, since it can't be undone.",
+                "Ask them to run `lorewell erase`.",
+                code="people_only",
+            )
+        return erase(self._wiki, id, text, self._settings["plain.folder"], apply=apply)
 
     def peers(self) -> Peers:
         """The branches on the remote, and how far each is ahead of main."""
@@ -39,6 +68,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return list_peers(peer)
 
+    @heeds_erasures
     def promote(
         self, branch: str, *, apply: bool = False, force: bool = False, **op: Any
     ) -> Promotion:
@@ -55,6 +85,7 @@ class PeerMethods(Opened):
                 peer, name, request, apply=apply, by="force" if force else "person"
             )
 
+    @heeds_erasures
     def promote_all(self, *, apply: bool = False, **op: Any) -> list[Promotion]:
         """The librarian: promote every branch that the policy on main allows."""
         from lorewell.peers.promoting import promote_all
@@ -70,6 +101,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return show_trust(peer)
 
+    @heeds_erasures
     def trust(
         self, key: str, addresses: Sequence[str] = (), *, server: bool = False, **op: Any
     ) -> Trusted:
@@ -79,6 +111,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return add_signer(peer, key, addresses, Request(**op), server=server)
 
+    @heeds_erasures
     def revoke(self, key: str, **op: Any) -> Trusted:
         """Remove a signer, by key, hash or address. What main already has stays."""
         from lorewell.peers.trusting import revoke_signer
@@ -86,6 +119,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return revoke_signer(peer, key, Request(**op))
 
+    @heeds_erasures
     def set_policy(self, *, reason: str | None = None, **values: Any) -> Trusted:
         """Change the librarian's policy on main."""
         from lorewell.peers.trusting import set_policy

@@ -16,6 +16,7 @@ from lorewell.cli import (
     config,
     conflicts,
     daemon,
+    erasing,
     exchange,
     facts,
     history,
@@ -53,7 +54,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         *(jobs.ask, jobs.challenge, jobs.digest, jobs.dump, jobs.reconcile, jobs.dream),
         *(jobs.distill, jobs.review, jobs.hypothesize, jobs.jobs),
     ],
-    "History": [history.diff, peers.blame, peers.audit, history.git],
+    "History": [history.diff, erasing.erase, peers.blame, peers.audit, history.git],
     "Peers": [
         *(peers.sync, peers.clone, peers.peers, peers.promote, peers.whoami, peers.trust),
         peers.policy,

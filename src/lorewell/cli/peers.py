@@ -38,6 +38,9 @@ def clone(workspace: Workspace, url: str, name_or_path: str | None, project: boo
 @click.option(
     "--accept-rewrite", is_flag=True, help="Go on although main was rewritten or emptied."
 )
+@click.option(
+    "--allow-secrets", is_flag=True, help="Push even what seems to be a key or a password."
+)
 @op_options
 def sync(workspace: Workspace, base: str, **options: Any) -> Output:
     """Take in main from the remote, and push your branch."""

@@ -39,6 +39,7 @@ CREATE TABLE vectors (
 CREATE INDEX vectors_current ON vectors (row, generation);
 """
 _CACHE = "CREATE TABLE cache (hash BLOB PRIMARY KEY, data BLOB);"
+_KEEP_ONLY = "DELETE FROM cache WHERE hash NOT IN kept; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
 
 
 def record_type(model: Model) -> "np.dtype[Any]":
@@ -203,12 +204,8 @@ class VectorStore:
                 yield cache
         except sqlite3.DatabaseError as error:
             if not is_disk_full(error) and _is_damaged(self._cache_file):
-                self._remove_cache()
+                _remove_database(self._cache_file)
             raise
-
-    def _remove_cache(self) -> None:
-        for file in self._cache_file.parent.glob(f"{self._cache_file.name}*"):
-            file.unlink(missing_ok=True)
 
     def _open_cache(self) -> sqlite3.Connection:
         try:
@@ -216,8 +213,27 @@ class VectorStore:
         except sqlite3.DatabaseError as error:
             if is_disk_full(error):
                 raise
-            self._remove_cache()
+            _remove_database(self._cache_file)
             return _connect(self._cache_file, _CACHE)
+
+
+def keep_only_cached(homes: Homes, passages: list[str]) -> None:
+    """Remove all other vectors from the shared caches, and from the files' free space too."""
+    prefixes = {model.key: model.passage_prefix for model in Shelf(homes).all()}
+    for file in homes.cache.glob("vectors/*.db"):
+        hashes = {(_hash(prefixes.get(file.stem, "") + text),) for text in passages}
+        try:
+            with closing(_connect(file, _CACHE)) as db:
+                db.execute("CREATE TEMP TABLE kept (hash BLOB PRIMARY KEY)")
+                db.executemany("INSERT INTO kept VALUES (?)", hashes)
+                db.executescript(_KEEP_ONLY)
+        except sqlite3.DatabaseError:
+            _remove_database(file)
+
+
+def _remove_database(file: Path) -> None:
+    for part in file.parent.glob(f"{file.name}*"):
+        part.unlink(missing_ok=True)
 
 
 def _connect(file: Path, schema: str) -> sqlite3.Connection:

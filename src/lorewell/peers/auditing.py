@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import may_sign_as
 from lorewell.store.history import Commit
-from lorewell.store.signatures import is_signed, signer_of
+from lorewell.store.signatures import is_signed, key_on
 from lorewell.wiki.wiki import Wiki
 
 
@@ -50,12 +50,14 @@ def suspects(
     commits = list(commits)
     for done, commit in enumerate(commits, 1):
         peer.wiki.store.progress("Checking signatures", done, len(commits))
-        key = signer_of(repository, commit.op)
+        key = peer.signer_of(commit.op)
         principals = signers.get(key or "")
         # What a key signed before it was revoked stands, if main had it by then.
         if key in trust.revoked and repository.contains(trust.revoked[key][1], commit.op):
             principals = trust.revoked[key][0]
-        if key is None and is_signed(repository, commit.op):
+        if key is None and is_signed(repository, commit.op) and key_on(repository, commit.op):
+            kind, detail = "untrusted", "it was rewritten by a key that is not trusted"
+        elif key is None and is_signed(repository, commit.op):
             kind, detail = "bad_signature", "its signature doesn't verify as an SSH signature"
         elif key is None:
             kind, detail = "unsigned", "it is not signed"

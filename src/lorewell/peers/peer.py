@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
 from lorewell.errors import Conflict, NotFound, Refused
+from lorewell.peers.erasures import stop_at_erasure
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
 from lorewell.peers.seals import sealed
 from lorewell.peers.signers import (
@@ -23,6 +24,7 @@ from lorewell.store.identity import Identity
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository, git_errors
+from lorewell.store.rewritten import origin_of
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
 from lorewell.store.worktrees import enclosing_repository
@@ -110,6 +112,13 @@ class Peer:
     def trust(self) -> Trust:
         return self._trust_at(self.main)
 
+    def signer_of(self, op: str) -> str | None:
+        """The key that signed an op, or that a trusted key says had signed it before an erasure."""
+        if origin_of(self.repository.commit(op)) is None:
+            return signer_of(self.repository, op)
+        vouchers = {self.identity.public_key, *self.trust.vouchers_for(self.repository, op)}
+        return signer_of(self.repository, op, vouchers)
+
     def branches(self) -> dict[str, str]:
         """The peers' branches as last fetched, with their tips."""
         names = (n for n in self.repository.git.references if n.startswith(f"{FETCHED}agent/"))
@@ -130,8 +139,12 @@ class Peer:
         return found[0]
 
     def fetch(self) -> None:
-        """Take up the remote's main, unless it has lost something that it once had."""
         self.remote.fetch()
+        stop_at_erasure(self)
+        self.take_up_main()
+
+    def take_up_main(self) -> None:
+        """Accept the fetched main, unless it has lost something that it once had."""
         if problem := self.how_main_was_lost():
             raise self.rewritten(problem)
         self.accept(self.fetched_main)

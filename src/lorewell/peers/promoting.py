@@ -8,6 +8,7 @@ from typing import Literal
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.peers.auditing import suspects
+from lorewell.peers.erasures import is_on_old_history
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import without_operation
@@ -74,6 +75,9 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
     repository, main, tip = peer.repository, peer.main, peer.branches().get(branch)
     if tip is None or (main and repository.contains(main, tip)):
         return Promotion(branch), None
+    if is_on_old_history(peer, tip):
+        why = "It is from before an erasure, and would undo it. Its owner's next sync renews it."
+        return Promotion(branch, held=[why]), None
     # With no main yet, it starts empty.
     start = main or peer.commit_on_main({}, request.intent("trust", "the first signer"))
     merged = merge_trees(peer, start, tip)

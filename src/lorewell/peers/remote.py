@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -21,6 +22,9 @@ _OPTIONS = (
     *("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=committed"),
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"),
 )
+_FETCHING = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
+_PUSHING = ("--porcelain", "--no-follow-tags", "--no-signed")
+_STALE = re.compile(r"stale info|cannot lock|incorrect old")
 _OUTRUN = re.compile(r"non-fast-forward|fetch first|cannot lock|failed to update ref|incorrect old")
 _DENIED = re.compile(
     r"(?i)permission denied \(|authentication failed|could not read Username|error: 40[13]"
@@ -71,16 +75,33 @@ class Remote:
             left.unlink()
         if self._is_fetched():
             return
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-        done = self._run("fetch", *options, "--", self.url, f"+refs/heads/*:{FETCHED}*")
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/heads/*:{FETCHED}*")
         if done.returncode:
             raise self._failure(done)
 
     def push(self, op: str, branch: str) -> bool:
         """Never forced. False means that the branch there has moved on."""
-        options = ("--porcelain", "--no-follow-tags", "--no-signed")
-        done = self._run("push", *options, "--", self.url, f"{op}:refs/heads/{branch}")
+        done = self._run("push", *_PUSHING, "--", self.url, f"{op}:refs/heads/{branch}")
         if done.returncode and not _OUTRUN.search(done.stdout + done.stderr):
+            raise self._failure(done)
+        return not done.returncode
+
+    def fetch_every_ref(self, under: str) -> None:
+        """Tags and the host's own refs too."""
+        for left in (self._store.git_dir / under).rglob("*.lock"):
+            left.unlink()
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/*:{under}*")
+        if done.returncode:
+            raise self._failure(done)
+
+    def replace(self, refs: Mapping[str, tuple[str, str]]) -> bool:
+        """Force refs from their old ids to new ones. False means that one has moved on."""
+        leases = [f"--force-with-lease={ref}:{old}" for ref, (old, _) in refs.items()]
+        updates = [f"{new}:{ref}" for ref, (_, new) in refs.items()]
+        done = self._run("push", *_PUSHING, "--atomic", *leases, "--", self.url, *updates)
+        if "does not support --atomic" in done.stderr:
+            done = self._run("push", *_PUSHING, *leases, "--", self.url, *updates)
+        if done.returncode and not _STALE.search(done.stdout + done.stderr):
             raise self._failure(done)
         return not done.returncode
 

@@ -48,6 +48,11 @@ class Trust:
         """Whether a key may change main. Until there are signers, any may."""
         return not self.signers or key in self.signers
 
+    def vouchers_for(self, repository: Repository, op: str) -> set[str]:
+        """The keys whose word on a commit counts. A revoked one's does for what main had then."""
+        revoked = self.revoked.items()
+        return {*self.signers, *(key for key, (_, at) in revoked if repository.contains(at, op))}
+
 
 def main_line(history: History, main: str | None) -> Iterator[tuple[Commit, str | None]]:
     """Main's own commits, newest first, each with the one before it.
@@ -72,7 +77,7 @@ def read_trust(repository: Repository, main: str | None) -> Trust:
         seal = read_seal(texts)
         if seal and trust.state in seal.after and trust.allows(seal.key):
             trust = _changed(trust, texts, seal.state, commit, seal.key)
-        elif trust.allows(signer := signer_of(repository, commit.op)):
+        elif trust.allows(signer := signer_of(repository, commit.op, trust.signers)):
             # Made by hand, or by a Lorewell that had no seals.
             texts = trust.texts | {n: text for n, text in texts.items() if blobs[n] != before[n]}
             trust = _changed(trust, texts, state_of(texts, [trust.state]), commit, signer)

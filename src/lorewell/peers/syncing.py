@@ -14,6 +14,8 @@ from lorewell.notes.claims import normalised
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
 from lorewell.peers.arriving import stage_tree
+from lorewell.peers.erasures import stop_at_erasure
+from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
 from lorewell.peers.promoting import promote_branch
@@ -54,6 +56,7 @@ def sync(
     accept_rewrite: bool,
     promote: bool,
     to_hub: bool = False,
+    allow_secrets: bool = False,
 ) -> Synced:
     """A server's hub is open even to a base that otherwise travels with a host repository."""
     store = wiki.store
@@ -69,6 +72,7 @@ def sync(
             return _alone(wiki, peer.branch)
         _check_branch(peer)
         peer.remote.fetch()
+        stop_at_erasure(peer)
         is_new_remote = peer.url != peer.repository.setting("remote.origin.url")
         if is_new_remote:
             _check_layout(peer)
@@ -81,6 +85,8 @@ def sync(
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
             result = _meet_facts(wiki, result, request)
+        if not (allow_secrets or to_hub):
+            refuse_unpushed_secrets(peer)
         result = replace(result, pushed=_push(peer, result.notes), branch=peer.branch)
         if promote:
             result = replace(result, promoted=_promote_own(peer, request, result.notes))
@@ -222,7 +228,11 @@ def _push(peer: Peer, notes: list[str]) -> bool:
     head = peer.repository.head or ""
     if peer.branches().get(peer.branch) == head:
         return False
-    if peer.push(head, peer.branch):
+    is_pushed = peer.push(head, peer.branch)
+    # An erasure may have landed since the fetch. This push must not stand, nor go elsewhere.
+    peer.remote.fetch()
+    stop_at_erasure(peer)
+    if is_pushed:
         return True
     # A copy of this folder has pushed under the same name, or a dead push has left a lock.
     old = peer.branch

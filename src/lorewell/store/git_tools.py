@@ -49,6 +49,13 @@ def sync_index(repository: Repository, state: Path) -> None:
         files.write_json(record, {"op": since}, durable=False)
 
 
+def reset_index(repository: Repository, state: Path) -> None:
+    """Make git's index anew from HEAD. Needs the write lock."""
+    files.write_json(state / "index.json", {"writing": True})
+    (repository.git_dir / "index").unlink(missing_ok=True)
+    sync_index(repository, state)
+
+
 def pack_if_due(git_dir: Path, root: Path) -> None:
     """Fold loose objects into packs. Git makes this safe beside writers."""
     with suppress(OSError, NotFound):

@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,6 +99,13 @@ class HeldFiles:
             self._save(entries)
         return edits
 
+    def release(self, is_unwanted: Callable[[Held], bool]) -> None:
+        """Let go of some files now, whatever may still reach them."""
+        entries = self._load()
+        for name in [name for name, entry in entries.items() if is_unwanted(entry)]:
+            self._let_go(name, entries)
+        self._save(entries)
+
     def close(self) -> None:
         while self._descriptors:
             self._descriptors.popitem()[1].close()
@@ -118,10 +125,13 @@ class HeldFiles:
                     continue
                 entry.checked = state
             if finished:
-                link.unlink(missing_ok=True)
-                del entries[name]
-                if descriptor := self._descriptors.pop(name, None):
-                    descriptor.close()
+                self._let_go(name, entries)
+
+    def _let_go(self, name: str, entries: dict[str, Held]) -> None:
+        (self._folder / name).unlink(missing_ok=True)
+        del entries[name]
+        if descriptor := self._descriptors.pop(name, None):
+            descriptor.close()
 
     def _is_finished(self, name: str, age: float) -> bool:
         if age < _OPENING_SECONDS:

@@ -8,6 +8,7 @@ from lorewell.errors import InvalidInput
 from lorewell.notes.encoding import readable
 
 BASELINE = "baseline"
+ERASE = "erase"
 OUTSIDE_EDIT = "outside-edit"
 UNDO = "undo"
 

@@ -208,6 +208,10 @@ class Repository:
 
         return self._stored(write, _TREE_BYTES)
 
+    def write_tree(self, op: str, blobs: Mapping[str, str | None]) -> str:
+        """An op's tree with these files changed."""
+        return str(self._write_tree(self.commit(op).tree, blobs) or self.git.TreeBuilder().write())
+
     def writable_branch(self) -> str:
         """The branch that the next op extends: the one checked out, unless that can't be."""
         if any((self.git_dir / name).exists() for name in _UNFINISHED):

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import struct
+from collections.abc import Collection
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
@@ -11,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa,
 
 from lorewell.store.identity import ssh_strings
 from lorewell.store.repository import Repository
+from lorewell.store.rewritten import origin_of
 
 KEY = re.compile(r"(?:ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp\d+)[ \t]+AAAA[A-Za-z0-9+/]+=*")
 _MAGIC = b"SSHSIG\0\0\0\1"
@@ -40,10 +42,23 @@ def is_usable_key(key: str) -> bool:
 
 
 def is_signed(repository: Repository, op: str) -> bool:
-    return bool(repository.commit(op).gpg_signature[0])
+    commit = repository.commit(op)
+    origin = origin_of(commit)
+    return bool(origin.signer if origin else commit.gpg_signature[0])
 
 
-def signer_of(repository: Repository, op: str) -> str | None:
+def signer_of(repository: Repository, op: str, vouchers: Collection[str] = ()) -> str | None:
+    """The key that signed a commit, or None.
+
+    A rewritten commit names its first signer, which is believed of that key and of `vouchers`.
+    """
+    key, origin = key_on(repository, op), origin_of(repository.commit(op))
+    if origin is None or origin.signer == key:
+        return key
+    return origin.signer if key in vouchers else None
+
+
+def key_on(repository: Repository, op: str) -> str | None:
     """The public key of a commit's valid signature, or None."""
     armoured, payload = repository.commit(op).gpg_signature
     return signer_of_bytes(armoured or b"", payload or b"")

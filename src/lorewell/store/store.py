@@ -60,6 +60,7 @@ class Store:
         person: Person | None = None,
         watch: bool = False,
         progress: Progress = silent,
+        git_dir: Path | None = None,
     ):
         self.root = root
         self.layout = layout
@@ -69,7 +70,7 @@ class Store:
         self.stays_up = watch
         self.folder = Folder(root, layout)
         self.changes = Changes(self.folder, watch=watch)
-        self.git_dir = history_folder(homes, root)
+        self.git_dir = git_dir or history_folder(homes, root)
         self.state = self.git_dir / "lorewell"
         self.held = HeldFiles(self.state)
         self.one_thread = threading.RLock()

@@ -8,7 +8,7 @@ from lorewell.errors import Refused
 from lorewell.index.catalog import Catalog
 from lorewell.store import runs
 from lorewell.store.history import op_not_found
-from lorewell.store.ops import BASELINE, UNDO, Intent
+from lorewell.store.ops import BASELINE, ERASE, UNDO, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.reverting import Reverter
 from lorewell.wiki.wiki import Wiki
@@ -93,6 +93,12 @@ class _Reversal:
         self.transaction.reset()  # a damaged index makes this run twice
         pending = {commit.op for commit in self.pending}
         for commit in self.pending:
+            if commit.intent.operation == ERASE:
+                raise Refused(
+                    f"Op {commit.op[:12]} is an erasure, which can't be undone.",
+                    "What it removed is nowhere in history. Write it again, if you have it.",
+                    code="erased",
+                )
             if commit.parent is None or commit.intent.operation == BASELINE:
                 raise Refused(
                     f"Op {commit.op[:12]} is the baseline: the files before any change.",

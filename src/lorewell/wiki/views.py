@@ -115,6 +115,16 @@ class Views:
                     text = self.index_text() if view == layout.index_view else self._log_text(view)
                     self._replace(view, text, before)
 
+    def discard(self) -> None:
+        """Drop what the views once were. One with a person's unrecorded lines keeps its copies."""
+        (self._store.state / "log.json").unlink(missing_ok=True)
+        for view in self._store.layout.views:
+            if not self._edits(view):
+                if self._untouched.pop(view, None) is not None:
+                    (self._store.root / view).unlink()
+                for copy in (self._store.state / "views").glob(f"*{view}.*"):
+                    copy.unlink()
+
     def _replace(self, view: str, text: str, stamp: int | None) -> None:
         digest = _digest(text)
         copies = self._store.state / "views"

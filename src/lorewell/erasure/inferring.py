@@ -1,0 +1,107 @@
+"""Working out what another peer erased, from how its commits differ from our copies of them.
+
+The record of an erasure therefore needs no trace of the text, not even a hash.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from os.path import commonprefix
+
+from lorewell.erasure.graph import Version
+from lorewell.erasure.phrases import MARKER, SHORTEST_BYTES, Phrases
+from lorewell.erasure.target import Target
+from lorewell.notes.encoding import clean, decode
+from lorewell.store.ops import FileChange
+from lorewell.store.repository import Repository
+
+_MOST_GUESSES = 200
+_ABOUT_THE_ORIGINAL = re.compile(
+    r"^(?:(?:text_sha256|sha256|original): |origin: .?text:).*\n", re.MULTILINE
+)
+
+
+class Inference:
+    def __init__(self, repository: Repository, target: Target):
+        self._repository, self._target = repository, target
+        self._phrases = Phrases(target.markers)
+
+    def learn_from(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Each pair is a commit as we have it, and as it is now."""
+        repository, pairs = self._repository, list(pairs)
+        seen: set[FileChange] = set()
+        vanished: list[tuple[Version, list[FileChange]]] = []
+        for old, new in pairs:
+            changes = repository.changes(old, new)
+            added = [change for change in changes if change.old is None]
+            for change in changes:
+                if change.old and change.new and change not in seen:
+                    self._learn(self._text(change.old), self._text(change.new))
+                elif change.old and change not in seen:
+                    vanished.append((Version(change.path, change.old), added))
+                seen.add(change)
+        for version, added in vanished:
+            if not any(self._is_renamed(version, change) for change in added):
+                self._target.removed.add(version)
+        for pair in pairs:
+            self._learn(*(clean(decode(repository.commit(op).raw_message)[0]) for op in pair))
+
+    def _is_renamed(self, version: Version, added: FileChange) -> bool:
+        if not _could_become(version.path, added.path):
+            return False
+        old, new = self._text(version.blob), self._text(added.new or "")
+        if not _could_become(old, new):
+            return False
+        self._learn(old, new)
+        self._learn(version.path, added.path)
+        return self._phrases.scrub(version.path) == added.path
+
+    def _learn(self, old: str, new: str) -> None:
+        """Explain one marker after another, by the text that accounts for most of what follows."""
+
+        def agreement(markers: dict[str, str]) -> int:
+            return _parting(Phrases(markers).scrub(old), new)
+
+        while (scrubbed := self._phrases.scrub(old)) != new:
+            agreed = _parting(scrubbed, new)
+            guesses = [self._target.markers | guess for guess in _guesses(scrubbed, new, agreed)]
+            best = max(guesses, key=agreement, default=None)
+            if best is None or agreement(best) <= agreed:
+                return
+            self._target.markers, self._phrases = best, Phrases(best)
+
+    def _text(self, blob: str) -> str:
+        text = clean(decode(self._repository.read_blob(blob))[0])
+        return _ABOUT_THE_ORIGINAL.sub("", text)
+
+
+def _parting(first: str, second: str) -> int:
+    """Where two texts first differ."""
+    return len(commonprefix([first, second]))  # noqa: RUF071 (these are not paths)
+
+
+def _guesses(old: str, new: str, parting: int) -> Iterator[dict[str, str]]:
+    """What the marker at which two texts part may stand for."""
+    marker = next((m for m in MARKER.finditer(new) if m.start() <= parting < m.end()), None)
+    if marker is None:
+        return
+    if following := MARKER.search(new, marker.end()):
+        between = re.compile(f"(?={re.escape(new[marker.end() : following.start()])})")
+        ends = [m.start() for m in islice(between.finditer(old, marker.start()), _MOST_GUESSES)]
+    else:
+        ends = [len(old) - len(new[marker.end() :])] * old.endswith(new[marker.end() :])
+    texts = (old[marker.start() : end] for end in ends)
+    yield from ({text: marker[0]} for text in texts if len(text.strip().encode()) >= SHORTEST_BYTES)
+
+
+def _could_become(old: str, new: str) -> bool:
+    """Whether `new` is `old` with markers in place of some of it."""
+    first, *rest = MARKER.split(new)
+    if not rest:
+        return old == new
+    position = len(first)
+    for piece in rest[:-1]:
+        if (found := old.find(piece, position + 1)) < 0:
+            return False
+        position = found + len(piece)
+    return old.startswith(first) and old[position + 1 :].endswith(rest[-1])

@@ -1,0 +1,110 @@
+"""Finding a text however a file spells it, and putting a marker in its place."""
+
+import html
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote
+
+from lorewell.notes.encoding import readable
+from lorewell.notes.names import slug
+from lorewell.store import files
+
+# A marker is plain in markdown, YAML, JSON, links and file names, so one rule serves them all.
+MARKER = re.compile(r"erased-[0-9a-f]{6}")
+SHORTEST_BYTES = 4
+# Anything shorter must stand alone, or erasing Anna would damage Savannah.
+_ANYWHERE_CHARS = 8
+_SHORTEST_CUT_NAME = 16
+_GAP = r"(?:\s|\\[nrt]|(?<=\n)>)+"
+_LETTER = "[0-9A-Za-z\u00c0-\u052f]"
+
+
+def new_marker() -> str:
+    return f"erased-{files.random_token(3)}"
+
+
+class Phrases:
+    """Texts with their markers. Case, line breaks and escapes make no difference to a match."""
+
+    def __init__(self, markers: Mapping[str, str]):
+        self._exact = dict(markers)
+        spelled = {each: marker for text, marker in markers.items() for each in _spellings(text)}
+        longest_first = sorted(spelled, key=lambda each: (-len(each), each))
+        self._markers = [spelled[each] for each in longest_first]
+        choices = "|".join(f"({_pattern(each)})" for each in longest_first)
+        self._pattern = re.compile(choices or "(?!)", re.IGNORECASE)
+
+    def found_in(self, text: str) -> list[str]:
+        return [match[0] for match in self._matches(text)]
+
+    def are_in(self, text: str) -> bool:
+        return next(self._matches(text), None) is not None
+
+    def are_in_bytes(self, data: bytes) -> bool:
+        """For a file that isn't text. Dropping the zeros lays UTF-16 bare."""
+        return self.are_in(data.replace(b"\0", b"").decode(errors="replace"))
+
+    def scrub(self, text: str) -> str:
+        pieces, position = [], 0
+        for match in self._matches(text):
+            marker = self._exact.get(match[0]) or self._markers[(match.lastindex or 1) - 1]
+            pieces += [text[position : match.start()], marker]
+            position = match.end()
+        return "".join([*pieces, text[position:]])
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        return self._pattern.finditer(readable(text) if self._exact else "")
+
+
+def cut_short(phrase: str, name: str, text: str) -> Iterator[str]:
+    """What a note's file name or title still holds of a phrase that didn't fit in it."""
+    phrase = " ".join(phrase.split())
+    for before in text.split("…")[:-1]:
+        start = before.rfind(phrase[:_ANYWHERE_CHARS], -len(phrase) + 1)
+        if start >= 0 and phrase.startswith(before[start:]):
+            yield f"{before[start:]}…"
+    whole, letters = _letters(phrase), _letters(text)
+    for stem in dict.fromkeys((name, re.sub(r"-\d+$", "", name))):
+        kept = _letters(stem)
+        cuts = (
+            size for size in range(1, min(len(kept), len(whole))) if kept.endswith(whole[:size])
+        )
+        if len(stem) >= _SHORTEST_CUT_NAME and any(kept + whole[n:] in letters for n in cuts):
+            yield stem
+            return
+
+
+def is_named_after(name: str, text: str) -> bool:
+    """Whether a file's name is the opening of a text, as a fact's is."""
+    stem = re.sub(r"-\d+$", "", name)
+    return len(name) >= _ANYWHERE_CHARS and _letters(text).startswith(_letters(stem))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", text).lower())
+
+
+def _spellings(text: str) -> set[str]:
+    forms = {unicodedata.normalize(form, text.strip()) for form in ("NFC", "NFD")}
+    forms |= {form.replace("'", "\u2019") for form in forms}
+    forms |= {form.replace("\u2019", "'") for form in forms}
+    spellings = set(forms)
+    for form in forms:
+        spellings |= {json.dumps(form, ensure_ascii=only)[1:-1] for only in (True, False)}
+        spellings |= {quote(form), quote(form, safe=""), form.replace("'", "''")}
+        spellings |= {html.escape(form), html.escape(form, quote=False)}
+    # A name drops the signs, and what little is left of `$$$ 5` would match anywhere.
+    if len(_letters(text).encode()) >= max(SHORTEST_BYTES, len(text) / 2):
+        spellings |= {slug(text), slug(text).replace("-", "_")}
+    return spellings
+
+
+def _pattern(spelling: str) -> str:
+    pattern = _GAP.join(re.escape(word) for word in re.split(_GAP, spelling) if word)
+    if len(spelling) < _ANYWHERE_CHARS and re.match(_LETTER, spelling[0]):
+        pattern = rf"(?:(?<!{_LETTER})|(?<=\\[nrt])|(?<=%20)){pattern}"
+    if len(spelling) < _ANYWHERE_CHARS and re.match(_LETTER, spelling[-1]):
+        pattern += f"(?!{_LETTER})"
+    return pattern

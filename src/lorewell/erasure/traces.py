@@ -1,0 +1,109 @@
+"""The copies of a base's text that Lorewell keeps outside it: state, jobs, logs and caches."""
+
+import base64
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from lorewell.erasure.phrases import Phrases
+from lorewell.erasure.rewriting import with_new_ids
+from lorewell.erasure.scrubbing import Scrubber
+from lorewell.errors import LorewellError
+from lorewell.index.forgetting import forget_passages
+from lorewell.jobs.runs import RunFolder, run_folders
+from lorewell.notes.encoding import decode
+from lorewell.notes.note import Note
+from lorewell.store import files
+from lorewell.store.homes import KDREAM
+from lorewell.wiki.copies import discard_copies
+from lorewell.wiki.wiki import Wiki
+
+_TELLING_LINE_CHARS = 20
+_LISTS_OF_PATHS = ("folders.json", "unmet.json")
+_LOGS = ("auto-learn.log", "daemons/**/*.md", "daemons/**/*.json", "seen/*/*.json")
+
+
+class Traces:
+    """A note that goes whole is known here by its id and its longer lines."""
+
+    def __init__(self, wiki: Wiki, scrubber: Scrubber):
+        self._wiki, self._homes = wiki, wiki.store.homes
+        self.phrases = scrubber.phrases
+        self._ids: set[str] = set()
+        self._lines: set[str] = set()
+        repository = scrubber.graph.repository
+        for path, blob in scrubber.target.removed:
+            if wiki.layout.kind_of(path) and repository.has(blob):
+                self._ids.add(wiki.layout.id_of(path))
+                body = Note.from_bytes(repository.read_blob(blob)).body
+                self._lines.update(line.strip() for line in body.split("\n"))
+        self._lines = {line for line in self._lines if len(line) >= _TELLING_LINE_CHARS}
+        self._names = Phrases(dict.fromkeys(self._ids, "erased"))
+
+    def are_in(self, text: str) -> bool:
+        return self.phrases.are_in(text) or self.has_a_line(text)
+
+    def has_a_line(self, text: str) -> bool:
+        lines = text.replace("\\n", "\n").split("\n") if self._lines else ()
+        return not self._lines.isdisjoint(map(str.strip, lines))
+
+    def jobs(self) -> list[RunFolder]:
+        def holds(job: RunFolder) -> bool:
+            return any(self.are_in(text) or self._names.are_in(text) for text in _texts_of(job))
+
+        return list(filter(holds, run_folders(self._homes)))
+
+    def logs(self) -> list[Path]:
+        return [file for file in self._logs() if self._scrub(_read(file)) != _read(file)]
+
+    def remove_from_records(self, new_ids: Mapping[str, str]) -> None:
+        """Jobs remember ops by their ids, and would redo the work of one that seems gone."""
+        for job in self.jobs():
+            job.cancel()
+            with job.held():
+                for file in sorted(job.path.glob("*.json"), reverse=True):  # run.json goes last
+                    file.unlink()
+            shutil.rmtree(job.path, ignore_errors=True)
+        for file in self._logs():
+            _change(file, lambda text: with_new_ids(self._scrub(text), new_ids))
+        for job in run_folders(self._homes):
+            _change(job.path / "run.json", lambda text: with_new_ids(text, new_ids))
+
+    def remove_from_caches(self) -> None:
+        """Needs the write lock."""
+        for name in _LISTS_OF_PATHS:
+            _change(self._wiki.store.state / name, self._scrub)
+        shutil.rmtree(self._homes.cache / "sessions", ignore_errors=True)
+        (self._homes.cache / "hook-error.txt").unlink(missing_ok=True)
+        discard_copies(self._wiki)
+        forget_passages(self._wiki.index, self.are_in)
+
+    def _scrub(self, log: str) -> str:
+        return self._names.scrub(self.phrases.scrub(log))
+
+    def _logs(self) -> list[Path]:
+        logs = [file for pattern in _LOGS for file in self._homes.data.glob(pattern)]
+        if project := self._wiki.project:
+            logs += (project / KDREAM).glob("logs/*.md")
+        return [file for file in logs if file.is_file() and not file.is_symlink()]
+
+
+def _change(file: Path, change: Callable[[str], str]) -> None:
+    if (new := change(text := _read(file))) != text:
+        files.write_atomically(file, new.encode(errors="surrogateescape"))
+
+
+def _read(file: Path) -> str:
+    with suppress(FileNotFoundError):
+        return file.read_bytes().decode(errors="surrogateescape")
+    return ""
+
+
+def _texts_of(job: RunFolder) -> Iterator[str]:
+    """A step keeps the files that it would change in base64."""
+    for file in job.path.glob("*.json"):
+        yield _read(file)
+        for sides in files.read_json(file, {}).get("files", {}).values():
+            with suppress(LorewellError, ValueError, TypeError):
+                yield from (decode(base64.b64decode(side))[0] for side in sides if side)

@@ -1,0 +1,37 @@
+"""Dropping the copies of old text that a base keeps for speed. All are made again when needed."""
+
+import os
+import shutil
+
+from lorewell.store import files
+from lorewell.store.homes import folder_key
+from lorewell.wiki.wiki import Wiki
+
+_PURPOSES = ("past", "review")
+
+
+def renew_copies(wiki: Wiki) -> None:
+    """Somebody who may only read the base gets a new index, and no more."""
+    if not (wiki.store.state.is_dir() and os.access(wiki.store.state, os.W_OK)):
+        wiki.index.discard()
+        return
+    with wiki.store.locked():
+        discard_copies(wiki)
+    wiki.upkeep()
+
+
+def discard_copies(wiki: Wiki) -> None:
+    """The index, the checkouts of past ops with theirs, and what the views were. Needs the lock."""
+    store, cache = wiki.store, wiki.store.homes.cache
+    for place in (cache / purpose / folder_key(store.root) for purpose in _PURPOSES):
+        if place.exists():
+            with files.locked(place.with_suffix(".lock")):
+                place.with_suffix(".json").unlink(missing_ok=True)
+                shutil.rmtree(cache / "indexes" / folder_key(place), ignore_errors=True)
+                shutil.rmtree(place, ignore_errors=True)
+    wiki.index.discard()
+    wiki.views.discard()
+    (store.state / "stamps.db").unlink(missing_ok=True)
+    (store.state / "stamps.db-journal").unlink(missing_ok=True)
+    store.changes.forget("history")
+    store.held.release(lambda held: not (held.blob is None or store.history.has(held.blob)))
