@@ -3,7 +3,8 @@
 python benchmarks/simulation.py [--steps 1000] [--seed 0]
 
 Every acknowledged change carries a unique token. At the end all trees must be equal, and each token
-must be in a note, in the inbox, or have been removed by an op whose peer could see it.
+must be in a note, in the inbox, or have been removed by an op whose peer could see it. None may be
+there twice, and an erased one may be in no clone and on no branch.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from lorewell.errors import NotFound
 
 PEERS = 5
 NAMES = [f"{folder}page-{n}" for folder in ("", "team/") for n in range(8)]
+HOST = "host@example.com"
 TOKEN = re.compile(r"tok\d+x")
 # The remote dies before it takes a push, or after it has but before it says so.
 HOOK = '#!/bin/sh\ncat >/dev/null\nif rm "die-{0}" 2>/dev/null; then kill -9 $PPID; fi\n'
@@ -46,11 +48,13 @@ class Simulation:
                 self.peers[0].sync(str(self.remote))
         self.acknowledged: set[str] = set()
         self.removed: set[str] = set()
+        self.erased: set[str] = set()
+        self.maybe_erased: set[str] = set()
         self.done: Counter[str] = Counter()
 
     def step(self, number: int) -> None:
         actions = {"write": 3, "append": 5, "edit": 2, "move": 2, "delete": 1, "learn": 3}
-        actions |= {"sync": 4, "promote": 3, "interrupt": 1}
+        actions |= {"sync": 4, "promote": 3, "interrupt": 1, "rename": 1, "squash": 1, "erase": 0.5}
         (action,) = self.random.choices(list(actions), list(actions.values()))
         base, token = self.random.choice(self.peers), f"tok{number}x"
         try:
@@ -87,6 +91,52 @@ class Simulation:
             self.remove(base, new)
         base.move(old, new)
 
+    def rename(self, base: Base, token: str) -> None:
+        """In an editor, with or without an edit."""
+        old, new = (Path(base.path, "pages", f"{n}.md") for n in self.random.sample(NAMES, 2))
+        base.read(old.relative_to(Path(base.path, "pages")).as_posix())
+        with suppress(NotFound):
+            self.remove(base, new.relative_to(Path(base.path, "pages")).as_posix())
+        new.parent.mkdir(exist_ok=True)
+        old.rename(new)
+        if self.random.random() < 0.5:
+            with new.open("a") as page:
+                page.write(f"Typed {token}.\n")
+            self.acknowledged.add(token)
+
+    def erase(self, base: Base, token: str) -> None:
+        if seen := sorted(set(TOKEN.findall("".join(files_of(base).values())))):
+            erased = self.random.choice(seen)
+            self.maybe_erased.add(erased)  # an interrupted one may have reached the remote
+            base.erase(text=erased, apply=True)
+            self.erased.add(erased)
+
+    def squash(self, base: Base, token: str) -> None:
+        """The git host takes a branch as one commit, if it merges cleanly, and may delete it."""
+        branch = base.sync().branch or ""
+        merged = self.at_host(
+            "merge-tree", "--write-tree", "--allow-unrelated-histories", "main", branch
+        )
+        if merged and merged != self.at_host("rev-parse", "main^{tree}"):
+            commit = self.at_host("commit-tree", "-p", "main", "-m", "Squashed", merged)
+            self.at_host("update-ref", "refs/heads/main", commit)
+            self.done["squashed"] += 1
+            if self.random.random() < 0.5:
+                self.at_host("update-ref", "-d", f"refs/heads/{branch}")
+
+    def at_host(self, *arguments: str) -> str:
+        """Nothing if git fails."""
+        git = [
+            "git",
+            f"--git-dir={self.remote}",
+            "-c",
+            "user.name=Host",
+            "-c",
+            f"user.email={HOST}",
+        ]
+        done = subprocess.run([*git, *arguments], capture_output=True, text=True, errors="replace")
+        return "" if done.returncode else done.stdout.strip()
+
     def delete(self, base: Base, token: str) -> None:
         self.remove(base, self.random.choice(NAMES))
 
@@ -114,7 +164,7 @@ class Simulation:
         flag = self.remote / f"die-{self.random.choice(['pre', 'post'])}-receive"
         flag.touch()
         try:
-            self.random.choice([self.sync, self.promote])(base, token)
+            self.random.choice([self.sync, self.promote, self.erase])(base, token)
         except LorewellError as error:
             if not error.code.startswith("remote_") or error.code == "remote_rewritten":
                 raise
@@ -139,20 +189,25 @@ class Simulation:
         assert all(other == first for other in others), "the folders differ"
         notes = "\n".join(text for path, text in first.items() if path.endswith(".md"))
         present = Counter(TOKEN.findall(notes))
-        absent = self.acknowledged - present.keys() - self.removed
+        absent = self.acknowledged - present.keys() - self.removed - self.maybe_erased
         inbox = absent & set(TOKEN.findall("\n".join(first.values())))
         lost = absent - inbox
         assert not lost, f"lost: {sorted(lost)}"
+        doubled = sorted(token for token, count in present.items() if count > 1)
+        assert not doubled, f"doubled: {doubled}"
+        assert not self.erased.intersection(TOKEN.findall(self.at_host("log", "--all", "-p", "-m")))
         assert "<<<<<<<" not in notes
         for base in self.peers:
-            assert not base.audit().problems
+            assert all(problem.author == HOST for problem in base.audit().problems)
+            objects = base.git("cat-file", "--batch-all-objects", "--batch").stdout
+            assert not self.erased.intersection(TOKEN.findall(objects)), "an erased token is back"
             assert base.git("fsck").returncode == 0
         return {
             "acknowledged": len(self.acknowledged),
             "present": len(present),
-            "removed": len(self.removed - present.keys()),
+            "removed": len(self.removed - present.keys() - self.erased),
             "only in the inbox": len(inbox),
-            "present twice": sum(count > 1 for count in present.values()),
+            "erased": len(self.erased),
         }
 
 

@@ -4,7 +4,8 @@ python benchmarks/soak.py [--kills 200] [--seed 0]
 
 Every write carries a unique token. At the end each acknowledged token must be in the pages once,
 each acknowledged op in the history and each moved page at its new name; git and the signatures must
-be sound, and the index must equal a rebuilt one. The seed fixes what each actor does and who is
+be sound, and the index must equal a rebuilt one. Meanwhile a person erases
+some tokens, and none of those may be anywhere. The seed fixes what each actor does and who is
 killed, but not how the processes interleave. POSIX only.
 """
 
@@ -167,6 +168,33 @@ class Shell(Actor):
         return json.loads(said)
 
 
+class Eraser(Shell):
+    """Writes a token and erases it. After a kill it gives the same command again."""
+
+    unerased: str | None = None
+
+    def step(self) -> None:
+        if self.unerased is None:
+            self.unerased, text = self.new_text()
+            self.checked("append", id=self.random.choice(SHARED), content=text)
+        self.is_at_work = True
+        self.erase()
+        self.soak.is_over.wait(self.random.uniform(0, 4))
+
+    def erase(self) -> None:
+        reply = self.call("erase", flag="--apply", content=self.unerased or "")
+        if "error" in reply:
+            raise RuntimeError(f"erase: {reply['error']}")
+        self.soak.erased.add(self.unerased)
+        self.soak.done["erase"] += 1
+        self.unerased = None
+
+    def run(self) -> None:
+        super().run()
+        if self.unerased and not self.soak.problems:
+            self.erase()
+
+
 class McpServer(Actor):
     """Spoken to by hand, because the SDK's client hides the process."""
 
@@ -230,6 +258,7 @@ class Soak:
     def __init__(self, folder: Path, seed: int):
         self.seed, self.folder, self.project = seed, folder, folder / "project"
         self.acknowledged: set[str] = set()
+        self.erased: set[str] = set()
         self.ops: set[str] = set()
         self.moved: set[str] = set()
         self.problems: list[str] = []
@@ -252,6 +281,7 @@ class Soak:
     def run(self, kills: int) -> None:
         actors = [Shell("shell", self), McpServer("first", self), McpServer("second", self)]
         actors += [WebServer("web", self), Daemon("daemon", self), Editor("editor", self)]
+        actors.append(Eraser("eraser", self))
         chance = random.Random(self.seed)
         with (self.folder / "errors.txt").open("a") as self.errors:
             for actor in actors:
@@ -276,6 +306,17 @@ class Soak:
         logs = (self.folder / "remote.git/logs/refs/heads/agent").iterdir()
         return [line for log in logs for line in log.read_text().splitlines()]
 
+    def _holders_of_erased(self, base: lorewell.Base) -> Iterator[str]:
+        texts = {
+            str(file): file.read_bytes().decode(errors="replace")
+            for file in (self.folder / "home").rglob("*")
+            if file.is_file()
+        }
+        texts["history"] = base.git("cat-file", "--batch-all-objects", "--batch").stdout
+        log = ["git", f"--git-dir={self.folder / 'remote.git'}", "log", "--all", "-p", "-m"]
+        texts["the remote"] = subprocess.check_output(log, text=True)
+        return (name for name, text in texts.items() if self.erased & {*TOKEN.findall(text)})
+
     def check(self) -> Iterator[str]:
         yield from self.problems
         if "Traceback" in (errors := (self.folder / "errors.txt").read_text()):
@@ -294,8 +335,11 @@ class Soak:
             yield from (f"lost: {token}" for token in self.acknowledged - stored.keys())
             yield from (f"doubled: {token}" for token, times in stored.items() if times > 1)
             # The files alone would hide a dropped commit, which returns as an outside edit.
-            history = base.git("rev-list", "HEAD").stdout.split()
+            # An op that an erasure has rewritten has its first id in a header.
+            history = base.git("rev-list", "--header", "HEAD").stdout
+            history = re.findall(r"(?:^|\0|\nlorewell-was )([0-9a-f]{40})", history)
             yield from (f"not in history: {op}" for op in self.ops.difference(history))
+            yield from (f"erased, but in {where}" for where in self._holders_of_erased(base))
             for page in self.moved:
                 if not (self.pages / f"moved/{page}.md").exists():
                     yield f"not moved: {page}"

@@ -277,7 +277,7 @@ def test_what_it_cannot_reach_is_named(project):
 
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
     base.write("a", f"At {ADDRESS}.")
-    saves = iter([f"At {ADDRESS}. Saved meanwhile."])
+    saves = iter([text_of(base, "a").replace("Lane.", "Lane. Saved meanwhile.")])
 
     def progress(what, done, total):
         if what == "Rewriting history" and (text := next(saves, None)):
@@ -285,7 +285,20 @@ def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
 
     with lorewell.Workspace(progress=progress) as workspace:
         marker = workspace.open("notes").erase(text=ADDRESS, apply=True).marker
-    assert text_of(base, "a") == f"At {marker}. Saved meanwhile."
+    assert text_of(base, "a").endswith(f"\n\nAt {marker}. Saved meanwhile.\n")
+    assert holders(tmp_path, "zebrafish") == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="an open file can't be replaced there")
+def test_an_editor_that_keeps_the_page_open_loses_nothing(base, tmp_path):
+    base.write("a", f"At {ADDRESS}, café.")
+    with file_of(base, "a").open("a") as editor:
+        base.edit("a", old="At", new="Once at")
+        print("Before.", file=editor, flush=True)
+        marker = base.erase(text=ADDRESS, apply=True).marker
+        assert holders(tmp_path, "zebrafish") == []
+        print("After.", file=editor, flush=True)
+        assert base.read("a").body.endswith(f"Once at {marker}, café.\nBefore.\nAfter.\n")
     assert holders(tmp_path, "zebrafish") == []
 
 

@@ -28,21 +28,13 @@ class PeerMethods(Opened):
             return self._store.history.remote
 
     @heeds_erasures
-    def sync(
-        self,
-        remote: str | None = None,
-        *,
-        accept_rewrite: bool = False,
-        allow_secrets: bool = False,
-        **op: Any,
-    ) -> Synced:
+    def sync(self, remote: str | None = None, *, accept_rewrite: bool = False, **op: Any) -> Synced:
         """Fetch, merge main and push this peer's branch. `remote` connects the base first."""
         from lorewell.peers.syncing import sync
 
         promote = self._settings.reread()["sync.promote"]
         url = None if remote is None else str(remote)
-        options = {"accept_rewrite": accept_rewrite, "allow_secrets": allow_secrets}
-        return sync(self._wiki, url, Request(**op), promote=promote, **options)
+        return sync(self._wiki, url, Request(**op), accept_rewrite=accept_rewrite, promote=promote)
 
     def erase(
         self, id: str | None = None, *, text: str | None = None, apply: bool = False

@@ -12,6 +12,7 @@ from pathlib import Path
 from lorewell.erasure.clones import kept_clones, own_hub
 from lorewell.erasure.graph import Graph, ops_behind
 from lorewell.erasure.inferring import Inference
+from lorewell.erasure.open_files import keeping_held_blobs
 from lorewell.erasure.pruning import prune
 from lorewell.erasure.publishing import EVERY_REF, publish, replace_own_branch, settled_ops
 from lorewell.erasure.replacing import drop_refs, local_tips, replace_history
@@ -125,7 +126,8 @@ class Eraser:
             peer.accept(record)
             Traces(wiki, scrubber).remove_from_caches()
             git_tools.reset_index(repository, store.state)
-            prune(store.git_dir)
+            with keeping_held_blobs(store, repository):
+                prune(store.git_dir)
             wiki.upkeep()
             wiki.index.use(wiki.meaning.restore)
         return True

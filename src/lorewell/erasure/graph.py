@@ -18,21 +18,30 @@ class Version(NamedTuple):
     blob: str
 
 
-def ops_behind(repository: Repository, tips: Iterable[str]) -> list[str]:
+def ops_behind(repository: Repository, tips: Iterable[str], since: str | None = None) -> list[str]:
     """These commits and all their ancestors, parents first."""
     walker = repository.git.walk(None, SortMode.TOPOLOGICAL | SortMode.REVERSE)
     for tip in tips:
         walker.push(tip)
+    if since:
+        walker.hide(since)
     return [str(commit.id) for commit in walker]
 
 
 class Graph:
     """`commits` has parents first. `versions` gives each the first op that had it."""
 
-    def __init__(self, repository: Repository, tips: Iterable[str], progress: Progress):
+    def __init__(
+        self,
+        repository: Repository,
+        tips: Iterable[str],
+        progress: Progress,
+        *,
+        since: str | None = None,
+    ):
         self.repository = repository
         self.commits: list[Commit] = [
-            *map(History(repository).commit, ops_behind(repository, tips))
+            *map(History(repository).commit, ops_behind(repository, tips, since))
         ]
         self.changes: dict[str, list[FileChange]] = {}
         self.versions: dict[Version, str] = {}

@@ -4,7 +4,7 @@ import html
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import quote
 
 from lorewell.notes.encoding import readable
@@ -47,10 +47,18 @@ class Phrases:
         return self.are_in(data.replace(b"\0", b"").decode(errors="replace"))
 
     def scrub(self, text: str) -> str:
+        return self._substitute(
+            text, lambda m: self._exact.get(m[0]) or self._markers[(m.lastindex or 1) - 1]
+        )
+
+    def replace(self, text: str, replacement: Callable[[str], str]) -> str:
+        return self._substitute(text, lambda match: replacement(text[match.start() : match.end()]))
+
+    def _substitute(self, text: str, replacement: Callable[[re.Match[str]], str]) -> str:
+        """Unlike `re.sub`, it leaves the stray bytes around a match as they were."""
         pieces, position = [], 0
         for match in self._matches(text):
-            marker = self._exact.get(match[0]) or self._markers[(match.lastindex or 1) - 1]
-            pieces += [text[position : match.start()], marker]
+            pieces += [text[position : match.start()], replacement(match)]
             position = match.end()
         return "".join([*pieces, text[position:]])
 

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from lorewell.erasure.graph import Graph
+from lorewell.erasure.open_files import erase_from_held
 from lorewell.erasure.rewriting import OP_ID, Rewriter, commits_among, refs_of, with_new_ids
 from lorewell.erasure.scrubbing import Scrubber
 from lorewell.errors import LimitExceeded
@@ -37,11 +39,11 @@ def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
         return False
     with store.locked() as writer:
         writer.recover()  # this takes in what an editor wrote to a file as it was replaced
-    if repository.head != head:
+    late = Graph(repository, [repository.head or ""], store.progress, since=head).versions
+    if any(scrubber.holds(path, repository.read_blob(blob)) for path, blob in late):
         return False
-    paths = {version.path for version in (*scrubber.edits, *scrubber.target.removed)}
-    paths |= set(map(scrubber.path, paths))
-    store.held.release(lambda held: held.path in paths or scrubber.phrases.are_in(held.path))
+    erase_from_held(store, repository, scrubber)
+    paths = {version.path for version in scrubber.edits}
     _remove_emptied_folders(store.root, scrubber, paths)
     for ref, tip in refs_of(repository, FETCHED).items() if peer.url else ():
         if tip in rewriter.new_ids:  # a branch on the old history, which its owner will replace
@@ -63,10 +65,13 @@ def _replace_head(peer: Peer, scrubber: Scrubber, new_head: str) -> bool:
         with suppress(LimitExceeded):
             if not store.folder.why_excluded(change.path):
                 data = store.folder.read(change.path)
-                if (None if data is None else files.blob_hash(data)) == change.old:
-                    steps.append(FileStep(change.path, change.old, change.new))
-                elif store.layout.is_versioned(change.path):
+                is_as_recorded = (None if data is None else files.blob_hash(data)) == change.old
+                is_ours = store.layout.is_versioned(change.path)
+                # A newer edit is merged in afterwards, which would bring a removed file back.
+                if is_ours and not is_as_recorded and not (change.old and change.new):
                     return False
+                if is_ours or is_as_recorded:
+                    steps.append(FileStep(change.path, change.old, change.new))
     steps.sort(key=lambda step: step.new is not None)
     contents = {step.path: repository.read_blob(step.new) if step.new else None for step in steps}
     folders = {f.as_posix() for step in steps if step.new for f in Path(step.path).parents}

@@ -56,7 +56,6 @@ def sync(
     accept_rewrite: bool,
     promote: bool,
     to_hub: bool = False,
-    allow_secrets: bool = False,
 ) -> Synced:
     """A server's hub is open even to a base that otherwise travels with a host repository."""
     store = wiki.store
@@ -85,7 +84,7 @@ def sync(
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
             result = _meet_facts(wiki, result, request)
-        if not (allow_secrets or to_hub):
+        if not (request.allow_secrets or to_hub):
             refuse_unpushed_secrets(peer)
         result = replace(result, pushed=_push(peer, result.notes), branch=peer.branch)
         if promote:

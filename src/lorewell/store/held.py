@@ -106,6 +106,29 @@ class HeldFiles:
             self._let_go(name, entries)
         self._save(entries)
 
+    def overwrite(
+        self, change: Callable[[bytes], bytes], change_blob: Callable[[str], str]
+    ) -> None:
+        """Change the held files in place, by as many bytes, and what they are compared with."""
+        entries = self._load()
+        for name, entry in list(entries.items()):
+            link = self._folder / name
+            is_closed = is_open_for_writing(link) is False
+            data = link.read_bytes() if link.exists() else b""
+            blob = entry.blob and change_blob(entry.blob)
+            if (new := change(data)) == data and blob == entry.blob:
+                continue
+            if not data or (is_closed and files.blob_hash(data) == entry.blob):
+                self._let_go(name, entries)
+            else:
+                with link.open("r+b") as file:
+                    file.write(new)
+                entry.blob, entry.checked = blob, None
+            self._save(entries)
+
+    def blobs(self) -> set[str]:
+        return {entry.blob for entry in self._load().values() if entry.blob}
+
     def close(self) -> None:
         while self._descriptors:
             self._descriptors.popitem()[1].close()

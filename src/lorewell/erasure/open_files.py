@@ -1,0 +1,58 @@
+"""Erasing from the replaced files that are held because an editor may still write to them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pygit2
+from pygit2.enums import FileMode
+
+from lorewell.erasure.phrases import Phrases
+from lorewell.erasure.scrubbing import Scrubber
+from lorewell.notes.encoding import decode
+from lorewell.store.held import Held
+from lorewell.store.repository import Repository
+from lorewell.store.store import Store
+
+_KEPT = "refs/lorewell/held"
+
+
+def erase_from_held(store: Store, repository: Repository, scrubber: Scrubber) -> None:
+    """A file that is still open is blanked where it lies, so that its later lines still arrive."""
+    gone = {version.path for version, data in scrubber.edits.items() if data is None}
+
+    def is_unwanted(held: Held) -> bool:
+        is_gone = held.path in gone and not (store.root / held.path).exists()
+        is_erased = any(version.blob == held.blob for version in scrubber.target.removed)
+        is_lost = held.blob is not None and not repository.has(held.blob)
+        return is_gone or is_erased or is_lost or scrubber.phrases.are_in(held.path)
+
+    def blanked(data: bytes) -> bytes:
+        return _blanked(scrubber.phrases, data)
+
+    def blanked_blob(blob: str) -> str:
+        return repository.write_blob(blanked(repository.read_blob(blob)))
+
+    store.held.release(is_unwanted)
+    store.held.overwrite(blanked, blanked_blob)
+
+
+@contextmanager
+def keeping_held_blobs(store: Store, repository: Repository) -> Iterator[None]:
+    """Late lines are merged against these, and no op may have them."""
+    tree = repository.git.TreeBuilder()
+    for blob in store.held.blobs():
+        tree.insert(blob, pygit2.Oid(hex=blob), FileMode.BLOB)
+    (repository.git_dir / f"{_KEPT}.lock").unlink(missing_ok=True)
+    reference = repository.git.references.create(_KEPT, tree.write(), force=True)
+    yield
+    reference.delete()
+
+
+def _blanked(phrases: Phrases, data: bytes) -> bytes:
+    """As many bytes as before, since the editor's place in the file must not move."""
+    text, form = decode(data)
+
+    def size(part: str) -> int:
+        return len(form.encode(part)) - len(form.encode(""))
+
+    return form.encode(phrases.replace(text, lambda found: "x" * (size(found) // size("x"))))
