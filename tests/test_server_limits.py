@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from serving import client, served
-from support import git, posix_only, put, run_json
+from support import git, posix_only, put, refused, run_json
 
 from lorewell import limits
 from lorewell.notes.json_size import ValueCount
@@ -33,7 +33,7 @@ def call(web, tool, **arguments):
 def test_a_token_is_never_shown_the_servers_paths(base, workspace, tmp_path, kind):
     workspace.use("notes")
     base.write("pump", "The pump runs daily. See [[fan]].")
-    base.learn([{"title": "The fan hums", "body": "The fan hums at night."}])
+    base.learn([{"title": "The fan hums", "text": "The fan hums at night."}])
     Path("agents/bot/kb").mkdir(parents=True)
     Path("agents/bot/kb/a.md").write_text("The pump.")
     secret = run_json("token", "add", kind, *TOKENS[kind])["token"]
@@ -102,11 +102,19 @@ def test_json_that_would_swell_is_refused_unparsed(base):
 
 
 def test_a_draft_has_the_limit_of_a_page(base):
+    put(base, "p", "Text.")
     draft = {"id": "p", "content": "a" * (limits.PAGE_BYTES + 1)}
     with served() as url, client(url) as web:
         for action, more in (("preview", {}), ("combine", {"original": ""})):
             refusal = web.post(f"/api/bases/notes/{action}", json=draft | more)
             assert refusal.json()["error"]["code"] == "page_too_large"
+        lines = {"id": "p", "original": "", "content": "a\n" * (limits.COMBINED_LINES + 1)}
+        assert web.post("/api/bases/notes/combine", json=lines).status_code == 413
+
+
+def test_html_of_too_many_tags_is_refused(base):
+    with refused("page_too_large"):
+        base.ingest_bytes("a.html", b"<html><p>Text." + b"<br>" * limits.HTML_TAGS)
 
 
 def test_a_page_with_too_much_markup_is_shown_as_text(base):

@@ -5,16 +5,26 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
 from lorewell.errors import Conflict, NotFound, Refused
+from lorewell.peers.erasures import stop_at_erasure
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
-from lorewell.peers.signers import Trust, main_line, principals_of, read_trust, signer_line
+from lorewell.peers.seals import sealed
+from lorewell.peers.signers import (
+    Trust,
+    main_line,
+    parse_signers,
+    principals_of,
+    read_trust,
+    signer_line,
+)
 from lorewell.peers.signers import without_operation as address_of
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.history import History
 from lorewell.store.identity import Identity
-from lorewell.store.layout import SIGNERS
+from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository
+from lorewell.store.rewritten import origin_of
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
 from lorewell.store.worktrees import enclosing_repository
@@ -102,6 +112,13 @@ class Peer:
     def trust(self) -> Trust:
         return self._trust_at(self.main)
 
+    def signer_of(self, op: str) -> str | None:
+        """The key that signed an op, or that a trusted key says had signed it before an erasure."""
+        if origin_of(self.repository.commit(op)) is None:
+            return signer_of(self.repository, op)
+        vouchers = {self.identity.public_key, *self.trust.vouchers_for(self.repository, op)}
+        return signer_of(self.repository, op, vouchers)
+
     def branches(self) -> dict[str, str]:
         """The peers' branches as last fetched, with their tips."""
         names = (n for n in self.repository.git.references if n.startswith(f"{FETCHED}agent/"))
@@ -122,8 +139,12 @@ class Peer:
         return found[0]
 
     def fetch(self) -> None:
-        """Take up the remote's main, unless it has lost something that it once had."""
         self.remote.fetch()
+        stop_at_erasure(self)
+        self.take_up_main()
+
+    def take_up_main(self) -> None:
+        """Accept the fetched main, unless it has lost something that it once had."""
         if problem := self.how_main_was_lost():
             raise self.rewritten(problem)
         self.accept(self.fetched_main)
@@ -214,9 +235,18 @@ class Peer:
         write = self.repository.write_blob
         blobs = {path: write(v) if isinstance(v, bytes) else v for path, v in contents.items()}
         if SIGNERS not in blobs and not self.trust.texts.get(SIGNERS):
-            blobs[SIGNERS] = write(self.first_signers().encode())
+            first = self.sealed_files({})
+            blobs |= {path: write(data) if data else None for path, data in first.items()}
         signing = (self.identity, self.wiki.store.person, merged)
         return self.repository.write_commit(parent or self.main, blobs, intent, *signing)
+
+    def sealed_files(self, changed: Mapping[str, str]) -> dict[str, bytes | None]:
+        """The signers and the policy as they are to be on main, signed by this machine's key."""
+        texts = {SIGNERS: "", POLICY: ""} | self.trust.texts | dict(changed)
+        if not parse_signers(texts[SIGNERS]):
+            texts[SIGNERS] = self.first_signers()
+        texts = sealed(texts, [self.trust.state], self.identity)
+        return {path: text.encode() or None for path, text in texts.items()}
 
     def first_signers(self) -> str:
         """Until main names any signer, whoever extends it becomes one."""
@@ -224,7 +254,7 @@ class Peer:
         return "".join(signer_line(*signer) for signer in signers.items())
 
     def check_trusted(self) -> None:
-        if self.trust.signers and self.identity.public_key not in self.trust.signers:
+        if not self.trust.allows(self.identity.public_key):
             raise Refused(
                 "Only a trusted signer may change main, and this machine's key is not one.",
                 f"Ask one to run: lorewell trust BASE add '{self.identity.public_key}'",

@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from lorewell import limits
+from lorewell.errors import LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.notes.encoding import clean, decode
@@ -95,7 +97,15 @@ def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
     own = wiki.folder.read(edit.id) if wiki.layout.keeps_every_file and is_safe(edit.id) else None
     now = own if own is not None else wiki.folder.read(wiki.locate(edit.id)) or b""
     current = clean(decode(now)[0])
-    merged = merge(*(clean(text).encode() for text in (edit.original, edit.content, current)))
+    limits.check_page_size(max(len(edit.original), len(edit.content)), "The text")
+    versions = [clean(text).encode() for text in (edit.original, edit.content, current)]
+    if max(version.count(b"\n") for version in versions) > limits.COMBINED_LINES:
+        raise LimitExceeded(
+            f"Edits to a page of over {limits.COMBINED_LINES:,} lines can't be combined.",
+            "Copy your change, load the page again, and make it there.",
+            code="page_too_large",
+        )
+    merged = merge(*versions)
     text = decode(merged.data)[0]
     return {
         "content": text,

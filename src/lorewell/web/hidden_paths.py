@@ -18,7 +18,7 @@ _OUR_WORDS = frozenset(
 # A caller may save these back.
 _THEIR_WORDS = frozenset(
     {"text", "content", "body", "html", "diff", "snippet", "title", "summary", "quote"}
-    | {"frontmatter", "properties"}
+    | {"frontmatter", "meta", "original", "current"}
 )
 _REST = r"""[^\s"'`,;()]*(?<![.:])"""
 

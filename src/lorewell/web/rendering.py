@@ -43,7 +43,7 @@ _COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
 _OBSIDIAN = re.compile(r"==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE)
 _NESTING = re.compile(r"(?i)<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|wbr|col|img|input)\b)[a-z]")
 _DEEPEST = 500
-_MARKS = "\n*_`[<>|~=^"
+_MARKS = "\n*_`[<>|~=^&"
 _MOST_MARKS = 200_000
 _ALIGNED = re.compile(r'<(t[dh]) style="text-align:\s*(\w+);?"')
 

@@ -160,7 +160,6 @@ def preview(opened: Opened, base: str, body: Draft) -> Response:
 @router.post("/combine")
 def combine(opened: Opened, body: display.Combining) -> Response:
     """Merge an edit of an older version with the page as it is now. Nothing is saved."""
-    limits.check_page_size(max(len(body.original), len(body.content)), "The text")
     with opened._reading(None) as wiki:
         return reply(display.combine(wiki, body))
 
