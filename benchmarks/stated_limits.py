@@ -151,6 +151,17 @@ def long_request(base: Base, over: int) -> None:
     request(base, "PUT", "pages/large", "application/json", body)
 
 
+def wide_request(base: Base, over: int) -> None:
+    """One emoji makes Python keep four bytes for each character."""
+    body = json.dumps({"content": "walrus", "reason": "\U0001f600" + "a" * (30 * MB - 99)})
+    request(base, "PUT", "pages/large", "application/json", body.ljust(30 * MB + over))
+
+
+def crowded_request(base: Base, over: int) -> None:
+    body = '{"content": "walrus"' + ', "reason": null' * (limits.REQUEST_VALUES - 1 + over) + "}"
+    request(base, "PUT", "pages/large", "application/json", body)
+
+
 def hits(base: Base, over: int) -> None:
     for number in range(0 if over else limits.HITS + 1):
         Path(base.path, f"pages/{number}.md").write_text(f"walrus {prose(number)}")
@@ -193,6 +204,8 @@ ROWS: dict[str, Callable[[Base, int], object]] = {
     "URL, 30 seconds": lambda base, over: fetched(base, 1000, 28 + 4 * over),
     "Upload, 100 MB": upload,
     "Request, 30 MB": long_request,
+    "Request, 30 MB of one string": wide_request,
+    "Request, 100,000 values": crowded_request,
     "Fact, 10,000 characters": lambda base, over: base.learn(
         filled(limits.FACT_CHARS + 1 + over, sentence)
     ),

@@ -59,6 +59,7 @@ def test_a_lost_op_gives_way_to_the_last_whole_one(folder, name, how):
     assert run(*command).returncode == 0
     assert_can_go_on(folder)
     assert first in git(folder, "rev-list", "HEAD")
+    assert not git(folder, "status", "--porcelain", "pages")
 
 
 @pytest.mark.parametrize(

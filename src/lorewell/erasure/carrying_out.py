@@ -27,7 +27,6 @@ from lorewell.peers.remote import FETCHED
 from lorewell.peers.signers import read_trust
 from lorewell.store import git_tools
 from lorewell.store.ops import ERASE, Intent
-from lorewell.store.repository import git_errors
 from lorewell.store.rewritten import first_id
 from lorewell.wiki.wiki import Wiki
 
@@ -42,7 +41,7 @@ def without_syncs(wiki: Wiki) -> Iterator[Peer]:
     store = wiki.store
     with store.call(), store.locked():
         pass  # a folder that was never written to has nowhere to keep a lock
-    with storage_errors(), git_errors(), store.lock("sync.lock", poll_seconds=0.05):
+    with storage_errors(), store.history_errors(), store.lock("sync.lock", poll_seconds=0.05):
         peer = Peer(wiki, None)
         try:
             yield peer

@@ -31,9 +31,11 @@ def sync_index(repository: Repository, state: Path) -> None:
         lock.unlink(missing_ok=True)  # we died holding it
     elif known.get("op") == head or lock.exists():
         return
-    since = known.get("op") if known.get("op") and repository.has(known["op"]) else None
+    since = known.get("op")
+    if (changes := repository.changes_since(since, head)) is None:
+        since, changes = None, repository.changes(None, head)
     index = pygit2.Index(str(repository.git_dir / "index"))
-    for change in repository.changes(since, head):
+    for change in changes:
         # Git refuses some names in its index that history can hold.
         with suppress(OSError, ValueError, pygit2.GitError):
             if change.new is None:

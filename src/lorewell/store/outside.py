@@ -90,8 +90,11 @@ class OutsideEdits:
             self._file.unlink(missing_ok=True)
             known, suspects = None, survey.suspects(dict)
         if known != head:  # the user committed or checked out, or a process died
-            known = known if known and self._repository.has(known) else None
-            suspects.update(change.path for change in self._repository.changes(known, head))
+            changes = self._repository.changes_since(known, head)
+            if changes is None:  # the stamps vouch for an op that is gone
+                suspects.update(self._folder.scan().stamps)
+                changes = self._repository.changes(None, head)
+            suspects.update(change.path for change in changes)
         return suspects
 
     def _connect(self) -> sqlite3.Connection:

@@ -148,6 +148,15 @@ class Repository:
         trees = [self._tree(op) for op in (old, new)]
         return sorted(self._tree_changes(trees[0], trees[1], ""), key=lambda change: change.path)
 
+    def changes_since(self, known: str | None, new: str | None) -> list[FileChange] | None:
+        """Like `changes`, from an op that may since have been lost. None means that it was."""
+        try:
+            return self.changes(known, new)
+        except pygit2.GitError:
+            if known is None:
+                raise
+            return None
+
     def write_blob(self, data: bytes) -> str:
         return self._stored(lambda: self.git.create_whole_blob(data), len(data))
 
