@@ -3,6 +3,7 @@
 import os
 import shlex
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,14 +46,20 @@ class CheckedGit(pygit2.Repository):
         return commit.tree
 
     def create_whole_blob(self, data: bytes) -> pygit2.Oid:
+        return self._write_whole(lambda: self.create_blob(data), None)
+
+    def create_whole_tree(self, builder: pygit2.TreeBuilder) -> pygit2.Oid:
+        return self._write_whole(builder.write, _CHECKED_TREE_BYTES)
+
+    def _write_whole(self, write: Callable[[], pygit2.Oid], most_bytes: int | None) -> pygit2.Oid:
         """libgit2 takes any file of the right name for the object, so a spoilt one is replaced."""
-        blob = self.create_blob(data)
+        written = write()
         try:
-            self._check(str(blob))
+            self._check(str(written), most_bytes)
         except pygit2.GitError:
-            os.unlink(self._loose_file(str(blob)))
-            self.create_blob(data)
-        return blob
+            os.unlink(self._loose_file(str(written)))
+            write()
+        return written
 
     def _loose_file(self, name: str) -> str:
         return f"{self._objects}/{name[:2]}/{name[2:]}"

@@ -307,7 +307,7 @@ class Repository:
                 builder.insert(name, subtree, FileMode.TREE)
             elif isinstance(builder.get(name), pygit2.Tree):
                 builder.remove(name)
-        return builder.write() if len(builder) else None
+        return self.git.create_whole_tree(builder) if len(builder) else None
 
     def _tree_changes(
         self, old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
