@@ -1,15 +1,17 @@
 """Connections to the index's SQLite files that survive those files being cut short.
 
 SQLite maps a database's `-shm` file into memory, and touching a mapping beyond the end of its file
-kills the process. So a connection looks at that file before each statement or transaction.
+kills the process. So a connection looks at that file before it goes on after a pause.
 """
 
 import os
 import sqlite3
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+_TRUSTED_SECONDS = 0.001  # a look before every statement would slow a search by a third
 _NO_ROOM = (
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR_WRITE,
@@ -24,6 +26,7 @@ class Database(sqlite3.Connection):
         self._file = file
         self._shared_file = f"{file}-shm"
         self._shared: os.stat_result | None = None
+        self._trusted_until = 0.0
         try:
             self.execute("PRAGMA synchronous = NORMAL")
             self.execute("PRAGMA schema_version").fetchone()  # the first read maps the file
@@ -33,18 +36,19 @@ class Database(sqlite3.Connection):
         self._opened, self._shared = _status(file), _status(self._shared_file)
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        if not self.in_transaction:
+        if time.monotonic() > self._trusted_until:
             self.check()
         return super().execute(sql, parameters)
 
     def executemany(self, sql: str, parameters: Any, /) -> sqlite3.Cursor:
-        if not self.in_transaction:
+        if time.monotonic() > self._trusted_until:
             self.check()
         return super().executemany(sql, parameters)
 
     def check(self) -> None:
         if not self._is_intact():
             raise sqlite3.DatabaseError("its shared memory was cut short or removed")
+        self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
 
     def close(self) -> None:
         """A damaged database is removed first, as SQLite would touch the mapping to tidy it up."""

@@ -207,6 +207,7 @@ class Index:
             self._found_full_at = None
         # The cache may have been deleted, or rebuilt by another process, since the last call.
         if self._catalog and self._opened == self._identity():
+            self._catalog.db.check()
             return self._catalog
         self.close()
         try:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,10 +11,11 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import RepositoryOpenFlag
 
-# Checking the trees of very large folders would slow every walk through history.
-_CHECKED_TREE_BYTES = 64 * 1024
+# Checking the trees of large folders would slow every walk through history.
+_CHECKED_TREE_BYTES = 8 * 1024
 _INFLATED_AT_ONCE = 1024 * 1024
 _OPS_TRIED = 20
+_TRUSTED_SECONDS = 0.1  # a walk through history asks for each commit several times
 
 
 class CheckedGit(pygit2.Repository):
@@ -22,6 +24,8 @@ class CheckedGit(pygit2.Repository):
     def __init__(self, git_dir: Path):
         super().__init__(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
         self._objects = os.path.join(self.path, "objects")
+        self._sound: set[str] = set()
+        self._trusted_until = 0.0
 
     def __getitem__(self, key: str | pygit2.Oid) -> pygit2.Object:
         self._check(str(key))
@@ -55,7 +59,7 @@ class CheckedGit(pygit2.Repository):
         """libgit2 takes any file of the right name for the object, so a spoilt one is replaced."""
         written = write()
         try:
-            self._check(str(written), most_bytes)
+            self._read_through(str(written), most_bytes)
         except pygit2.GitError:
             os.unlink(self._loose_file(str(written)))
             write()
@@ -65,6 +69,13 @@ class CheckedGit(pygit2.Repository):
         return f"{self._objects}/{name[:2]}/{name[2:]}"
 
     def _check(self, name: str, most_bytes: int | None = None) -> None:
+        if (now := time.monotonic()) > self._trusted_until:
+            self._sound, self._trusted_until = set(), now + _TRUSTED_SECONDS
+        if name not in self._sound:
+            self._read_through(name, most_bytes)
+            self._sound.add(name)
+
+    def _read_through(self, name: str, most_bytes: int | None) -> None:
         try:
             with open(self._loose_file(name), "rb", buffering=0) as file:
                 if most_bytes and os.fstat(file.fileno()).st_size > most_bytes:

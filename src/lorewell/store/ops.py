@@ -16,6 +16,7 @@ _TRAILER = re.compile(r"^Lorewell-([A-Za-z]+): (.*)$", re.MULTILINE)
 _RUN_ID = re.compile(r"\w[\w.:-]{0,99}")
 _MOVES = ("Moved", "Incoming", "Revived")
 _REASON_CHARS = 2000
+REASON_CHARS_READ = 20_000  # tidying a reason of megabytes would take a gigabyte
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Intent:
 
     def message(self) -> str:
         trailers = [("Operation", self.operation), ("Run", self.run)]
-        reason = (self.reason or "")[: 10 * _REASON_CHARS]  # splitting megabytes takes a gigabyte
+        reason = (self.reason or "")[:REASON_CHARS_READ]
         trailers.append(("Reason", one_line(reason)[:_REASON_CHARS]))
         trailers += [("Undoes", op) for op in self.undoes]
         for name, moves in zip(_MOVES, (self.moves, self.incoming, self.revived), strict=True):

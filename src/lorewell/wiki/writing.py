@@ -15,7 +15,7 @@ from lorewell.sources.quotations import Check, Checker
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.store.layout import alias_of
-from lorewell.store.ops import Intent
+from lorewell.store.ops import REASON_CHARS_READ, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import links, shape
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
@@ -53,7 +53,8 @@ class Request:
     allow_secrets: bool = False
 
     def intent(self, operation: str, subject: str) -> Intent:
-        return Intent(operation, redact(subject), self.run, self.reason and redact(self.reason))
+        reason = self.reason and redact(self.reason[:REASON_CHARS_READ])
+        return Intent(operation, redact(subject), self.run, reason)
 
 
 def write(
