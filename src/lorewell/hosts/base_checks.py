@@ -12,10 +12,10 @@ from lorewell.errors import LimitExceeded, LorewellError, storage_errors
 from lorewell.hosts.findings import Diagnosis
 from lorewell.plurals import plural
 from lorewell.store.detecting import detect_layout
+from lorewell.store.finding import find_history
 from lorewell.store.folder import Folder
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST
 from lorewell.store.settings import Settings
-from lorewell.store.store import history_folder
 from lorewell.workspace.locations import Location, known_bases
 
 _NAMED = 3
@@ -62,8 +62,8 @@ def _check_base(settings: Settings, base: Location) -> Iterator[Diagnosis]:
         named = " ".join(f"{path}: {why}" for path, why in sorted(skipped.items())[:_NAMED])
         fix = f"Correct or remove them; `lorewell status {word}` lists them all."
         found.append(finding("warning", f"Files skipped: {len(skipped):,}. {named}", fix))
-    git_dir = history_folder(settings.homes, base.root)
-    if os.path.isdir(git_dir) and (failure := _history_failure(git_dir)):
+    history = find_history(settings.homes, Folder(base.root, layout))
+    if history and (failure := _history_failure(git_dir := history.git_dir)):
         fix = f"The pages are unharmed. Run `lorewell git {word} fsck`, or restore {git_dir}."
         found.append(finding("problem", failure, fix))
     state = "attached" if base.attached else "not attached"

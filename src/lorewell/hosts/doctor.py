@@ -53,7 +53,7 @@ def _check_settings(workspace: Workspace) -> Iterator[Diagnosis]:
         listed = ", ".join(f"{key} = {value!r}" for key, value in settings.untrusted)
         fix = "If you agree with them, run `lorewell config trust`."
         yield finding("warning", f"These project settings are ignored: {listed}.", fix)
-    for folder in vars(settings.homes).values():
+    for folder in (settings.homes.config, settings.homes.data, settings.homes.cache):
         nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
         if not os.access(nearest, os.W_OK):
             fix = "Make it writable, or point $LOREWELL_HOME at a folder that is."

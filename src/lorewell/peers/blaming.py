@@ -36,6 +36,7 @@ def blame(wiki: Wiki, note_id: str, as_of: str | None) -> list[BlamedLine]:
     else:
         path = wiki.locate(note_id)
         lines = _lines(wiki.folder.read(path))
+        path = history.recorded_path(path)
     result = [BlamedLine(number, text) for number, text in enumerate(lines, 1)]
     waiting: dict[str, dict[str, _Open]] = {}
     if start:

@@ -142,5 +142,5 @@ class _Tracer:
 
 def _edges(commit: Commit) -> list[tuple[str, Moves]]:
     """Each parent, with how its files move."""
-    both = (commit.parent, commit.intent.moves), (commit.merged, commit.intent.incoming)
+    both = (commit.parent, dict(commit.intent.moves)), (commit.merged, commit.intent.incoming)
     return [(parent, moves) for parent, moves in both if parent]

@@ -1,9 +1,10 @@
 """Reading a base's history: its ops, newest first, and the state at any of them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
+from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from lorewell.errors import InvalidInput, NotFound
 from lorewell.store.ops import FileChange, Intent
 
 if TYPE_CHECKING:
+    from lorewell.store.folder import Folder
     from lorewell.store.repository import Repository
 
 _OP_ID = re.compile(r"[0-9a-f]{6,40}")
@@ -28,10 +30,41 @@ class Commit:
     merged: str | None = None  # the other parent of a merge
 
 
+class _Renames(Mapping[str, str]):
+    """The moves in a commit made with git, which records none. They are found when asked for."""
+
+    def __init__(self, repository: "Repository", parent: str, op: str):
+        self._repository = repository
+        self._ops = parent, op
+
+    @cached_property
+    def _moves(self) -> dict[str, str]:
+        from lorewell.store.renames import find_renames
+
+        return find_renames(self._repository.changes(*self._ops), self._repository.read_blob)
+
+    def __getitem__(self, path: str) -> str:
+        return self._moves[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._moves)
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+
 class History:
     """It follows first parents. A folder that was never written to has an empty history."""
 
-    def __init__(self, repository: "Repository | None", *, is_borrowed: bool = False):
+    def __init__(
+        self,
+        repository: "Repository | None",
+        *,
+        is_borrowed: bool = False,
+        folder: "Folder | None" = None,
+    ):
+        """With `folder`, a file's past is found under a name that no op has recorded yet."""
+        self._folder = folder
         self._is_borrowed = is_borrowed  # it is another program's, and so is its remote
         self._repository = repository
 
@@ -54,6 +87,8 @@ class History:
         author = raw.author.raw_email.decode(errors="replace")
         if intent.operation == "commit" and (knomit := _KNOMIT_AUTHOR.search(author)):
             intent = Intent(knomit[1], intent.subject.removeprefix(f"{knomit[1]}: "))
+        elif intent.operation == "commit" and parent and not merged:
+            intent = replace(intent, moves=_Renames(self._repository, parent, op))
         return Commit(op, parent, when, author, intent, merged)
 
     def commits(self, start: str | None = None) -> Iterator[Commit]:
@@ -82,7 +117,7 @@ class History:
 
         Moves are followed, and so is the side of a merge that the file came from.
         """
-        op = start or self.head
+        op, path = (start, path) if start else (self.head, self.recorded_path(path))
         version = self.version(op, path)
         while op:
             commit = self.commit(op)
@@ -92,15 +127,29 @@ class History:
                 continue
             if version != before:
                 yield commit, path
-            if old := next((o for o, new in commit.intent.moves.items() if new == path), None):
-                path, before = old, self.version(op, old)
+                if old := next((o for o, new in commit.intent.moves.items() if new == path), None):
+                    path, before = old, self.version(op, old)
+                elif version and path in commit.intent.moves:
+                    return  # it took the name of a file that left
             version = before
 
     def path_at(self, op: str, path: str) -> str:
         """Where the file now at `path` was, just after `op`."""
+        path = self.recorded_path(path)
         for commit in self.since(op):
             path = {new: old for old, new in commit.intent.moves.items()}.get(path, path)
         return path
+
+    def recorded_path(self, path: str) -> str:
+        """The name that a file has in the last op, if an editor has renamed it since."""
+        if not (self._repository and self._folder and self.head):
+            return path
+        if self.version(self.head, path) or not (self._folder.root / path).is_file():
+            return path
+        from lorewell.store.renames import renames_since
+
+        moves = renames_since(self._repository, self._folder)
+        return next((old for old, new in moves.items() if new == path), path)
 
     def since(self, op: str | None) -> list[Commit]:
         """What has happened after an op, the newest first.

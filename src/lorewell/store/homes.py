@@ -20,6 +20,7 @@ class Homes:
     config: Path
     data: Path
     cache: Path
+    agent_name: str | None = None  # of the server's token that this data folder is for
 
     @classmethod
     def find(cls) -> "Homes":

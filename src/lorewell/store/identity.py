@@ -22,7 +22,10 @@ AGENT_DOMAIN = "agents.lorewell.invalid"
 
 @dataclass(frozen=True)
 class Identity:
+    """`name` stands in for the host's, where one machine has several identities."""
+
     key: Ed25519PrivateKey
+    name: str | None = None
 
     @classmethod
     def load(cls, homes: Homes) -> "Identity":
@@ -42,7 +45,7 @@ class Identity:
                 "Restore it from a backup, or move it away to have a new key made.",
                 code="bad_key",
             )
-        return cls(key)
+        return cls(key, homes.agent_name)
 
     @property
     def _wire_key(self) -> bytes:
@@ -54,8 +57,22 @@ class Identity:
 
     @property
     def agent_id(self) -> str:
-        host = re.sub(r"[^a-z0-9]+", "-", socket.gethostname().split(".")[0].lower()).strip("-")
-        return f"{host[:30] or 'host'}-{hashlib.sha256(self._wire_key).hexdigest()[:8]}"
+        name = self.name or socket.gethostname().split(".")[0]
+        plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+        return f"{plain[:30] or 'host'}-{self._key_hash}"
+
+    @property
+    def branch_stem(self) -> str:
+        """Unlike an address, a branch can have a name in any script."""
+        if self.name is None:
+            return self.agent_id
+        words = re.sub(r"[ .'-]+", "-", self.name.lower()).strip("-")
+        # File names have 255 bytes, and a rejection adds to a branch's.
+        return f"{words.encode()[:120].decode(errors='ignore')}-{self._key_hash}"
+
+    @property
+    def _key_hash(self) -> str:
+        return hashlib.sha256(self._wire_key).hexdigest()[:8]
 
     @property
     def address(self) -> str:

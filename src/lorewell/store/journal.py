@@ -26,6 +26,7 @@ class FileStep:
     old: str | None
     new: str | None
     is_append: bool = False
+    mode: int | None = None  # for a file that comes back
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ class Journal:
         for position, step in enumerate(plan.steps):
             staged = self._staged(plan, position)
             files.write_new(staged, contents[step.path] or b"")
-            if step.new:
+            if step.mode is not None:
+                with suppress(OSError):  # some file systems have none
+                    staged.chmod(step.mode)
+            elif step.new:
                 _copy_attributes(self._root / came_from.get(step.path, step.path), staged)
             holds[plan.name(position)] = (step.path, step.old)
         self._held.expect(holds)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lorewell.errors import InvalidInput
@@ -32,7 +33,7 @@ class Intent:
     run: str | None = None
     reason: str | None = None
     undoes: tuple[str, ...] = ()
-    moves: dict[str, str] = field(default_factory=dict)  # old path to new path
+    moves: Mapping[str, str] = field(default_factory=dict)  # old path to new path
     incoming: dict[str, str] = field(default_factory=dict)  # the same, from a merge's other parent
     # Files that a merge kept though one side had deleted them, from their paths on the other.
     revived: dict[str, str] = field(default_factory=dict)

@@ -310,7 +310,7 @@ class Repository:
 
 
 def _new_branch(identity: Identity) -> str:
-    return f"agent/{identity.agent_id}-{files.random_token(3)}"
+    return f"agent/{identity.branch_stem}-{files.random_token(3)}"
 
 
 _TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)

@@ -6,6 +6,7 @@ from pathlib import Path
 from lorewell import clock
 from lorewell.store import files
 from lorewell.store.homes import Homes, folder_key
+from lorewell.store.owners import Owners
 
 
 def new_run(label: str = "run") -> str:
@@ -13,15 +14,20 @@ def new_run(label: str = "run") -> str:
     return f"{label}-{clock.now():%Y%m%d}-{files.random_token(4)}"
 
 
-def note_base(homes: Homes, run: str, root: Path) -> None:
-    record = _folder(homes, run) / folder_key(root)
+def note_base(homes: Homes, run: str, root: Path, git_dir: Path) -> None:
+    """The record of a history in the data folder has its name, and so follows its folder."""
+    name = f"{folder_key(root)}-own" if git_dir.parent == root else git_dir.stem
+    record = _folder(homes, run) / name
     if not record.exists():
         files.write_json(record, str(root))
 
 
 def bases_of(homes: Homes, run: str) -> list[Path]:
-    records = (files.read_json(record, "") for record in _folder(homes, run).glob("[0-9a-f]*"))
-    return sorted(Path(root) for root in records if root)
+    """Where each was last seen."""
+    places = {history.stem: owner.path for history, owner in Owners(homes).recorded().items()}
+    records = _folder(homes, run).glob("[0-9a-f]*")
+    roots = {places.get(record.name) or files.read_json(record, "") for record in records}
+    return sorted(Path(root) for root in roots if root)
 
 
 def _folder(homes: Homes, run: str) -> Path:

@@ -17,7 +17,8 @@ from lorewell.store.detecting import newer_format_of
 from lorewell.store.folder import Folder
 from lorewell.store.held import HeldFiles
 from lorewell.store.history import History
-from lorewell.store.homes import Homes, folder_key
+from lorewell.store.history_link import HistoryLink
+from lorewell.store.homes import Homes
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST, Layout
 from lorewell.store.ops import Person
 from lorewell.store.transaction import Transaction
@@ -41,13 +42,6 @@ def acting_as(person: Person | None) -> Iterator[None]:
         _acting.reset(before)
 
 
-def history_folder(homes: Homes, root: Path) -> Path:
-    """A base's own `.git` if Lorewell made it, or else a bare repository in the data folder."""
-    if os.path.isdir(root / ".git" / "lorewell"):
-        return root / ".git"
-    return homes.data / "histories" / f"{folder_key(root)}.git"
-
-
 class Store:
     """pygit2 and the signing key load only when history is used, which keeps searches quick."""
 
@@ -69,12 +63,12 @@ class Store:
         self.stays_up = watch
         self.folder = Folder(root, layout)
         self.changes = Changes(self.folder, watch=watch)
-        self.git_dir = history_folder(homes, root)
-        self.state = self.git_dir / "lorewell"
-        self.held = HeldFiles(self.state)
-        self.one_thread = threading.RLock()
+        self._link = HistoryLink(homes, self.folder)
+        self._git_dir: Path | None = None  # the one that the three below belong to
+        self._held: HeldFiles | None = None
         self._repository: Repository | None = None
         self._writer: Writer | None = None
+        self.one_thread = threading.RLock()
         self._is_locked = False
 
     @contextmanager
@@ -102,9 +96,24 @@ class Store:
         self._person = person
 
     @property
+    def git_dir(self) -> Path:
+        """The base's own `.git`, or a bare repository in the data folder. It may not exist yet."""
+        if self._is_locked and self._git_dir:
+            return self._git_dir
+        return self._use(self._link.git_dir())
+
+    @property
+    def state(self) -> Path:
+        return self.git_dir / "lorewell"
+
+    @property
+    def held(self) -> HeldFiles:
+        return self._held_in(self.git_dir)
+
+    @property
     def history(self) -> History:
         if self.state.is_dir():
-            return History(self._open_repository())
+            return History(self._open_repository(), folder=self.folder)
         if self._has_inheritance():
             from lorewell.store.repository import Repository
 
@@ -120,22 +129,27 @@ class Store:
             if self._is_locked and self._writer:
                 yield self._writer
                 return
-            if not self.state.is_dir():
-                self.folder.check_present()
-                self.create_history(own=False)
-            stack.enter_context(self.lock("lock"))
-            self._writer = self._writer or Writer(self, self._open_repository())
+            self.folder.check_present()
+            git_dir = self._use(self._link.claim(self._create_repository))
+            stack.enter_context(self._lock_file(git_dir / "lorewell" / "lock"))
             self._is_locked = True
             stack.callback(setattr, self, "_is_locked", False)
+            self._writer = self._writer or Writer(self, self._open_repository())
             self._writer.recover()
             yield self._writer
 
     @contextmanager
     def lock(self, name: str, *, poll_seconds: float = files.POLL_SECONDS) -> Iterator[None]:
-        """A lock in the history. Waiting for it must not bring a dropped base's folder back."""
+        """A lock in the history."""
+        with self._lock_file(self.state / name, poll_seconds):
+            yield
+
+    @contextmanager
+    def _lock_file(self, file: Path, poll_seconds: float = files.POLL_SECONDS) -> Iterator[None]:
+        """Waiting for it must not bring a dropped base's folder back."""
         with ExitStack() as stack:
             try:
-                lock = files.locked(self.state / name, poll_seconds=poll_seconds, make_folder=False)
+                lock = files.locked(file, poll_seconds=poll_seconds, make_folder=False)
                 stack.enter_context(lock)
             except FileNotFoundError:
                 self.folder.check_present()
@@ -156,25 +170,11 @@ class Store:
             yield writer.begin()
 
     def create_history(self, *, own: bool) -> None:
-        from lorewell.store.identity import Identity
-        from lorewell.store.repository import Repository
-
-        identity = Identity.load(self.homes)
-        with files.locked(self.homes.data / "histories" / "create.lock"):
-            if own:
-                self.git_dir = self.root / ".git"
-                self.state = self.git_dir / "lorewell"
-                self.held = HeldFiles(self.state)
-            if not self.git_dir.exists():
-                Repository.create(
-                    self.git_dir,
-                    identity,
-                    bare=not own,
-                    after=self.root if self._has_inheritance() else None,
-                )
-            self.state.mkdir(exist_ok=True)
-        self._repository = self._writer = None
-        self.changes.forget("history")
+        """Start a new history, whatever the folder held before."""
+        if own:
+            self._create_repository(self.root / ".git")
+        else:
+            self._link.start_anew(self._create_repository)
 
     def sync_git_index(self) -> None:
         from lorewell.store import git_tools
@@ -208,11 +208,41 @@ class Store:
     def close(self) -> None:
         with self.one_thread:
             self._settle()
-            self.held.close()
             self.changes.close()
-            if self._repository:
-                self._repository.git.free()
-            self._repository = self._writer = None
+            self._let_go()
+
+    def _create_repository(self, git_dir: Path) -> None:
+        from lorewell.store.identity import Identity
+        from lorewell.store.repository import Repository
+
+        if not git_dir.exists():
+            Repository.create(
+                git_dir,
+                Identity.load(self.homes),
+                bare=git_dir.parent != self.root,
+                after=self.root if self._has_inheritance() else None,
+            )
+        (git_dir / "lorewell").mkdir(exist_ok=True)
+
+    def _use(self, git_dir: Path) -> Path:
+        """Under a running server, another folder may take this one's place."""
+        if git_dir != self._git_dir:
+            with self.one_thread:
+                self._let_go()
+                self._git_dir = git_dir
+                self.changes.forget("history")
+        return git_dir
+
+    def _let_go(self) -> None:
+        if self._held:
+            self._held.close()
+        if self._repository:
+            self._repository.git.free()
+        self._held = self._repository = self._writer = None
+
+    def _held_in(self, git_dir: Path) -> HeldFiles:
+        self._held = self._held or HeldFiles(git_dir / "lorewell")
+        return self._held
 
     def _has_inheritance(self) -> bool:
         return self.layout.inherits_history and os.path.exists(self.root / ".git")
@@ -220,12 +250,18 @@ class Store:
     def _settle(self) -> None:
         """Complete an earlier write, if one is unfinished. Readers without write access go on."""
         with suppress(OSError, LorewellError):
-            if os.path.exists(self.state / "journal.json") or self.held.have_news():
+            git_dir = self._git_dir if self._is_locked else self._link.likely_git_dir()
+            if git_dir is None:
+                return
+            held = self._held_in(self._use(git_dir))
+            is_due = os.path.exists(git_dir / "lorewell" / "journal.json") or held.have_news()
+            if is_due and git_dir == self.git_dir:
                 with self.locked():
                     pass
 
     def _open_repository(self) -> "Repository":
         from lorewell.store.repository import Repository
 
-        self._repository = self._repository or Repository(self.git_dir)
+        git_dir = self.git_dir
+        self._repository = self._repository or Repository(git_dir)
         return self._repository

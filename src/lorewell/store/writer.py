@@ -14,8 +14,10 @@ from lorewell.store import files, runs
 from lorewell.store.held import LateEdit
 from lorewell.store.identity import Identity
 from lorewell.store.journal import FileStep, Journal, Plan
-from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, Intent, check_run_id
+from lorewell.store.modes import Modes
+from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, FileChange, Intent, check_run_id
 from lorewell.store.outside import OutsideEdits
+from lorewell.store.renames import find_renames
 from lorewell.store.repository import Repository
 from lorewell.store.transaction import Transaction
 
@@ -34,6 +36,7 @@ class Writer:
         self._identity = Identity.load(store.homes)
         self._journal = Journal(store.root, store.state, repository, store.held)
         self._outside = OutsideEdits(store.folder, store.state, repository)
+        self._modes = Modes(store.root, store.state)
 
     def recover(self) -> None:
         """Finish or drop an interrupted op, and take in what reached replaced files."""
@@ -49,6 +52,7 @@ class Writer:
                 self._record(found.blobs, Intent(BASELINE, "the files as Lorewell found them"))
             elif found.blobs:
                 self._record(found.blobs)
+            self._modes.note_present(found.stamps)
             self._outside.remember(found.stamps, self._repository.head)
         return Transaction(self._store.folder, self._commit_and_carry)
 
@@ -73,25 +77,34 @@ class Writer:
         if unrecorded := {path: blob for path, blob in old.items() if blob != recorded[path]}:
             self._record(unrecorded)
         if intent.run:
-            runs.note_base(self._store.homes, intent.run, self._store.root)
+            runs.note_base(self._store.homes, intent.run, self._store.root, self._store.git_dir)
         branch, parent = repository.writable_branch(), repository.head
         intent = replace(intent, moves=dict(transaction.moves))
         signing = (self._identity, self._store.person, transaction.merges)
         op = repository.write_commit(parent, transaction.unseen | new, intent, *signing)
+        modes = self._modes.before(intent.undoes, [path for path in paths if new[path]])
+        self._modes.note_removed(op, [path for path in paths if not new[path]])
         steps = [
-            FileStep(path, old[path], new[path], path in transaction.appended) for path in paths
+            FileStep(path, old[path], new[path], path in transaction.appended, modes.get(path))
+            for path in paths
         ]
-        plan = Plan(op, branch, steps, new_folders, intent.moves, dict(transaction.carried))
+        plan = Plan(op, branch, steps, new_folders, dict(intent.moves), dict(transaction.carried))
         self._run(plan, parent, transaction.contents)
+        self._modes.note_present([path for path in paths if new[path] and not old[path]])
         return op
 
     def _record(self, blobs: Mapping[str, str | None], intent: Intent | None = None) -> None:
         """Commit files that are already on disk."""
         repository = self._repository
-        intent = intent or self._outside_intent(list(blobs))
         branch, parent = repository.writable_branch(), repository.head
+        if intent is None:
+            was = repository.blobs_at(parent, list(blobs))
+            changes = [FileChange(path, was[path], blob) for path, blob in blobs.items()]
+            moves = find_renames(changes, repository.read_blob, self._store.layout)
+            intent = self._outside_intent(list(blobs), moves)
         op = repository.write_commit(parent, blobs, intent, self._identity, self._store.person)
-        self._run(Plan(op, branch, [], []), parent, {})
+        self._modes.note_removed(op, [path for path, blob in blobs.items() if blob is None])
+        self._run(Plan(op, branch, [], [], dict(intent.moves)), parent, {})
 
     def _run(self, plan: Plan, parent: str | None, contents: Mapping[str, bytes | None]) -> None:
         try:
@@ -133,7 +146,7 @@ class Writer:
             with suppress(LorewellError):  # it stays held until its page can take it
                 self._carry(edit, transaction)
         if transaction.changed:
-            transaction.commit(self._outside_intent(transaction.changed))
+            transaction.commit(self._outside_intent(transaction.changed, {}))
         else:
             self._store.held.account_for(transaction.carried, {})
 
@@ -150,9 +163,13 @@ class Writer:
             transaction.write(edit.path, merged.data, is_append=merged.data.startswith(current))
         transaction.carried[edit.name] = self._repository.write_blob(edit.data)
 
-    def _outside_intent(self, paths: list[str]) -> Intent:
-        single = self._store.layout.id_of(paths[0])
-        return Intent(OUTSIDE_EDIT, single if len(paths) == 1 else f"{len(paths)} files")
+    def _outside_intent(self, paths: list[str], moves: dict[str, str]) -> Intent:
+        id_of, left = self._store.layout.id_of, moves.keys() - moves.values()
+        counted = [path for path in paths if path not in left]
+        subject = f"{len(counted)} files"
+        if len(counted) == 1:
+            subject = " → ".join(map(id_of, [*left, *counted]))
+        return Intent(OUTSIDE_EDIT, subject, moves=moves)
 
     def _introduce_signer(self) -> None:
         """List our key where `git verify-commit` looks for it."""

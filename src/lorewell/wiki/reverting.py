@@ -164,6 +164,8 @@ class Reverter:
         if relinker.moves:
             current, after = relinker.rewrite(current, path), relinker.rewrite(after, path)
         merged = merge(after, current, before)
+        if merged.clashes and file.after:  # an editor's rename may have left the links as they were
+            merged = min(merged, merge(file.after, current, before), key=lambda m: len(m.clashes))
         if merged.clashes and not (self._only_relinked or is_ledger):
             clash = merged.clashes[0]
             why = f"was edited afterwards in {clash.where}, at {clash.ours.strip()[:120]!r}"

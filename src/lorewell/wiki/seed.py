@@ -56,8 +56,7 @@ def seed_base(root: Path, homes: Homes, topic: str, mode: str, *, bootstrap: boo
             (root / folder).mkdir(parents=True, exist_ok=True)
         for name, text in starters.items():
             files.write_atomically(root / name, text.encode(errors="replace"))
-        if enclosing_repository(root) is None:
-            store.create_history(own=True)
+        store.create_history(own=enclosing_repository(root) is None)
     except OSError:
         # Half a base would be in the way of a second try.
         for name in os.listdir(root) if root.is_dir() else []:

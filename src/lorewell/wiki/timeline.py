@@ -100,15 +100,19 @@ def describe(commit: Commit) -> Op:
 def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[FileDiff]:
     changes = {change.path: change for change in past.changes(commit)}
     came_from = {new: old for old, new in commit.intent.moves.items() if old in changes}
-    diffs = []
+    diffs, left = [], set(came_from.values())
     for path, change in changes.items():
-        if (only and path != only) or (path in came_from.values() and not only):
+        if (only and path != only) or (path in left and not change.new and not only):
             continue
         source = came_from.get(path, path)
-        old = changes[source].old
+        # A name that a page has left may be another's, and one that it took may have been.
+        old = None if path in left and source == path and change.new else changes[source].old
         names = (f"a/{source}" if old else "/dev/null", f"b/{path}" if change.new else "/dev/null")
         patch = patch_between(past.content(old) or b"", past.content(change.new) or b"", *names)
         note_id = wiki.layout.id_of(path) if wiki.layout.kind_of(path) else path
+        if source != path and change.old and path not in left:
+            lost = patch_between(past.content(change.old) or b"", b"", f"a/{path}", "/dev/null")
+            diffs.append(FileDiff(note_id, "deleted", lost))
         if source != path:
             diffs.append(FileDiff(note_id, "moved", patch))
         elif old and change.new:

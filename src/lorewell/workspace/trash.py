@@ -8,7 +8,7 @@ from lorewell import clock
 from lorewell.errors import Conflict, NotFound
 from lorewell.store import files
 from lorewell.store.homes import Homes
-from lorewell.store.store import history_folder
+from lorewell.store.owners import Owners
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,13 @@ class Trashed:
     trash: str
 
 
-def put_in_trash(homes: Homes, name: str, root: Path) -> Trashed:
+def put_in_trash(homes: Homes, name: str, root: Path, history: Path) -> Trashed:
     now = clock.now()
     place = homes.data / "trash" / f"{now:%Y%m%d-%H%M%S-%f}-{files.random_token(2)}"
-    history = history_folder(homes, root)
     record = {"name": name, "path": str(root), "dropped": clock.timestamp(now)}
     files.write_json(place / "base.json", record)
     shutil.move(root, place / "base")
-    # A later base at this path must start with a history of its own.
+    # So that deleting it from the trash leaves nothing. A base's own `.git` has gone with it.
     if history.exists():
         shutil.move(history, place / "history.git")
     return Trashed(**record, trash=str(place))
@@ -52,11 +51,13 @@ def restore(homes: Homes, name: str) -> Trashed:
     if root.exists():
         raise Conflict(f"{root} exists again.", "Drop or rename it, then restore.", code="exists")
     root.parent.mkdir(parents=True, exist_ok=True)
-    history = history_folder(homes, root)
-    if (place / "history.git").exists() and not history.exists():
-        history.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(place / "history.git", history)
-    shutil.move(place / "base", root)
-    if not (place / "history.git").exists():
-        shutil.rmtree(place)
+    owners = Owners(homes)
+    with owners.changing():
+        history = owners.unused_name(root)
+        if (place / "history.git").exists():
+            shutil.move(place / "history.git", history)
+        shutil.move(place / "base", root)
+        if history.exists():
+            owners.assign(history, root)
+    shutil.rmtree(place)
     return found

@@ -17,9 +17,9 @@ from lorewell.index.search import check_mode, check_request
 from lorewell.progress import Progress, silent
 from lorewell.store import files, homes
 from lorewell.store.detecting import detect_layout
+from lorewell.store.finding import own_history
 from lorewell.store.setting_keys import parse_value
 from lorewell.store.settings import Scope, Setting, Settings
-from lorewell.store.store import history_folder
 from lorewell.wiki.seed import seed_base
 from lorewell.workspace import discovery, locations
 from lorewell.workspace.locations import Location
@@ -269,7 +269,7 @@ class Workspace:
                 f"{root} belongs to {place.tool}.", "Detach it with `off`, or delete it yourself."
             )
         if place.scope == "path":
-            if not history_folder(self.homes, root).is_relative_to(root):
+            if not own_history(root):
                 raise Refused(
                     f"{root} is neither registered nor a base that Lorewell made.",
                     "There is nothing to drop; the folder is yours to keep or delete.",
@@ -286,12 +286,12 @@ class Workspace:
         if place.registered and place.scope != "path":
             self._change(settings, place.scope, f"bases.{place.name}", lambda _: None)
             return result
-        self._open.pop((place.name, place.path)).close()
         with storage_errors(), ExitStack() as stack:
-            state = history_folder(self.homes, root) / "lorewell"
+            with self._open.pop((place.name, place.path)) as opened:
+                history, state = opened._store.git_dir, opened._store.state
             if state.is_dir() and os.name != "nt":  # Windows can't move a folder with an open file
                 stack.enter_context(files.locked(state / "lock"))
-            return replace(result, trash=put_in_trash(self.homes, place.name, root).trash)
+            return replace(result, trash=put_in_trash(self.homes, place.name, root, history).trash)
 
     def trash(self) -> list[Trashed]:
         return list_trash(self.homes)
