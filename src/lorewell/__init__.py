@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.cloning import Cloned
     from lorewell.peers.promoting import Promotion
+    from lorewell.peers.rejecting import Rejection
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
@@ -130,6 +131,7 @@ __all__ = [
     "Question",
     "Recall",
     "Refused",
+    "Rejection",
     "RemoteError",
     "Resolved",
     "Results",
@@ -210,6 +212,7 @@ _LAZY = {
     "BlamedLine": "peers.blaming",
     "Cloned": "peers.cloning",
     "Promotion": "peers.promoting",
+    "Rejection": "peers.rejecting",
     "RemoteError": "peers.remote",
     "Synced": "peers.syncing",
     "Peers": "peers.trusting",

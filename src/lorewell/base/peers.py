@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.peer import Peer
     from lorewell.peers.promoting import Promotion
+    from lorewell.peers.rejecting import Rejection
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
 
@@ -40,28 +41,49 @@ class PeerMethods(Opened):
             return list_peers(peer)
 
     def promote(
-        self, branch: str, *, apply: bool = False, force: bool = False, **op: Any
+        self,
+        branch: str,
+        *,
+        apply: bool = False,
+        force: bool = False,
+        expect: str | None = None,
+        **op: Any,
     ) -> Promotion:
         """What a branch would add to main; with `apply`, merge and push it.
 
-        `force` takes in commits that are unsigned or untrusted too.
+        With `expect`, the `tip` of a preview, it refuses if the branch has moved since.
+        `force` takes in commits that are unsigned, untrusted or rejected too.
         """
         from lorewell.peers.promoting import promote_branch
 
-        with self._as_peer() as peer:
-            peer.fetch()
-            name, request = peer.find_branch(branch), Request(**op)
+        with self._as_reviewer() as peer:
+            name, request = peer.find_branch(branch), Request(expect=expect, **op)
             return promote_branch(
                 peer, name, request, apply=apply, by="force" if force else "person"
             )
 
-    def promote_all(self, *, apply: bool = False, **op: Any) -> list[Promotion]:
-        """The librarian: promote every branch that the policy on main allows."""
+    def promote_all(
+        self, *, apply: bool = False, expect: Sequence[str] | None = None, **op: Any
+    ) -> list[Promotion]:
+        """The librarian: promote every branch that the policy on main allows.
+
+        With `expect`, the tips of a preview, it takes only those, and refuses if one has moved.
+        """
         from lorewell.peers.promoting import promote_all
 
-        with self._as_peer() as peer:
-            peer.fetch()
-            return promote_all(peer, Request(**op), apply=apply)
+        tips = [expect] if isinstance(expect, str) else expect
+        with self._as_reviewer() as peer:
+            return promote_all(peer, Request(**op), apply=apply, tips=tips)
+
+    def reject(
+        self, branch: str, *, expect: str | None = None, reason: str | None = None
+    ) -> Rejection:
+        """Turn down a branch's waiting work. Its owner's next sync is told, and takes it out."""
+        from lorewell.peers.rejecting import reject_branch
+
+        with self._as_reviewer() as peer:
+            request = Request(expect=expect, reason=reason)
+            return reject_branch(peer, peer.find_branch(branch), request)
 
     def signers(self) -> Trusted:
         """The trusted signers and the librarian's policy."""
@@ -106,6 +128,16 @@ class PeerMethods(Opened):
 
         with self._store.call():
             return blame(self._wiki, id, as_of)
+
+    @contextmanager
+    def _as_reviewer(self) -> Iterator[Peer]:
+        """With the branches and main as they are now."""
+        from lorewell.peers.hub import bring_hub_up_to_date
+
+        with self._as_peer() as peer:
+            peer.fetch()
+            bring_hub_up_to_date(peer)
+            yield peer
 
     @contextmanager
     def _as_peer(self) -> Iterator[Peer]:

@@ -56,8 +56,12 @@ def resolve(workspace: Workspace, base: str, conflict: str, **options: Any) -> O
 
 
 def describe_conflict(conflict: Any) -> str:
+    return "\n".join([*describe_sides(conflict), f"  settle: {conflict.settle}", ""])
+
+
+def describe_sides(conflict: Any) -> list[str]:
     lines = [f"{conflict.id}  {conflict.kind}: {conflict.reason}"]
     for number, side in enumerate(conflict.sides, 1):
         place = f"{side.id}:{side.line}" if side.line else side.id
         lines += [f"  {number}. {place}", f"     {shortened(side.text, 300)}"]
-    return "\n".join([*lines, f"  settle: {conflict.settle}", ""])
+    return lines

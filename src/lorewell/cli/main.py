@@ -55,8 +55,8 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "History": [history.diff, peers.blame, peers.audit, history.git],
     "Peers": [
-        *(peers.sync, peers.clone, peers.peers, peers.promote, peers.whoami, peers.trust),
-        peers.policy,
+        *(peers.sync, peers.clone, peers.peers, peers.promote, peers.reject, peers.whoami),
+        *(peers.trust, peers.policy),
     ],
     "Bases": [
         *(bases.list_bases, bases.show, bases.status, bases.off, bases.register, bases.drop),

@@ -1,11 +1,12 @@
 """Commands for sharing a base through a git remote."""
 
 import os
+import shlex
 from typing import Any
 
 import click
 
-from lorewell.cli.conflicts import describe_conflict
+from lorewell.cli.conflicts import describe_sides
 from lorewell.cli.framework import (
     Output,
     as_of_option,
@@ -52,7 +53,7 @@ def sync(workspace: Workspace, base: str, **options: Any) -> Output:
     lines.append(f"Pushed {result.branch}." if result.pushed else f"{result.branch} is up to date.")
     if result.promoted:
         lines.append("Promoted it to main.")
-    elif result.pushed:
+    elif result.pushed and not result.rejected:
         lines.append("Other peers get it once a trusted signer runs `lorewell promote`.")
     return Output(result, "\n".join(lines + _conflicts(result)), result.notes)
 
@@ -65,6 +66,7 @@ def peers(workspace: Workspace, base: str) -> Output:
     lines = [
         f"{'*' if p.is_me else ' '} {p.branch}  {p.time[:10]}  {plural(p.ahead, 'op')} ahead"
         + "  (not trusted)" * (not p.trusted)
+        + ("  (rejected)" if p.rejected else "")
         for p in found.peers
     ]
     return Output(found, "\n".join(lines) or "No peer has pushed yet.", found.notes)
@@ -75,11 +77,23 @@ def peers(workspace: Workspace, base: str) -> Output:
 @click.argument("branch", required=False)
 @click.option("--all", "every", is_flag=True, help="Every branch that the policy on main allows.")
 @click.option("--apply", is_flag=True, help="Merge into main and push, rather than show.")
-@click.option("--force", is_flag=True, help="Take one branch even with untrusted commits.")
+@click.option("--force", is_flag=True, help="Take one branch even if untrusted or rejected.")
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="TIP",
+    help="Refuse if the branch has moved from the tip that you reviewed. With --all, one for each.",
+)
 @click.option("--diff", is_flag=True, help="Show the changed lines too.")
 @op_options
 def promote(
-    workspace: Workspace, base: str, branch: str | None, every: bool, diff: bool, **options: Any
+    workspace: Workspace,
+    base: str,
+    branch: str | None,
+    every: bool,
+    diff: bool,
+    expect: tuple[str, ...],
+    **options: Any,
 ) -> Output:
     """Review a peer's branch, and merge it into main.
 
@@ -90,17 +104,40 @@ def promote(
         raise click.UsageError("Give either --all, or one BRANCH that `lorewell peers` lists.")
     if every and options["force"]:
         raise click.UsageError("--force is for one BRANCH, not for --all.")
+    if branch and expect[1:]:
+        raise click.UsageError("One BRANCH has one tip; give --expect once.")
     opened = workspace.open(base)
     if branch:
-        result = opened.promote(branch, **options)
-        status = int(bool(result.held and options["apply"]))
-        return Output(result, _account(result, diff=diff), status=status)
+        result = opened.promote(branch, expect=expect[0] if expect else None, **options)
+        parts = [_account(result, diff=diff)]
+        if result.files and not options["apply"]:
+            parts.append(_next_step(base, [result.branch], [result], options))
+        return Output(result, "\n".join(parts), status=int(bool(result.held and options["apply"])))
     del options["force"]
-    results = opened.promote_all(**options)
+    results = opened.promote_all(expect=expect or None, **options)
     data = {"branch": "main", "promotions": results}
     data["conflicts"] = [conflict for result in results for conflict in result.conflicts]
-    text = "\n\n".join(_account(result, diff=diff) for result in results)
-    return Output(data, text or "No branch has anything new.")
+    parts = [_account(result, diff=diff) for result in results]
+    if not options["apply"] and (ready := [result for result in results if not result.held]):
+        parts.append(_next_step(base, ["--all"], ready, options))
+    status = int(bool(expect and options["apply"]) and any(result.held for result in results))
+    return Output(data, "\n\n".join(parts) or "No branch has anything new.", status=status)
+
+
+@command("reject")
+@base_argument()
+@click.argument("branch")
+@click.option("--expect", metavar="TIP", help="Refuse if the branch has moved from this tip.")
+@click.option("--reason", "-m", help="Why; the branch's owner is told.")
+def reject(workspace: Workspace, base: str, branch: str, **options: Any) -> Output:
+    """Turn down the work that waits on a peer's branch.
+
+    Its owner's next sync takes the work out, as an op that can be undone.
+    """
+    result = workspace.open(base).reject(branch, **options)
+    lines = [f"Rejected {plural(len(result.ops), 'op')} of {result.branch}."]
+    lines.append(f"Its owner is told at the next sync. The work is kept in {result.kept_in}.")
+    return Output(result, "\n".join(lines))
 
 
 @command("whoami")
@@ -201,8 +238,8 @@ def _conflicts(result: Any) -> list[str]:
 
 def _account(result: Any, *, diff: bool) -> str:
     if not result.files:
-        return f"{result.branch} has nothing that main lacks."
-    lines = [f"{result.branch}: {plural(len(result.ops), 'op')}"]
+        return " ".join(result.held) or f"{result.branch} has nothing that main lacks."
+    lines = [f"{result.branch} at {result.tip[:12]}: {plural(len(result.ops), 'op')}"]
     for op in result.ops[:_LISTED]:
         lines.append(
             f"  {op.time[:10]}  {op.operation}: {op.subject}" + f"  ({op.reason})" * bool(op.reason)
@@ -217,11 +254,27 @@ def _account(result: Any, *, diff: bool) -> str:
         lines += [file.patch] * diff
     if len(files) > _LISTED and not diff:
         lines.append(f"  and {len(files) - _LISTED} more; --diff shows all")
-    lines += map(describe_conflict, result.conflicts[:_LISTED])
+    if result.conflicts:
+        lines.append(f"It would leave {plural(len(result.conflicts), 'open conflict')} on main:")
+    for conflict in result.conflicts if diff else result.conflicts[:_LISTED]:
+        lines += describe_sides(conflict)
     lines += [f"warning: {warning}" for warning in result.warnings]
     lines += [f"held back: {reason}" for reason in result.held]
     if result.applied:
         lines.append(f"Promoted (op {result.op[:12]}).")
-    elif not result.held:
-        lines.append("This was a dry run; add --apply to promote it, or --diff to read it.")
     return "\n".join(lines)
+
+
+def _next_step(base: str, chosen: list[str], results: list[Any], options: dict[str, Any]) -> str:
+    """The command that applies just what a preview showed."""
+    words = ["lorewell", "promote", base, *chosen, "--apply"]
+    for result in results:
+        words += ["--expect", result.tip[:12]]
+    is_held = any(result.held for result in results)
+    if is_held or options.get("force"):
+        words.append("--force")
+    for name in ("reason", "run"):
+        if options[name]:
+            words.append(f"--{name}={options[name]}")
+    how = "To promote it all the same" if is_held else "To promote just this"
+    return f"This was a dry run; --diff shows the lines. {how}:\n  {shlex.join(words)}"

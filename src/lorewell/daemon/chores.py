@@ -129,6 +129,8 @@ class Chores:
     def _sync(self, base: Base) -> None:
         if base.remote():
             synced = base.sync()
+            for rejection in synced.rejected if synced.op else ():
+                self._tell(f"In {base.name}, {rejection}")
             if synced.changed and synced.conflicts:
                 conflicts = plural(len(synced.conflicts), "open conflict")
                 self._tell(f"After a sync, {base.name} has {conflicts}.")

@@ -104,6 +104,8 @@ def _call(session: Session, kit: Kit, name: str, arguments: dict[str, Any]) -> t
     except LorewellError as error:
         texts = {"message": shorten(error.message), "hint": shorten(error.hint, _HINT_BYTES)}
         reply, failed = {"error": error.to_json() | texts}, True
+    if notices := session.take_notices():
+        reply = {"notices": [shorten(notice) for notice in notices]} | reply
     content = types.TextContent(type="text", text=to_json(reply))
     return types.CallToolResult(content=[content], is_error=failed)
 

@@ -53,6 +53,10 @@ class Session:
         """Frames each tool call."""
         return nullcontext()
 
+    def take_notices(self) -> list[str]:
+        """What the agent is yet to be told, with the next reply of any tool."""
+        return []
+
     def open(self, name: str) -> Base:
         return self.workspace.open(self.locate(name))
 

@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from lorewell.errors import StaleVersion
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.peers.auditing import suspects
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer
+from lorewell.peers.rejecting import Rejections
 from lorewell.peers.signers import without_operation
+from lorewell.peers.tips import check_tip, is_tip
 from lorewell.plurals import plural
 from lorewell.progress import one_step
 from lorewell.store.layout import POLICY, SIGNERS, Layout
@@ -27,7 +31,10 @@ Promoter = Literal["librarian", "person", "owner", "force"]
 
 @dataclass(frozen=True)
 class Promotion:
-    """`held` says why it can't go in, and `warnings` what a person may overrule."""
+    """`held` says why it can't go in, and `warnings` what a person may overrule.
+
+    `tip` names the state of the branch that all this is about.
+    """
 
     branch: str
     ops: list[Op] = field(default_factory=list)
@@ -38,23 +45,50 @@ class Promotion:
     warnings: list[str] = field(default_factory=list)
     applied: bool = False
     op: str | None = None
+    tip: str | None = None
 
 
-def promote_all(peer: Peer, request: Request, *, apply: bool) -> list[Promotion]:
-    """A branch may rest on another's work, so those held back get a second look."""
-    results = {
-        name: promote_branch(peer, name, request, apply=apply, by="librarian")
-        for name in peer.branches()
+def promote_all(
+    peer: Peer, request: Request, *, apply: bool, tips: Sequence[str] | None = None
+) -> list[Promotion]:
+    """With `tips`, only the branches that are at those. Rejected ones are passed over."""
+    rejections = Rejections(peer)
+    chosen = peer.branches() if tips is None else _branches_at(peer, tips)
+    requests = {
+        name: replace(request, expect=None if tips is None else tip)
+        for name, tip in chosen.items()
+        if tips is not None or not rejections.unheeded(tip)
     }
+
+    def attempt(name: str) -> Promotion:
+        try:
+            return promote_branch(peer, name, requests[name], apply=apply, by="librarian")
+        except StaleVersion as moved:  # just now, when others may be in already
+            return Promotion(name, held=[moved.message], tip=moved.current_version)
+
+    results = {name: attempt(name) for name in requests}
+    # A branch may rest on another's work, so those held back get a second look.
     if any(result.applied for result in results.values()):
-        for name in [name for name, result in results.items() if result.held]:
-            results[name] = promote_branch(peer, name, request, apply=apply, by="librarian")
+        results |= {name: attempt(name) for name, result in results.items() if result.held}
     return [result for result in results.values() if result.files or result.held]
+
+
+def _branches_at(peer: Peer, tips: Sequence[str]) -> dict[str, str]:
+    branches = peer.branches()
+    for expect in tips:
+        if not any(is_tip(expect, tip) for tip in [*branches.values(), None]):
+            raise StaleVersion(
+                f"The branch that was reviewed at {expect[:12]} has moved. Nothing was changed.",
+                "Review again with `promote --all`, and expect the tips that it shows.",
+                current_version=None,
+            )
+    return {name: tip for name, tip in branches.items() if any(is_tip(e, tip) for e in tips)}
 
 
 def promote_branch(
     peer: Peer, branch: str, request: Request, *, apply: bool, by: Promoter
 ) -> Promotion:
+    """`request.expect` is the tip that was reviewed. It is checked again at each attempt."""
     result = Promotion(branch)
 
     def make() -> str | None:
@@ -72,21 +106,24 @@ def promote_branch(
 def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Promotion, str | None]:
     """The account of a branch, and the merge commit that would take it in."""
     repository, main, tip = peer.repository, peer.main, peer.branches().get(branch)
+    check_tip(branch, tip, request.expect)
     if tip is None or (main and repository.contains(main, tip)):
-        return Promotion(branch), None
+        return Promotion(branch, tip=tip), None
     # With no main yet, it starts empty.
     start = main or peer.commit_on_main({}, request.intent("trust", "the first signer"))
     merged = merge_trees(peer, start, tip)
     theirs = repository.blobs_at(start, list(merged.files))
     files = {path: blob for path, blob in merged.files.items() if blob != theirs[path]}
     if not files:
-        return Promotion(branch), None
+        return Promotion(branch, tip=tip), None
     intent = merged.described(request.intent("promote", branch))
     op = peer.commit_on_main(files, intent, merged=tip, parent=start)
     commits = list(peer.history.every(tip, since=main))
-    own = [timeline.describe(commit) for commit in commits if not commit.merged]
+    rejections = Rejections(peer)
+    own = [timeline.describe(commit) for commit in rejections.waiting_ops(tip)]
     diffs = timeline.file_diffs(peer.wiki, peer.history, peer.history.commit(op), None)
-    result = Promotion(branch, own, [diff for diff in diffs if diff.id != SIGNERS])
+    result = Promotion(branch, own, [diff for diff in diffs if diff.id != SIGNERS], tip=tip)
+    (result.warnings if by == "force" else result.held).extend(map(str, rejections.unheeded(tip)))
     policy = peer.trust.policy
     if policy.trusted_signers:
         doubts = Counter(

@@ -17,6 +17,7 @@ from lorewell.peers.arriving import stage_tree
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
 from lorewell.peers.promoting import promote_branch
+from lorewell.peers.rejecting import Rejections
 from lorewell.peers.remote import FETCHED, parse_url, shown
 from lorewell.plurals import plural
 from lorewell.store import files
@@ -32,7 +33,10 @@ _UNMET = "unmet.json"
 
 @dataclass(frozen=True)
 class Synced:
-    """`status` is synced, no_remote or host_repository. `conflicts` has all that are open."""
+    """`status` is synced, no_remote or host_repository. `conflicts` has all that are open.
+
+    `rejected` has a sentence for each rejection of this peer's work, which `notes` has too.
+    """
 
     status: str
     branch: str | None = None
@@ -44,6 +48,7 @@ class Synced:
     merged_facts: dict[str, str] = field(default_factory=dict)
     conflicts: list[Disagreement] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
 
 
 def sync(
@@ -80,7 +85,7 @@ def sync(
             result = _merge_main(peer, main, request, keep_all=keep_all)
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
-            result = _meet_facts(wiki, result, request)
+            result = _meet_facts(wiki, _heed_rejections(peer, result, request), request)
         result = replace(result, pushed=_push(peer, result.notes), branch=peer.branch)
         if promote:
             result = replace(result, promoted=_promote_own(peer, request, result.notes))
@@ -184,9 +189,25 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
         changes = [FileChange(path, blob, wanted[path]) for path, blob in ours.items()]
         _note_new_claims(peer, changes)
         changed = [wiki.layout.id_of(c.path) for c in changes if wiki.layout.kind_of(c.path)]
-        intent = request.intent("sync", f"{plural(len(changed), 'note')} from main")
+        source = "from main" if main in (peer.main, peer.fetched_main) else "after a rejection"
+        intent = request.intent("sync", f"{plural(len(changed), 'note')} {source}")
         op = transaction.commit(replace(intent, incoming=merged.main_moves, revived=merged.revived))
     return replace(result, op=op, changed=changed)
+
+
+def _heed_rejections(peer: Peer, result: Synced, request: Request) -> Synced:
+    """Each is an op of its own, after main's, so that undoing it brings back just the work."""
+    for rejection in Rejections(peer).unheeded(peer.repository.head or ""):
+        then = "This folder is unchanged. Its branch stays out of review; to start afresh, clone."
+        if not rejection.is_whole_base:
+            why = replace(request, reason=str(rejection))
+            if not (op := _merge_main(peer, rejection.op, why, keep_all=False).op):
+                continue
+            result = replace(result, op=op)
+            then = f"Op {op[:12]} took that work out; undo it to have the work back."
+        result.rejected.append(f"{rejection} {then}")
+    result.notes.extend(result.rejected)
+    return result
 
 
 def _note_new_claims(peer: Peer, changes: list[FileChange]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from lorewell import clock
 from lorewell.errors import InvalidInput, NotFound, Refused
 from lorewell.peers.peer import Peer
+from lorewell.peers.rejecting import Rejections
 from lorewell.peers.remote import RemoteError
 from lorewell.peers.signers import (
     Policy,
@@ -39,7 +40,7 @@ class Trusted:
 
 @dataclass(frozen=True)
 class PeerInfo:
-    """`ahead` counts its ops that main lacks."""
+    """`ahead` counts its ops that main lacks. It is `rejected` while it holds rejected work."""
 
     branch: str
     author: str
@@ -48,6 +49,8 @@ class PeerInfo:
     key: str | None
     trusted: bool
     is_me: bool
+    tip: str = ""
+    rejected: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,13 @@ class Peers:
 
 def list_peers(peer: Peer) -> Peers:
     notes, found = _fetch_if_possible(peer), []
+    rejections = Rejections(peer)
     for branch, tip in peer.branches().items():
         last, key = peer.history.commit(tip), signer_of(peer.repository, tip)
-        ahead = sum(not commit.merged for commit in peer.history.every(tip, since=peer.main))
+        ahead = len(rejections.waiting_ops(tip))
         about = (without_operation(last.author), clock.timestamp(last.time), ahead, key)
-        found.append(PeerInfo(branch, *about, key in peer.trust.signers, branch == peer.branch))
+        standing = (key in peer.trust.signers, branch == peer.branch)
+        found.append(PeerInfo(branch, *about, *standing, tip, bool(rejections.unheeded(tip))))
     return Peers(peer.branch, found, notes)
 
 

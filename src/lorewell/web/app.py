@@ -19,6 +19,7 @@ from lorewell.errors import LorewellError, Refused
 from lorewell.web.api_docs import docs_page
 from lorewell.web.guard import Guard
 from lorewell.web.mcp_endpoint import McpEndpoint
+from lorewell.web.notices import Notices
 from lorewell.web.replies import failure, refusal
 from lorewell.web.routes import agents, bases, facts, history, pages, upkeep
 from lorewell.web.site import Site
@@ -59,6 +60,7 @@ def create_app(site: Site) -> FastAPI:
     for kind in (LorewellError, RequestValidationError, HTTPException, UnicodeError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=3)
+    app.add_middleware(Notices)
     app.add_middleware(Guard, site=site)
     return app
 

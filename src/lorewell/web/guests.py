@@ -1,15 +1,18 @@
 """An agent with a writing token is a peer: it has its own clones and key, and follows `main`."""
 
 import logging
+import os
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lorewell.base import Base
 from lorewell.errors import LorewellError, storage_errors
+from lorewell.peers.rejecting import REJECTED
 from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of
@@ -57,19 +60,21 @@ class _Link:
 
     url: str
     is_hub: bool
-    state: tuple[str | None, bytes | None] | None = None
+    state: tuple[str | None, object] | None = None
     tried: float = 0
 
 
 class Guest:
     def __init__(self, host: Workspace, token: Token):
         self._host = host
-        homes = replace(host.homes, data=host.homes.data / "server" / "peers" / token.id)
+        data = host.homes.data / "server" / "peers" / token.id
+        homes = replace(host.homes, data=data, agent_name=token.name)
         with storage_errors():
             homes.bases.mkdir(parents=True, exist_ok=True)
         self.workspace = _GuestWorkspace(host, homes)
         self._lock = threading.RLock()
         self._links: dict[Location, _Link] = {}
+        self._notices: deque[str] = deque()
 
     def clone_of(self, place: Location) -> Location:
         """The guest's clone of a served base, made if need be and brought up to main."""
@@ -102,24 +107,41 @@ class Guest:
                     if own.root.is_dir() and self._state(own, link.url) != link.state:
                         self._sync(own, link)
 
+    def take_notices(self) -> list[str]:
+        """What its syncs have found since it was last told. It doesn't wait for one."""
+        taken = []
+        with suppress(IndexError):
+            while True:
+                taken.append(self._notices.popleft())
+        return taken
+
     def _sync(self, own: Location, link: _Link) -> None:
         # Taken first, since what another call writes meanwhile may miss the push.
         head, main = self._state(own, link.url)
         try:
-            link.state = self.workspace.open(own).sync(link.url).op or head, main
+            synced = self.workspace.open(own).sync(link.url)
+            link.state = synced.op or head, main
+            self._notices.extend(f"In {own.name}, {each}" for each in synced.rejected)
         except LorewellError as error:
             _log.warning("An agent's clone of %s is not synced: %s", own.name, error)
             # Its work is safe in the clone. A far remote may be slow to fail, so that one waits.
             link.state = None if link.is_hub else (head, main)
         link.tried = time.monotonic()
 
-    def _state(self, own: Location, url: str) -> tuple[str | None, bytes | None]:
-        return _head_of(self.workspace.open(own)), _main_on_disk(url)
+    def _state(self, own: Location, url: str) -> tuple[str | None, object]:
+        return _head_of(self.workspace.open(own)), (_main_on_disk(url), _rejections_on_disk(url))
 
 
 def _head_of(base: Base) -> str | None:
     with base._store.call():
         return base._store.history.head
+
+
+def _rejections_on_disk(url: str) -> set[str]:
+    try:
+        return set(os.listdir(f"{url}/refs/heads/{REJECTED}"))
+    except (OSError, ValueError):
+        return set()
 
 
 def _main_on_disk(url: str) -> bytes | None:

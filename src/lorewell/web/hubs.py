@@ -6,9 +6,11 @@ from pathlib import Path
 
 from lorewell.base import Base
 from lorewell.errors import StorageError
+from lorewell.peers.hub import bring_hub_up_to_date, hubs_folder
 from lorewell.peers.syncing import sync
 from lorewell.processes import without_window
 from lorewell.store import files
+from lorewell.store.finding import own_history
 from lorewell.wiki.writing import Request
 from lorewell.workspace.workspace import Workspace
 
@@ -20,16 +22,25 @@ def key_of(base: Base) -> str:
         with base._store.call(), base._store.locked():
             if (known := files.read_json(record, {})).get("path") != base.path:
                 # A copy of the folder has the record too, but its original is still there.
-                is_moved = known and not Path(known["path"]).exists()
+                is_moved = known and not _is_copy(base, known)
                 key = known["key"] if is_moved else files.random_token(8)
                 known = {"path": base.path, "key": key}
                 files.write_json(record, known)
     return str(known["key"])
 
 
+def _is_copy(base: Base, record: dict[str, str]) -> bool:
+    """Only a base's own `.git` is copied with it."""
+    original = own_history(Path(record["path"]))
+    if original is None or own_history(base._store.root) is None:
+        return False
+    theirs: dict[str, str] = files.read_json(original / "lorewell" / "server.json", {})
+    return theirs.get("key") == record["key"]
+
+
 def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
     """A base with no remote is given a hub in the data folder, whose main follows the base."""
-    hubs = (host.homes.data / "server" / "hubs").resolve()
+    hubs = hubs_folder(host.homes)
     url = base.remote()
     if url and Path(url).parent != hubs:
         return url, False
@@ -48,9 +59,9 @@ def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
                 share(promote=False)
                 base.trust(host.whoami().key, server=True)
             shared = share(promote=True)
-            if not shared.promoted:
-                # A commit made with plain git is held back, though agents must see it too.
-                base.promote(shared.branch or "", apply=True, force=True)
+            if not shared.promoted:  # as with a commit made with plain git
+                with base._as_peer() as peer:
+                    bring_hub_up_to_date(peer)
             # Not the head as it is now, which may be an edit that missed the push.
             files.write_json(record, shared.op or head, durable=False)
     return str(hub), True

@@ -41,6 +41,9 @@ class CallerSession(Session):
     def calling(self) -> AbstractContextManager[None]:
         return self._caller.working()
 
+    def take_notices(self) -> list[str]:
+        return self._caller.take_notices()
+
     def create(self, name: str, scope: str | None, topic: str, mode: str) -> Created:
         if self._caller.token or self._only or self._caller.site.given is not None:
             raise Refused("Bases can't be made through this endpoint.", "Ask the server's owner.")

@@ -146,6 +146,9 @@ class Caller:
             )
         return AgentFiles(agent, self.site.agents_dir, self.site.workspace)
 
+    def take_notices(self) -> list[str]:
+        return guest.take_notices() if (guest := self.guest) else []
+
     def need_person(self) -> None:
         if not self.is_person:
             raise Refused("This is for people only.", "Ask the base's owner.")

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.responses import Response
 
+from lorewell.errors import InvalidInput
 from lorewell.web.replies import Paging, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
 
@@ -19,6 +20,15 @@ class Undoing(Change):
 class Promoting(Change):
     branch: str | None = None
     force: bool = False
+    expect: str | list[str] | None = Field(
+        None, description="The `tip` that was reviewed; with no branch, one for each."
+    )
+
+
+class Rejecting(Body):
+    branch: str
+    expect: str | None = Field(None, description="The `tip` that was reviewed.")
+    reason: str | None = None
 
 
 class Signer(Body):
@@ -100,12 +110,21 @@ def promote(who: Who, opened: Opened, body: Promoting) -> Response:
     """Merge a branch into main, or with none, all that the policy allows. The base then syncs."""
     who.need_person()
     op = body.given("branch", "force")
+    if body.branch and isinstance(body.expect, list):
+        raise InvalidInput("One branch has one tip.", "Give `expect` as a string.")
     if body.branch:
         results = [opened.promote(body.branch, apply=True, force=body.force, **op)]
     else:
         results = opened.promote_all(apply=True, **op)
     opened.sync()
     return reply({"promotions": results})
+
+
+@router.post("/rejections")
+def reject(who: Who, opened: Opened, body: Rejecting) -> Response:
+    """Turn down a branch's waiting work. Its owner is told, and can bring it back."""
+    who.need_person()
+    return reply(opened.reject(**body.given()))
 
 
 @router.get("/trust")

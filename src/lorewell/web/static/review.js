@@ -1,9 +1,9 @@
 // The inbox: conflicts, plans, peers' branches and lint. Each part loads by itself.
 
 import { announceChange, get, inBase, send } from "./api.js";
+import { branchRow } from "./branches.js";
 import { ask, button, explained, field, toast } from "./dialogs.js";
-import { fileDiffs, lazyFold } from "./diff.js";
-import { badge, fill, h, heading, moment, plural } from "./dom.js";
+import { badge, fill, h, heading, plural } from "./dom.js";
 import { jobRow } from "./jobs.js";
 import { notice } from "./reader.js";
 
@@ -90,49 +90,17 @@ async function plans(route) {
 async function branches(route) {
   const { branch, peers, notes } = await get(inBase(route.base, "peers"));
   const sync = () => send("POST", inBase(route.base, "sync")).then(announceChange);
-  const rows = peers.filter((peer) => peer.ahead > 0).map((peer) => branchRow(route, peer));
-  return { rows, notes, action: branch && route.mayWrite && button("Sync", sync) };
-}
-
-function branchRow({ base, me, mayWrite }, peer) {
-  async function promote(force) {
-    const [result] = (
-      await send("POST", inBase(base, "promotions"), { branch: peer.branch, force })
-    ).promotions;
-    toast(result.applied ? `Promoted ${peer.branch}.` : `It is held. ${result.held.join(" ")}`, {
-      isError: !result.applied,
-    });
-    announceChange();
-  }
-  const summary = h(
-    "div",
-    h(
-      "div.line",
-      h("strong", peer.branch),
-      peer.trusted ? badge("trusted", "good") : badge("not trusted", "warn"),
-    ),
-    h("p.muted", `${plural(peer.ahead, "op")} ahead · ${peer.author} · `, moment(peer.time)),
-  );
-  const fold = lazyFold(summary, async () => {
-    const { held, warnings, conflicts, findings, files } = await get(
-      inBase(base, "promotions", peer.branch),
-    );
-    const cautions = [
-      ...held,
-      ...warnings,
-      ...conflicts.map((each) => each.reason),
-      ...findings.map((each) => `${each.page}: ${each.detail}`),
-    ];
-    const action = held.length
-      ? button("Promote anyway", () => promote(true), ".danger")
-      : button("Promote", () => promote(false), ".primary");
-    return [
-      cautions.map(notice),
-      mayWrite && me.is_person && h("div.actions", action),
-      fileDiffs(files),
-    ];
-  });
-  return h("div.item", fold);
+  const rows = peers
+    .filter((peer) => peer.ahead > 0 && !peer.rejected)
+    .map((peer) => branchRow(route, peer));
+  const rejected = peers
+    .filter((peer) => peer.rejected)
+    .map((peer) => `${peer.branch} was rejected. Its owner is told at the next sync.`);
+  return {
+    rows,
+    notes: [...notes, ...rejected],
+    action: branch && route.mayWrite && button("Sync", sync),
+  };
 }
 
 async function findings({ base, addressOf, mayWrite }) {
