@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from lorewell.base.heeding import heeds_erasures
 from lorewell.base.opened import Opened
+from lorewell.errors import Refused
 from lorewell.wiki.writing import Request
 
 if TYPE_CHECKING:
+    from lorewell.erasure.erasing import Erased
     from lorewell.peers.auditing import Audit
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.peer import Peer
@@ -25,6 +28,7 @@ class PeerMethods(Opened):
         with self._store.call():
             return self._store.history.remote
 
+    @heeds_erasures
     def sync(self, remote: str | None = None, *, accept_rewrite: bool = False, **op: Any) -> Synced:
         """Fetch, merge main and push this peer's branch. `remote` connects the base first."""
         from lorewell.peers.syncing import sync
@@ -33,6 +37,23 @@ class PeerMethods(Opened):
         url = None if remote is None else str(remote)
         return sync(self._wiki, url, Request(**op), accept_rewrite=accept_rewrite, promote=promote)
 
+    def erase(
+        self, id: str | None = None, *, text: str | None = None, apply: bool = False
+    ) -> Erased:
+        """Where a note or a text is; with `apply`, remove it from there and from all of history.
+
+        It is pushed, peers follow it, and it can't be undone. Only a person may.
+        """
+        from lorewell.erasure.erasing import erase
+
+        if self._as_agent or self._is_served:
+            raise Refused(
+                "Only a person may erase, since it can't be undone.",
+                "Ask them to run `lorewell erase`.",
+                code="people_only",
+            )
+        return erase(self._wiki, id, text, self._settings["plain.folder"], apply=apply)
+
     def peers(self) -> Peers:
         """The branches on the remote, and how far each is ahead of main."""
         from lorewell.peers.trusting import list_peers
@@ -40,6 +61,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return list_peers(peer)
 
+    @heeds_erasures
     def promote(
         self,
         branch: str,
@@ -62,6 +84,7 @@ class PeerMethods(Opened):
                 peer, name, request, apply=apply, by="force" if force else "person"
             )
 
+    @heeds_erasures
     def promote_all(
         self, *, apply: bool = False, expect: Sequence[str] | None = None, **op: Any
     ) -> list[Promotion]:
@@ -75,6 +98,7 @@ class PeerMethods(Opened):
         with self._as_reviewer() as peer:
             return promote_all(peer, Request(**op), apply=apply, tips=tips)
 
+    @heeds_erasures
     def reject(
         self, branch: str, *, expect: str | None = None, reason: str | None = None
     ) -> Rejection:
@@ -92,6 +116,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return show_trust(peer)
 
+    @heeds_erasures
     def trust(
         self, key: str, addresses: Sequence[str] = (), *, server: bool = False, **op: Any
     ) -> Trusted:
@@ -101,6 +126,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return add_signer(peer, key, addresses, Request(**op), server=server)
 
+    @heeds_erasures
     def revoke(self, key: str, **op: Any) -> Trusted:
         """Remove a signer, by key, hash or address. What main already has stays."""
         from lorewell.peers.trusting import revoke_signer
@@ -108,6 +134,7 @@ class PeerMethods(Opened):
         with self._as_peer() as peer:
             return revoke_signer(peer, key, Request(**op))
 
+    @heeds_erasures
     def set_policy(self, *, reason: str | None = None, **values: Any) -> Trusted:
         """Change the librarian's policy on main."""
         from lorewell.peers.trusting import set_policy

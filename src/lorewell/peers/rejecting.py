@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from lorewell import clock
 from lorewell.errors import Conflict, Refused
+from lorewell.peers.erasures import is_on_old_history
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer
 from lorewell.peers.remote import FETCHED
@@ -17,7 +18,6 @@ from lorewell.peers.signers import without_operation
 from lorewell.peers.tips import check_tip
 from lorewell.plurals import plural
 from lorewell.store.history import Commit
-from lorewell.store.signatures import signer_of
 from lorewell.wiki.writing import Request
 
 REJECTED = "rejected/"
@@ -60,6 +60,11 @@ def reject_branch(peer: Peer, branch: str, request: Request) -> Rejection:
             "What main already has can be taken back with `undo`.",
             code="nothing_to_reject",
         )
+    if is_on_old_history(peer, tip):
+        raise Conflict(
+            f"{branch} is from before an erasure. Nothing was changed.",
+            "Its owner's next sync renews it; reject it then.",
+        )
     intent = replace(request.intent(_REJECT, branch), incoming=_moves_back(peer, main, tip))
     op = peer.commit_on_main({}, intent, merged=tip)
     name = f"{REJECTED}{branch.removeprefix('agent/').replace('/', '-')}-{tip[:12]}"
@@ -100,7 +105,7 @@ class Rejections:
                 continue
             if commit.intent.operation != _REJECT or repository.contains(main, commit.merged):
                 continue
-            is_trusted = signer_of(repository, commit.op) in peer.trust.signers
+            is_trusted = peer.signer_of(commit.op) in peer.trust.signers
             # It must bring nothing of its own, since its owner merges it unreviewed.
             is_empty = not repository.changes(commit.parent, commit.op)
             if is_trusted and is_empty and repository.contains(main, commit.parent):

@@ -15,7 +15,9 @@ from lorewell.store.owners import Owners
 class HistoryLink:
     """An answer stands while the folder, the record of owners and one of the notes do."""
 
-    def __init__(self, homes: Homes, folder: Folder):
+    def __init__(self, homes: Homes, folder: Folder, given: Path | None = None):
+        """`given` is for a history that lies elsewhere, as in the trash."""
+        self._given = given
         self._homes = homes
         self._folder = folder
         self._root = folder.root
@@ -26,7 +28,7 @@ class HistoryLink:
 
     def git_dir(self) -> Path:
         """Where the history is, or else a path where nothing is."""
-        if own := own_history(self._root):
+        if own := self._given or own_history(self._root):
             return own
         if found := self._find(insist=False):
             return found.git_dir
@@ -36,7 +38,7 @@ class HistoryLink:
 
     def likely_git_dir(self) -> Path | None:
         """A cheap answer for every call, which reads neither notes nor history."""
-        if own := own_history(self._root):
+        if own := self._given or own_history(self._root):
             return own
         state = self._state()
         if self._found[0] == state:
@@ -48,7 +50,7 @@ class HistoryLink:
 
     def claim(self, create: Callable[[Path], None]) -> Path:
         """The history to write to. `create` makes one for a folder that has none."""
-        if own := own_history(self._root):
+        if own := self._given or own_history(self._root):
             return own
         if (found := self._find(insist=True)) and found.is_recorded:
             return found.git_dir

@@ -54,6 +54,7 @@ class Store:
         person: Person | None = None,
         watch: bool = False,
         progress: Progress = silent,
+        git_dir: Path | None = None,
     ):
         self.root = root
         self.layout = layout
@@ -63,7 +64,7 @@ class Store:
         self.stays_up = watch
         self.folder = Folder(root, layout)
         self.changes = Changes(self.folder, watch=watch)
-        self._link = HistoryLink(homes, self.folder)
+        self._link = HistoryLink(homes, self.folder, git_dir)
         self._git_dir: Path | None = None  # the one that the three below belong to
         self._held: HeldFiles | None = None
         self._repository: Repository | None = None
