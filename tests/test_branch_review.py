@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 from browser import press
+from erased import holders
 from playwright.sync_api import expect
 from serving import client, served
 from support import file_of, git, put, refused, run, run_json, text_of
@@ -200,6 +201,20 @@ def test_a_branch_can_be_rejected_twice_and_promoted_after_all(team, pair):
     assert ann.promote(branch, apply=True, force=True).applied
     assert not bob.sync().rejected and file_of(bob, "third").exists()
     assert not {"pages/first.md", "pages/second.md"} & {*team.on_main()}
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+def test_a_rejection_outlives_an_erasure_of_the_rejected_text(team, pair, is_told):
+    ann, bob = pair
+    bob.write("bad", "It is at 12 Zebrafish Lane.")
+    ann.reject(bob.sync().branch)
+    if is_told:
+        bob.sync()
+    ann.erase(text="12 Zebrafish Lane", apply=True)
+    git(team.remote, "gc", "--prune=now")
+    assert bool(bob.sync().rejected) != is_told
+    assert not file_of(bob, "bad").exists() and not ahead(ann)
+    assert not holders(team.folder, "12 Zebrafish Lane")
 
 
 def test_only_a_trusted_signer_rejects(team, pair, monkeypatch):

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from erased import holders
 from support import git, refused
 
 import lorewell
@@ -245,6 +246,18 @@ def test_a_damaged_record_of_owners_loses_nothing(damage):
     op = used("v")
     (Homes.find().data / "histories" / "owners.json").write_bytes(damage)
     assert op in ops_after_a_write("v")
+
+
+def test_erasing_reaches_what_was_cached_under_the_old_path(tmp_path):
+    op = used("v")
+    with lorewell.open("./v") as base:
+        assert base.search("salaries") and base.search("salaries", as_of=op)
+    os.rename("v", "w")
+    os.rename("w/hr.md", "w/pay.md")
+    with lorewell.open("./w") as base:
+        base.erase(text="Salaries are secret", apply=True)
+        assert [each.operation for each in base.history("pay")][-2:] == ["append", "baseline"]
+    assert not holders(tmp_path, "Salaries are secret")
 
 
 def test_a_run_is_undone_in_a_base_that_has_moved():

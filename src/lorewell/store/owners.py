@@ -18,7 +18,6 @@ class Owner:
 
     path: str
     mark: Mark | None
-    earlier_paths: tuple[str, ...] = ()
 
     @property
     def is_in_place(self) -> bool:
@@ -44,8 +43,7 @@ class Owners:
         for name, entry in files.read_json(self._file, {}).items():
             with suppress(KeyError, TypeError):  # its folder is then known by its notes
                 mark = Mark(*entry["mark"]) if entry["mark"] else None
-                owner = Owner(str(entry["path"]), mark, tuple(entry["earlier_paths"]))
-                owners[self._folder / name] = owner
+                owners[self._folder / name] = Owner(str(entry["path"]), mark)
         return owners
 
     def histories(self) -> list[Path]:
@@ -75,10 +73,8 @@ class Owners:
             return
         for other, owner in owners.items():
             if owner.mark == mark and not is_another_folder(owner, root):
-                owners[other] = Owner(owner.path, None, owner.earlier_paths)
-        earlier = dict.fromkeys([*was.earlier_paths, was.path] if was else [])
-        earlier.pop(str(root), None)
-        owners[history] = Owner(str(root), mark, tuple(earlier))
+                owners[other] = Owner(owner.path, None)
+        owners[history] = Owner(str(root), mark)
         record = {each.name: vars(owner) for each, owner in owners.items() if each.is_dir()}
         files.write_json(self._file, record)
 

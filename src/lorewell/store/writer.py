@@ -19,6 +19,7 @@ from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, FileChange, Intent, check
 from lorewell.store.outside import OutsideEdits
 from lorewell.store.renames import find_renames
 from lorewell.store.repository import Repository
+from lorewell.store.rewritten import first_id
 from lorewell.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ class Writer:
         intent = replace(intent, moves=dict(transaction.moves))
         signing = (self._identity, self._store.person, transaction.merges)
         op = repository.write_commit(parent, transaction.unseen | new, intent, *signing)
-        modes = self._modes.before(intent.undoes, [path for path in paths if new[path]])
+        undone = [first_id(repository, each) for each in intent.undoes]
+        modes = self._modes.before(undone, [path for path in paths if new[path]])
         self._modes.note_removed(op, [path for path in paths if not new[path]])
         steps = [
             FileStep(path, old[path], new[path], path in transaction.appended, modes.get(path))

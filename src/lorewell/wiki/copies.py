@@ -23,8 +23,11 @@ def renew_copies(wiki: Wiki) -> None:
 def discard_copies(wiki: Wiki) -> None:
     """The index, the checkouts of past ops with theirs, and what the views were. Needs the lock."""
     store, cache = wiki.store, wiki.store.homes.cache
-    for place in (cache / purpose / folder_key(store.root) for purpose in _PURPOSES):
-        if place.exists():
+    for place in (each for purpose in _PURPOSES for each in cache.glob(f"{purpose}/*/")):
+        # One that was made before the folder moved is named after its old path.
+        op = files.read_json(place.with_suffix(".json"), "")
+        is_ours = place.name == folder_key(store.root) or (op and store.history.has(op))
+        if is_ours and place.is_dir():
             with files.locked(place.with_suffix(".lock")):
                 place.with_suffix(".json").unlink(missing_ok=True)
                 shutil.rmtree(cache / "indexes" / folder_key(place), ignore_errors=True)
