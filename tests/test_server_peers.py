@@ -10,6 +10,7 @@ from serving import client, served
 from support import git, put, text_of
 from test_server_access import OWNER, PAGES, token
 
+import lorewell
 from lorewell import Base, LorewellError
 from lorewell.web import hubs
 from lorewell.web.site import Caller, Site
@@ -130,6 +131,19 @@ def test_a_new_base_inherits_nothing_from_a_dropped_one(agent):
     host.drop("notes", force=True)
     host.new("notes")
     assert agent.open("notes").pages() == host.open("notes").pages() == []
+
+
+def test_a_moved_base_keeps_its_hub_though_another_has_its_old_path(workspace):
+    def key_at(path):
+        with lorewell.open(Path(path)) as opened:
+            return hubs.key_of(opened)
+
+    key = key_at(workspace.new("./first").path)
+    shutil.copytree("first", "copy")
+    assert key_at("copy") != key
+    Path("first").rename("moved")
+    assert key_at(workspace.new("./first").path) != key
+    assert key_at("moved") == key
 
 
 def test_its_work_follows_the_base_to_a_real_remote(agent, base, tmp_path):
