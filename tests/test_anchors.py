@@ -250,8 +250,9 @@ def test_only_a_fresh_claim_clears_the_mark(shop):
 
 
 def test_merging_two_facts_keeps_their_marks(shop):
-    cite(shop, "src/app.py::total", text="The limit is 3.")
-    cite(shop, "src/app.py::LIMIT", text="The limit is 4.")
+    first = cite(shop, "src/app.py::total", text="The limit is 3.")
+    second = Path(shop.read(cite(shop, "src/app.py::LIMIT", text="Three at most.")).path)
+    second.write_text(second.read_text().replace("---\n", f"---\nreview: [{first}]\n", 1))
     edit("= 3", "= 5")
     (kept,) = shop.resolve(shop.conflicts().conflicts[0].id, keep="merge").kept
     found = {check.ref: check.status for check in shop.explain(kept).fact.code}

@@ -77,10 +77,20 @@ def test_an_edited_claim_does_not_absorb_its_old_wording(base):
     assert base.learn(FIFTEEN).outcome == "conflict"
 
 
-def test_merging_a_pair_keeps_both_wordings(dispute):
-    base, old, _, conflict = dispute
-    base.resolve(conflict, keep="merge")
-    assert fact_of(base, old.id).wordings == [THIRTY]
+def test_merging_a_pair_keeps_both_wordings_and_says_which_leads(either):
+    reworded = "A token is good for a quarter of an hour."
+    write_fact(either, "a", f"---\nreview: [{either.learn(FIFTEEN).id}]\n---\n{reworded}\n")
+    merged = either.resolve(either.conflicts().conflicts[0].id, keep="merge")
+    fact = fact_of(either, merged.kept[0])
+    assert (merged.text, {fact.text, *fact.wordings}) == (fact.text, {FIFTEEN, reworded})
+
+
+def test_facts_that_contradict_each_other_are_not_merged(dispute):
+    base, _, _, conflict = dispute
+    before = snapshot(base.path)
+    with refused("contradicting_facts"):
+        base.resolve(conflict, keep="merge")
+    assert (snapshot(base.path), len(base.conflicts().conflicts)) == (before, 1)
 
 
 def test_pages_are_scanned_incrementally(either, monkeypatch):

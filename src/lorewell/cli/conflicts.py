@@ -42,7 +42,7 @@ def conflicts(
 @command("resolve")
 @base_argument()
 @click.argument("conflict")
-@click.option("--keep", metavar="SIDE", help="1, 2, a side's id, `both`, or `merge` for two facts.")
+@click.option("--keep", metavar="SIDE", help="1, 2, a side's id, `both`, or `merge` for a review.")
 @click.option("--text", help="The claim that is right, in place of both.")
 @secrets_option
 @op_options
@@ -52,6 +52,8 @@ def resolve(workspace: Workspace, base: str, conflict: str, **options: Any) -> O
     lines = [f"Settled {result.conflict} (op {(result.op or '')[:12]})"]
     for label in ("kept", "retracted", "stale"):
         lines += [f"  {label}: {name}" for name in getattr(result, label)]
+    if result.text:
+        lines.append(f"  it reads: {shortened(result.text, 300)}")
     return Output(result, "\n".join(lines))
 
 

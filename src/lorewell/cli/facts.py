@@ -284,7 +284,8 @@ def _learned(result: Any) -> str:
 def _rivals(result: Any) -> list[str]:
     lines = []
     if any(rival.conflict for rival in (*result.conflicts, *result.review)):
-        lines.append("  If it replaces one of these, settle as shown. Or keep merge, or both.")
+        others = "merge (for one to review), or both" if result.review else "both"
+        lines.append(f"  If it replaces one of these, settle as shown. Or keep {others}.")
     for verb, rivals in (("contradicts", result.conflicts), ("to review beside", result.review)):
         for rival in rivals:
             why = f" ({rival.reason})" if rival.reason else ""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from lorewell import clock
-from lorewell.errors import Conflict, InvalidInput, NotFound
+from lorewell.errors import Conflict, InvalidInput, NotFound, Refused
 from lorewell.facts.anchoring import add_anchors, anchors_to_carry
 from lorewell.facts.clashes import settle_clash
 from lorewell.facts.drafts import checked_fields
@@ -35,6 +35,7 @@ class Resolved:
     retracted: list[str] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     op: str | None = None
+    text: str | None = None  # after a merge, the words that the one fact has
 
 
 def resolve(
@@ -99,8 +100,15 @@ def _choice(conflict: Disagreement, keep: str) -> Side | str:
     if len({side.id for side in sides}) == 2:
         options |= {side.id: side for side in sides}
     options[BOTH] = BOTH
-    if conflict.kind in ("fact", "review"):
+    if conflict.kind == "review":
         options[MERGE] = MERGE
+    elif conflict.kind == "fact" and keep == MERGE:
+        raise Refused(
+            f"{' and '.join(side.id for side in sides)} contradict each other, and a merge would "
+            "keep the words of only one. Nothing was changed.",
+            "Keep 1 or 2, whichever is right, or both; or give text that replaces the two.",
+            code="contradicting_facts",
+        )
     if keep not in options:
         raise InvalidInput(
             f"{keep[:80]!r} is not a side of this conflict.",
@@ -128,7 +136,7 @@ def settle_facts(
         return Resolved(conflict.id, [kept, gone])
     if choice == MERGE:
         fold_into(staging, second, first)
-        return Resolved(conflict.id, [kept], [gone])
+        return Resolved(conflict.id, [kept], [gone], text=staging.fact(first).text)
     ours, theirs = staging.fact(first), staging.fact(second)
     anchors = anchors_to_carry(staging, second)
     stale = withdraw(staging, second, f"retracted in favour of `{kept}`", sparing=first)

@@ -20,8 +20,8 @@ _FACT_BYTES = 4000
 _LISTED = 5
 _RIVALS = 3
 _HOW_TO_SETTLE = (
-    "If yours replaces it, make its `settle` call. With keep=merge they are the same, "
-    "and with keep=both they both hold."
+    "If yours replaces it, make its `settle` call. With keep=both they both hold, "
+    "and with keep=merge (not for a contradiction) they are the same."
 )
 _STAMP = ("method", "evidence", "verified_at")
 _CLEARABLE = (

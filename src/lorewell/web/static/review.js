@@ -48,7 +48,11 @@ async function conflicts(route) {
 }
 
 function conflictRow({ base, addressOf, mayWrite }, { id, kind, sides, reason }) {
-  const settle = (how) => send("POST", inBase(base, "conflicts", id), how).then(announceChange);
+  async function settle(how) {
+    const { text } = await send("POST", inBase(base, "conflicts", id), how);
+    if (text) toast(`Merged. The fact reads: ${text}`);
+    announceChange();
+  }
   const keep = (label, which) => button(label, () => settle({ keep: which }));
   const isPair = sides.length === 2;
   const side = (each, number) =>
@@ -70,7 +74,7 @@ function conflictRow({ base, addressOf, mayWrite }, { id, kind, sides, reason })
     });
   const choices = [
     keep(isPair ? "Keep both" : "Mark as settled", "both"),
-    ["fact", "review"].includes(kind) && keep("Merge", "merge"),
+    kind === "review" && keep("Merge", "merge"),
     button("Rewrite", rewrite),
   ];
   return h(
