@@ -46,7 +46,9 @@ def test_a_plan_is_a_diff_that_applies_without_asking_and_overwrites_nothing(pen
     assert (status["status"], snapshot(pending.path)) == ("planned", before)
     assert "+Some text." in run("jobs", "show", status["run"]).stdout
     put(pending, "two", "Mine now.\n")
-    applied = run_json("jobs", "apply", status["run"])
+    applied = run_json("jobs", "apply", status["run"], status=1)
+    assert applied["error"]["code"] == "partly_applied"
+    assert ("one.md" in applied["diff"], "two.md" in applied["diff"]) == (True, False)
     assert ("Some text." in text_of(pending, "one"), text_of(pending, "two")) == (
         True,
         "Mine now.\n",
@@ -208,8 +210,10 @@ def test_a_plan_leaves_no_broken_link_or_quotation(workspace, base, change):
         source = base.ingest(text=SOURCE, alias="pumps").source
         script = Script(workspace, "digest", "notes", apply=False).good(**digested())
         Path(base.path, f"{source}.md").write_text("Something else.")
-    applied = script.jobs.apply(script.run)
-    assert (applied.actions, len(applied.skipped), problems(base)) == ([], 1, [])
+    with refused("plan_outdated"):
+        script.jobs.apply(script.run)
+    shown = script.jobs.show(script.run)
+    assert (shown.actions, len(shown.outdated), problems(base)) == ([], 1, [])
 
 
 def test_a_planned_merge_waits_if_its_page_has_gained_a_link(workspace, base):

@@ -174,6 +174,47 @@ def test_history_the_past_and_undo(base, page, visit):
     assert ("run dry" in text_of(base, "pump"), file_of(base, "other").exists()) == (False, False)
 
 
+def test_undoing_a_run_lists_its_bases_and_refuses_once_it_has_grown(base, workspace, page, visit):
+    other = workspace.open(workspace.new("shop").path)
+    base.write("pump", PUMP, run="tidy")
+    other.write("prices", "Ten.", run="tidy")
+    visit("b/notes/history")
+    page.locator("summary", has_text="tidy").click()
+    expect(page.locator(".undo-scope li")).to_have_text(
+        ["1 op in notes: pump", "1 op in shop: prices"]
+    )
+    other.write("hours", "Nine to five.", run="tidy")
+    press(page, "Undo the run")
+    expect(page.get_by_role("alert")).to_contain_text("changed this meanwhile")
+    assert file_of(base, "pump").exists()
+    page.reload()
+    page.locator("summary", has_text="tidy").click()
+    expect(page.locator(".undo-scope")).to_contain_text("2 ops in shop: hours, prices")
+    press(page, "Undo the run")
+    expect(page.get_by_text("Undid 3 ops in notes, shop.")).to_be_visible()
+
+
+def test_a_plan_is_applied_only_as_it_was_shown(base, workspace, page, visit):
+    for alias in ("barrel", "lid"):
+        base.ingest(text=f"The {alias} is made of oak.", alias=alias)
+    job = workspace.jobs.start("digest", "notes")
+    while not job.done:
+        job = workspace.jobs.answer(job.run, {"summary": "Oak.", "points": [], "subjects": []})
+    visit("b/notes/review")
+    press(page, "Review")
+    expect(page.locator(".patch")).to_contain_text("lid.md")
+    put(base, "lid", "Mine now.\n")
+    press(page, "Apply")
+    expect(page.get_by_role("alert")).to_contain_text("changed this meanwhile")
+    assert "Oak." not in text_of(base, "barrel")
+    page.reload()
+    press(page, "Review")
+    expect(page.get_by_label("Plans")).to_contain_text("lid has changed since")
+    press(page, "Apply")
+    expect(page.get_by_text("Applied the plan.")).to_be_visible()
+    assert ("Oak." in text_of(base, "barrel"), text_of(base, "lid")) == (True, "Mine now.\n")
+
+
 def test_a_new_base_uploads_and_an_agents_files(page, visit, workspace):
     visit("")
     press(page, "Make a base")
@@ -218,6 +259,9 @@ def test_the_inbox_and_live_jobs(base, page, visit, workspace):
     put(base, "loose", "See [[nowhere]].\n")
     visit("b/notes/review")
     expect(page.get_by_label("Lint")).to_contain_text("nowhere")
+    expect(page.get_by_label("Conflicts").locator(".item > .actions button")).to_have_text(
+        ["Keep both", "Rewrite"]
+    )
     press(page.locator(".claim", has_text="300 litres"), "Keep this")
     expect(page.get_by_text("Nothing disagrees.")).to_be_visible()
     assert [fact.text for fact in base.facts().facts] == ["The barrel holds 300 litres."]

@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from lorewell.wiki.status import Status
     from lorewell.wiki.timeline import Diff, Op
     from lorewell.wiki.undo import Undone
+    from lorewell.wiki.undo_scope import RunPart, UndoScope
     from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
@@ -133,6 +134,7 @@ __all__ = [
     "RemoteError",
     "Resolved",
     "Results",
+    "RunPart",
     "Setting",
     "Source",
     "StaleVersion",
@@ -143,6 +145,7 @@ __all__ = [
     "TopicTree",
     "Trashed",
     "Trusted",
+    "UndoScope",
     "Undone",
     "Updated",
     "Verified",
@@ -181,6 +184,8 @@ _LAZY = {
     "Diff": "wiki.timeline",
     "Op": "wiki.timeline",
     "Undone": "wiki.undo",
+    "UndoScope": "wiki.undo_scope",
+    "RunPart": "wiki.undo_scope",
     "Change": "wiki.writing",
     "Location": "workspace.locations",
     "ModelInfo": "workspace.models",

@@ -2,8 +2,9 @@
 
 import shlex
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -23,6 +24,7 @@ from lorewell.store.ops import Person
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
 from lorewell.wiki import links, moving, reading, related, status, timeline, undo, writing
+from lorewell.wiki.undo_scope import Target, UndoScope, scope_of
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Change, Request
 
@@ -291,36 +293,49 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             return timeline.history(self._wiki, id, run, limit, offset)
 
     def diff(
-        self, op_or_run: str | None = None, *, id: str | None = None, since: str | None = None
+        self,
+        op_or_run: str | None = None,
+        *,
+        id: str | None = None,
+        since: str | None = None,
+        within: Collection[str] | None = None,
     ) -> timeline.Diff:
-        """What an op or run changed, or every change `since` an op or date."""
+        """What an op or run changed here, or every change `since` an op or date.
+
+        A whole run's diff comes with its `undo_scope`, to which `within` applies.
+        """
         with self._store.call():
-            return timeline.diff(self._wiki, op_or_run, id, since)
+            run = op_or_run if op_or_run and not id and self._is_run(op_or_run) else None
+        # The scope comes first, so that its version can't cover an op that the diff lacks.
+        scope = self.undo_scope(run, within=within) if run else None
+        with self._store.call():
+            return replace(timeline.diff(self._wiki, op_or_run, id, since), undo=scope)
+
+    def undo_scope(self, op_or_run: str, *, within: Collection[str] | None = None) -> UndoScope:
+        """What `undo` would revert, in every base. It only counts the bases outside `within`."""
+        with self._bases_of(op_or_run, within) as (wikis, out_of_reach):
+            return scope_of(wikis, op_or_run, out_of_reach)
 
     def undo(
         self,
         op_or_run: str,
         *,
+        expect: str | None = None,
         run: str | None = None,
         reason: str | None = None,
         within: Collection[str] | None = None,
     ) -> undo.Undone:
-        """Revert an op, or a run in every base it touched. `within` limits the bases, by path."""
-        roots = [root for root in runs.bases_of(self._store.homes, op_or_run) if root.is_dir()]
-        others = [root for root in roots if root != self._store.root]
-        if within is not None and any(str(root) not in within for root in others):
-            raise Refused(
-                f"The run {op_or_run} also changed a base that is out of reach here.",
-                "Ask a person to run `lorewell undo`, or undo its ops one by one.",
-            )
-        with ExitStack() as stack:
-            bases = [self]
-            for root in others:
-                bases.append(stack.enter_context(Base(root, self._settings, watch=False)))
-                bases[-1]._store.person = self._store.person
-            for base in sorted(bases, key=lambda base: base._store.root):
-                stack.enter_context(base._store.call())
-            return undo.undo([base._wiki for base in bases], op_or_run, run, reason)
+        """Revert an op, or a run in every base it touched. `within` limits the bases, by path.
+
+        With `expect`, a version from `undo_scope`, it refuses to revert anything else.
+        """
+        with self._bases_of(op_or_run, within) as (wikis, out_of_reach):
+            if out_of_reach:
+                raise Refused(
+                    f"The run {op_or_run} also changed a base that is out of reach here.",
+                    "Ask a person to run `lorewell undo`, or undo its ops one by one.",
+                )
+            return undo.undo(wikis, op_or_run, expect, run, reason)
 
     def git(self, *arguments: str, capture: bool = True) -> "CompletedProcess[str]":
         """Run git on the base's history, with its signers known."""
@@ -330,3 +345,42 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     def _find(self, as_of: str | None, find: Callable[[Searcher], T]) -> T:
         with self._reading(as_of) as wiki:
             return find(wiki.searcher)
+
+    def _is_run(self, name: str) -> bool:
+        history = self._store.history
+        return not history.find_op(name) and bool(history.find_run(name))
+
+    @contextmanager
+    def _bases_of(
+        self, run: str, within: Collection[str] | None
+    ) -> Iterator[tuple[list[Wiki], int]]:
+        """Open this base and the others where a run still stands, and count those out of reach."""
+        with self._store.call():
+            is_op = self._store.history.find_op(run) is not None
+        roots = [] if is_op else runs.bases_of(self._store.homes, run)
+        with ExitStack() as stack:
+            bases, out_of_reach = [self], 0
+            for root in roots:
+                if root == self._store.root or not root.is_dir():
+                    continue
+                name = _name_among(root, self._settings, {base.name for base in bases})
+                other = stack.enter_context(Base(root, self._settings, name=name, watch=False))
+                other._store.person = self._store.person
+                with other._store.call():
+                    if not Target(other._store.history, run).pending:
+                        continue
+                if within is None or other.path in within:
+                    bases.append(other)
+                else:
+                    out_of_reach += 1
+            for base in sorted(bases, key=lambda base: base._store.root):
+                stack.enter_context(base._store.call())
+            yield [base._wiki for base in bases], out_of_reach
+
+
+def _name_among(root: Path, settings: Settings, taken: Collection[str]) -> str:
+    """A folder's registered name, or as much of the end of its path as tells it from the others."""
+    registered = settings.registered("user") | settings.registered("project")
+    names = [name for name, folder in registered.items() if folder.resolve() == root]
+    names += [str(Path(*root.parts[-depth:])) for depth in range(1, len(root.parts) + 1)]
+    return next(name for name in names if name not in taken)

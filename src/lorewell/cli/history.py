@@ -1,14 +1,20 @@
 """Commands that show and undo history."""
 
+import sys
 from typing import Any
 
 import click
 
-from lorewell.cli.framework import Output, base_argument, command, id_argument, op_options
+from lorewell.base import Base
+from lorewell.cli.framework import Output, base_argument, command, id_argument, op_options, show
+from lorewell.errors import Refused
 from lorewell.plurals import plural
 from lorewell.serialize import fields_of
 from lorewell.wiki.timeline import Op
+from lorewell.wiki.undo_scope import UndoScope
 from lorewell.workspace.workspace import Workspace
+
+_LISTED = 10
 
 
 @command("history", "log")
@@ -18,8 +24,13 @@ from lorewell.workspace.workspace import Workspace
 @click.option("--limit", "-n", type=click.IntRange(1), help="Only the newest ops.")
 def history(workspace: Workspace, base: str, id: str | None, **options: Any) -> Output:
     """List the ops of a base or a page, newest first."""
-    ops = workspace.open(base).history(id, **options)
-    return Output({"ops": ops}, "\n".join(map(_describe, ops)) or "There are no ops yet.")
+    opened = workspace.open(base)
+    ops = opened.history(id, **options)
+    lines = list(map(_describe, ops)) or ["There are no ops yet."]
+    if not (ops and options["run"]):
+        return Output({"ops": ops}, "\n".join(lines))
+    scope = opened.undo_scope(options["run"])
+    return Output({"ops": ops, "undo": scope}, "\n".join(lines + _elsewhere(scope)))
 
 
 @command("diff")
@@ -33,23 +44,35 @@ def diff(workspace: Workspace, base: str, op_or_run: str | None, **options: Any)
     By default it shows the last op. Given a page's id instead, it shows that page's last change.
     """
     found = workspace.open(base).diff(op_or_run, **options)
-    return Output(fields_of(found) | {"patch": found.patch}, found.patch or "No changes.")
+    text, notes = found.patch or "No changes.\n", []
+    if found.undo and any(part.ops for part in found.undo.bases):
+        text += "\n".join(_elsewhere(found.undo))
+        notes = [f"To undo the run only as it is now, give `undo` --expect {found.undo.version}."]
+    return Output(fields_of(found) | {"patch": found.patch}, text, notes)
 
 
 @command("undo")
 @base_argument()
 @click.argument("op_or_run")
+@click.option("--expect", metavar="VERSION", help="Refuse unless it is still as `diff` showed it.")
 @op_options
 def undo(workspace: Workspace, base: str, op_or_run: str, **options: Any) -> Output:
     """Revert an op or a run as a new op, keeping later edits.
 
-    HEAD is the last op. A run is reverted in every base that it touched. If a later edit is in
-    the way, nothing changes and the error names it.
+    HEAD is the last op. A run is reverted in every base that it touched; at a terminal, any other
+    bases are listed first, for you to confirm. If a later edit is in the way, nothing changes and
+    the error names it.
     """
-    result = workspace.open(base).undo(op_or_run, **options)
+    opened = workspace.open(base)
+    if options["expect"] is None and sys.stdin.isatty() and sys.stderr.isatty():
+        options["expect"] = _confirmed(opened, op_or_run)
+    result = opened.undo(op_or_run, **options)
     what = f"Undid {plural(len(result.undone), 'op')} in {plural(len(result.changed), 'file')}"
     ops = ", ".join(f"{name} op {op[:12]}" for name, op in result.bases.items())
-    return Output(result, f"{what} ({ops})")
+    lines = [f"{what} ({ops})"]
+    if list(result.changed_in) != [opened.name]:
+        lines += [f"  {name}: {_some(changed)}" for name, changed in result.changed_in.items()]
+    return Output(result, "\n".join(lines))
 
 
 @command("git", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -60,6 +83,31 @@ def git(workspace: Workspace, base: str, args: tuple[str, ...]) -> Output:
     done = workspace.open(base).git(*args, capture=click.get_current_context().meta["json"])
     data = {"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
     return Output(data, "", status=int(done.returncode != 0))
+
+
+def _confirmed(opened: Base, op_or_run: str) -> str | None:
+    """Ask before a run is undone in other bases, and return the version that was agreed to."""
+    if not opened.history(run=op_or_run, limit=1):
+        return None
+    scope = opened.undo_scope(op_or_run)
+    if others := _elsewhere(scope):
+        show(Output(None, "", others), as_json=False)
+        if not click.confirm("Undo it there too?", err=True):
+            raise Refused("Nothing was undone.", "To keep to one base, undo its ops one by one.")
+    return scope.version
+
+
+def _elsewhere(scope: UndoScope) -> list[str]:
+    return [
+        f"The run also has {plural(len(part.ops), 'op')} in {part.base}, which `undo` reverts too: "
+        + _some(part.changed)
+        for part in scope.bases[1:]
+    ]
+
+
+def _some(note_ids: list[str]) -> str:
+    listed, rest = ", ".join(note_ids[:_LISTED]), len(note_ids) - _LISTED
+    return f"{listed} and {rest:,} more" if rest > 0 else listed
 
 
 def _describe(op: Op) -> str:

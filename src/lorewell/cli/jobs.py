@@ -186,9 +186,14 @@ def answer(workspace: Workspace, run: str, **options: Any) -> Output:
 
 @jobs.command("apply")
 @click.argument("run")
-def apply(workspace: Workspace, run: str) -> Output:
-    """Apply a plan, leaving any page that has changed since."""
-    return report(workspace.jobs.apply(run))
+@click.option("--expect", metavar="VERSION", help="Refuse unless the plan is as it was shown.")
+def apply(workspace: Workspace, run: str, expect: str | None) -> Output:
+    """Apply a plan.
+
+    A page that has changed since is left alone, and the command fails. With --expect, all that
+    was shown is applied, or nothing.
+    """
+    return report(workspace.jobs.apply(run, expect=expect))
 
 
 @jobs.command("resume")
@@ -221,12 +226,15 @@ def report(job: Any, *, with_diff: bool = False) -> Output:
     lines += [
         *("Not applied: " * is_dropped + action for action in job.actions),
         *(f"Skipped {line}" for line in job.skipped),
+        *(f"Out of date, and left out: {line}" for line in job.outdated),
         *filter(None, [job.answer]),
     ]
     tokens = job.usage.input_tokens + job.usage.output_tokens
+    changed = next((base for base in job.bases if base in job.ops), None)
+    plan = f"This is a plan; `lorewell jobs apply {job.run} --expect {job.version}` applies it."
     endings = {
-        "planned": f"This is a plan; `lorewell jobs apply {job.run}` applies it.",
-        "done": f"`lorewell undo {job.bases[0]} {job.run}` takes it back." * bool(job.ops),
+        "planned": plan if job.diff or not job.outdated else "None of it holds; run the job again.",
+        "done": f"`lorewell undo {changed} {job.run}` takes it back." if changed else "",
         "running": f"Follow it with `lorewell jobs show {job.run}`.",
         "interrupted": f"`lorewell jobs resume {job.run}` goes on.",
     }

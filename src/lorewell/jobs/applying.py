@@ -57,7 +57,7 @@ def apply_in(
     op = next((c.op for c in earlier if _SUBJECT.fullmatch(c.intent.subject)), None)
     if steps and op is None:
         with wiki.change() as transaction:
-            left_out[base] = _stage(wiki, transaction, steps)
+            left_out[base] = stage_steps(wiki, transaction, steps)
             save()
             subject = plural(len(transaction.changed), "note")
             op = transaction.commit(Intent(run.job, subject, run.id, run.options.get("reason")))
@@ -74,14 +74,16 @@ def apply_in(
 
 def report_left_out(run: Run, steps: list[JobStep]) -> None:
     for base, reasons in run.scratch.pop("left out", {}).items():
-        own = [step for step in steps if step.base == base]
-        for number, why in reasons.items():
-            run.skipped.append(f"{own[int(number)].about}: {why}")
-            for action in own[int(number)].actions:
+        own = [number for number, step in enumerate(steps) if step.base == base]
+        for place, why in reasons.items():
+            number = own[int(place)]
+            run.left_out.append(number)
+            run.skipped.append(f"{steps[number].about}: {why}")
+            for action in steps[number].actions:
                 run.actions.remove(action)
 
 
-def _stage(wiki: Wiki, transaction: Transaction, steps: list[JobStep]) -> dict[str, str]:
+def stage_steps(wiki: Wiki, transaction: Transaction, steps: list[JobStep]) -> dict[str, str]:
     """Write the steps that still hold, and give the others' reasons by number."""
     staged: dict[str, Planned] = {}
     reasons, catalog = {}, Desk(wiki, {}).catalog
@@ -89,7 +91,7 @@ def _stage(wiki: Wiki, transaction: Transaction, steps: list[JobStep]) -> dict[s
         desk = Desk(wiki, staged.get(step.base, {}))
         desk.catalog = catalog
         if why := _obstacle(desk, transaction, step):
-            reasons[str(number)] = f"{why}, so it was left."
+            reasons[str(number)] = f"{why}."
             continue
         fold_in(staged, step)
         for path, (_, new) in step.files.items():

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Set
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from lorewell.errors import InvalidInput, LimitExceeded, LorewellError, Refused
@@ -11,6 +12,7 @@ from lorewell.jobs.applying import apply_in, fold_in, plan_of, report_left_out
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.instructions import Override, compose
 from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
+from lorewell.jobs.plan_review import check_applicable, partly_applied, review_plan
 from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
 from lorewell.models.language import Provider, ProviderError
 from lorewell.plurals import plural
@@ -115,6 +117,17 @@ class Engine:
         self.run.state, self.run.error = "failed", error.to_json() | {"hint": hint}
         self._folder.save(self.run)
 
+    def apply_plan(self, expect: str | None) -> None:
+        """Apply a dry run's plan. Its bases stay locked from the check to the last commit."""
+        run, steps = self.run, self._folder.steps(self.run)
+        with self._at_desks(), ExitStack() as stack:
+            for base in sorted({step.base for step in steps}, key=Path):
+                stack.enter_context(self._wikis[base].store.locked())
+            review = review_plan(run, steps, self._wikis)
+            check_applicable(run, review, expect)
+            run.scratch["agreed to leave"] = len(review.outdated) if expect else 0
+            self.apply()
+
     def apply(self) -> None:
         run, steps = self.run, self._folder.steps(self.run)
         run.is_applying = True
@@ -124,6 +137,8 @@ class Engine:
             for base, wiki in reversed(self._wikis.items()):
                 apply_in(wiki, run, base, steps, lambda: self._folder.save(run))
         report_left_out(run, steps)
+        if not run.apply and len(run.left_out) > run.scratch.get("agreed to leave", 0):
+            run.error = partly_applied(run).to_json()
         run.scratch.pop("earlier", None)
         run.state, run.is_applying = "done", False
         self._folder.save(run)
@@ -265,7 +280,7 @@ class Engine:
         """Desks are fresh each time, which drops whatever a refused answer had staged."""
         self._desks = {}
         with ExitStack() as stack:
-            for base in sorted(self._wikis):
+            for base in sorted(self._wikis, key=Path):
                 stack.enter_context(self._wikis[base].store.call())
             yield
 

@@ -83,6 +83,7 @@ class Run:
     shown: dict[str, str | None] = field(default_factory=dict)  # the versions that it was built on
     rejections: list[str] = field(default_factory=list)
     steps: int = 0
+    left_out: list[int] = field(default_factory=list)  # the steps that were not applied
     done_marks: dict[str, dict[str, Any]] = field(default_factory=dict)
     open_marks: list[str] = field(default_factory=list)
     scratch: dict[str, Any] = field(default_factory=dict)  # the job's own

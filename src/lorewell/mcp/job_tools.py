@@ -42,6 +42,7 @@ class Job(Tool):
     llm: bool = False
     effort: Literal["normal", "medium", "high"] | None = None
     run: str | None = Field(None, description="A job to carry on, show, apply or cancel.")
+    expect: str | None = Field(None, description="With apply: the version of the plan you read.")
     answer: dict[str, Any] | str | None = None
     action: Literal["skip", "cancel", "diff"] | None = None
     ids: list[str] = Field([], description="For verify.")
@@ -79,8 +80,10 @@ class Job(Tool):
         if run not in (job.run for job in visible_jobs(session, 1000)):
             raise NotFound(f"There is no job {run[:80]!r} here.", "`inspect` lists the jobs.")
         if self.action == "diff":
-            lines = [line[:1000] for line in jobs.show(run).diff.split("\n")][self.offset :]
-            reply = paged({}, "diff", lines, self.offset)
+            shown = jobs.show(run)
+            lines = [line[:1000] for line in shown.diff.split("\n")][self.offset :]
+            about = {"version": shown.version, "outdated": shorten(shown.outdated)}
+            reply = paged({k: v for k, v in about.items() if v}, "diff", lines, self.offset)
             return reply | {"diff": "\n".join(reply["diff"])}
         if self.action == "cancel":
             status = jobs.cancel(run)
@@ -89,7 +92,7 @@ class Job(Tool):
         else:
             status = jobs.next(run)
         if self.apply and status.status == "planned":
-            status = jobs.apply(run)
+            status = jobs.apply(run, expect=self.expect)
         reply = _reply(status, self.offset)
         is_over = status.done and not session.is_confined
         is_learning = is_over and autolearn.is_own_run(Places.of(session.workspace), run)
@@ -130,7 +133,10 @@ def _reply(status: Any, offset: int) -> Reply:
     reply |= brief(status, "diff", "usage", "bases", "started", "model", "answer", "error")
     reply |= {"failure": shorten(status.error["message"])} if status.error else {}
     if status.status == "planned":
-        reply["next"] = "Read the plan with action=diff, or call with `run` and apply=true."
+        reply["next"] = (
+            "Read the plan with action=diff. To apply it, call with `run`, apply=true and "
+            "expect=its version."
+        )
     room = REPLY_BYTES - size_of(reply) - 200
     return reply | ({"answer": shorten(status.answer, room)} if status.answer else {})
 

@@ -22,6 +22,7 @@ from lorewell.recall import pipeline
 from lorewell.recall.context import SMALLEST_BUDGET
 from lorewell.serialize import fields_of
 from lorewell.token_counts import BYTES_PER_TOKEN
+from lorewell.wiki.undo_scope import UndoScope
 
 _MOST_RECALLED = 10
 _OPS_AT_ONCE = 30
@@ -194,6 +195,15 @@ class Read(Tool):
         return largest_fitting(make, REPLY_BYTES - 600, 100)
 
 
+def _undo_scope(scope: UndoScope) -> Reply:
+    reply: Reply = {"version": scope.version}
+    if others := scope.bases[1:]:
+        reply["undo_also_changes"] = {part.base: shorten(part.changed) for part in others}
+    if scope.out_of_reach:
+        reply["bases_out_of_reach"] = scope.out_of_reach
+    return reply
+
+
 class Inspect(Tool):
     """Look at a base's structure and past. links: a page's links out and back. related: the pages
     most like it. history: the ops of the base or of a page. diff: what an op or run changed.
@@ -246,9 +256,10 @@ class Inspect(Tool):
             items = [brief(op) for op in ops[:_OPS_AT_ONCE]]
             return paged({}, "ops", items, offset, more=len(ops) > _OPS_AT_ONCE)
         if self.view == "diff":
-            diff = base.diff(self.op, id=self.id)
+            diff = base.diff(self.op, id=self.id, within=session.undoable())
             lines = [line[:_PATCH_LINE_CHARS] for line in diff.patch.removesuffix("\n").split("\n")]
-            reply = paged({"ops": shorten(diff.ops)}, "patch", lines[offset:], offset)
+            reply = {"ops": shorten(diff.ops)} | (_undo_scope(diff.undo) if diff.undo else {})
+            reply = paged(reply, "patch", lines[offset:], offset)
             return reply | {"patch": "\n".join(reply["patch"])}
         if self.view == "pages":
             pages = base.pages(limit=offset + _PAGES_AT_ONCE + 1, as_of=as_of)[offset:]

@@ -37,6 +37,13 @@ class Session:
     def reachable(self) -> list[Location]:
         return self._given or self.workspace.in_reach()
 
+    def undoable(self) -> list[str]:
+        """The paths of the bases that an undo may change. A dream also writes to `dreams`."""
+        places = self.reachable()
+        if not self.workspace.served:
+            places = [*places, *(b for b in self.workspace.bases() if b.name == "dreams")]
+        return [place.path for place in places]
+
     def searchable(self) -> list[Location]:
         """The bases for a search of all. Raises NotFound if there is none."""
         if reachable := self.reachable():

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from lorewell.errors import InvalidInput
-from lorewell.mcp.replies import Reply, brief
+from lorewell.mcp.replies import Reply, brief, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.wiki.writing import Change
@@ -143,17 +143,17 @@ class Undo(Tool):
 
     base: str
     op: str = Field(description="An op or a run, from a reply or from history.")
+    expect: str | None = Field(None, description="For a run: the version that its diff gave.")
     reason: Reason = None
 
     def call(self, session: Session) -> Reply:
-        within = [place.path for place in session.reachable()]
-        if not session.workspace.served:
-            within += [place.path for place in session.workspace.bases() if place.name == "dreams"]
         # Undoing this session's own run is no part of that run.
         run = None if self.op == session.run else session.run
-        return brief(
-            session.open(self.base).undo(self.op, run=run, reason=self.reason, within=within)
+        undone = session.open(self.base).undo(
+            self.op, expect=self.expect, run=run, reason=self.reason, within=session.undoable()
         )
+        changed_in = {name: shorten(ids) for name, ids in undone.changed_in.items()}
+        return brief(undone, "changed_in") | {"changed_in": changed_in}
 
 
 class CreateBase(Tool):

@@ -11,6 +11,7 @@ from lorewell.errors import InvalidInput
 from lorewell.notes.encoding import clean, decode, split_lines
 from lorewell.store import ids
 from lorewell.store.history import Commit, History, op_not_found
+from lorewell.wiki.undo_scope import UndoScope
 from lorewell.wiki.wiki import Wiki
 
 
@@ -35,10 +36,11 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class Diff:
-    """`ops` are the ops shown, oldest first."""
+    """`ops` are the ops shown, oldest first. For a whole run, `undo` has its other bases too."""
 
     ops: list[str]
     files: list[FileDiff]
+    undo: UndoScope | None = None
 
     @property
     def patch(self) -> str:

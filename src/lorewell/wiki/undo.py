@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from lorewell.errors import Refused
+from lorewell.errors import NotFound, Refused
 from lorewell.index.catalog import Catalog
 from lorewell.store import runs
 from lorewell.store.history import op_not_found
 from lorewell.store.ops import BASELINE, UNDO, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.reverting import Reverter
+from lorewell.wiki.undo_scope import Target, check_reviewed
 from lorewell.wiki.wiki import Wiki
 
 
@@ -23,18 +24,25 @@ class Undone:
     changed: list[str]
     run: str | None = None  # undo this to bring a whole run back
     bases: dict[str, str] = field(default_factory=dict)
+    changed_in: dict[str, list[str]] = field(default_factory=dict)  # `changed`, by base
 
 
-def undo(wikis: Sequence[Wiki], name: str, run: str | None, reason: str | None) -> Undone:
+def undo(
+    wikis: Sequence[Wiki], name: str, expect: str | None, run: str | None, reason: str | None
+) -> Undone:
     """Revert `name` in all of these bases or in none. The first is the one that was asked."""
-    name = _as_shown(wikis[0], name)
+    given, name = name, _as_shown(wikis[0], name)
+    if wikis[1:] and not wikis[0].store.history.find_run(name):
+        raise _only_elsewhere(wikis, name)
     with ExitStack() as stack:
         reversals = []
         # One order of locking everywhere, so that two undos can't wait for each other.
         for wiki in sorted(wikis, key=lambda wiki: wiki.store.root):
             if wiki.store.state.is_dir():
                 reversals.append(_Reversal(wiki, stack.enter_context(wiki.change()), name))
-        _check_pending(reversals, name)
+        targets = [reversal.target for reversal in reversals]
+        _check_pending(targets, name)
+        check_reviewed(given, targets, expect)
         for reversal in reversals:
             reversal.wiki.index.use(reversal.stage)
         reversals = [reversal for reversal in reversals if reversal.transaction.changed]
@@ -46,10 +54,13 @@ def undo(wikis: Sequence[Wiki], name: str, run: str | None, reason: str | None) 
             )
         reversals.sort(key=lambda reversal: reversal.wiki is not wikis[0])
         run = run or (runs.new_run(UNDO) if len(reversals) > 1 else None)
-        changed = [r.wiki.layout.id_of(path) for r in reversals for path in r.transaction.changed]
+        changed_in = {
+            r.wiki.name: list(map(r.wiki.layout.id_of, r.transaction.changed)) for r in reversals
+        }
         ops = [(reversal.wiki.name, reversal.commit(run, reason)) for reversal in reversals]
-    undone = [commit.op for reversal in reversals for commit in reversal.pending]
-    return Undone(ops[0][1], undone, changed, run, dict(ops))
+    undone = [commit.op for reversal in reversals for commit in reversal.target.pending]
+    changed = [note_id for note_ids in changed_in.values() for note_id in note_ids]
+    return Undone(ops[0][1], undone, changed, run, dict(ops), changed_in)
 
 
 def _as_shown(wiki: Wiki, name: str) -> str:
@@ -62,11 +73,20 @@ def _as_shown(wiki: Wiki, name: str) -> str:
     return commit.op if commit else name
 
 
-def _check_pending(reversals: list["_Reversal"], name: str) -> None:
-    if not any(reversal.named for reversal in reversals):
+def _only_elsewhere(wikis: Sequence[Wiki], run: str) -> NotFound:
+    others = ", ".join(wiki.name for wiki in wikis[1:])
+    return NotFound(
+        f"The run {run} changed nothing in {wikis[0].name}, only in {others}.",
+        "To undo it, name a base that it changed.",
+        code="op_not_found",
+    )
+
+
+def _check_pending(targets: list[Target], name: str) -> None:
+    if not any(target.named for target in targets):
         raise op_not_found(name)
-    if not any(reversal.pending for reversal in reversals):
-        by = next(r.undone[commit.op] for r in reversals for commit in r.named)
+    if not any(target.pending for target in targets):
+        by = next(target.undone[commit.op] for target in targets for commit in target.named)
         raise Refused(
             f"{name} was already undone, by op {by[:12]}.",
             f"To bring it back, undo {by[:12]}.",
@@ -82,37 +102,34 @@ class _Reversal:
         self.transaction = transaction
         self._name = name
         self._history = wiki.store.history
-        self._op = self._history.find_op(name)
-        self.named = [self._op] if self._op else self._history.find_run(name)
-        self.undone = self._history.undone()
-        ours = {commit.op for commit in self.named}
-        # An op that the run itself undid is reverted after that undo is.
-        self.pending = [c for c in self.named if self.undone.get(c.op, c.op) in ours]
+        self.target = Target(self._history, name)
 
     def stage(self, catalog: Catalog) -> None:
         self.transaction.reset()  # a damaged index makes this run twice
-        pending = {commit.op for commit in self.pending}
-        for commit in self.pending:
+        pending = {commit.op for commit in self.target.pending}
+        for commit in self.target.pending:
             if commit.parent is None or commit.intent.operation == BASELINE:
                 raise Refused(
                     f"Op {commit.op[:12]} is the baseline: the files before any change.",
                     "It can't be undone. Undo the ops after it instead.",
                     code="baseline",
                 )
-        since = self._history.since(self.pending[-1].parent) if pending else []
+        since = self._history.since(self.target.pending[-1].parent) if pending else []
         places = {commit.op: position for position, commit in enumerate(since)}
-        for commit in self.pending:
+        for commit in self.target.pending:
             after = (
                 since[: places[commit.op]]
                 if commit.op in places
                 else self._history.since(commit.op)
             )
             later = [each for each in reversed(after) if each.op not in pending]
-            Reverter(self.wiki, catalog, self.transaction, commit, later, self.undone).stage()
+            Reverter(
+                self.wiki, catalog, self.transaction, commit, later, self.target.undone
+            ).stage()
 
     def commit(self, run: str | None, reason: str | None) -> str:
         what = f"run {self._name}"
-        if self._op:
-            what = f"{self._op.intent.operation} {self._op.intent.subject}"[:200]
-        undoes = tuple(commit.op for commit in self.pending)
+        if op := self.target.op:
+            what = f"{op.intent.operation} {op.intent.subject}"[:200]
+        undoes = tuple(commit.op for commit in self.target.pending)
         return self.transaction.commit(Intent(UNDO, what, run, reason, undoes)) or ""

@@ -1,8 +1,8 @@
 """Starting jobs, answering their questions, and applying their plans."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from lorewell.jobs import runs
 from lorewell.jobs.applying import diff_of
 from lorewell.jobs.engine import Engine
 from lorewell.jobs.instructions import read_override
+from lorewell.jobs.plan_review import review_plan
 from lorewell.jobs.roster import job_named
 from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider
@@ -20,6 +21,7 @@ from lorewell.processes import detach
 from lorewell.store.homes import Homes, can_be_project, find_project, in_main_checkout
 from lorewell.store.runs import new_run
 from lorewell.store.settings import Settings
+from lorewell.wiki.wiki import Wiki
 from lorewell.workspace.locations import Location
 
 if TYPE_CHECKING:
@@ -51,6 +53,8 @@ class JobStatus:
     ops: dict[str, str]
     diff: str
     error: dict[str, Any] | None
+    version: str | None = None  # of the plan in `diff`, for `apply` to expect
+    outdated: list[str] = field(default_factory=list)  # what a plan would leave out by now, and why
 
 
 class Jobs:
@@ -168,8 +172,12 @@ class Jobs:
                 engine.answer(answer)
         return self.show(run)
 
-    def apply(self, run: str) -> JobStatus:
-        """Apply a dry run's plan, with no further question."""
+    def apply(self, run: str, *, expect: str | None = None) -> JobStatus:
+        """Apply a dry run's plan, with no further question.
+
+        With `expect`, a `version` from `show`, it applies just what was shown or raises. Without,
+        it applies the steps that still hold, and sets `error` if there were others.
+        """
         with self._holding(run) as engine:
             if engine.run.state != "planned" and not engine.run.is_applying:
                 raise Refused(
@@ -177,7 +185,10 @@ class Jobs:
                     "`jobs next` carries on a job, and `undo` takes back one that is done.",
                     code="no_plan",
                 )
-            engine.apply()
+            if engine.run.is_applying:
+                engine.apply()
+            else:
+                engine.apply_plan(expect)
         return self.show(run)
 
     def cancel(self, run: str) -> JobStatus:
@@ -196,10 +207,25 @@ class Jobs:
         return self.show(run)
 
     def show(self, run: str) -> JobStatus:
+        """Where a job stands. A plan is shown as it would apply now."""
         folder = RunFolder(self._homes, run)
         with storage_errors():
             state = folder.load()
-            return self._status(state, folder, diff_of(state, folder.steps(state)))
+            steps, status = folder.steps(state), self._status(state, folder)
+            if state.state in ("done", "cancelled") or state.is_applying:
+                kept = [step for number, step in enumerate(steps) if number not in state.left_out]
+                return replace(status, diff=diff_of(state, kept))
+            review = review_plan(state, steps, {})
+            if state.state == "planned":
+                with suppress(LorewellError):  # the plan for a base that is gone can still be read
+                    review = review_plan(state, steps, self._wikis(state))
+            return replace(
+                status,
+                diff=diff_of(state, review.steps),
+                actions=review.actions,
+                version=review.version,
+                outdated=review.outdated,
+            )
 
     def all(self, limit: int = 50) -> list[JobStatus]:
         """The latest jobs, without their diffs."""
@@ -238,9 +264,11 @@ class Jobs:
         dreams = workspace.locate(DREAMS)
         return [dreams, *(p for p in places if p.path != dreams.path and p.root.is_dir())]
 
+    def _wikis(self, run: Run) -> dict[str, Wiki]:
+        return {path: self._workspace.open(Path(path))._wiki for path in run.bases}
+
     def _engine(self, folder: RunFolder, run: Run) -> Engine:
-        workspace = self._workspace
-        wikis = {path: workspace.open(workspace.locate(Path(path)))._wiki for path in run.bases}
+        workspace, wikis = self._workspace, self._wikis(run)
         for wiki in wikis.values() if run.as_agent else ():
             wiki.store.person = None  # it stays the agent's work in whichever process it ends
         override = read_override(
@@ -255,7 +283,7 @@ class Jobs:
         with storage_errors(), folder.held():
             yield self._engine(folder, folder.load())
 
-    def _status(self, run: Run, folder: RunFolder, diff: str = "") -> JobStatus:
+    def _status(self, run: Run, folder: RunFolder) -> JobStatus:
         state = "running" if run.is_applying else run.state
         is_dead = state == "running" and not folder.is_alive()
         return JobStatus(
@@ -275,6 +303,6 @@ class Jobs:
             notes=run.notes,
             usage=run.usage,
             ops=run.ops,
-            diff=diff,
+            diff="",
             error=run.error,
         )

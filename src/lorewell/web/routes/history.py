@@ -14,6 +14,7 @@ router = APIRouter(prefix="/api/bases/{base}", tags=["History and peers"])
 
 class Undoing(Change):
     op: str
+    expect: str | None = Field(None, description="The `version` that was reviewed.")
 
 
 class Promoting(Change):
@@ -38,6 +39,7 @@ class Policy(Body):
 
 @router.get("/history")
 def history(
+    who: Who,
     opened: Opened,
     id: str | None = None,
     run: str | None = None,
@@ -46,15 +48,24 @@ def history(
 ) -> Response:
     """The ops of the base, a page or a run, newest first."""
     ops = opened.history(id, run=run, limit=limit + 1, offset=offset)
-    return reply({"items": ops[:limit], "next_offset": offset + limit if ops[limit:] else None})
+    listing = {"items": ops[:limit], "next_offset": offset + limit if ops[limit:] else None}
+    if run and ops:
+        return reply(listing | {"undo": opened.undo_scope(run, within=who.changeable())})
+    return reply(listing)
 
 
 @router.get("/diff")
 def diff(
-    opened: Opened, op: str | None = None, id: str | None = None, since: str | None = None
+    who: Who, opened: Opened, op: str | None = None, id: str | None = None, since: str | None = None
 ) -> Response:
     """What an op or a run changed."""
-    return reply(opened.diff(op, id=id, since=since))
+    return reply(opened.diff(op, id=id, since=since, within=who.changeable() if op else ()))
+
+
+@router.get("/undo")
+def undo_scope(who: Who, opened: Opened, op: str) -> Response:
+    """What undoing an op or a run would revert, in every base, and the version to expect."""
+    return reply(opened.undo_scope(op, within=who.changeable()))
 
 
 @router.post("/undo")

@@ -40,6 +40,10 @@ class Answering(Body):
     skip: bool = False
 
 
+class Acting(Body):
+    expect: str | None = Field(None, description="For apply: the `version` that was reviewed.")
+
+
 @router.get("/bases/{base}/lint")
 def lint(opened: Opened, paging: Paging, as_of: AsOf = None) -> Response:
     """What is wrong in the base."""
@@ -102,8 +106,12 @@ def answer(who: Who, run: str, body: Answering) -> Response:
 
 
 @router.post("/jobs/{run}/{action}")
-def act(who: Who, run: str, action: Literal["apply", "cancel", "resume"]) -> Response:
+def act(
+    who: Who, run: str, action: Literal["apply", "cancel", "resume"], body: Acting | None = None
+) -> Response:
     """Apply a plan, cancel a job, or carry on one that failed."""
+    if action == "apply":
+        return reply(_jobs_for(who, run).apply(run, expect=body.expect if body else None))
     options = {"background": True} if action == "resume" else {}
     return reply(getattr(_jobs_for(who, run), action)(run, **options))
 

@@ -3,20 +3,45 @@
 import { address, announceChange, get, inBase, send } from "./api.js";
 import { button, toast } from "./dialogs.js";
 import { fileDiffs, lazyFold } from "./diff.js";
-import { badge, empty, h, heading, moment, plural } from "./dom.js";
+import { badge, empty, fill, h, heading, moment, plural } from "./dom.js";
 
-export function undoButton(base, opOrRun, label = "Undo") {
+const MOST_LISTED = 10;
+
+/** `expect` is the version that was shown. An op's is its id. */
+export function undoButton(base, op, expect = op, label = "Undo") {
   return button(label, async () => {
-    const { undone } = await send("POST", inBase(base, "undo"), { op: opOrRun });
-    toast(`Undid ${plural(undone.length, "op")}.`);
+    const { undone, bases } = await send("POST", inBase(base, "undo"), { op, expect });
+    const names = Object.keys(bases);
+    const where = names.join() === base ? "" : ` in ${names.join(", ")}`;
+    toast(`Undid ${plural(undone.length, "op")}${where}.`);
     announceChange();
   });
+}
+
+/** What an undo would revert, base by base. */
+function scopeList(title, { bases, out_of_reach }) {
+  const row = ({ base, ops, changed }) => {
+    const rest = changed.length - MOST_LISTED;
+    const listed = changed.slice(0, MOST_LISTED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+    return h("li", `${plural(ops.length, "op")} in ${base}: ${listed}`);
+  };
+  const standing = bases.filter(({ ops }) => ops.length);
+  if (!standing.length && !out_of_reach) return null;
+  return h(
+    "div.undo-scope",
+    h("p.muted", title),
+    h(
+      "ul",
+      standing.map(row),
+      out_of_reach && h("li", `${plural(out_of_reach, "base")} out of your reach`),
+    ),
+  );
 }
 
 export async function historyView(route) {
   const { base, id, query } = route;
   const run = query.get("run");
-  const list = h("div.list");
+  const [list, reach] = [h("div.list"), h("div")];
   const more = button("Show older", loadMore);
   let offset = 0;
   async function loadMore() {
@@ -25,6 +50,7 @@ export async function historyView(route) {
       throw error;
     });
     list.append(...part.items.map((op) => opRow(route, op)));
+    if (part.undo) fill(reach, scopeList("The run's changes that still stand:", part.undo));
     offset = part.next_offset;
     more.hidden = offset == null;
   }
@@ -38,6 +64,7 @@ export async function historyView(route) {
   return h(
     "div.view",
     heading("History", about, h("form.actions", { onsubmit }, date, h("button", "View as of"))),
+    reach,
     list.firstChild ? list : empty("Nothing has changed yet."),
     more,
   );
@@ -56,15 +83,28 @@ function opRow({ base, id, mayWrite }, op) {
       op.run && ` · run ${op.run}`,
     ),
   );
-  const fold = lazyFold(summary, async () => [
-    h(
-      "div.actions",
-      h("a.button", { href: address(base, id && "page", id, { as_of: op.op }) }, "View as of this"),
-      op.run &&
-        h("a.button", { href: address(base, "history", "", { run: op.run }) }, "Show the run"),
-      mayWrite && [undoButton(base, op.op), op.run && undoButton(base, op.run, "Undo the run")],
-    ),
-    fileDiffs((await get(inBase(base, "diff"), { op: op.op, id })).files),
-  ]);
+  const scopeOf = (name) => mayWrite && get(inBase(base, "undo"), { op: name });
+  const fold = lazyFold(summary, async () => {
+    // A page's history shows only that page's part of an op, but an undo reverts all of it.
+    const [{ files }, ofOp, ofRun] = await Promise.all([
+      get(inBase(base, "diff"), { op: op.op, id }),
+      id && scopeOf(op.op),
+      op.run && scopeOf(op.run),
+    ]);
+    const asOf = address(base, id && "page", id, { as_of: op.op });
+    return [
+      h(
+        "div.actions",
+        h("a.button", { href: asOf }, "View as of this"),
+        op.run &&
+          h("a.button", { href: address(base, "history", "", { run: op.run }) }, "Show the run"),
+        mayWrite && undoButton(base, op.op),
+        ofRun && !ofRun.out_of_reach && undoButton(base, op.run, ofRun.version, "Undo the run"),
+      ),
+      ofOp && ofOp.bases[0].changed.length > 1 && scopeList("Undoing the op reverts:", ofOp),
+      ofRun && scopeList("Undoing the run reverts:", ofRun),
+      fileDiffs(files),
+    ];
+  });
   return h("div.item", fold);
 }

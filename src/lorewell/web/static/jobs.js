@@ -1,7 +1,7 @@
 // Jobs and the daemon, kept up to date by polling.
 
 import { address, announceChange, get, send } from "./api.js";
-import { button, explained } from "./dialogs.js";
+import { button, explained, toast } from "./dialogs.js";
 import { lazyFold, patch } from "./diff.js";
 import { badge, fill, h, heading, moment, plural } from "./dom.js";
 import { notice } from "./reader.js";
@@ -59,8 +59,13 @@ export async function jobsView(route) {
 
 export function jobRow({ mayWrite }, job) {
   const path = `jobs/${encodeURIComponent(job.run)}`;
-  const act = (label, action, style) =>
-    button(label, () => send("POST", `${path}/${action}`).then(announceChange), style);
+  const act = (label, action) =>
+    button(label, () => send("POST", `${path}/${action}`).then(announceChange));
+  async function apply(expect) {
+    const { error } = await send("POST", `${path}/apply`, { expect });
+    toast(error ? explained(error) : "Applied the plan.", { isError: Boolean(error) });
+    announceChange();
+  }
   const facts = [
     job.model ?? "answered by its caller",
     job.usage.calls && plural(job.usage.calls, "call"),
@@ -72,12 +77,15 @@ export function jobRow({ mayWrite }, job) {
     h("p.muted", moment(job.started), ` · ${facts.filter(Boolean).join(" · ")}`),
   );
   const fold = lazyFold(summary, async () => {
-    const { error, answer, actions, skipped, notes, question, diff, ops } = await get(path);
+    const shown = await get(path);
+    const { error, answer, actions, skipped, notes, question, diff, ops, outdated } = shown;
+    const mayApply = mayWrite && shown.status === "planned" && (diff || !outdated.length);
     const lines = [...actions, ...skipped, ...notes];
     return [
-      !(error || answer || question || diff || lines.length) &&
+      !(error || answer || question || diff || lines.length || outdated.length) &&
         h("p.muted", "It has nothing to report."),
       error && notice(explained(error)),
+      outdated.map((line) => notice(`Out of date, and left out: ${line}`)),
       answer && h("p", answer),
       h(
         "ul",
@@ -87,6 +95,7 @@ export function jobRow({ mayWrite }, job) {
       diff && patch(diff),
       h(
         "div.actions",
+        mayApply && button("Apply", () => apply(shown.version), ".primary"),
         Object.keys(ops).length &&
           job.bases.map((base) =>
             h(
@@ -99,7 +108,7 @@ export function jobRow({ mayWrite }, job) {
     ];
   });
   const actions = [
-    job.status === "planned" && act("Apply", "apply", ".primary"),
+    job.status === "planned" && button("Review", () => (fold.open = true), ".primary"),
     ["failed", "interrupted"].includes(job.status) && act("Resume", "resume"),
     !["done", "cancelled"].includes(job.status) &&
       act(job.status === "planned" ? "Discard" : "Cancel", "cancel"),
