@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from lorewell.notes.diffs import differences
 from lorewell.notes.encoding import clean
 
 Settle = Callable[[list[str], list[str], list[str]], list[str]]
@@ -51,7 +52,7 @@ def matching_positions(old: list[str], new: list[str]) -> dict[int, int]:
     """For each item of `new` that `old` has too, its position there."""
     matches: dict[int, int] = {}
     there = here = 0
-    for _, end, first, last in (*_differences(old, new), (len(old), len(old), len(new), len(new))):
+    for _, end, first, last in (*differences(old, new), (len(old), len(old), len(new), len(new))):
         matches |= {at: there + at - here for at in range(here, first)}
         there, here = end, last
     return matches
@@ -70,28 +71,12 @@ def _compare(base: list[str], side: list[str], *, is_ours: bool) -> tuple[list[_
     hunks = []
     kept: list[str] = []
     position = 0
-    for edges in _differences(old[head : len(old) - tail], new[head : len(new) - tail]):
+    for edges in differences(old[head : len(old) - tail], new[head : len(new) - tail]):
         start, end, first, last = (edge + head for edge in edges)
         hunks.append(_Hunk(start, end, side[first:last], is_ours))
         kept += side[position:first] + base[start:end]
         position = last
     return hunks, kept + side[position:]
-
-
-def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
-    """Git's diff, on the items' numbers. difflib takes minutes on a page of repeated lines."""
-    import pygit2
-
-    numbers: dict[str, int] = {}
-    before, after = [
-        "".join(f"{numbers.setdefault(item, len(numbers))}\n" for item in items).encode()
-        for items in (old, new)
-    ]
-    for hunk in pygit2.Patch.create_from(before, after, context_lines=0).hunks:
-        # An empty range names the line before it; any other names its own first line.
-        start = hunk.old_start - bool(hunk.old_lines)
-        first = hunk.new_start - bool(hunk.new_lines)
-        yield start, start + hunk.old_lines, first, first + hunk.new_lines
 
 
 def _overlapping(hunks: list[_Hunk]) -> Iterator[list[_Hunk]]:

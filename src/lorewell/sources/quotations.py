@@ -4,6 +4,8 @@ import re
 import unicodedata
 from array import array
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from heapq import nlargest
@@ -51,6 +53,35 @@ class Check:
         return f"[^{self.label}] on line {self.line}: {self.problem}.{nearest}"
 
 
+class _Passages:
+    """A close look at every passage of a book would take seconds for each quotation."""
+
+    def __init__(self, passages: list[_Passage]):
+        self._passages = passages
+        folded = [f"{text.casefold()}\n" for _, text in passages]
+        self._ends = array("I", accumulate(map(len, folded)))
+        self._joined = "".join(folded)
+
+    def shortlist(self, quote: str) -> list[_Passage]:
+        """The passages that hold the most of some samples of the quotation, the best first."""
+        if len(self._passages) <= _SHORTLIST:
+            return self._passages
+        quote = quote.casefold()
+        held: Counter[int] = Counter()
+        for start in range(0, len(quote), len(quote) // 16 + 1):
+            held.update(self._holding(quote[start : start + 5]))
+        return [
+            self._passages[at] for at in nlargest(_SHORTLIST, sorted(held), key=held.__getitem__)
+        ]
+
+    def _holding(self, sample: str) -> Iterator[int]:
+        at = self._joined.find(sample)
+        while at >= 0:
+            number = bisect_right(self._ends, at)
+            yield number
+            at = self._joined.find(sample, self._ends[number])
+
+
 class _Text:
     def __init__(self, body: str):
         first, *rest = _PAGE.split(body)
@@ -85,12 +116,21 @@ class _Text:
     def nearest(self, quote: str) -> tuple[str | None, int | None]:
         wanted = _runs(quote)
         best: tuple[float, str | None, int | None] = (0.2, None, None)
-        for page, passage in _shortlist(self._passages(len(quote) > 80), quote):
+        passages = self._with_pairs if len(quote) > 80 else self._single
+        for page, passage in passages.shortlist(quote):
             runs = _runs(passage)
             score = len(wanted & runs) / (len(wanted) + 0.2 * len(runs - wanted) or 1)
             if score > best[0]:
                 best = (score, passage, page)
         return best[1:]
+
+    @cached_property
+    def _single(self) -> _Passages:
+        return _Passages(self._passages(with_pairs=False))
+
+    @cached_property
+    def _with_pairs(self) -> _Passages:
+        return _Passages(self._passages(with_pairs=True))
 
     @cached_property
     def _sentences(self) -> list[tuple[int | None, list[str]]]:
@@ -180,17 +220,6 @@ def _words(text: str) -> list[str]:
     # White space between digits separates two numbers, and so it leaves a trace.
     text = re.sub(r"(?<=\d)([.,]?)\s+(?=\d)", "\\1 \0 ", _HYPHEN.sub("", text))
     return _BETWEEN_WORDS.split(text)
-
-
-def _shortlist(passages: list[_Passage], quote: str) -> list[_Passage]:
-    """A close look at every passage of a book would take seconds for each quotation."""
-    if len(passages) <= _SHORTLIST:
-        return passages
-    quote = quote.casefold()
-    samples = [quote[at : at + 5] for at in range(0, len(quote), len(quote) // 16 + 1)]
-    return nlargest(
-        _SHORTLIST, passages, key=lambda each: sum(map(each[1].casefold().__contains__, samples))
-    )
 
 
 def _runs(text: str) -> set[str]:

@@ -12,7 +12,6 @@ import shutil
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -20,6 +19,7 @@ from urllib.parse import quote
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.resolver import Resolver
 from lorewell.notes import conforming, splice
+from lorewell.notes.diffs import differences
 from lorewell.notes.links import Link, find_links
 from lorewell.notes.names import fold, is_safe
 from lorewell.notes.note import Note
@@ -196,8 +196,7 @@ def _edits(new: bytes, old: bytes) -> list[tuple[int, int, str]]:
     ours, theirs = new.splitlines(keepends=True), old.splitlines(keepends=True)
     return [
         (start, end, b"".join(theirs[first:last]).decode("latin-1"))
-        for tag, start, end, first, last in SequenceMatcher(None, ours, theirs).get_opcodes()
-        if tag != "equal"
+        for start, end, first, last in differences(ours, theirs)
     ]
 
 

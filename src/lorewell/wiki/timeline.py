@@ -2,12 +2,12 @@
 
 import sys
 from dataclasses import dataclass
-from difflib import unified_diff
 from itertools import islice
 from typing import Literal
 
 from lorewell import clock
 from lorewell.errors import InvalidInput
+from lorewell.notes.diffs import unified_hunks
 from lorewell.notes.encoding import clean, decode, split_lines
 from lorewell.store import ids
 from lorewell.store.history import Commit, History, op_not_found
@@ -102,9 +102,9 @@ def describe(commit: Commit) -> Op:
 def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[FileDiff]:
     changes = {change.path: change for change in past.changes(commit)}
     came_from = {new: old for old, new in commit.intent.moves.items() if old in changes}
-    diffs = []
+    diffs, left = [], set(came_from.values())
     for path, change in changes.items():
-        if (only and path != only) or (path in came_from.values() and not only):
+        if (only and path != only) or (path in left and not only):
             continue
         source = came_from.get(path, path)
         old = changes[source].old
@@ -125,6 +125,4 @@ def patch_between(old: bytes, new: bytes, old_name: str, new_name: str) -> str:
     before, after = (clean(decode(data)[0]) for data in (old, new))
     if "\0" in before or "\0" in after:
         return f"{header}(binary file)\n"
-    lines = islice(unified_diff(split_lines(before), split_lines(after)), 2, None)
-    unended = "\n\\ No newline at end of file\n"
-    return header + "".join(line if line.endswith("\n") else line + unended for line in lines)
+    return header + unified_hunks(split_lines(before), split_lines(after))

@@ -275,11 +275,11 @@ def _commit(
     note_id, data = wiki.layout.id_of(path), transaction.read(path)
     created = transaction.originals[path] is None
     note = Note.from_bytes(data or b"").cleaned()
+    before = Note.from_bytes(transaction.originals[path] or b"")
     if not request.allow_secrets:
-        known = Note.from_bytes(transaction.originals[path] or b"").shown
-        refuse_secrets(note.text, "The page", clean(known))
+        refuse_secrets(note.text, "The page", clean(before.shown))
     op = transaction.commit(request.intent(operation, note_id))
-    checks = list(map(Checker(wiki.folder).check, find_citations(note)))
+    checks = _check_citations(wiki, note, before)
     warnings = warnings + [f"Unsupported claim {c.describe()}" for c in checks if not c.supported]
     if labels := unchecked_footnotes(note):
         warnings.append(f"[^{labels[0]}] isn't checked, since it doesn't cite [[sources/ALIAS]].")
@@ -287,3 +287,12 @@ def _commit(
         warnings += read_statement(note).problems
     version = None if data is None else blob_hash(data)
     return Change(note_id, wiki.absolute(path), version, op, created, warnings, citations=checks)
+
+
+def _check_citations(wiki: Wiki, note: Note, before: Note) -> list[Check]:
+    """The search for the nearest passage is slow, so only a new misquotation gets one."""
+    if not (citations := find_citations(note)):
+        return []
+    old = {(each.alias, each.quote) for each in find_citations(before.cleaned())}
+    check = Checker(wiki.folder).check
+    return [check(each, with_nearest=(each.alias, each.quote) not in old) for each in citations]
