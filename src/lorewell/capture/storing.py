@@ -123,12 +123,12 @@ class _Storing:
         else:
             alias = self._alias() if self.options.alias else self._free_alias()
         path, stub = layout.source_path(alias), f"{layout.stubs}{alias}.md"
-        if twin := ids.twin_of(self.wiki.folder, path, ()):
+        if twin := ids.twin_of(self.wiki.folder, path):
             raise Conflict(
                 f"The alias {alias!r} collides with {twin}.", "Give another.", code="id_collision"
             )
         notes = self._write_source(path)
-        if self.options.with_stub and not ids.twin_of(self.wiki.folder, stub, ()):
+        if self.options.with_stub and not ids.twin_of(self.wiki.folder, stub):
             self.transaction.write(stub, self._stub(alias, self.material.title).text.encode())
         op = self.transaction.commit(self.options.request.intent("ingest", alias))
         return self._result(path, "created", op, notes=notes)
@@ -271,7 +271,7 @@ class _Storing:
             for alias in candidates
             if alias not in layout.reserved_ids and not ids.find_source(self.wiki.folder, alias)
             if not any(
-                ids.twin_of(self.wiki.folder, f"{at}{alias}.md", ())
+                ids.twin_of(self.wiki.folder, f"{at}{alias}.md")
                 for at in (layout.sources, layout.stubs)
             )
         )

@@ -47,7 +47,7 @@ def create_page(
     for number in count(1):
         note_id = folder + (stem if number == 1 else f"{stem}-{number}")
         path = layout.path_of(note_id)
-        is_taken = fold(path) in staged or ids.twin_of(desk.wiki.folder, path, ())
+        is_taken = fold(path) in staged or ids.twin_of(desk.wiki.folder, path)
         if not is_taken and fold(note_id) not in layout.reserved_ids:
             break
     values = {"title": line(title), "sources": []} | {k: v for k, v in meta.items() if v}

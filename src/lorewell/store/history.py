@@ -131,6 +131,10 @@ class History:
     def version(self, op: str | None, path: str) -> str | None:
         return self._repository.blob_at(op, path) if self._repository else None
 
+    def versions(self, op: str | None, paths: list[str]) -> dict[str, str | None]:
+        """Like `version`, but each folder is loaded once."""
+        return self._repository.blobs_at(op, paths) if self._repository else dict.fromkeys(paths)
+
     def content(self, blob: str | None) -> bytes | None:
         return self._repository.read_blob(blob) if self._repository and blob else None
 

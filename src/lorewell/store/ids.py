@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Collection
 from itertools import count
 
 from lorewell import limits
@@ -126,13 +125,24 @@ def free_page_path(folder: Folder, title: str, under: str = "") -> str:
     )
 
 
-def twin_of(folder: Folder, path: str, leaving: Collection[str]) -> str | None:
-    """A file that has this name, or would have on macOS or Windows."""
-    parent = path[: path.rfind("/") + 1]
-    others = (parent + name for name in names_in(folder, parent))
-    return next(
-        (other for other in others if fold(other) == fold(path) and other not in leaving), None
-    )
+class Twins:
+    """The files that have a name, or would have on macOS or Windows. It lists each folder once."""
+
+    def __init__(self, folder: Folder):
+        self._folder = folder
+        self._listings: dict[str, dict[str, list[str]]] = {}
+
+    def of(self, path: str) -> list[str]:
+        parent = path[: path.rfind("/") + 1]
+        if parent not in self._listings:
+            listing = self._listings[parent] = {}
+            for name in names_in(self._folder, parent):
+                listing.setdefault(fold(parent + name), []).append(parent + name)
+        return self._listings[parent].get(fold(path), [])
+
+
+def twin_of(folder: Folder, path: str) -> str | None:
+    return next(iter(Twins(folder).of(path)), None)
 
 
 def _check_no_twin(

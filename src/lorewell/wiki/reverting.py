@@ -1,17 +1,22 @@
 """Staging the reverse of one op on top of everything that came after it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from lorewell.errors import Conflict
 from lorewell.index.catalog import Catalog
+from lorewell.index.resolver import Resolver
 from lorewell.notes.merge import merge
-from lorewell.store import ids
+from lorewell.store.files import blob_hash
 from lorewell.store.history import Commit
+from lorewell.store.ids import Twins
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.transaction import Transaction
+from lorewell.wiki.later_ops import LaterOps
 from lorewell.wiki.relinking import Relinker, linking_paths, staged_resolver
 from lorewell.wiki.wiki import Wiki
+
+_Follow = Callable[[bytes | None, str | None], bytes]
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class _File:
 
 
 class Reverter:
-    """`later` has the ops since this one that are to stay, oldest first."""
+    """`later` has the ops since this one that are to stay."""
 
     def __init__(
         self,
@@ -33,69 +38,57 @@ class Reverter:
         catalog: Catalog,
         transaction: Transaction,
         commit: Commit,
-        later: list[Commit],
-        undone: Collection[str],
+        later: LaterOps,
+        twins: Twins,
     ):
         self._wiki = wiki
         self._catalog = catalog
         self._transaction = transaction
         self._commit = commit
         self._later = later
-        self._undone = undone
+        self._twins = twins
         self._history = wiki.store.history
-        self._moved_since = _composed(later)
         self._only_relinked = commit.intent.operation == "move"
 
     def stage(self) -> None:
         """Remove what it made, move back what it moved, then restore what it changed or removed."""
         files = list(self._files())
-        for file in files:
-            if file.was is None:
-                self._remove(file)
-        kept = [file for file in files if file.was and file.became]
-        back = {self._find(file): file.was for file in kept if file.was and file.was != file.became}
-        relinker = self._plan_moves({now: was for now, was in back.items() if now and now != was})
-        relinked = self._relink_newer_pages(relinker)
-        for file in kept:
-            relinked |= self._restored(file, relinker)
-        for path, data in relinked.items():
-            self._transaction.write(path, data)
-        self._transaction.move(relinker.moves)
-        for file in files:
-            if file.became is None:
-                self._bring_back(file)
+        self._remove([file for file in files if file.was is None])
+        self._restore([file for file in files if file.was and file.became])
+        self._bring_back([file for file in files if file.became is None])
 
     def _files(self) -> Iterator[_File]:
         commit, history = self._commit, self._history
-        moves = commit.intent.moves
+        moves, arrived = commit.intent.moves, set(commit.intent.moves.values())
+        paths = sorted({change.path for change in history.changes(commit)} | {*moves, *arrived})
+        old, new = (history.versions(op, paths) for op in (commit.parent, commit.op))
 
         def file(was: str | None, became: str | None) -> _File:
-            before = history.content(history.version(commit.parent, was)) if was else None
-            after = history.content(history.version(commit.op, became)) if became else None
+            before = history.content(old[was]) if was else None
+            after = history.content(new[became]) if became else None
             return _File(
                 None if before is None else was, None if after is None else became, before, after
             )
 
-        found = [file(old, new) for old, new in moves.items()]
-        changed = {change.path for change in history.changes(commit)}
+        found = [file(was, became) for was, became in moves.items()]
         # A path that a page left may hold another since, and one that it came to may have held one.
-        for path in sorted(changed | {*moves, *moves.values()}):
+        for path in paths:
             # Undoing a sync leaves the signers and the policy, which are main's to change.
             if self._wiki.layout.is_versioned(path) and not (
                 commit.merged and path in (SIGNERS, POLICY)
             ):
                 found.append(
-                    file(None if path in moves else path, None if path in moves.values() else path)
+                    file(None if path in moves else path, None if path in arrived else path)
                 )
         return (each for each in found if each.was or each.became)
 
     def _find(self, file: _File) -> str | None:
         """Where the file is now. Another page that has since taken its name doesn't count."""
         then = file.became or ""
-        path = self._moved_since.get(then, then)
+        path = self._later.moves.get(then, then)
         current = self._transaction.read(path)
         is_untouched = current == file.after and file.was == file.became
-        if current is not None and (is_untouched or not self._was_deleted(then)):
+        if current is not None and (is_untouched or not self._later.deleted(then)):
             return path
         if (
             file.was is None
@@ -105,31 +98,59 @@ class Reverter:
             return None
         raise self._conflict(path, "was deleted afterwards")
 
-    def _was_deleted(self, path: str) -> bool:
-        version = self._history.version
-        for commit in self._later:
-            path = commit.intent.moves.get(path, path)
-            stands = commit.op not in self._undone and not commit.intent.undoes
-            if stands and not version(commit.op, path) and version(commit.parent, path):
-                return True
-        return False
-
-    def _remove(self, file: _File) -> None:
-        if path := self._find(file):
-            if self._transaction.read(path) not in (
-                file.after,
-                self._as_now(file.after, file.became),
-            ):
-                if self._wiki.layout.is_ledger(path):
-                    return
+    def _remove(self, files: list[_File]) -> None:
+        if not files:
+            return
+        as_now, removed = self._following(self._moves_since()), []
+        for file in files:
+            path = self._find(file)
+            if path is None:
+                continue
+            current = self._transaction.read(path)
+            if current in (file.after, as_now(file.after, file.became)):
+                removed.append(path)
+            elif not self._wiki.layout.is_ledger(path):
                 raise self._conflict(path, "was edited afterwards, and would be removed")
+        for path in removed:
             self._transaction.write(path, None)
 
-    def _bring_back(self, file: _File) -> None:
-        path = file.was or ""
-        if self._transaction.read(path) != file.before:
+    def _restore(self, files: list[_File]) -> None:
+        if not files:
+            return
+        found = {self._find(file): file.was for file in files if file.was != file.became}
+        moves = {now: was for now, was in found.items() if now and was and now != was}
+        relinker = self._plan_moves(moves) if moves else None
+        relinked = self._relink_newer_pages(relinker) if relinker else {}
+        since = self._moves_since()
+        as_now = as_restored = self._following(since)
+        if relinker:
+            staying = {old: new for old, new in since.items() if new not in moves}
+            as_restored = self._following(staying, relinker.after)
+        for file in files:
+            if path := self._find(file):
+                before, after = as_restored(file.before, file.was), as_now(file.after, file.became)
+                relinked[path] = self._restored(path, before, after, relinker)
+        for path, data in relinked.items():
+            self._transaction.write(path, data)
+        if moves:
+            self._transaction.move(moves)
+
+    def _bring_back(self, files: list[_File]) -> None:
+        missing = {
+            file.was: file.before
+            for file in files
+            if file.was and self._transaction.read(file.was) != file.before
+        }
+        if not missing:
+            return
+        since = self._moves_since()
+        for path, data in missing.items():
             self._check_free(path, ())
-            self._transaction.write(path, self._as_now(file.before, path))
+            self._transaction.write(path, data)
+        # They may link to each other, so all are back before any link is looked at.
+        as_now = self._following(since)
+        for path, data in missing.items():
+            self._transaction.write(path, as_now(data, path))
 
     def _plan_moves(self, moves: dict[str, str]) -> Relinker:
         for was in moves.values():
@@ -139,62 +160,58 @@ class Reverter:
 
     def _relink_newer_pages(self, relinker: Relinker) -> dict[str, bytes]:
         """Links written since the move follow the page back. Older ones were right before it."""
-        relinked = {}
-        if relinker.moves:
-            for path in linking_paths(self._catalog, self._transaction, relinker.moves):
-                data = self._transaction.read(path)
-                if data and data != self._history.content(
-                    self._history.version(self._commit.op, path)
-                ):
-                    relinked[path] = relinker.rewrite(data, path)
-        return relinked
+        paths = linking_paths(self._catalog, self._transaction, relinker.moves)
+        then = self._history.versions(self._commit.op, paths)
+        texts = {path: self._transaction.read(path) for path in paths}
+        return {
+            path: relinker.rewrite(data, path)
+            for path, data in texts.items()
+            if data and blob_hash(data) != then[path]
+        }
 
-    def _restored(self, file: _File, relinker: Relinker) -> dict[str, bytes]:
-        path = self._find(file)
-        if path is None:
-            return {}
+    def _restored(self, path: str, before: bytes, after: bytes, relinker: Relinker | None) -> bytes:
         current = self._transaction.read(path) or b""
-        before = self._as_now(file.before, file.was, relinker) or b""
-        after = self._as_now(file.after, file.became) or b""
         is_ledger = self._wiki.layout.is_ledger(path)
         if current in (after, before):
-            return {path: before}
+            return before
         if self._wiki.layout.kind_of(path) is None and b"\0" in before + after + current:
             raise self._conflict(path, "is not text, and was changed afterwards")
-        if relinker.moves:
+        if relinker:
             current, after = relinker.rewrite(current, path), relinker.rewrite(after, path)
         merged = merge(after, current, before)
         if merged.clashes and not (self._only_relinked or is_ledger):
             clash = merged.clashes[0]
             why = f"was edited afterwards in {clash.where}, at {clash.ours.strip()[:120]!r}"
             raise self._conflict(path, why)
-        return {path: current if merged.clashes else merged.data}
+        return current if merged.clashes else merged.data
 
-    def _as_now(
-        self, data: bytes | None, path: str | None, back: Relinker | None = None
-    ) -> bytes | None:
-        """An old text, with its links rewritten as the moves since would have left them.
+    def _moves_since(self) -> dict[str, str]:
+        """Those whose pages are still where they went."""
+        read = self._transaction.read
+        return {old: new for old, new in self._later.moves.items() if read(new) is not None}
 
-        With `back`, the text is for after that relinker's moves.
-        """
-        moves = {
-            old: new
-            for old, new in self._moved_since.items()
-            if self._transaction.read(new) is not None and not (back and new in back.moves)
-        }
-        if not (moves and data and path and self._wiki.layout.kind_of(path) in ("page", "fact")):
-            return data
-        now = back.after if back else staged_resolver(self._catalog, self._transaction)
-        then = now.changed({new: old for old, new in moves.items()})
-        return Relinker(moves, then, now).rewrite(data, path)
+    def _following(self, moves: dict[str, str], now: Resolver | None = None) -> _Follow:
+        """Rewrites an old text's links as these later moves would have left them."""
+        if not moves:
+            return lambda data, path: data or b""
+        now = now or staged_resolver(self._catalog, self._transaction)
+        relinker = Relinker(moves, now.changed({new: old for old, new in moves.items()}), now)
+
+        def follow(data: bytes | None, path: str | None) -> bytes:
+            if data and path and self._wiki.layout.kind_of(path) in ("page", "fact"):
+                return relinker.rewrite(data, path)
+            return data or b""
+
+        return follow
 
     def _check_free(self, path: str, leaving: Collection[str]) -> None:
         staged = self._transaction.contents
-        gone = {*leaving, *(other for other, data in staged.items() if data is None)}
-        twin = path if staged.get(path) is not None and path not in gone else None
-        is_view = path in self._wiki.layout.views and self._transaction.read(path) is None
-        if not is_view and (twin := twin or ids.twin_of(self._wiki.folder, path, gone)):
-            raise self._conflict(twin, "has taken the name that would be restored")
+        if path in self._wiki.layout.views and self._transaction.read(path) is None:
+            return
+        twins = [path] if staged.get(path) is not None else []
+        for twin in twins + self._twins.of(path):
+            if twin not in leaving and staged.get(twin, b"") is not None:
+                raise self._conflict(twin, "has taken the name that would be restored")
 
     def _conflict(self, path: str, why: str) -> Conflict:
         commit = self._commit
@@ -207,14 +224,3 @@ class Reverter:
             "and edit it to suit.",
             code="undo_conflict",
         )
-
-
-def _composed(commits: list[Commit]) -> dict[str, str]:
-    """Where these ops have taken each page in all."""
-    total: dict[str, str] = {}
-    for moves in (commit.intent.moves for commit in commits if commit.intent.moves):
-        arrived = set(total.values())
-        total = {old: moves.get(now, now) for old, now in total.items()} | {
-            old: new for old, new in moves.items() if old not in arrived and old not in total
-        }
-    return {old: new for old, new in total.items() if old != new}

@@ -8,8 +8,10 @@ from lorewell.errors import NotFound, Refused
 from lorewell.index.catalog import Catalog
 from lorewell.store import runs
 from lorewell.store.history import op_not_found
+from lorewell.store.ids import Twins
 from lorewell.store.ops import BASELINE, UNDO, Intent
 from lorewell.store.transaction import Transaction
+from lorewell.wiki.later_ops import with_later_ops
 from lorewell.wiki.reverting import Reverter
 from lorewell.wiki.undo_scope import Target, check_reviewed
 from lorewell.wiki.wiki import Wiki
@@ -106,7 +108,6 @@ class _Reversal:
 
     def stage(self, catalog: Catalog) -> None:
         self.transaction.reset()  # a damaged index makes this run twice
-        pending = {commit.op for commit in self.target.pending}
         for commit in self.target.pending:
             if commit.parent is None or commit.intent.operation == BASELINE:
                 raise Refused(
@@ -114,18 +115,9 @@ class _Reversal:
                     "It can't be undone. Undo the ops after it instead.",
                     code="baseline",
                 )
-        since = self._history.since(self.target.pending[-1].parent) if pending else []
-        places = {commit.op: position for position, commit in enumerate(since)}
-        for commit in self.target.pending:
-            after = (
-                since[: places[commit.op]]
-                if commit.op in places
-                else self._history.since(commit.op)
-            )
-            later = [each for each in reversed(after) if each.op not in pending]
-            Reverter(
-                self.wiki, catalog, self.transaction, commit, later, self.target.undone
-            ).stage()
+        twins = Twins(self.wiki.folder)
+        for commit, later in with_later_ops(self._history, self.target.pending, self.target.undone):
+            Reverter(self.wiki, catalog, self.transaction, commit, later, twins).stage()
 
     def commit(self, run: str | None, reason: str | None) -> str:
         what = f"run {self._name}"
