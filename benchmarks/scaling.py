@@ -44,15 +44,19 @@ def measure(case: Case, size: int) -> float:
 
 
 def compare(case: Case) -> tuple[float, float]:
-    """Noise only adds time, so a case that fails is run again, and each size keeps its least."""
+    """The small size runs before and after the large, since a busy machine's speed drifts.
+
+    A case that fails is tried again, and keeps its best attempt.
+    """
     measure(case, case.size // GROWTH)  # loads the libraries, which would flatter the ratio
-    small = large = float("inf")
+    attempts = []
     for _ in range(ATTEMPTS):
-        small = min(small, measure(case, case.size))
-        large = min(large, measure(case, case.size * GROWTH))
+        before, large, after = (measure(case, case.size * times) for times in (1, GROWTH, 1))
+        small = (before + after) / 2
+        attempts.append((small, large))
         if large <= MOST_RATIO * small:
             break
-    return small, large
+    return min(attempts, key=lambda times: times[1] / times[0])
 
 
 def main() -> int:

@@ -183,6 +183,16 @@ def undo_long(base: Base, size: int) -> Action:
     return lambda: base.undo(op)
 
 
+@case("undo under later edits to a long list of tags", (1000, "tags"))
+def undo_tags(base: Base, size: int) -> Action:
+    def tagged(*renamed: int) -> str | None:
+        tags = ", ".join(f"{'u' if n % 3 in renamed else 't'}{n}" for n in range(size))
+        return base.write("tagged", f"---\ntags: [{tags}]\n---\nText.").op
+
+    _, op, _ = tagged(), tagged(1), tagged(1, 2)
+    return lambda: base.undo(op or "")
+
+
 @case("blame of a long page", PAGE)
 def blame_long(base: Base, size: int) -> Action:
     with_diary(base, size)

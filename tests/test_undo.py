@@ -7,6 +7,7 @@ from support import file_of, put, refused, snapshot, text_of
 
 import lorewell
 from lorewell.notes.merge import merge
+from lorewell.notes.note import Note
 
 
 @pytest.mark.parametrize(
@@ -112,6 +113,27 @@ def test_an_edit_is_undone_where_the_page_has_since_moved(vault):
     assert snapshot(vault.path) == {"b.md": b"one\n"}
 
 
+def test_a_run_of_moves_is_undone_with_the_links_written_between_and_after(vault):
+    for name, text in {"a": "[[b]]\n", "b": "[[c]]\n", "c": "[[a]]\n", "gone": "[[a]]\n"}.items():
+        put(vault, name, text)
+    vault.move("a", "a2", run="tidy")
+    vault.write("between", "[[a2]] [[b]]\n")
+    vault.delete("gone", run="tidy")
+    vault.move("b", "a", run="tidy")
+    vault.move("c", "c2")
+    vault.move("a2", "a3", run="tidy")
+    vault.write("after", "[[a3]] [[a]] [[c2]]\n")
+    vault.undo("tidy")
+    assert snapshot(vault.path) == {
+        "a.md": b"[[b]]\n",
+        "b.md": b"[[c2]]\n",
+        "c2.md": b"[[a]]\n",
+        "gone.md": b"[[a]]\n",
+        "between.md": b"[[a]] [[b]]\n",
+        "after.md": b"[[a]] [[b]] [[c2]]\n",
+    }
+
+
 def test_the_baseline_and_unknown_ops_are_refused(vault):
     put(vault, "p", "text")
     with refused("op_not_found"):
@@ -166,6 +188,12 @@ def test_a_run_is_undone_in_every_base_or_in_none(base, vault):
 def test_merge(base, ours, theirs, merged):
     result = merge(base.encode(), ours.encode(), theirs.encode())
     assert (result.data.decode(), result.clashes) == (merged, [])
+
+
+def test_lists_of_any_values_merge_by_item():
+    texts = ("[a, {k: [1], l: 2}, [b]]", "[{l: 2, k: [1]}, [b], c]", "[a, [b], c, {m: 3}]")
+    merged = merge(*(f"---\nitems: {text}\n---\n".encode() for text in texts))
+    assert Note.from_bytes(merged.data).get("items") == [["b"], "c", {"m": 3}]
 
 
 def test_a_clash_keeps_both_sides_without_markers():

@@ -11,10 +11,13 @@ from lorewell.comparison.comparer import Comparer
 from lorewell.comparison.verdicts import Relation, Verdict
 from lorewell.facts import judges
 from lorewell.facts.staging import Staging
+from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import topic_of
 from lorewell.index.folding import fold_text
+from lorewell.index.keywords import KeywordIndex
 from lorewell.index.languages import is_english
 from lorewell.index.query import parse_query
+from lorewell.index.shard import Scored, Weights
 from lorewell.models.model import ModelError
 from lorewell.notes.claims import claim_key, normalised
 from lorewell.notes.statement import Statement, lineage
@@ -23,6 +26,7 @@ from lorewell.wiki.wiki import Wiki
 _COMPARE_ALL_UP_TO = 16
 _FOUND_BY_WORDS = 20
 _FOUND_BY_MEANING = 4
+_WIDE_SCOPE = 10  # it holds at least one note in this many
 _SHORTLIST = 6
 _MOST_JUDGED = 3
 _WORTH_FETCHING = 0.2
@@ -44,6 +48,7 @@ class Matcher:
         self._panels: dict[bool, judges.Panel] = {}  # by whether the claims are English
         self._verdicts: dict[tuple[str, str], Verdict] = {}
         self._borne_out: dict[tuple[str, str], bool] = {}
+        self._scopes: dict[tuple[str, int, str], frozenset[int]] = {}
         self._put_off: set[str] = set()
         self._uses_models = True
         self._may_fetch = set[bool]() if wiki.is_past else {True, False}
@@ -143,16 +148,14 @@ class Matcher:
 
     def _candidates(self, staging: Staging, fact: Statement, topic: str, own: str) -> list[str]:
         catalog, wiki = staging.catalog, self._wiki
-        scope = catalog.rows_labelled("under", [topic])
-        scope |= catalog.rows_labelled("topic", lineage(topic)[:-1])
-        rows = list(scope)
+        scope = self._scope(catalog, topic)
         staged = [p for p in staging.added if in_scope(topic, topic_of(wiki.layout, p))]
         if len(scope) + len(staged) <= _COMPARE_ALL_UP_TO:
-            return sorted(e.path for e in catalog.entries_by_row(rows).values()) + staged
+            return sorted(e.path for e in catalog.entries_by_row(scope).values()) + staged
         among = None if len(scope) == catalog.size else scope
         keywords = wiki.index.keywords(catalog)
         weights = parse_query(keywords, fact.text[: limits.QUERY_CHARS].replace('"', " ")).weights
-        found = keywords.search(weights, _FOUND_BY_WORDS, among=among) if weights and scope else []
+        found = _best_among(keywords, weights, scope, catalog.size) if weights and scope else []
         entries = catalog.entries_by_row(scored.row for scored in found).values()
         texts = {e.path: e.summary for e in entries} | {p: staging.added[p] for p in staged}
         texts.pop(own, None)
@@ -169,6 +172,14 @@ class Matcher:
                     )
                     paths += [entry.path for entry in catalog.entries_by_row(rows).values()]
         return list(dict.fromkeys(paths))
+
+    def _scope(self, catalog: Catalog, topic: str) -> frozenset[int]:
+        """The rows of the facts at, under or above a topic."""
+        key = (catalog.get("id"), catalog.generation, topic)
+        if key not in self._scopes:
+            above = catalog.rows_labelled("topic", lineage(topic)[:-1])
+            self._scopes[key] = catalog.rows_labelled("under", [topic]) | above
+        return self._scopes[key]
 
     def _nearest(
         self, fact: Statement, others: dict[str, Statement]
@@ -231,6 +242,19 @@ class Matcher:
     def _say(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+
+def _best_among(
+    keywords: KeywordIndex, weights: Weights, scope: frozenset[int], notes: int
+) -> list[Scored]:
+    """A filter costs time for each of its rows, so a wide scope is first tried without one."""
+    if len(scope) * _WIDE_SCOPE >= notes:
+        asked = 2 * _FOUND_BY_WORDS * notes // len(scope)
+        best = keywords.search(weights, asked)
+        found = [scored for scored in best if scored.row in scope]
+        if len(found) >= _FOUND_BY_WORDS or len(best) < asked:
+            return found[:_FOUND_BY_WORDS]
+    return keywords.search(weights, _FOUND_BY_WORDS, among=scope)
 
 
 def _is_worth_fetching(text: str, other: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import date
 
@@ -170,14 +171,27 @@ def _merge_entry(
             return by_line
         was, left, right = map(_value, (base, ours, theirs))
         if isinstance(left, list) and isinstance(right, list):
-            before = was if isinstance(was, list) else []
-            items = [item for item in left if item in right or item not in before]
-            items += [item for item in right if item not in left and item not in before]
+            items = _merge_items(was if isinstance(was, list) else [], left, right)
             return ours if items == left else frontmatter.with_value(ours, items, newline)
         if left == right:
             return ours
     clashes.append(Clash(f"the frontmatter key {key!r}", mine, other, key))
     return ours or theirs
+
+
+def _merge_items(base: list[object], ours: list[object], theirs: list[object]) -> list[object]:
+    old, mine, other = ({*map(_hashable, items)} for items in (base, ours, theirs))
+    removed, known = old - other, old | mine
+    kept = [item for item in ours if _hashable(item) not in removed]
+    return kept + [item for item in theirs if _hashable(item) not in known]
+
+
+def _hashable(item: object) -> Hashable:
+    if isinstance(item, dict):
+        return frozenset((key, _hashable(value)) for key, value in item.items())
+    if isinstance(item, list | tuple):
+        return tuple(map(_hashable, item))
+    return frozenset(item) if isinstance(item, set) else item
 
 
 def _merge_lines(base: KeyLines, ours: KeyLines, theirs: KeyLines) -> KeyLines | None:

@@ -1,5 +1,6 @@
 """Rewriting links so that they keep their meaning when pages move."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lorewell.errors import Refused
@@ -19,14 +20,26 @@ def staged_resolver(catalog: Catalog, transaction: Transaction) -> Resolver:
     return Resolver(transaction.folder.layout, catalog.named).changed(transaction.moves, present)
 
 
-def linking_paths(catalog: Catalog, transaction: Transaction, moves: dict[str, str]) -> list[str]:
-    """Every file whose links these moves might affect, by its path before them."""
+def linking_paths(
+    catalog: Catalog,
+    transaction: Transaction,
+    moves: dict[str, str],
+    staged_by_key: Mapping[str, set[str]] | None = None,
+) -> list[str]:
+    """Every file whose links these moves might affect, by its path before them.
+
+    That includes all staged files, unless `staged_by_key` says which have a link with each key.
+    """
     layout = transaction.folder.layout
     came_from = {new: old for old, new in transaction.moves.items()}
     keys = [key for path in moves for key in catalog.keys_of(came_from.get(path, path))]
     keys += map(link_key, [*moves, *moves.values()])
     paths = {transaction.moves.get(path, path) for path, *_ in catalog.links_with_keys(keys)}
-    notes = {path for path in {*paths, *moves, *transaction.contents} if layout.kind_of(path)}
+    if staged_by_key is None:
+        paths.update(transaction.contents)
+    else:
+        paths.update(*(staged_by_key.get(key, ()) for key in keys))
+    notes = {path for path in {*paths, *moves} if layout.kind_of(path)}
     # The owner's conventions and lines in the index link to pages too.
     owners = {path for path in layout.support_files if path.endswith(".md")}
     return sorted(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from lorewell.errors import Conflict
-from lorewell.index.catalog import Catalog
 from lorewell.index.resolver import Resolver
 from lorewell.notes.merge import merge
 from lorewell.store.files import blob_hash
@@ -13,7 +12,8 @@ from lorewell.store.ids import Twins
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.later_ops import LaterOps
-from lorewell.wiki.relinking import Relinker, linking_paths, staged_resolver
+from lorewell.wiki.relinking import Relinker
+from lorewell.wiki.staged_links import StagedLinks
 from lorewell.wiki.wiki import Wiki
 
 _Follow = Callable[[bytes | None, str | None], bytes]
@@ -35,14 +35,14 @@ class Reverter:
     def __init__(
         self,
         wiki: Wiki,
-        catalog: Catalog,
+        links: StagedLinks,
         transaction: Transaction,
         commit: Commit,
         later: LaterOps,
         twins: Twins,
     ):
         self._wiki = wiki
-        self._catalog = catalog
+        self._links = links
         self._transaction = transaction
         self._commit = commit
         self._later = later
@@ -112,7 +112,7 @@ class Reverter:
             elif not self._wiki.layout.is_ledger(path):
                 raise self._conflict(path, "was edited afterwards, and would be removed")
         for path in removed:
-            self._transaction.write(path, None)
+            self._links.write(path, None)
 
     def _restore(self, files: list[_File]) -> None:
         if not files:
@@ -131,9 +131,9 @@ class Reverter:
                 before, after = as_restored(file.before, file.was), as_now(file.after, file.became)
                 relinked[path] = self._restored(path, before, after, relinker)
         for path, data in relinked.items():
-            self._transaction.write(path, data)
+            self._links.write(path, data)
         if moves:
-            self._transaction.move(moves)
+            self._links.move(moves)
 
     def _bring_back(self, files: list[_File]) -> None:
         missing = {
@@ -146,21 +146,21 @@ class Reverter:
         since = self._moves_since()
         for path, data in missing.items():
             self._check_free(path, ())
-            self._transaction.write(path, data)
+            self._links.write(path, data)
         # They may link to each other, so all are back before any link is looked at.
         as_now = self._following(since)
         for path, data in missing.items():
-            self._transaction.write(path, as_now(data, path))
+            self._links.write(path, as_now(data, path))
 
     def _plan_moves(self, moves: dict[str, str]) -> Relinker:
         for was in moves.values():
             self._check_free(was, moves)
-        before = staged_resolver(self._catalog, self._transaction)
+        before = self._links.resolver()
         return Relinker(moves, before, before.changed(moves))
 
     def _relink_newer_pages(self, relinker: Relinker) -> dict[str, bytes]:
         """Links written since the move follow the page back. Older ones were right before it."""
-        paths = linking_paths(self._catalog, self._transaction, relinker.moves)
+        paths = self._links.linking_paths(relinker.moves)
         then = self._history.versions(self._commit.op, paths)
         texts = {path: self._transaction.read(path) for path in paths}
         return {
@@ -194,7 +194,7 @@ class Reverter:
         """Rewrites an old text's links as these later moves would have left them."""
         if not moves:
             return lambda data, path: data or b""
-        now = now or staged_resolver(self._catalog, self._transaction)
+        now = now or self._links.resolver()
         relinker = Relinker(moves, now.changed({new: old for old, new in moves.items()}), now)
 
         def follow(data: bytes | None, path: str | None) -> bytes:

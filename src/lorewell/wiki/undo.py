@@ -13,6 +13,7 @@ from lorewell.store.ops import BASELINE, UNDO, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.later_ops import with_later_ops
 from lorewell.wiki.reverting import Reverter
+from lorewell.wiki.staged_links import StagedLinks
 from lorewell.wiki.undo_scope import Target, check_reviewed
 from lorewell.wiki.wiki import Wiki
 
@@ -115,9 +116,9 @@ class _Reversal:
                     "It can't be undone. Undo the ops after it instead.",
                     code="baseline",
                 )
-        twins = Twins(self.wiki.folder)
+        links, twins = StagedLinks(catalog, self.transaction), Twins(self.wiki.folder)
         for commit, later in with_later_ops(self._history, self.target.pending, self.target.undone):
-            Reverter(self.wiki, catalog, self.transaction, commit, later, twins).stage()
+            Reverter(self.wiki, links, self.transaction, commit, later, twins).stage()
 
     def commit(self, run: str | None, reason: str | None) -> str:
         what = f"run {self._name}"

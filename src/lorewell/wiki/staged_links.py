@@ -1,0 +1,57 @@
+"""The links and names in a transaction that goes through many rounds of moves."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from lorewell.index.catalog import Catalog
+from lorewell.index.resolver import Resolver, link_key
+from lorewell.notes.links import find_links
+from lorewell.notes.note import Note
+from lorewell.store.transaction import Transaction
+from lorewell.wiki.relinking import linking_paths
+
+
+class StagedLinks:
+    """Indexes what is written and moved through it, so that no round looks at all earlier ones."""
+
+    def __init__(self, catalog: Catalog, transaction: Transaction):
+        self._catalog = catalog
+        self._transaction = transaction
+        self._named: defaultdict[str, set[str]] = defaultdict(set)
+        self._linking: defaultdict[str, set[str]] = defaultdict(set)
+        self._unread: set[str] = set()
+
+    def write(self, path: str, data: bytes | None) -> None:
+        self._transaction.write(path, data)
+        self._note([path])
+
+    def move(self, moves: dict[str, str]) -> None:
+        self._transaction.move(moves)
+        self._note(moves.values())
+
+    def resolver(self) -> Resolver:
+        """Resolves links as the files stand now. Make a new one after any comes, goes or moves."""
+        transaction = self._transaction
+
+        def lookup(key: str) -> list[tuple[str, str]]:
+            stored = self._catalog.named(key)
+            known = [(transaction.moves.get(p, p) if alias else p, alias) for p, alias in stored]
+            known += [(path, "") for path in sorted(self._named.get(key, ()))]
+            gone = {path for path, _ in known if transaction.contents.get(path, b"") is None}
+            return [item for item in dict.fromkeys(known) if item[0] not in gone]
+
+        return Resolver(transaction.folder.layout, lookup)
+
+    def linking_paths(self, moves: dict[str, str]) -> list[str]:
+        """Every file whose links these moves might affect."""
+        while self._unread:
+            path = self._unread.pop()
+            if self._transaction.folder.layout.kind_of(path) in ("page", "fact"):
+                for link in find_links(Note.from_bytes(self._transaction.read(path) or b"")):
+                    self._linking[link_key(link.target)].add(path)
+        return linking_paths(self._catalog, self._transaction, moves, self._linking)
+
+    def _note(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._named[link_key(path)].add(path)
+            self._unread.add(path)
