@@ -98,6 +98,9 @@ def test_the_nearest_passage_is_found_in_a_long_source(base):
     page = 'Claim.[^1]\n\n[^1]: [[sources/book]] "the pump rests at night in winter"\n'
     (check,) = base.write("p", page).citations
     assert check.nearest == "The pump runs at night in winter."
+    later = base.append("p", page.replace("^1", "^2").replace("rests", "sleeps"))
+    assert [each.nearest for each in later.citations] == [None, check.nearest]
+    assert sum("Unsupported claim" in warning for warning in later.warnings) == 2
 
 
 @pytest.mark.parametrize("text", ["я " * 2000, "a " * 2490], ids=["in bytes", "with frontmatter"])

@@ -134,6 +134,17 @@ def test_a_run_of_moves_is_undone_with_the_links_written_between_and_after(vault
     }
 
 
+def test_a_move_that_was_undone_with_its_run_is_not_followed(vault):
+    put(vault, "a", "[[a]]\n")
+    put(vault, "d", "Text.\n")
+    vault.move("d", "x/a", run="tidy")
+    vault.write("d", "Another.\n", run="tidy")
+    deletion = vault.delete("a").op
+    vault.undo("tidy")
+    vault.undo(deletion)
+    assert text_of(vault, "a") == "[[a]]\n"
+
+
 def test_the_baseline_and_unknown_ops_are_refused(vault):
     put(vault, "p", "text")
     with refused("op_not_found"):
