@@ -35,11 +35,16 @@ def review_plan(run: Run, steps: list[JobStep], wikis: dict[str, Wiki]) -> Revie
     for number in reasons:
         for action in steps[number].actions:
             actions.remove(action)
-    # A saved step never changes, so its number stands for it.
-    holding = [number for number in range(len(steps)) if number not in reasons]
-    version = hashlib.sha256(f"{run.id} {holding}".encode()).hexdigest()[:_VERSION_CHARS]
+    holding = [step for number, step in enumerate(steps) if number not in reasons]
     outdated = [f"{steps[number].about}: {why}" for number, why in sorted(reasons.items())]
-    return Review(version, [steps[number] for number in holding], actions, outdated)
+    return Review(_version_of(holding), holding, actions, outdated)
+
+
+def _version_of(steps: list[JobStep]) -> str:
+    digest = hashlib.sha256()
+    for step in steps:
+        digest.update(ascii((step.base, step.files)).encode())
+    return digest.hexdigest()[:_VERSION_CHARS]
 
 
 def check_applicable(run: Run, review: Review, expect: str | None) -> None:

@@ -9,7 +9,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.store import runs
 from lorewell.store.history import op_not_found
 from lorewell.store.ids import Twins
-from lorewell.store.ops import BASELINE, UNDO, Intent
+from lorewell.store.ops import BASELINE, ERASE, UNDO, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.later_ops import with_later_ops
 from lorewell.wiki.reverting import Reverter
@@ -110,6 +110,12 @@ class _Reversal:
     def stage(self, catalog: Catalog) -> None:
         self.transaction.reset()  # a damaged index makes this run twice
         for commit in self.target.pending:
+            if commit.intent.operation == ERASE:
+                raise Refused(
+                    f"Op {commit.op[:12]} is an erasure, which can't be undone.",
+                    "What it removed is nowhere in history. Write it again, if you have it.",
+                    code="erased",
+                )
             if commit.parent is None or commit.intent.operation == BASELINE:
                 raise Refused(
                     f"Op {commit.op[:12]} is the baseline: the files before any change.",
