@@ -456,6 +456,13 @@ def undo_oldest(base: Base, size: int) -> Action:
     return lambda: base.undo(op)
 
 
+@case("erase a text from a long history", HISTORY)
+def erase(base: Base, size: int) -> Action:
+    base.write("door", "The code is 4417-2290.")
+    with_ops(base, size)
+    return lambda: base.erase(text="4417-2290", apply=True)
+
+
 @case("audit", HISTORY)
 def audit(base: Base, size: int) -> Action:
     with_ops(base, size)
