@@ -64,6 +64,7 @@ if TYPE_CHECKING:
     from lorewell.wiki.status import Status
     from lorewell.wiki.timeline import Diff, Op
     from lorewell.wiki.undo import Undone
+    from lorewell.wiki.undo_scope import RunPart, UndoScope
     from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
@@ -135,6 +136,7 @@ __all__ = [
     "RemoteError",
     "Resolved",
     "Results",
+    "RunPart",
     "Setting",
     "Source",
     "StaleVersion",
@@ -145,6 +147,7 @@ __all__ = [
     "TopicTree",
     "Trashed",
     "Trusted",
+    "UndoScope",
     "Undone",
     "Updated",
     "Verified",
@@ -183,6 +186,8 @@ _LAZY = {
     "Diff": "wiki.timeline",
     "Op": "wiki.timeline",
     "Undone": "wiki.undo",
+    "UndoScope": "wiki.undo_scope",
+    "RunPart": "wiki.undo_scope",
     "Change": "wiki.writing",
     "Location": "workspace.locations",
     "ModelInfo": "workspace.models",
