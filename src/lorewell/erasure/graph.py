@@ -65,7 +65,7 @@ class Graph:
     def _neighbours(self) -> defaultdict[Version, set[Version]]:
         neighbours: defaultdict[Version, set[Version]] = defaultdict(set)
         for commit in self.commits:
-            steps = _steps(self.changes[commit.op], commit.intent.moves)
+            steps = _steps(self.changes[commit.op], dict(commit.intent.moves))
             if commit.merged:
                 changes = self.repository.changes(commit.merged, commit.op)
                 steps += _steps(changes, commit.intent.incoming)
