@@ -91,7 +91,7 @@ def test_other_history_stays_and_can_still_be_undone(base):
     first = base.write("a", "One.").op
     base.append("a", f"At {ADDRESS}.")
     base.undo(base.write("b", "Two.").op)
-    base.append("a", "Three.", run="later", reason="why not")
+    later = base.append("a", "Three.", run="later", reason="why not").op
     before = subjects(base)
     base.erase(text=ADDRESS, apply=True)
     assert subjects(base)[1:] == before
@@ -100,6 +100,7 @@ def test_other_history_stays_and_can_still_be_undone(base):
         base.undo(base.history()[3].op)
     with refused("erased"):
         base.undo("HEAD")
+    assert "+Three." in base.diff(later).patch
     base.undo("later")
     assert "Three." not in text_of(base, "a")
     assert git(base.path, "status", "--porcelain") == ""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
+    from lorewell.erasure.erasing import Erased
     from lorewell.errors import (
         Conflict,
         InvalidInput,
@@ -95,6 +96,7 @@ __all__ = [
     "Diff",
     "Disagreement",
     "Dropped",
+    "Erased",
     "Explanation",
     "Exported",
     "Fact",
@@ -170,6 +172,7 @@ _LAZY = {
     "Refused": "errors",
     "StaleVersion": "errors",
     "StorageError": "errors",
+    "Erased": "erasure.erasing",
     "Hit": "index.results",
     "Match": "index.results",
     "Results": "index.results",

@@ -18,13 +18,11 @@ _KEPT = "refs/lorewell/held"
 
 def erase_from_held(store: Store, repository: Repository, scrubber: Scrubber) -> None:
     """A file that is still open is blanked where it lies, so that its later lines still arrive."""
-    gone = {version.path for version, data in scrubber.edits.items() if data is None}
+    gone = scrubber.removed_paths | {v.path for v, data in scrubber.edits.items() if data is None}
 
     def is_unwanted(held: Held) -> bool:
-        is_gone = held.path in gone and not (store.root / held.path).exists()
-        is_erased = any(version.blob == held.blob for version in scrubber.target.removed)
         is_lost = held.blob is not None and not repository.has(held.blob)
-        return is_gone or is_erased or is_lost or scrubber.phrases.are_in(held.path)
+        return is_lost or held.path in gone or scrubber.phrases.are_in(held.path)
 
     def blanked(data: bytes) -> bytes:
         return _blanked(scrubber.phrases, data)

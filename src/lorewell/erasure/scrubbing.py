@@ -39,9 +39,10 @@ class Scrubber:
         for version in holding:
             self.edits[version] = self.scrubbed(version.path, self._read(version))
         notes = {version for version in target.removed if layout.kind_of(version.path)}
-        self._removed_paths = {version.path for version in notes}
+        self.removed_paths = {version.path for version in notes}
         for version in graph.lineage(notes) - target.removed if notes else ():
             self.edits[version] = self._only_new_lines(version, notes)
+            self.removed_paths.add(version.path)
         self.edits |= dict.fromkeys(target.removed & graph.versions.keys())
         for version in list(self.edits):
             if layout.kind_of(version.path) == "source":
@@ -99,7 +100,7 @@ class Scrubber:
 
     def _is_move_of_removed(self, line: str) -> bool:
         paths = re.findall(r'"([^"]+)"', line) if _TRAILER.match(line) else []
-        return bool(paths) and self._removed_paths.issuperset(paths)
+        return bool(paths) and self.removed_paths.issuperset(paths)
 
     def _holding(self) -> list[Version]:
         # Changing the signers would break their seal, and with it everybody's trust.

@@ -199,7 +199,16 @@ class History:
         found = next(matches, None)
         if len(name) < 12 and next(matches, None):
             raise InvalidInput(f"Several ops start with {name}.", "Give more of the op's id.")
-        return found
+        return found or self._find_rewritten(name)
+
+    def _find_rewritten(self, name: str) -> Commit | None:
+        """An op is still known by the id that it had before an erasure."""
+        if self._repository is None:
+            return None
+        from lorewell.store.rewritten import first_id
+
+        repository = self._repository
+        return next((c for c in self.every() if first_id(repository, c.op).startswith(name)), None)
 
     def find_run(self, run: str) -> list[Commit]:
         return [commit for commit in self.every() if commit.intent.run == run]
