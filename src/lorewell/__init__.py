@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
+    from lorewell.erasure.erasing import Erased
     from lorewell.errors import (
         Conflict,
         InvalidInput,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.cloning import Cloned
     from lorewell.peers.promoting import Promotion
+    from lorewell.peers.rejecting import Rejection
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
@@ -63,6 +65,7 @@ if TYPE_CHECKING:
     from lorewell.wiki.status import Status
     from lorewell.wiki.timeline import Diff, Op
     from lorewell.wiki.undo import Undone
+    from lorewell.wiki.undo_scope import RunPart, UndoScope
     from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
@@ -93,6 +96,7 @@ __all__ = [
     "Diff",
     "Disagreement",
     "Dropped",
+    "Erased",
     "Explanation",
     "Exported",
     "Fact",
@@ -130,9 +134,11 @@ __all__ = [
     "Question",
     "Recall",
     "Refused",
+    "Rejection",
     "RemoteError",
     "Resolved",
     "Results",
+    "RunPart",
     "Setting",
     "Source",
     "StaleVersion",
@@ -143,6 +149,7 @@ __all__ = [
     "TopicTree",
     "Trashed",
     "Trusted",
+    "UndoScope",
     "Undone",
     "Updated",
     "Verified",
@@ -165,6 +172,7 @@ _LAZY = {
     "Refused": "errors",
     "StaleVersion": "errors",
     "StorageError": "errors",
+    "Erased": "erasure.erasing",
     "Hit": "index.results",
     "Match": "index.results",
     "Results": "index.results",
@@ -181,6 +189,8 @@ _LAZY = {
     "Diff": "wiki.timeline",
     "Op": "wiki.timeline",
     "Undone": "wiki.undo",
+    "UndoScope": "wiki.undo_scope",
+    "RunPart": "wiki.undo_scope",
     "Change": "wiki.writing",
     "Location": "workspace.locations",
     "ModelInfo": "workspace.models",
@@ -210,6 +220,7 @@ _LAZY = {
     "BlamedLine": "peers.blaming",
     "Cloned": "peers.cloning",
     "Promotion": "peers.promoting",
+    "Rejection": "peers.rejecting",
     "RemoteError": "peers.remote",
     "Synced": "peers.syncing",
     "Peers": "peers.trusting",

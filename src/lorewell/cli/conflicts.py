@@ -42,7 +42,7 @@ def conflicts(
 @command("resolve")
 @base_argument()
 @click.argument("conflict")
-@click.option("--keep", metavar="SIDE", help="1, 2, a side's id, `both`, or `merge` for two facts.")
+@click.option("--keep", metavar="SIDE", help="1, 2, a side's id, `both`, or `merge` for a review.")
 @click.option("--text", help="The claim that is right, in place of both.")
 @secrets_option
 @op_options
@@ -52,12 +52,18 @@ def resolve(workspace: Workspace, base: str, conflict: str, **options: Any) -> O
     lines = [f"Settled {result.conflict} (op {(result.op or '')[:12]})"]
     for label in ("kept", "retracted", "stale"):
         lines += [f"  {label}: {name}" for name in getattr(result, label)]
+    if result.text:
+        lines.append(f"  it reads: {shortened(result.text, 300)}")
     return Output(result, "\n".join(lines))
 
 
 def describe_conflict(conflict: Any) -> str:
+    return "\n".join([*describe_sides(conflict), f"  settle: {conflict.settle}", ""])
+
+
+def describe_sides(conflict: Any) -> list[str]:
     lines = [f"{conflict.id}  {conflict.kind}: {conflict.reason}"]
     for number, side in enumerate(conflict.sides, 1):
         place = f"{side.id}:{side.line}" if side.line else side.id
         lines += [f"  {number}. {place}", f"     {shortened(side.text, 300)}"]
-    return "\n".join([*lines, f"  settle: {conflict.settle}", ""])
+    return lines

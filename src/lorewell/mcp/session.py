@@ -39,6 +39,13 @@ class Session:
     def reachable(self) -> list[Location]:
         return self._given or self.workspace.in_reach()
 
+    def undoable(self) -> list[str]:
+        """The paths of the bases that an undo may change. A dream also writes to `dreams`."""
+        places = self.reachable()
+        if not self.workspace.served:
+            places = [*places, *(b for b in self.workspace.bases() if b.name == "dreams")]
+        return [place.path for place in places]
+
     def searchable(self) -> list[Location]:
         """The bases for a search of all. Raises NotFound if there is none."""
         if reachable := self.reachable():
@@ -58,6 +65,10 @@ class Session:
     def as_json(self, reply: Any) -> str:
         """Write a reply as this agent may see it."""
         return to_json(reply)
+
+    def take_notices(self) -> list[str]:
+        """What the agent is yet to be told, with the next reply of any tool."""
+        return []
 
     def open(self, name: str) -> Base:
         return self.workspace.open(self.locate(name))

@@ -22,6 +22,7 @@ from lorewell.errors import LorewellError, Refused, storage_error
 from lorewell.web.api_docs import docs_page
 from lorewell.web.guard import Guard
 from lorewell.web.mcp_endpoint import McpEndpoint
+from lorewell.web.notices import Notices
 from lorewell.web.replies import failure, refusal
 from lorewell.web.routes import agents, bases, facts, history, pages, upkeep
 from lorewell.web.site import Site
@@ -64,6 +65,7 @@ def create_app(site: Site) -> FastAPI:
         app.add_exception_handler(kind, _explain)
     app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=3)
+    app.add_middleware(Notices)
     app.add_middleware(Guard, site=site)
     return app
 

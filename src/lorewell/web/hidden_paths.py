@@ -14,6 +14,7 @@ from lorewell.serialize import fields_of
 _OUR_WORDS = frozenset(
     {"message", "hint", "error", "errors", "note", "notes", "warning", "warnings", "detail"}
     | {"problem", "problems", "skipped", "failure", "path", "paths", "remote", "url", "next"}
+    | {"notices"}
 )
 # A caller may save these back.
 _THEIR_WORDS = frozenset(

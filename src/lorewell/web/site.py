@@ -173,6 +173,9 @@ class Caller:
             names |= {clone: names[root] for clone, root in clones if root in names}
         return {str(folder): name for folder, name in names.items() if folder != folder.parent}
 
+    def take_notices(self) -> list[str]:
+        return guest.take_notices() if (guest := self.guest) else []
+
     def need_person(self) -> None:
         if not self.is_person:
             raise Refused("This is for people only.", "Ask the base's owner.")

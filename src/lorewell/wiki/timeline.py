@@ -2,15 +2,16 @@
 
 import sys
 from dataclasses import dataclass
-from difflib import unified_diff
 from itertools import islice
 from typing import Literal
 
 from lorewell import clock
 from lorewell.errors import InvalidInput
+from lorewell.notes.diffs import unified_hunks
 from lorewell.notes.encoding import clean, decode, split_lines
 from lorewell.store import ids
 from lorewell.store.history import Commit, History, op_not_found
+from lorewell.wiki.undo_scope import UndoScope
 from lorewell.wiki.wiki import Wiki
 
 
@@ -35,10 +36,11 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class Diff:
-    """`ops` are the ops shown, oldest first."""
+    """`ops` are the ops shown, oldest first. For a whole run, `undo` has its other bases too."""
 
     ops: list[str]
     files: list[FileDiff]
+    undo: UndoScope | None = None
 
     @property
     def patch(self) -> str:
@@ -100,15 +102,19 @@ def describe(commit: Commit) -> Op:
 def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[FileDiff]:
     changes = {change.path: change for change in past.changes(commit)}
     came_from = {new: old for old, new in commit.intent.moves.items() if old in changes}
-    diffs = []
+    diffs, left = [], set(came_from.values())
     for path, change in changes.items():
-        if (only and path != only) or (path in came_from.values() and not only):
+        if (only and path != only) or (path in left and not change.new and not only):
             continue
         source = came_from.get(path, path)
-        old = changes[source].old
+        # A name that a page has left may be another's, and one that it took may have been.
+        old = None if path in left and source == path and change.new else changes[source].old
         names = (f"a/{source}" if old else "/dev/null", f"b/{path}" if change.new else "/dev/null")
         patch = patch_between(past.content(old) or b"", past.content(change.new) or b"", *names)
         note_id = wiki.layout.id_of(path) if wiki.layout.kind_of(path) else path
+        if source != path and change.old and path not in left:
+            lost = patch_between(past.content(change.old) or b"", b"", f"a/{path}", "/dev/null")
+            diffs.append(FileDiff(note_id, "deleted", lost))
         if source != path:
             diffs.append(FileDiff(note_id, "moved", patch))
         elif old and change.new:
@@ -123,6 +129,4 @@ def patch_between(old: bytes, new: bytes, old_name: str, new_name: str) -> str:
     before, after = (clean(decode(data)[0]) for data in (old, new))
     if "\0" in before or "\0" in after:
         return f"{header}(binary file)\n"
-    lines = islice(unified_diff(split_lines(before), split_lines(after)), 2, None)
-    unended = "\n\\ No newline at end of file\n"
-    return header + "".join(line if line.endswith("\n") else line + unended for line in lines)
+    return header + unified_hunks(split_lines(before), split_lines(after))

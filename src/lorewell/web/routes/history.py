@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.responses import Response
 
+from lorewell.errors import InvalidInput
 from lorewell.web.replies import Paging, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
 
@@ -14,11 +15,21 @@ router = APIRouter(prefix="/api/bases/{base}", tags=["History and peers"])
 
 class Undoing(Change):
     op: str
+    expect: str | None = Field(None, description="The `version` that was reviewed.")
 
 
 class Promoting(Change):
     branch: str | None = None
     force: bool = False
+    expect: str | list[str] | None = Field(
+        None, description="The `tip` that was reviewed; with no branch, one for each."
+    )
+
+
+class Rejecting(Body):
+    branch: str
+    expect: str | None = Field(None, description="The `tip` that was reviewed.")
+    reason: str | None = None
 
 
 class Signer(Body):
@@ -38,6 +49,7 @@ class Policy(Body):
 
 @router.get("/history")
 def history(
+    who: Who,
     opened: Opened,
     id: str | None = None,
     run: str | None = None,
@@ -46,15 +58,24 @@ def history(
 ) -> Response:
     """The ops of the base, a page or a run, newest first."""
     ops = opened.history(id, run=run, limit=limit + 1, offset=offset)
-    return reply({"items": ops[:limit], "next_offset": offset + limit if ops[limit:] else None})
+    listing = {"items": ops[:limit], "next_offset": offset + limit if ops[limit:] else None}
+    if run and ops:
+        return reply(listing | {"undo": opened.undo_scope(run, within=who.changeable())})
+    return reply(listing)
 
 
 @router.get("/diff")
 def diff(
-    opened: Opened, op: str | None = None, id: str | None = None, since: str | None = None
+    who: Who, opened: Opened, op: str | None = None, id: str | None = None, since: str | None = None
 ) -> Response:
     """What an op or a run changed."""
-    return reply(opened.diff(op, id=id, since=since))
+    return reply(opened.diff(op, id=id, since=since, within=who.changeable() if op else ()))
+
+
+@router.get("/undo")
+def undo_scope(who: Who, opened: Opened, op: str) -> Response:
+    """What undoing an op or a run would revert, in every base, and the version to expect."""
+    return reply(opened.undo_scope(op, within=who.changeable()))
 
 
 @router.post("/undo")
@@ -100,12 +121,21 @@ def promote(who: Who, opened: Opened, body: Promoting) -> Response:
     """Merge a branch into main, or with none, all that the policy allows. The base then syncs."""
     who.need_person()
     op = body.given("branch", "force")
+    if body.branch and isinstance(body.expect, list):
+        raise InvalidInput("One branch has one tip.", "Give `expect` as a string.")
     if body.branch:
         results = [opened.promote(body.branch, apply=True, force=body.force, **op)]
     else:
         results = opened.promote_all(apply=True, **op)
     opened.sync()
     return reply({"promotions": results})
+
+
+@router.post("/rejections")
+def reject(who: Who, opened: Opened, body: Rejecting) -> Response:
+    """Turn down a branch's waiting work. Its owner is told, and can bring it back."""
+    who.need_person()
+    return reply(opened.reject(**body.given()))
 
 
 @router.get("/trust")
