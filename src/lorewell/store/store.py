@@ -91,7 +91,7 @@ class Store:
                 raise
             from lorewell.store.repository import git_errors
 
-            with git_errors(self.git_dir, self.root):
+            with git_errors(self._git_dir, self.root):
                 raise error
 
     @property
