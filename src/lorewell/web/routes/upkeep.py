@@ -44,6 +44,9 @@ class Acting(Body):
     expect: str | None = Field(None, description="For apply: the `version` that was reviewed.")
 
 
+_NO_BODY = Acting(expect=None)
+
+
 @router.get("/bases/{base}/lint")
 def lint(opened: Opened, paging: Paging, as_of: AsOf = None) -> Response:
     """What is wrong in the base."""
@@ -107,11 +110,11 @@ def answer(who: Who, run: str, body: Answering) -> Response:
 
 @router.post("/jobs/{run}/{action}")
 def act(
-    who: Who, run: str, action: Literal["apply", "cancel", "resume"], body: Acting | None = None
+    who: Who, run: str, action: Literal["apply", "cancel", "resume"], body: Acting = _NO_BODY
 ) -> Response:
     """Apply a plan, cancel a job, or carry on one that failed."""
     if action == "apply":
-        return reply(_jobs_for(who, run).apply(run, expect=body.expect if body else None))
+        return reply(_jobs_for(who, run).apply(run, expect=body.expect))
     options = {"background": True} if action == "resume" else {}
     return reply(getattr(_jobs_for(who, run), action)(run, **options))
 
