@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
+    from lorewell.erasure.erasing import Erased
     from lorewell.errors import (
         Conflict,
         InvalidInput,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.cloning import Cloned
     from lorewell.peers.promoting import Promotion
+    from lorewell.peers.rejecting import Rejection
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
@@ -94,6 +96,7 @@ __all__ = [
     "Diff",
     "Disagreement",
     "Dropped",
+    "Erased",
     "Explanation",
     "Exported",
     "Fact",
@@ -131,6 +134,7 @@ __all__ = [
     "Question",
     "Recall",
     "Refused",
+    "Rejection",
     "RemoteError",
     "Resolved",
     "Results",
@@ -168,6 +172,7 @@ _LAZY = {
     "Refused": "errors",
     "StaleVersion": "errors",
     "StorageError": "errors",
+    "Erased": "erasure.erasing",
     "Hit": "index.results",
     "Match": "index.results",
     "Results": "index.results",
@@ -215,6 +220,7 @@ _LAZY = {
     "BlamedLine": "peers.blaming",
     "Cloned": "peers.cloning",
     "Promotion": "peers.promoting",
+    "Rejection": "peers.rejecting",
     "RemoteError": "peers.remote",
     "Synced": "peers.syncing",
     "Peers": "peers.trusting",

@@ -129,7 +129,7 @@ class Reverter:
         for file in files:
             if path := self._find(file):
                 before, after = as_restored(file.before, file.was), as_now(file.after, file.became)
-                relinked[path] = self._restored(path, before, after, relinker)
+                relinked[path] = self._restored(file, path, before, after, relinker)
         for path, data in relinked.items():
             self._links.write(path, data)
         if moves:
@@ -169,7 +169,9 @@ class Reverter:
             if data and blob_hash(data) != then[path]
         }
 
-    def _restored(self, path: str, before: bytes, after: bytes, relinker: Relinker | None) -> bytes:
+    def _restored(
+        self, file: _File, path: str, before: bytes, after: bytes, relinker: Relinker | None
+    ) -> bytes:
         current = self._transaction.read(path) or b""
         is_ledger = self._wiki.layout.is_ledger(path)
         if current in (after, before):
@@ -179,6 +181,8 @@ class Reverter:
         if relinker:
             current, after = relinker.rewrite(current, path), relinker.rewrite(after, path)
         merged = merge(after, current, before)
+        if merged.clashes and file.after:  # an editor's rename may have left the links as they were
+            merged = min(merged, merge(file.after, current, before), key=lambda m: len(m.clashes))
         if merged.clashes and not (self._only_relinked or is_ledger):
             clash = merged.clashes[0]
             why = f"was edited afterwards in {clash.where}, at {clash.ours.strip()[:120]!r}"
