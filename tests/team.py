@@ -1,5 +1,7 @@
 """A bare remote and peers of it, each with a home and a key of its own."""
 
+from pathlib import Path
+
 import pytest
 from support import git
 
@@ -49,6 +51,37 @@ class Team:
 
     def on_main(self):
         return git(self.remote, "ls-tree", "-r", "--name-only", "main").split("\n")
+
+    def protect_main(self):
+        """From now on, only `merge_request` changes main."""
+        hook = Path(self.remote, "hooks", "pre-receive")
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(
+            "#!/bin/sh\nif grep -q ' refs/heads/main$'; then\n"
+            "  echo 'Changes must be made through a pull request.' >&2; exit 1\nfi\n"
+        )
+        hook.chmod(0o755)
+
+    def merge_request(self, branch, method, *, delete=False, amend=None):
+        """Merge a branch as a git host does. `amend` changes the files of a squash."""
+        host = self.folder / "host"
+        if not host.exists():
+            git(self.folder, "clone", self.remote, "host")
+        git(host, "fetch", "--prune")
+        git(host, "checkout", "--detach", f"origin/{branch if method == 'rebase' else 'main'}")
+        if method == "rebase":
+            git(host, "rebase", "--force-rebase", "origin/main")
+        elif method == "merge":
+            git(host, "merge", "--no-ff", "-m", "Merge a pull request", f"origin/{branch}")
+        else:
+            git(host, "merge", "--squash", f"origin/{branch}")
+            if amend:
+                amend(host)
+            git(host, "add", "-A")
+            git(host, "commit", "-m", "A pull request")
+        git(self.remote, "fetch", str(host), "HEAD:refs/heads/main")
+        if delete:
+            git(self.remote, "update-ref", "-d", f"refs/heads/{branch}")
 
     def checkout(self):
         """Somebody's own git clone, on main."""

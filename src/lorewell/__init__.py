@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from lorewell.peers.blaming import BlamedLine
     from lorewell.peers.cloning import Cloned
     from lorewell.peers.promoting import Promotion
+    from lorewell.peers.proposals import Proposal
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
@@ -126,6 +127,7 @@ __all__ = [
     "Page",
     "Peers",
     "Promotion",
+    "Proposal",
     "ProviderError",
     "Question",
     "Recall",
@@ -210,6 +212,7 @@ _LAZY = {
     "BlamedLine": "peers.blaming",
     "Cloned": "peers.cloning",
     "Promotion": "peers.promoting",
+    "Proposal": "peers.proposals",
     "RemoteError": "peers.remote",
     "Synced": "peers.syncing",
     "Peers": "peers.trusting",
@@ -248,10 +251,15 @@ def open(name_or_path: str | os.PathLike[str]) -> Base:
     return _workspace().open(name_or_path)
 
 
-def clone(url: str | os.PathLike[str], name_or_path: str | os.PathLike[str] | None = None) -> Base:
-    """Become a peer of the base at a git remote, and open it."""
+def clone(
+    url: str | os.PathLike[str],
+    name_or_path: str | os.PathLike[str] | None = None,
+    *,
+    creator: str | None = None,
+) -> Base:
+    """Become a peer of the base at a git remote, and open it. `creator` pins that key."""
     workspace = _workspace()
-    return workspace.open(workspace.clone(url, name_or_path).path)
+    return workspace.open(workspace.clone(url, name_or_path, creator=creator).path)
 
 
 def new(name_or_path: str | os.PathLike[str], *, project: bool = False, topic: str = "") -> Base:

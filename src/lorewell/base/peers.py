@@ -24,10 +24,24 @@ class PeerMethods(Opened):
         with self._store.call():
             return self._store.history.remote
 
-    def sync(self, remote: str | None = None, *, accept_rewrite: bool = False, **op: Any) -> Synced:
-        """Fetch, merge main and push this peer's branch. `remote` connects the base first."""
+    def sync(
+        self,
+        remote: str | None = None,
+        *,
+        accept_rewrite: bool = False,
+        creator: str | None = None,
+        **op: Any,
+    ) -> Synced:
+        """Fetch, merge main and push this peer's branch. `remote` connects the base first.
+
+        `creator` pins that key: from now on, a main that it didn't found is refused.
+        """
+        from lorewell.peers.pins import pin_creator
         from lorewell.peers.syncing import sync
 
+        if creator is not None:
+            with self._store.call():
+                pin_creator(self._store, creator)
         promote = self._settings.reread()["sync.promote"]
         url = None if remote is None else str(remote)
         return sync(self._wiki, url, Request(**op), accept_rewrite=accept_rewrite, promote=promote)

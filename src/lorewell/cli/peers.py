@@ -19,15 +19,23 @@ from lorewell.plurals import plural
 from lorewell.workspace.workspace import Workspace
 
 _LISTED = 20
+creator_option = click.option(
+    "--creator", metavar="KEY", help="Believe only a main that this key founded; `trust` shows it."
+)
 
 
 @command("clone")
 @click.argument("url")
 @click.argument("name_or_path", required=False)
 @click.option("--project", is_flag=True, help="Put it in this project, not in your user folder.")
-def clone(workspace: Workspace, url: str, name_or_path: str | None, project: bool) -> Output:
+@creator_option
+def clone(
+    workspace: Workspace, url: str, name_or_path: str | None, project: bool, creator: str | None
+) -> Output:
     """Become a peer of a base that a git remote holds."""
-    result = workspace.clone(url, name_or_path, project=project)
+    result = workspace.clone(
+        url, name_or_path, project=project, creator=creator and _key_line(creator)
+    )
     text = f"Cloned {result.name} to {result.path}, on the branch {result.branch}."
     return Output(result, "\n".join([text, *_conflicts(result)]), result.notes)
 
@@ -38,10 +46,11 @@ def clone(workspace: Workspace, url: str, name_or_path: str | None, project: boo
 @click.option(
     "--accept-rewrite", is_flag=True, help="Go on although main was rewritten or emptied."
 )
+@creator_option
 @op_options
-def sync(workspace: Workspace, base: str, **options: Any) -> Output:
+def sync(workspace: Workspace, base: str, creator: str | None, **options: Any) -> Output:
     """Take in main from the remote, and push your branch."""
-    result = workspace.open(base).sync(**options)
+    result = workspace.open(base).sync(creator=creator and _key_line(creator), **options)
     if result.status != "synced":
         return Output(result, "\n".join(result.notes))
     taken = f"Took in {plural(len(result.changed), 'note')} from main."
@@ -130,12 +139,9 @@ def trust(
 
     KEY is the line that `whoami` prints, or a .pub file. To revoke, its hash or address will do.
     """
-    opened, line = workspace.open(base), " ".join(key)
+    opened, line = workspace.open(base), _key_line(" ".join(key))
     if bool(key) == (action == "list"):
         raise click.UsageError("`add` and `revoke` take a KEY, and `list` takes none.")
-    if line.endswith(".pub") and os.path.isfile(line):
-        with open(line, "rb") as file:
-            line = decode(file.read(20_000))[0]
     if action == "add":
         result = opened.trust(line, addresses, server=server, **options)
     else:
@@ -143,7 +149,15 @@ def trust(
     lines = [
         f"{'*' if s.is_me else ' '} {s.hash}  {', '.join(s.addresses)}" for s in result.signers
     ]
-    return Output(result, "\n".join(lines) or "main names no signer yet.", result.notes)
+    lines = lines or ["main names no signer yet."]
+    if result.creator and not key:
+        start = (
+            "This clone has pinned the creator's key"
+            if result.is_pinned
+            else "Pin the creator's key"
+        )
+        lines.append(f"{start}: lorewell clone URL --creator '{result.creator}'")
+    return Output(result, "\n".join(lines + _waiting(result)), result.notes)
 
 
 @command("policy")
@@ -164,7 +178,7 @@ def policy(workspace: Workspace, base: str, reason: str | None, **options: Any) 
         values["ignored_findings"] = values["ignored_findings"].replace(",", " ").split()
     result = opened.set_policy(reason=reason, **values) if values else opened.signers()
     lines = [f"{name} = {value}" for name, value in vars(result.policy).items()]
-    return Output(result, "\n".join(lines), result.notes)
+    return Output(result, "\n".join(lines + _waiting(result)), result.notes)
 
 
 @command("audit")
@@ -192,6 +206,18 @@ def blame(workspace: Workspace, base: str, id: str, as_of: str | None) -> Output
             shown.append(about if line.op else "edited since the last op")
         shown.append(f"{line.line:>6}  {line.text}".rstrip())
     return Output({"lines": lines}, "\n".join(shown))
+
+
+def _key_line(given: str) -> str:
+    """A key, from a .pub file if that is what was given."""
+    if given.endswith(".pub") and os.path.isfile(given):
+        with open(given, "rb") as file:
+            return decode(file.read(20_000))[0]
+    return given
+
+
+def _waiting(result: Any) -> list[str]:
+    return [f"Not on main yet. {result.proposal.next_step}"] if result.proposal else []
 
 
 def _conflicts(result: Any) -> list[str]:
@@ -222,6 +248,8 @@ def _account(result: Any, *, diff: bool) -> str:
     lines += [f"held back: {reason}" for reason in result.held]
     if result.applied:
         lines.append(f"Promoted (op {result.op[:12]}).")
+    elif result.proposal:
+        lines += _waiting(result)
     elif not result.held:
         lines.append("This was a dry run; add --apply to promote it, or --diff to read it.")
     return "\n".join(lines)

@@ -84,6 +84,7 @@ class Chores:
         if entry.job == "promote":
             results = base.promote_all(apply=True)
             held = [f"{result.branch}: {result.held[0]}" for result in results if result.held]
+            held += [f"{r.proposal.branch} awaits a pull request" for r in results if r.proposal]
             return "; ".join([f"{sum(result.applied for result in results)} promoted", *held]), None
         getattr(base, entry.job)()
         return "done", None

@@ -23,9 +23,25 @@ def agreed_paths(wiki: Wiki, versions: Mapping[str, str | None]) -> set[str]:
             commit, _ = next(peer.history.commits_of(path), (None, None))
             if commit and signer_of(peer.repository, commit.op) in keys:
                 agreed.add(path)
+        rest = shared.keys() - agreed
+        agreed |= {path for path in rest if _is_on_a_trusted_branch(peer, path, shared[path])}
         return agreed
     finally:
         peer.repository.git.free()
+
+
+def _is_on_a_trusted_branch(peer: Peer, path: str, version: str | None) -> bool:
+    """A squash or a rebase leaves the author's signature behind, on the branch."""
+    for tip in set(peer.remote_tips().values()):
+        if peer.repository.blob_at(tip, path) == version:
+            for commit in peer.history.every(tip, since=peer.main):
+                is_author = peer.repository.blob_at(commit.op, path) == version and all(
+                    peer.repository.blob_at(parent, path) != version
+                    for parent in (commit.parent, commit.merged)
+                )
+                if is_author and signer_of(peer.repository, commit.op) in peer.trust.signers:
+                    return True
+    return False
 
 
 def _put_on_main_by_the_trusted(peer: Peer, versions: dict[str, str | None]) -> set[str]:

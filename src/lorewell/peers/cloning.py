@@ -11,8 +11,11 @@ from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.notes.names import is_safe
 from lorewell.peers.peer import Peer
+from lorewell.peers.pins import forged, pin_creator, pinned_creator
 from lorewell.peers.remote import shown
+from lorewell.peers.signers import content_commits
 from lorewell.peers.syncing import remember_remote
+from lorewell.plurals import plural
 from lorewell.progress import Progress
 from lorewell.store import files
 from lorewell.store.detecting import detect_layout
@@ -36,7 +39,15 @@ class Cloned:
     notes: list[str] = field(default_factory=list)
 
 
-def clone(url: str, name: str, root: Path, homes: Homes, ours: str, progress: Progress) -> Cloned:
+def clone(
+    url: str,
+    name: str,
+    root: Path,
+    homes: Homes,
+    ours: str,
+    progress: Progress,
+    creator: str | None = None,
+) -> Cloned:
     """The folder appears whole or not at all. `ours` is the subfolder of a plain folder."""
     if root.is_file() or (root.is_dir() and any(root.iterdir())):
         raise Conflict(
@@ -48,7 +59,7 @@ def clone(url: str, name: str, root: Path, homes: Homes, ours: str, progress: Pr
     draft.mkdir(parents=True)
     try:
         with git_errors():
-            result = _fill(draft, url, homes, ours, progress)
+            result = _fill(draft, url, homes, ours, progress, creator)
         if root.is_dir():  # it may be somebody's working folder, so it stays the same one
             for entry in sorted(os.listdir(draft), key=lambda entry: entry == ".git"):
                 os.rename(draft / entry, root / entry)
@@ -73,9 +84,13 @@ def clone(url: str, name: str, root: Path, homes: Homes, ours: str, progress: Pr
     return replace(result, name=name, path=str(root), conflicts=conflicts)
 
 
-def _fill(root: Path, url: str, homes: Homes, ours: str, progress: Progress) -> Cloned:
+def _fill(
+    root: Path, url: str, homes: Homes, ours: str, progress: Progress, creator: str | None
+) -> Cloned:
     store = Store(root, native_layout(), homes, progress=progress)
     store.create_history(own=True)
+    if creator is not None:
+        pin_creator(store, creator)
     wiki = Wiki(root.name, store)
     peer = Peer(wiki, url)
     try:
@@ -99,10 +114,13 @@ def _fill(root: Path, url: str, homes: Homes, ours: str, progress: Progress) -> 
 
 def _starting_point(peer: Peer) -> tuple[str, list[str]]:
     main, branches = peer.main, peer.branches()
-    if main and any(commit.intent.operation != "trust" for commit in peer.history.commits(main)):
-        return main, []
-    creator = signer_of(peer.repository, list(peer.history.commits(main))[-1].op) if main else None
+    pinned = pinned_creator(peer.repository)
+    if main and any(content_commits(peer.history, main)):
+        return main, _unvouched(peer) if pinned else []
+    creator = pinned or peer.trust.creator
     own = [b for b, tip in branches.items() if creator in (None, signer_of(peer.repository, tip))]
+    if pinned and branches and not own:
+        raise forged(peer.url or "", "has no content yet, and no branch is the pinned creator's")
     if not own:
         raise NotFound(
             f"{shown(peer.url or '')} holds no base: it has neither main nor a peer's branch.",
@@ -111,6 +129,19 @@ def _starting_point(peer: Peer) -> tuple[str, list[str]]:
         )
     branch = max(own, key=lambda name: peer.history.commit(branches[name]).time)
     return branches[branch], [f"Nothing has been promoted yet, so this starts from {branch}."]
+
+
+def _unvouched(peer: Peer) -> list[str]:
+    """A pin vouches for the signers, and not for whatever else the host has let onto main."""
+    keys = peer.trust.signers.keys() | peer.trust.revoked.keys()
+    commits = content_commits(peer.history, peer.main)
+    count = sum(signer_of(peer.repository, commit.op) not in keys for commit in commits)
+    if not count:
+        return []
+    return [
+        f"main has {plural(count, 'commit')} that no trusted key signed, as a host's merges are. "
+        "`lorewell audit` lists them."
+    ]
 
 
 def _check_out(peer: Peer, layout: Layout, blobs: dict[str, str]) -> list[str]:

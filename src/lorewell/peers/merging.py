@@ -6,7 +6,7 @@ That sameness is what lets `sync` and `promote` merge the same two commits at th
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cache, partial
 from itertools import count
 
 from lorewell import limits
@@ -17,10 +17,12 @@ from lorewell.notes.merge import merge
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.peers import note_merging
+from lorewell.peers.ancestors import Ancestry
+from lorewell.peers.landings import find_all_landings, find_landings
 from lorewell.peers.peer import Peer
 from lorewell.peers.sides import Moves, Side, read_side
 from lorewell.store.foreign import THCLAWS_CATALOG
-from lorewell.store.git_tools import run_git
+from lorewell.store.history import Commit
 from lorewell.store.layout import MANIFEST, alias_of
 from lorewell.store.ops import Intent
 from lorewell.wiki.relinking import Relinker, with_sources_renamed
@@ -57,27 +59,30 @@ class _File:
 
 def merge_trees(peer: Peer, main: str, branch: str, *, keep_all: bool = False) -> TreeMerge:
     """With `keep_all`, main's deletions are passed over."""
-    base = _ancestor(peer, main, branch)
+    ancestry = Ancestry(peer, partial(_merge_from, peer))
+    find_landings(peer, ancestry, main, branch)
+    return _merge_from(peer, *ancestry.ancestor(main, branch), branch, keep_all=keep_all)
+
+
+def unmerged_commits(peer: Peer, branch: str) -> list[Commit]:
+    """The commits of a branch that main holds neither as they are nor as a copy, newest first."""
+    commits = list(peer.history.every(branch, since=peer.main))
+    if peer.main is None or not commits:
+        return commits
+    ancestry = Ancestry(peer, partial(_merge_from, peer))
+    find_all_landings(peer, ancestry, peer.main, branch)
+    whole = [landing.original for landing in ancestry.landings if not landing.missing]
+    if not whole:
+        return commits
+    later = set(peer.repository.walk(branch, whole[-1]))
+    return [commit for commit in commits if commit.op in later]
+
+
+def _merge_from(
+    peer: Peer, base: str | None, main: str, branch: str, *, keep_all: bool = False
+) -> TreeMerge:
     ours, theirs = (read_side(peer.repository, base, op) for op in (main, branch))
     return _Merging(peer, base, ours, theirs, keep_all=keep_all).run()
-
-
-def _ancestor(peer: Peer, main: str, branch: str) -> str | None:
-    """When a sync and a promotion crossed, there are two, and their merge stands in."""
-    store = peer.wiki.store
-    asked = run_git(store.git_dir, store.root, ["merge-base", "--all", main, branch], capture=True)
-    bases = asked.stdout.split()
-    if len(bases) < 2:
-        return next(iter(bases), None)
-    on_main = next((c.op for c in peer.history.commits(main) if c.op in bases), None)
-
-    def joined(first: str, second: str) -> str:
-        merged = merge_trees(peer, first, second)
-        intent = merged.described(Intent("ancestor", "a merge that no branch holds"))
-        signing = (peer.identity, None, second)
-        return peer.repository.write_commit(first, merged.files, intent, *signing)
-
-    return reduce(joined, sorted(bases, key=lambda op: (op != on_main, op)))
 
 
 class _Merging:

@@ -1,10 +1,11 @@
 """This clone as a peer: its branch, its remote, and the `main` that it has accepted."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
 from lorewell.errors import Conflict, NotFound, Refused
+from lorewell.peers.pins import check_creator, pinned_creator
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
 from lorewell.peers.seals import sealed
 from lorewell.peers.signers import (
@@ -18,7 +19,7 @@ from lorewell.peers.signers import (
 from lorewell.peers.signers import without_operation as address_of
 from lorewell.plurals import plural
 from lorewell.store import files
-from lorewell.store.history import History
+from lorewell.store.history import Commit, History
 from lorewell.store.identity import Identity
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import Intent
@@ -80,7 +81,7 @@ class Peer:
         self.repository = Repository(wiki.store.git_dir)
         self.history = History(self.repository)
         self.url = url or self.repository.setting("remote.origin.url")
-        self._trust_at = cache(partial(read_trust, self.repository))
+        self.trust_at = cache(partial(read_trust, self.repository))
 
     @cached_property
     def identity(self) -> Identity:
@@ -96,7 +97,7 @@ class Peer:
     def branch(self) -> str:
         target = self.repository.git.references["HEAD"].target
         name = target.removeprefix("refs/heads/") if isinstance(target, str) else "main"
-        return (self.repository.setting("lorewell.branch") or "") if name == "main" else name
+        return self.repository.own_branch if name == "main" else name
 
     @property
     def main(self) -> str | None:
@@ -108,12 +109,17 @@ class Peer:
 
     @property
     def trust(self) -> Trust:
-        return self._trust_at(self.main)
+        return self.trust_at(self.main)
 
     def branches(self) -> dict[str, str]:
         """The peers' branches as last fetched, with their tips."""
         names = (n for n in self.repository.git.references if n.startswith(f"{FETCHED}agent/"))
         return {n.removeprefix(FETCHED): self.repository.target(n) or "" for n in sorted(names)}
+
+    def remote_tips(self) -> dict[str, str]:
+        """The tips of all the branches that the remote has, or has lately deleted."""
+        known = self.remote.known_tips() if self.url else {}
+        return {name: tip for name, tip in known.items() if self.repository.has(tip)}
 
     def find_branch(self, name: str) -> str:
         branches = self.branches()
@@ -137,7 +143,11 @@ class Peer:
         self.accept(self.fetched_main)
 
     def how_main_was_lost(self) -> str | None:
+        """Raises if main isn't the pinned creator's, since that can't be accepted."""
         old, new = self.main, self.fetched_main
+        if new and pinned_creator(self.repository):
+            is_new = old is None or not self.repository.contains(new, old)
+            check_creator(self.repository, self.url or "", new, self.trust_at(new), is_new=is_new)
         if old is None or old == new:
             return None
         if new is None or not self.repository.contains(new, old):
@@ -146,7 +156,7 @@ class Peer:
 
     def _how_trust_was_bypassed(self, new: str) -> str | None:
         """A merge can put another history first, which would make its creator the first signer."""
-        was, now = self.trust, self._trust_at(new)
+        was, now = self.trust, self.trust_at(new)
         if not was.signers or (was.signers, was.policy) == (now.signers, now.policy):
             return None
         is_continued = any(commit.op == was.op for commit, _ in main_line(self.history, new))
@@ -155,13 +165,16 @@ class Peer:
     def _how_main_was_wiped(self, old: str, new: str) -> str | None:
         """Whether an untrusted commit has deleted all of it, or more than a promotion may."""
         repository, is_note = self.repository, self.wiki.layout.kind_of
-        signers = self.trust.signers | self._trust_at(new).signers
+        signers = self.trust.signers | self.trust_at(new).signers
         for commit, before in main_line(self.history, new):
             if repository.contains(old, commit.op):
                 break
             if signer_of(repository, commit.op) not in signers:
                 changes = [c for c in repository.changes(before, commit.op) if is_note(c.path)]
-                lost = sum(c.new is None for c in changes) - sum(c.old is None for c in changes)
+                deleted = [change.path for change in changes if change.new is None]
+                lost = len(deleted) - sum(change.old is None for change in changes)
+                if lost > 0:
+                    lost -= self._deleted_by_the_trusted(commit, deleted, signers)
                 if lost > self.trust.policy.max_deletions or (
                     lost > 0
                     and not any(is_note(c.path) for c in repository.changes(None, commit.op))
@@ -169,6 +182,19 @@ class Peer:
                     gone = plural(lost, "note")
                     return f"has been emptied of {gone}, by an untrusted {commit.op[:12]}"
         return None
+
+    def _deleted_by_the_trusted(
+        self, commit: Commit, paths: list[str], signers: Container[str]
+    ) -> int:
+        """How many of a host's deletions a trusted key made, in a branch that the host merged."""
+        repository, deleted = self.repository, set()
+        for tip in {*self.remote_tips().values(), commit.merged} - {None}:
+            for own in self.history.every(tip, since=commit.parent):
+                if repository.is_own_making(own.op) and not own.merged:
+                    gone = {c.path for c in self.history.changes(own) if c.new is None}
+                    if not gone.isdisjoint(paths) and signer_of(repository, own.op) in signers:
+                        deleted |= gone
+        return len(deleted.intersection(paths))
 
     def rewritten(self, problem: str) -> RemoteError:
         return RemoteError(
@@ -227,12 +253,14 @@ class Peer:
         signing = (self.identity, self.wiki.store.person, merged)
         return self.repository.write_commit(parent or self.main, blobs, intent, *signing)
 
-    def sealed_files(self, changed: Mapping[str, str]) -> dict[str, bytes | None]:
+    def sealed_files(
+        self, changed: Mapping[str, str], after: Sequence[str] = ()
+    ) -> dict[str, bytes | None]:
         """The signers and the policy as they are to be on main, signed by this machine's key."""
         texts = {SIGNERS: "", POLICY: ""} | self.trust.texts | dict(changed)
         if not parse_signers(texts[SIGNERS]):
             texts[SIGNERS] = self.first_signers()
-        texts = sealed(texts, [self.trust.state], self.identity)
+        texts = sealed(texts, after or [self.trust.state], self.identity)
         return {path: text.encode() or None for path, text in texts.items()}
 
     def first_signers(self) -> str:

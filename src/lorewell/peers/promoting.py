@@ -8,9 +8,10 @@ from typing import Literal
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.peers.auditing import suspects
-from lorewell.peers.merging import merge_trees
+from lorewell.peers.merging import merge_trees, unmerged_commits
 from lorewell.peers.peer import Peer
-from lorewell.peers.signers import without_operation
+from lorewell.peers.proposals import Proposal, promote_or_propose
+from lorewell.peers.signers import has_promotions, without_operation
 from lorewell.plurals import plural
 from lorewell.progress import one_step
 from lorewell.store.layout import POLICY, SIGNERS, Layout
@@ -38,6 +39,7 @@ class Promotion:
     warnings: list[str] = field(default_factory=list)
     applied: bool = False
     op: str | None = None
+    proposal: Proposal | None = None  # where it waits, if main takes only pull requests
 
 
 def promote_all(peer: Peer, request: Request, *, apply: bool) -> list[Promotion]:
@@ -65,8 +67,8 @@ def promote_branch(
 
     if apply:
         peer.check_trusted()
-    op = peer.extend_main(make)
-    return replace(result, applied=op is not None, op=op)
+    op, proposal = promote_or_propose(peer, make)
+    return replace(result, applied=op is not None, op=op, proposal=proposal)
 
 
 def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Promotion, str | None]:
@@ -84,7 +86,7 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
     intent = merged.described(request.intent("promote", branch))
     op = peer.commit_on_main(files, intent, merged=tip, parent=start)
     commits = list(peer.history.every(tip, since=main))
-    own = [timeline.describe(commit) for commit in commits if not commit.merged]
+    own = [timeline.describe(commit) for commit in unmerged_commits(peer, tip) if not commit.merged]
     diffs = timeline.file_diffs(peer.wiki, peer.history, peer.history.commit(op), None)
     result = Promotion(branch, own, [diff for diff in diffs if diff.id != SIGNERS])
     policy = peer.trust.policy
@@ -138,7 +140,7 @@ def _objections(
     known_conflicts = {conflict.id for conflict in old_conflicts}
     result.conflicts.extend(c for c in conflicts if c.id not in known_conflicts)
     # What a base had before it was shared is where the policy starts from.
-    if result.findings and any(commit.merged for commit in peer.history.commits(main)):
+    if result.findings and has_promotions(peer.history, main):
         named = "; ".join(f"{f.kind} in {f.page} {f.target}".strip() for f in result.findings[:5])
         objections.append(f"It adds {plural(len(result.findings), 'lint finding')}: {named}.")
     # A pair that is only queued for review is no disagreement yet.

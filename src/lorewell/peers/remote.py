@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -12,15 +13,21 @@ from pygit2.enums import RepositoryOpenFlag
 
 from lorewell.errors import InvalidInput, LorewellError, is_disk_full, storage_error
 from lorewell.notes.encoding import has_surrogates
+from lorewell.store import files
 from lorewell.store.git_tools import run_git
 from lorewell.store.identity import key_file
 from lorewell.store.store import Store
 
+_TIPS = "remote_tips.json"
+_DELETED_TIPS = 100
 FETCHED = "refs/remotes/origin/"
 _OPTIONS = (
     *("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=committed"),
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"),
 )
+_FETCHING = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
+_PUSHING = ("--porcelain", "--no-follow-tags", "--no-signed")
+_STALE = re.compile(r"stale info|cannot lock|incorrect old")
 _OUTRUN = re.compile(r"non-fast-forward|fetch first|cannot lock|failed to update ref|incorrect old")
 _DENIED = re.compile(
     r"(?i)permission denied \(|authentication failed|could not read Username|error: 40[13]"
@@ -31,6 +38,10 @@ class RemoteError(LorewellError):
     """The remote can't be reached, refuses, or isn't as it was."""
 
     code = "remote_unreachable"
+
+
+class Declined(RemoteError):
+    """The remote let this user in, but takes no such push, as to a protected branch."""
 
 
 def parse_url(given: str, cwd: Path) -> str:
@@ -65,22 +76,40 @@ class Remote:
         self._store = store
         self._ssh: dict[str, str] = {}
 
+    def known_tips(self) -> dict[str, str]:
+        """Each branch's last known tip, even if a host has deleted the branch on merging it."""
+        now = _branches(self._store.git_dir, FETCHED)
+        now.pop("HEAD", None)
+        known = files.read_json(self._store.state / _TIPS, {})
+        gone = [(name, tip) for name, tip in known.items() if name not in now]
+        return dict(gone[-_DELETED_TIPS:]) | now
+
     def fetch(self) -> None:
         """The caller holds the sync lock, so any lock on these refs was left by a crash."""
         for left in (self._store.git_dir / FETCHED).rglob("*.lock"):
             left.unlink()
+        self._remember_tips()
         if self._is_fetched():
             return
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-        done = self._run("fetch", *options, "--", self.url, f"+refs/heads/*:{FETCHED}*")
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/heads/*:{FETCHED}*")
         if done.returncode:
             raise self._failure(done)
 
     def push(self, op: str, branch: str) -> bool:
         """Never forced. False means that the branch there has moved on."""
-        options = ("--porcelain", "--no-follow-tags", "--no-signed")
-        done = self._run("push", *options, "--", self.url, f"{op}:refs/heads/{branch}")
+        done = self._run("push", *_PUSHING, "--", self.url, f"{op}:refs/heads/{branch}")
         if done.returncode and not _OUTRUN.search(done.stdout + done.stderr):
+            raise self._failure(done)
+        return not done.returncode
+
+    def replace(self, refs: Mapping[str, tuple[str, str]]) -> bool:
+        """Force refs from their old ids to new ones. False means that one has moved on."""
+        leases = [f"--force-with-lease={ref}:{old}" for ref, (old, _) in refs.items()]
+        updates = [f"{new}:{ref}" for ref, (_, new) in refs.items()]
+        done = self._run("push", *_PUSHING, "--atomic", *leases, "--", self.url, *updates)
+        if "does not support --atomic" in done.stderr:
+            done = self._run("push", *_PUSHING, *leases, "--", self.url, *updates)
+        if done.returncode and not _STALE.search(done.stdout + done.stderr):
             raise self._failure(done)
         return not done.returncode
 
@@ -92,6 +121,11 @@ class Remote:
             return _branches(self.url, "refs/heads/") == _branches(self._store.git_dir, FETCHED)
         except (OSError, KeyError, ValueError, pygit2.GitError):
             return False  # git says best what is wrong
+
+    def _remember_tips(self) -> None:
+        record, tips = self._store.state / _TIPS, self.known_tips()
+        if tips != files.read_json(record, {}):
+            files.write_json(record, tips, durable=False)
 
     def _run(self, *arguments: str) -> "CompletedProcess[str]":
         done = self._git(*_OPTIONS, *arguments)
@@ -118,7 +152,8 @@ class Remote:
         if is_disk_full(OSError(said)) and not rejected:
             return storage_error(OSError(said))
         if rejected or _DENIED.search(said):
-            return RemoteError(
+            kind = Declined if any("[remote rejected]" in r for r in rejected) else RemoteError
+            return kind(
                 f"{shown(self.url)} refused ({said}).",
                 "Check your git credentials and your right to push, or give the host the key that "
                 "`lorewell whoami` prints. Your work is safe here.",

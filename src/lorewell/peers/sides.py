@@ -44,7 +44,7 @@ class Side:
 def read_side(repository: Repository, base: str | None, op: str) -> Side:
     changes = repository.changes(base, op)
     unsafe = [change.path for change in changes if change.new and not is_safe(change.path)]
-    moves = _Tracer(repository).moves(base, op) if base and changes else {}
+    moves = trace_moves(repository, base, op) if base and changes else {}
     moves = {old: new for old, new in moves.items() if _is_merged(old) and _is_merged(new)}
     paths = [*filter(_is_merged, (change.path for change in changes)), *moves, *moves.values()]
     files, before = repository.blobs_at(op, paths), repository.blobs_at(base, paths)
@@ -56,6 +56,10 @@ def read_side(repository: Repository, base: str | None, op: str) -> Side:
         if blob is None and path not in moves and len(twins[before[path]]) == 1:
             moves[path] = twins[before[path]].pop()
     return Side(op, files, before, moves, unsafe)
+
+
+def trace_moves(repository: Repository, base: str, op: str) -> Moves:
+    return _Tracer(repository).moves(base, op)
 
 
 def _is_merged(path: str) -> bool:

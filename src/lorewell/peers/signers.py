@@ -14,7 +14,7 @@ from lorewell.store.history import Commit, History
 from lorewell.store.identity import AGENT_DOMAIN
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
-from lorewell.store.signatures import KEY, key_hash, signer_of
+from lorewell.store.signatures import KEY, is_usable_key, key_hash, signer_of
 
 # Without what would mean something in a commit's header or in the list of signers.
 _ADDRESS = re.compile(r"""[^\s\x00-\x1f,"#*?!<>@]+@[^\s\x00-\x1f,"'#*?!<>@]+""")
@@ -43,6 +43,7 @@ class Trust:
     op: str | None = None  # that change
     state: str = "0"  # what the next change's seal must follow
     creator: str | None = None  # the key that named the first signers
+    states: dict[str, list[str]] = field(default_factory=dict)  # each so far, with its keys
 
     def allows(self, key: str | None) -> bool:
         """Whether a key may change main. Until there are signers, any may."""
@@ -68,10 +69,12 @@ def read_trust(repository: Repository, main: str | None) -> Trust:
         blobs = repository.blobs_at(commit.op, list(before))
         if blobs == before and commit.parent:
             continue
-        texts = {name: clean(decode(history.content(b) or b"")[0]) for name, b in blobs.items()}
+        texts = read_texts(history, commit.op)
         seal = read_seal(texts)
         if seal and trust.state in seal.after and trust.allows(seal.key):
             trust = _changed(trust, texts, seal.state, commit, seal.key)
+            for state in seal.after:  # the steps of one proposal, which main took as a whole
+                trust.states.setdefault(state, [])
         elif trust.allows(signer := signer_of(repository, commit.op)):
             # Made by hand, or by a Lorewell that had no seals.
             texts = trust.texts | {n: text for n, text in texts.items() if blobs[n] != before[n]}
@@ -88,8 +91,34 @@ def _changed(
     gone = {each: (names, commit.op) for each, names in old.items()}
     revoked = {k: v for k, v in (trust.revoked | gone).items() if k not in signers}
     creator = trust.creator if trust.signers or not signers else key
-    policy = _parse_policy(texts.get(POLICY, ""))
-    return Trust(signers, revoked, policy, texts, commit.op, state, creator)
+    policy, states = parse_policy(texts.get(POLICY, "")), trust.states | {state: list(signers)}
+    return Trust(signers, revoked, policy, texts, commit.op, state, creator, states)
+
+
+def read_texts(history: History, op: str) -> dict[str, str]:
+    """The list of signers and the policy as a commit has them, whether or not they count."""
+    contents = {name: history.content(history.version(op, name)) for name in (SIGNERS, POLICY)}
+    return {name: clean(decode(data or b"")[0]) for name, data in contents.items()}
+
+
+def content_commits(history: History, main: str | None) -> Iterator[Commit]:
+    """Main's own commits that change more than the signers and the policy, newest first."""
+    for commit in history.commits(main) if main else ():
+        if any(change.path not in (SIGNERS, POLICY) for change in history.changes(commit)):
+            yield commit
+
+
+def has_promotions(history: History, main: str) -> bool:
+    """Whether any content has reached main since it has had signers, by whatever kind of commit."""
+    return any(history.version(c.op, SIGNERS) for c in content_commits(history, main))
+
+
+def parse_key(line: str, hint: str) -> str:
+    match = KEY.search(line)
+    key = " ".join(match[0].split()) if match else ""
+    if not is_usable_key(key):
+        raise InvalidInput("That is not an SSH public key.", hint)
+    return key
 
 
 def parse_signers(text: str) -> dict[str, list[str]]:
@@ -127,7 +156,7 @@ def without_operation(author: str) -> str:
     return re.sub(r"\+[^+@]*@", "@", author)
 
 
-def _parse_policy(text: str) -> Policy:
+def parse_policy(text: str) -> Policy:
     """What can't be read keeps its default, which is the strict one."""
     try:
         values: dict[str, Any] = tomllib.loads(text)

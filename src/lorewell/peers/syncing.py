@@ -16,8 +16,10 @@ from lorewell.notes.statement import read_statement
 from lorewell.peers.arriving import stage_tree
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
+from lorewell.peers.pins import pinned_creator
 from lorewell.peers.promoting import promote_branch
-from lorewell.peers.remote import FETCHED, parse_url, shown
+from lorewell.peers.proposals import founding_step, propose_founding
+from lorewell.peers.remote import FETCHED, Declined, parse_url, shown
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.detecting import newer_format_in
@@ -80,6 +82,7 @@ def sync(
             result = _merge_main(peer, main, request, keep_all=keep_all)
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
+            result.notes.extend(_merge_side_branches(peer, request))
             result = _meet_facts(wiki, result, request)
         result = replace(result, pushed=_push(peer, result.notes), branch=peer.branch)
         if promote:
@@ -102,7 +105,7 @@ def _alone(wiki: Wiki, branch: str | None) -> Synced:
 
 def _check_branch(peer: Peer) -> None:
     if not peer.branch.startswith("agent/"):
-        own = peer.repository.setting("lorewell.branch")
+        own = peer.repository.own_branch
         raise Conflict(
             f"The branch {peer.branch} is checked out, and only a peer's branch is synced.",
             f"Run `git switch {own}` in the base, and merge into it what you want to share.",
@@ -144,11 +147,16 @@ def _take_main(peer: Peer, *, accept: bool, is_new_remote: bool) -> bool:
     peer.accept(new)
     if new is None and _may_found(peer):
         founding = Intent("trust", "the creator is the first signer")
-        peer.extend_main(lambda: None if peer.main else peer.commit_on_main({}, founding))
+        try:
+            peer.extend_main(lambda: None if peer.main else peer.commit_on_main({}, founding))
+        except Declined:
+            propose_founding(peer, founding)
     return False
 
 
 def _may_found(peer: Peer) -> bool:
+    if pinned := pinned_creator(peer.repository):
+        return pinned == peer.identity.public_key
     *_, first = peer.history.commits()
     is_creator = signer_of(peer.repository, first.op) == peer.identity.public_key
     return is_creator or not peer.branches().keys() - {peer.branch}
@@ -158,7 +166,8 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
     wiki, repository = peer.wiki, peer.repository
     result = Synced("synced", remote=shown(peer.url or ""))
     if main is None:
-        result.notes.append("The remote has no main yet. The base's creator starts it, by a sync.")
+        waiting = "The remote has no main yet. The base's creator starts it, by a sync."
+        result.notes.append(founding_step(peer) or waiting)
         return result
     manifest = peer.history.content(repository.blob_at(main, MANIFEST))
     if version := newer_format_in(manifest or b""):
@@ -187,6 +196,25 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
         intent = request.intent("sync", f"{plural(len(changed), 'note')} from main")
         op = transaction.commit(replace(intent, incoming=merged.main_moves, revived=merged.revived))
     return replace(result, op=op, changed=changed)
+
+
+def _merge_side_branches(peer: Peer, request: Request) -> list[str]:
+    """Take in this clone's ops that a `git checkout` has left on another of its branches."""
+    repository, notes = peer.repository, []
+    for reference, tip in repository.side_branches().items():
+        name = reference.removeprefix("refs/heads/")
+        with peer.wiki.change() as transaction:
+            head = repository.head or ""
+            if not repository.contains(head, tip):
+                merged = merge_trees(peer, head, tip)
+                notes += stage_tree(repository, transaction, merged.files)
+                transaction.merges, transaction.moves = tip, dict(merged.main_moves)
+                ours = repository.blobs_at(head, transaction.changed)
+                _note_new_claims(peer, [FileChange(p, b, merged.files[p]) for p, b in ours.items()])
+                transaction.commit(merged.described(request.intent("rejoin", name)))
+                notes.append(f"Took in the ops that a checkout had left on {name}.")
+            repository.return_to_own_branch()
+    return notes
 
 
 def _note_new_claims(peer: Peer, changes: list[FileChange]) -> None:
@@ -241,6 +269,8 @@ def _promote_own(peer: Peer, request: Request, notes: list[str]) -> str | None:
     with peer.wiki.store.call():
         promotion = promote_branch(peer, peer.branch, request, apply=True, by="owner")
     notes.extend(f"Not promoted: {reason}" for reason in promotion.held)
+    if promotion.proposal:
+        notes.append(promotion.proposal.next_step)
     return promotion.op
 
 

@@ -1,23 +1,29 @@
 """Who the peers are, and changing the signers and the policy on main."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lorewell import clock
 from lorewell.errors import InvalidInput, NotFound, Refused
+from lorewell.peers.merging import unmerged_commits
 from lorewell.peers.peer import Peer
-from lorewell.peers.remote import RemoteError
+from lorewell.peers.pins import pinned_creator
+from lorewell.peers.proposals import Proposal, propose_trust
+from lorewell.peers.remote import Declined, RemoteError
 from lorewell.peers.signers import (
     Policy,
+    Trust,
     is_address,
+    parse_key,
+    parse_policy,
     parse_signers,
     principals_of,
     signer_line,
     without_operation,
 )
 from lorewell.store.layout import POLICY, SIGNERS
-from lorewell.store.signatures import KEY, is_usable_key, key_hash, signer_of
+from lorewell.store.signatures import key_hash, signer_of
 from lorewell.wiki.writing import Request
 
 
@@ -31,10 +37,15 @@ class Signer:
 
 @dataclass(frozen=True)
 class Trusted:
+    """What main has now. `creator` is the key to pin, and `proposal` a change that has to wait."""
+
     signers: list[Signer]
     policy: Policy
     op: str | None = None
     notes: list[str] = field(default_factory=list)
+    creator: str | None = None
+    is_pinned: bool = False
+    proposal: Proposal | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ def list_peers(peer: Peer) -> Peers:
     notes, found = _fetch_if_possible(peer), []
     for branch, tip in peer.branches().items():
         last, key = peer.history.commit(tip), signer_of(peer.repository, tip)
-        ahead = sum(not commit.merged for commit in peer.history.every(tip, since=peer.main))
+        ahead = sum(not commit.merged for commit in unmerged_commits(peer, tip))
         about = (without_operation(last.author), clock.timestamp(last.time), ahead, key)
         found.append(PeerInfo(branch, *about, key in peer.trust.signers, branch == peer.branch))
     return Peers(peer.branch, found, notes)
@@ -76,14 +87,8 @@ def add_signer(
     peer: Peer, line: str, addresses: Sequence[str], request: Request, *, server: bool = False
 ) -> Trusted:
     """An address in the key's comment is one that it may sign under. A server may use any."""
-    match = KEY.search(line)
-    key = " ".join(match[0].split()) if match else ""
-    if not match or not is_usable_key(key):
-        raise InvalidInput(
-            "That is not an SSH public key.",
-            "Give the line that `lorewell whoami` prints for them.",
-        )
-    named = [*filter(is_address, line[match.end() :].split()), *addresses]
+    key = parse_key(line, "Give the line that `lorewell whoami` prints for them.")
+    named = [*filter(is_address, line.partition(key.split()[1])[2].split()), *addresses]
 
     def changed(text: str) -> str:
         known = parse_signers(text).get(key, [])
@@ -123,8 +128,9 @@ def set_policy(peer: Peer, values: Mapping[str, Any], request: Request) -> Trust
             )
 
     def changed(text: str) -> str:
-        wanted = vars(peer.trust.policy) | dict(values)
-        return text if wanted == vars(peer.trust.policy) else tomlkit.dumps(wanted)
+        old = vars(parse_policy(text))
+        wanted = old | dict(values)
+        return text if wanted == old else tomlkit.dumps(wanted)
 
     return _change(peer, POLICY, changed, request, "the policy")
 
@@ -132,17 +138,24 @@ def set_policy(peer: Peer, values: Mapping[str, Any], request: Request) -> Trust
 def _change(
     peer: Peer, file: str, changed: Callable[[str], str], request: Request, subject: str
 ) -> Trusted:
-    def make() -> str | None:
-        peer.check_trusted()
-        old = peer.trust.texts.get(file, "")
+    def texts(trust: Trust) -> dict[str, str] | None:
+        old = trust.texts.get(file, "")
         if file == SIGNERS and not parse_signers(old):
             old = peer.first_signers()
         new = changed(old)
-        intent = request.intent("trust", subject)
-        return None if new == old else peer.commit_on_main(peer.sealed_files({file: new}), intent)
+        return None if new == old else {file: new}
 
+    def make() -> str | None:
+        peer.check_trusted()
+        new = texts(peer.trust)
+        return None if new is None else peer.commit_on_main(peer.sealed_files(new), intent)
+
+    intent = request.intent("trust", subject)
     peer.fetch()
-    return _describe(peer, peer.extend_main(make), [])
+    try:
+        return _describe(peer, peer.extend_main(make), [])
+    except Declined:
+        return replace(_describe(peer, None, []), proposal=propose_trust(peer, texts, intent))
 
 
 def _without(text: str, key: str) -> str:
@@ -154,7 +167,8 @@ def _describe(peer: Peer, op: str | None, notes: list[str]) -> Trusted:
         Signer(key, key_hash(key), names, key == peer.identity.public_key)
         for key, names in peer.trust.signers.items()
     ]
-    return Trusted(signers, peer.trust.policy, op, notes)
+    is_pinned = pinned_creator(peer.repository) is not None
+    return Trusted(signers, peer.trust.policy, op, notes, peer.trust.creator, is_pinned)
 
 
 def _fetch_if_possible(peer: Peer) -> list[str]:

@@ -17,7 +17,7 @@ from lorewell import clock
 from lorewell.errors import Conflict, StorageError, is_disk_full, storage_error
 from lorewell.processes import without_window
 from lorewell.store import files
-from lorewell.store.identity import Identity
+from lorewell.store.identity import AGENT_DOMAIN, Identity
 from lorewell.store.ops import FileChange, Intent, Person, one_line
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -103,12 +103,50 @@ class Repository:
             walker.hide(since)
         return (str(commit.id) for commit in walker)
 
+    def is_own_making(self, op: str) -> bool:
+        """Whether Lorewell wrote this very commit. A rebase puts its user's name there."""
+        return self.commit(op).committer.raw_email.endswith(f"@{AGENT_DOMAIN}".encode())
+
+    def was_committed_here(self, op: str) -> bool:
+        """Whether the user made a commit with git in this repository, and didn't fetch it."""
+        return any(
+            str(entry.oid_new) == op and (entry.message or "").startswith(("commit", "cherry-pick"))
+            for entry in self.git.references["HEAD"].log()
+        )
+
     def start_branch(self, identity: Identity, op: str) -> None:
         """Go on under a new clone id."""
         branch = _new_branch(identity)
         self.git.references.create(f"refs/heads/{branch}", op)
         self.git.set_head(f"refs/heads/{branch}")
         self.git.config["lorewell.branch"] = branch
+
+    def side_branches(self) -> dict[str, str]:
+        """This clone's branches that aren't checked out, with their tips.
+
+        There are several once an op has been made on main or on a detached HEAD.
+        """
+        own = re.compile(rf"refs/heads/{re.escape(self.own_branch)}(-[0-9a-f]{{4}})?")
+        current = self.git.references["HEAD"].target
+        names = [name for name in self.git.references if own.fullmatch(name) and name != current]
+        return {name: self.target(name) or "" for name in sorted(names)}
+
+    def return_to_own_branch(self) -> None:
+        """Drop the side branches that HEAD contains, and go on under the clone's first name."""
+        head, own = self.head or "", f"refs/heads/{self.own_branch}"
+        current = str(self.git.references["HEAD"].target)
+        merged = [name for name, tip in self.side_branches().items() if self.contains(head, tip)]
+        if own in merged and current.startswith(f"{own}-"):
+            self.git.references.create(own, head, force=True)
+            self.git.set_head(own)
+            merged.append(current)
+        for name in merged:
+            if name != own:
+                self.git.references.delete(name)
+
+    @property
+    def own_branch(self) -> str:
+        return self.setting("lorewell.branch") or ""
 
     def commit(self, op: str) -> pygit2.Commit:
         return self.git[op].peel(pygit2.Commit)
@@ -220,7 +258,7 @@ class Repository:
         if isinstance(target, str) and target != "refs/heads/main":
             return target
         # An op on a detached HEAD would be lost at the next checkout, and no peer writes main.
-        branch = f"refs/heads/{self.git.config['lorewell.branch']}-{files.random_token(2)}"
+        branch = f"refs/heads/{self.own_branch}-{files.random_token(2)}"
         if head := self.head:
             self.git.references.create(branch, head)
         self.git.set_head(branch)

@@ -16,6 +16,7 @@ from lorewell.store.identity import Identity
 from lorewell.store.journal import FileStep, Journal, Plan
 from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, Intent, check_run_id
 from lorewell.store.outside import OutsideEdits
+from lorewell.store.pulls import adopt_pull
 from lorewell.store.repository import Repository
 from lorewell.store.transaction import Transaction
 
@@ -41,7 +42,8 @@ class Writer:
         self._carry_late_edits()
 
     def begin(self) -> Transaction:
-        self._repository.writable_branch()
+        branch = self._repository.writable_branch()
+        adopt_pull(self._repository, branch, self._identity, self._store.person)
         self._introduce_signer()
         with self._store.changes.survey("history") as survey:
             found = self._outside.find(survey, self._store.progress)

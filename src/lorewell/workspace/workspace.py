@@ -180,9 +180,17 @@ class Workspace:
             return Created(place.name, place.scope, place.path, created=not is_taken)
 
     def clone(
-        self, url: NameOrPath, base: NameOrPath | None = None, *, project: bool = False
+        self,
+        url: NameOrPath,
+        base: NameOrPath | None = None,
+        *,
+        project: bool = False,
+        creator: str | None = None,
     ) -> "Cloned":
-        """Become a peer of the base at a git remote. By default it is named after that."""
+        """Become a peer of the base at a git remote. By default it is named after that.
+
+        With the `creator`'s key, a main that another key founded is refused, now and at each sync.
+        """
         from lorewell.peers.cloning import clone
         from lorewell.peers.remote import parse_url
 
@@ -191,7 +199,7 @@ class Workspace:
         with storage_errors():
             place = self._place_for(base or named, project)
             ours = self.settings()["plain.folder"]
-            return clone(remote, place.name, place.root, self.homes, ours, self.progress)
+            return clone(remote, place.name, place.root, self.homes, ours, self.progress, creator)
 
     def whoami(self) -> Me:
         """This machine's identity. The key is made on first use."""

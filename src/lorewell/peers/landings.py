@@ -1,0 +1,214 @@
+"""Recognising, by content, a branch's work that reached main in a squash, a rebase or a proposal.
+
+Git sees such a copy as new work, so a merge would bring every append a second time. The branch's
+commits are ranked by their lines, and the likeliest are merged on trial to see which one gives
+what main got.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import takewhile
+
+from lorewell.peers.ancestors import Ancestry, Landing
+from lorewell.peers.line_changes import Line, Lines, changed_lines, in_any_file, shared, size
+from lorewell.peers.peer import Peer
+from lorewell.peers.signers import main_line, without_operation
+from lorewell.store.history import Commit
+from lorewell.store.layout import POLICY, SIGNERS
+from lorewell.store.ops import FileChange
+
+# A pull request may stay open while its branch takes in main this many times.
+_SYNCS_BACK = 50
+_TRIALS = 3
+_BRANCH = re.compile(r"agent/[a-z0-9-]+-[0-9a-f]{8}(?:-[0-9a-f]+)+")
+_OP_ADDRESS = re.compile(r"[^\s<>]+\+[a-z-]+@[^\s<>]+")
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """One commit of main, or the several that a rebase made of the branch's."""
+
+    commits: list[Commit]
+    before: str
+    after: str
+    is_rebased: bool
+
+
+def find_landings(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> None:
+    """Tell `ancestry` what main has taken from the branch since the branch last took in main."""
+    search = _Search(peer, ancestry, main, branch)
+    news = search.copies(since=branch)
+    if not news:
+        return
+    search.run(news, search.work(1))
+    explained = {landing.after for landing in ancestry.landings if not landing.missing}
+    older = search.work(_SYNCS_BACK)
+    if len(older) > len(search.work(1)) and any(
+        copy.after not in explained and search.resembles(copy, older) for copy in news
+    ):
+        search.run(search.copies(since=older[0].op), older)
+
+
+def find_all_landings(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> None:
+    """Like `find_landings`, with those that the branch has merged since."""
+    search = _Search(peer, ancestry, main, branch)
+    if work := search.work(_SYNCS_BACK):
+        search.run(search.copies(since=work[0].op), work)
+
+
+class _Search:
+    def __init__(self, peer: Peer, ancestry: Ancestry, main: str, branch: str):
+        self._peer, self._repository, self._history = peer, peer.repository, peer.history
+        self._ancestry, self._main, self._branch = ancestry, main, branch
+        self._lines = cache(self._lines_between)
+        self._lines_of = cache(self._lines_of_op)
+
+    def work(self, syncs: int) -> list[Commit]:
+        """The branch's commits that main lacks, oldest first, from that many merges back."""
+        found = []
+        for commit in self._unmerged:
+            found.append(commit)
+            syncs -= bool(commit.merged)
+            if not syncs:
+                break
+        return found[::-1]
+
+    def copies(self, since: str) -> list[_Copy]:
+        """Main's commits that may repeat others, oldest first."""
+        gained = {c.op: c for c in self._history.every(self._main, since=since) if c.parent}
+        single = [commit for commit in reversed(gained.values()) if not commit.merged]
+        if not single:
+            return []
+        line = (commit.op for commit, _ in main_line(self._history, self._peer.main))
+        direct = set(takewhile(lambda op: not self._repository.contains(since, op), line))
+        found = [c for c in single if self._may_be_copy(c, is_direct=c.op in direct)]
+        stamps = set(map(self._stamp, self._unmerged)) if found else set()
+        copies: list[_Copy] = []
+        for commit in found:
+            commits, is_rebased = [commit], self._stamp(commit) in stamps
+            if (
+                is_rebased
+                and copies
+                and copies[-1].is_rebased
+                and copies[-1].after == commit.parent
+            ):
+                commits = [*copies.pop().commits, commit]
+            copies.append(_Copy(commits, commits[0].parent or "", commit.op, is_rebased))
+        return copies
+
+    def resembles(self, copy: _Copy, work: list[Commit]) -> bool:
+        got = in_any_file(self._lines(copy.before, copy.after))
+        return any(shared(self._lines_of(c.op, c is work[0]), got) for c in work)
+
+    def run(self, copies: list[_Copy], work: list[Commit]) -> None:
+        landings = self._ancestry.landings
+        landings.clear()
+        start = 0
+        for copy in copies:
+            if landing := self._explain(copy, work, start):
+                landings.append(landing)
+                start = 1 + [commit.op for commit in work].index(landing.original)
+
+    @cached_property
+    def _unmerged(self) -> list[Commit]:
+        return list(self._history.every(self._branch, since=self._main))
+
+    def _may_be_copy(self, commit: Commit, *, is_direct: bool) -> bool:
+        operation = commit.intent.operation
+        if self._repository.is_own_making(commit.op):
+            return operation == "promote"
+        return is_direct or operation != "commit"
+
+    def _stamp(self, commit: Commit) -> tuple[str, int, str]:
+        """What a rebase keeps of a commit."""
+        return commit.author, self._repository.commit(commit.op).author.time, commit.intent.subject
+
+    def _explain(self, copy: _Copy, work: list[Commit], start: int) -> Landing | None:
+        repository = self._repository
+        best, best_score = None, None
+        for original in self._likeliest(copy, work, start):
+            got = self._lines(copy.before, copy.after)
+            if repository.contains(original, copy.before) and self._is_same(original, copy.after):
+                expected = got
+            else:
+                expected = self._merged_lines(copy.before, original)
+            both = shared(expected, got)
+            score = 2 * size(both) - size(expected)
+            is_most_of_copy = 2 * size(both) > size(got)
+            if not (is_most_of_copy or (score > 0 and len(both) > 1)):
+                continue
+            if self._is_coincidence(copy, original, both):
+                continue
+            if best_score is None or score > best_score:
+                missing = {line: count - both.get(line, 0) for line, count in expected.items()}
+                missing = {line: count for line, count in missing.items() if count}
+                best, best_score = Landing(copy.before, copy.after, original, missing), score
+            if expected == got:
+                break
+        return best
+
+    def _likeliest(self, copy: _Copy, work: list[Commit], start: int) -> Iterator[str]:
+        """The commits at which the branch's work so far is most like the copy."""
+        contains = self._repository.contains
+        earlier = list(takewhile(lambda c: not (c.merged and contains(c.op, copy.after)), work))
+        candidates = earlier[start:]
+        same = [commit.op for commit in candidates if self._is_same(commit.op, copy.after)]
+        yield from same[:1]
+        if not candidates:
+            return
+        got = in_any_file(self._lines(copy.before, copy.after))
+        so_far: Counter[Line] = Counter()
+        distance, is_alike, ranked = 0, False, []
+        for position, commit in enumerate(candidates):
+            for line, count in self._lines_of(commit.op, commit is work[0]).items():
+                wanted = got.get(line, 0)
+                distance += abs(so_far[line] + count - wanted) - abs(so_far[line] - wanted)
+                so_far[line] += count
+                is_alike = is_alike or count * wanted > 0
+            if is_alike and commit.op not in same[:1]:
+                ranked.append((distance, position))
+        yield from (candidates[position].op for _, position in sorted(ranked)[:_TRIALS])
+
+    def _is_coincidence(self, copy: _Copy, original: str, both: Lines) -> bool:
+        """Two peers may append the same words, and those are two events."""
+        if copy.is_rebased or any(count < 0 or not line for (_, line), count in both.items()):
+            return False
+        repository, pushed = self._repository, self._peer.remote_tips()
+        (commit,) = copy.commits
+        said = (
+            f"{commit.author} {repository.commit(commit.op).raw_message.decode(errors='replace')}"
+        )
+        if names := _BRANCH.findall(said):
+            tips = [pushed[name] for name in names if name in pushed]
+            return not any(repository.contains(tip, original) for tip in tips)
+        authors = {without_operation(address) for address in _OP_ADDRESS.findall(said)}
+        if authors and not any(without_operation(c.author) in authors for c in self._unmerged):
+            return True
+        is_pushed = any(repository.contains(tip, original) for tip in pushed.values())
+        return not (is_pushed or repository.was_committed_here(commit.op))
+
+    def _is_same(self, first: str, second: str) -> bool:
+        return self._repository.commit(first).tree_id == self._repository.commit(second).tree_id
+
+    def _merged_lines(self, main: str, original: str) -> Lines:
+        files = self._ancestry.merge(main, original).files
+        before = self._repository.blobs_at(main, list(files))
+        changes = [FileChange(p, before[p], blob) for p, blob in files.items() if blob != before[p]]
+        return changed_lines(self._repository, changes)
+
+    def _lines_of_op(self, op: str, is_first: bool) -> Lines:
+        """A merge adds none of the branch's own, but the first stands for all before it."""
+        commit = self._history.commit(op)
+        if commit.merged and not is_first:
+            return {}
+        before = self._repository.merge_base(self._main, op) if commit.merged else commit.parent
+        return in_any_file(self._lines_between(before, op))
+
+    def _lines_between(self, old: str | None, new: str) -> Lines:
+        changes = self._repository.changes(old, new)
+        return changed_lines(
+            self._repository, [change for change in changes if change.path not in (SIGNERS, POLICY)]
+        )
