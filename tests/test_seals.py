@@ -93,3 +93,13 @@ def test_changes_with_and_without_seals_follow_each_other(team, pair):
     bob.sync()
     assert keys(bob) == {cy, key_of(team, "bob")}
     assert Path(bob.path, SIGNERS).read_text().count("lorewell-seal") == 1
+
+
+def test_a_second_seal_cannot_comment_a_signer_out(team, pair):
+    ann, before = pair[0], team.main()
+    ann.trust(team.become("cy"))
+    first, *others, seal = git(team.remote, "show", f"main:{SIGNERS}").splitlines()
+    git(team.remote, "update-ref", "refs/heads/main", before)
+    lines = [seal, f"# lorewell-seal after=0 AAAA{first}", *others, ""]
+    push_files(team, {SIGNERS: "\n".join(lines)})
+    assert keys(team.join("di", trusted=False)) == {key_of(team, "ann"), key_of(team, "bob")}

@@ -13,7 +13,7 @@ from lorewell.store.identity import Identity
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.signatures import signer_of_bytes
 
-_LINE = re.compile(r"^# lorewell-seal after=([0-9a-f,]+) ([A-Za-z0-9+/=]+)\n?", re.MULTILINE)
+_LINE = re.compile(r"^# lorewell-seal after=([0-9a-f,]+) ([A-Za-z0-9+/=]+)$\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
