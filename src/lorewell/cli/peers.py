@@ -46,6 +46,9 @@ def clone(
 @click.option(
     "--accept-rewrite", is_flag=True, help="Go on although main was rewritten or emptied."
 )
+@click.option(
+    "--allow-secrets", is_flag=True, help="Push even what seems to be a key or a password."
+)
 @creator_option
 @op_options
 def sync(workspace: Workspace, base: str, creator: str | None, **options: Any) -> Output:

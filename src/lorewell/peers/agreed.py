@@ -39,7 +39,7 @@ def _is_on_a_trusted_branch(peer: Peer, path: str, version: str | None) -> bool:
                     peer.repository.blob_at(parent, path) != version
                     for parent in (commit.parent, commit.merged)
                 )
-                if is_author and signer_of(peer.repository, commit.op) in peer.trust.signers:
+                if is_author and peer.signer_of(commit.op) in peer.trust.signers:
                     return True
     return False
 

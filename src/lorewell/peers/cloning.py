@@ -135,7 +135,7 @@ def _unvouched(peer: Peer) -> list[str]:
     """A pin vouches for the signers, and not for whatever else the host has let onto main."""
     keys = peer.trust.signers.keys() | peer.trust.revoked.keys()
     commits = content_commits(peer.history, peer.main)
-    count = sum(signer_of(peer.repository, commit.op) not in keys for commit in commits)
+    count = sum(peer.signer_of(commit.op) not in keys for commit in commits)
     if not count:
         return []
     return [

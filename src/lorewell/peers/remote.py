@@ -102,6 +102,14 @@ class Remote:
             raise self._failure(done)
         return not done.returncode
 
+    def fetch_every_ref(self, under: str) -> None:
+        """Tags and the host's own refs too."""
+        for left in (self._store.git_dir / under).rglob("*.lock"):
+            left.unlink()
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/*:{under}*")
+        if done.returncode:
+            raise self._failure(done)
+
     def replace(self, refs: Mapping[str, tuple[str, str]]) -> bool:
         """Force refs from their old ids to new ones. False means that one has moved on."""
         leases = [f"--force-with-lease={ref}:{old}" for ref, (old, _) in refs.items()]
