@@ -73,10 +73,15 @@ class Reader:
         Path("rfc.txt").write_text("Tokens expire after 15 minutes.")
         self.notes.ingest("rfc.txt")
 
+    def waiting_peer(self):
+        return next(peer for peer in self.notes.peers().peers if peer.ahead and not peer.is_me)
+
     def stand_ins(self):
         return {
             "CONFLICT": lambda: self.notes.conflicts().conflicts[0].id,
             "RUN": lambda: self.workspace.jobs.all()[0].run,
+            "BRANCH": lambda: self.waiting_peer().branch,
+            "TIP": lambda: self.waiting_peer().tip,
             "2026-05-11": lambda: self.notes.history()[0].time[:10],
             "/srv/": lambda: f"{Path.home()}/",
             "ssh-ed25519 AAAA...": lambda: self.workspace.whoami().key,

@@ -51,7 +51,6 @@ def test_the_librarian_passes_over_a_branch_that_the_host_has_copied(team, pair,
     ann, bob = pair
     bob.append("p", "b1")
     first = bob.sync().branch
-    git(team.remote, "branch", "reviewed", first)
     team.merge_request(first, method)
     assert (ann.promote_all(apply=True), ahead(ann)[first]) == ([], 0)
     bob.append("p", "b2")
@@ -174,9 +173,8 @@ def test_promotion_where_main_is_protected(team, pair, method):
         assert base.sync().conflicts == []
         assert tail(base) == ["a1", "b1", "b2", "b3"]
     assert ann.promote_all(apply=True) == []
-    assert ann.blame("p")[-1].operation == ("append" if method == "merge" else "promote") or (
-        method == "squash"
-    )
+    # Only a merge commit can bring the ops themselves to main.
+    assert (ann.blame("p")[-1].operation == "append") == (method == "merge")
 
 
 @posix_only
@@ -255,3 +253,16 @@ def test_a_remote_that_takes_no_branch_at_all_says_so(team, pair):
     with refused("remote_refused") as caught:
         pair[0].set_policy(max_deletions=1)
     assert "Archived" in str(caught.value)
+
+
+def test_a_rejection_ends_when_the_host_takes_the_work_after_all(team, pair):
+    ann, bob = pair
+    bob.append("p", "b1")
+    branch = bob.sync().branch
+    ann.reject(branch)
+    team.merge_request(branch, "squash")
+    assert (bob.sync().rejected, tail(bob)) == ([], ["b1"])
+    bob.append("p", "b2")
+    ann.reject(bob.sync().branch)
+    assert "rejected 1 op" in bob.sync().rejected[0]
+    assert tail(bob) == ["b1"]

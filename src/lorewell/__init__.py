@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from lorewell.peers.cloning import Cloned
     from lorewell.peers.promoting import Promotion
     from lorewell.peers.proposals import Proposal
+    from lorewell.peers.rejecting import Rejection
     from lorewell.peers.remote import RemoteError
     from lorewell.peers.syncing import Synced
     from lorewell.peers.trusting import Peers, Trusted
@@ -132,6 +133,7 @@ __all__ = [
     "Question",
     "Recall",
     "Refused",
+    "Rejection",
     "RemoteError",
     "Resolved",
     "Results",
@@ -213,6 +215,7 @@ _LAZY = {
     "Cloned": "peers.cloning",
     "Promotion": "peers.promoting",
     "Proposal": "peers.proposals",
+    "Rejection": "peers.rejecting",
     "RemoteError": "peers.remote",
     "Synced": "peers.syncing",
     "Peers": "peers.trusting",
