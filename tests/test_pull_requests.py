@@ -266,3 +266,15 @@ def test_a_rejection_ends_when_the_host_takes_the_work_after_all(team, pair):
     ann.reject(bob.sync().branch)
     assert "rejected 1 op" in bob.sync().rejected[0]
     assert tail(bob) == ["b1"]
+
+
+def test_an_edit_follows_a_squashed_move_whose_name_is_used_again(team, pair):
+    ann, bob = pair
+    bob.move("p", "q")
+    bob.append("q", "b1")
+    bob.write("p", "A fresh start.")
+    team.merge_request(bob.sync().branch, "squash", delete=True)
+    ann.append("p", "a1")
+    assert ann.sync().conflicts == []
+    assert tail(ann, "q") == ["b1", "a1"]
+    assert text_of(ann, "p").endswith("\nA fresh start.\n")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lorewell.notes.names import is_safe
+from lorewell.peers.squashed_moves import moves_of
 from lorewell.store.history import Commit, History
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
@@ -129,6 +130,8 @@ class _Tracer:
                 other = next((parent for parent, _ in _edges(last) if parent != op), op)
                 fork = self._repository.merge_base(op, other)
                 moves = self._direct(fork, other) if fork else {}
+            elif not last.merged:
+                moves = moves_of(self._repository, last)
             steps.append(moves)
         return steps[::-1]
 

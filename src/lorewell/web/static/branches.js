@@ -46,7 +46,7 @@ function account({ base, me, mayWrite }, preview, showAgain) {
     if (!result) return;
     const why = result.held.length ? `It is held. ${result.held.join(" ")}` : "main has it all.";
     const said = result.applied ? `Promoted ${branch}.` : (result.proposal?.next_step ?? why);
-    toast(said, { isError: result.held.length > 0 });
+    toast(said, { isError: result.held.length > 0 || Boolean(result.proposal) });
     announceChange();
   }
   const reject = () =>

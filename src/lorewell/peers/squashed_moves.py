@@ -1,0 +1,54 @@
+"""The moves inside a commit that squashes many ops, told by where each page's lines went.
+
+Such a commit may move a page, edit it and give its name to another, which is more than a comparison
+of deleted files with new ones can see.
+"""
+
+import re
+from collections import Counter
+
+from lorewell.notes.encoding import clean
+from lorewell.notes.note import Note
+from lorewell.store.history import Commit
+from lorewell.store.repository import Repository
+
+# Links follow other pages' moves, and a heading follows a page's name.
+_UNSTABLE = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)|^#.*", re.MULTILINE)
+
+
+def moves_of(repository: Repository, commit: Commit) -> dict[str, str]:
+    """What a commit records, unless git made it of several, or of none of ours."""
+    recorded = dict(commit.intent.moves)
+    if commit.merged or repository.is_own_making(commit.op):
+        return recorded
+    operations = repository.commit(commit.op).raw_message.count(b"\nLorewell-Operation: ")
+    if operations == 1:
+        return recorded
+    changes = repository.changes(commit.parent, commit.op)
+    pages = [change for change in changes if change.path.lower().endswith(".md")]
+    was = _homes(repository, {change.path: change.old for change in pages})
+    now = _homes(repository, {change.path: change.new for change in pages})
+    sizes = Counter(was.values())
+    votes = Counter((path, now[line]) for line, path in was.items() if line in now)
+    stayed = {old for old, new in votes if old == new}
+    moves: dict[str, str] = {}
+    arrived = set(stayed)
+    for (old, new), count in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0])):
+        is_free = old not in stayed and old not in moves and new not in arrived
+        if is_free and 2 * count >= sizes[old]:
+            moves[old] = new
+            arrived.add(new)
+    return {
+        old: new for old, new in recorded.items() if old not in stayed and new not in arrived
+    } | moves
+
+
+def _homes(repository: Repository, files: dict[str, str | None]) -> dict[str, str]:
+    """Each line of text that only one of the files has, with that file."""
+    homes: dict[str, str | None] = {}
+    for path, blob in files.items():
+        body = Note.from_bytes(repository.read_blob(blob)).body if blob else ""
+        for line in set(map(str.strip, _UNSTABLE.sub("", clean(body)).split("\n"))):
+            if any(map(str.isalnum, line)):
+                homes[line] = None if line in homes else path
+    return {line: path for line, path in homes.items() if path}
