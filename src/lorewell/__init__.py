@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorewell.base import Base
     from lorewell.capture.ingesting import IngestedFolder, Source
     from lorewell.capture.storing import Ingested
+    from lorewell.erasure.erasing import Erased
     from lorewell.errors import (
         Conflict,
         InvalidInput,
@@ -65,6 +66,7 @@ if TYPE_CHECKING:
     from lorewell.wiki.status import Status
     from lorewell.wiki.timeline import Diff, Op
     from lorewell.wiki.undo import Undone
+    from lorewell.wiki.undo_scope import RunPart, UndoScope
     from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
@@ -95,6 +97,7 @@ __all__ = [
     "Diff",
     "Disagreement",
     "Dropped",
+    "Erased",
     "Explanation",
     "Exported",
     "Fact",
@@ -137,6 +140,7 @@ __all__ = [
     "RemoteError",
     "Resolved",
     "Results",
+    "RunPart",
     "Setting",
     "Source",
     "StaleVersion",
@@ -147,6 +151,7 @@ __all__ = [
     "TopicTree",
     "Trashed",
     "Trusted",
+    "UndoScope",
     "Undone",
     "Updated",
     "Verified",
@@ -169,6 +174,7 @@ _LAZY = {
     "Refused": "errors",
     "StaleVersion": "errors",
     "StorageError": "errors",
+    "Erased": "erasure.erasing",
     "Hit": "index.results",
     "Match": "index.results",
     "Results": "index.results",
@@ -185,6 +191,8 @@ _LAZY = {
     "Diff": "wiki.timeline",
     "Op": "wiki.timeline",
     "Undone": "wiki.undo",
+    "UndoScope": "wiki.undo_scope",
+    "RunPart": "wiki.undo_scope",
     "Change": "wiki.writing",
     "Location": "workspace.locations",
     "ModelInfo": "workspace.models",

@@ -180,6 +180,10 @@ class History:
     def version(self, op: str | None, path: str) -> str | None:
         return self._repository.blob_at(op, path) if self._repository else None
 
+    def versions(self, op: str | None, paths: list[str]) -> dict[str, str | None]:
+        """Like `version`, but each folder is loaded once."""
+        return self._repository.blobs_at(op, paths) if self._repository else dict.fromkeys(paths)
+
     def content(self, blob: str | None) -> bytes | None:
         return self._repository.read_blob(blob) if self._repository and blob else None
 
@@ -195,7 +199,16 @@ class History:
         found = next(matches, None)
         if len(name) < 12 and next(matches, None):
             raise InvalidInput(f"Several ops start with {name}.", "Give more of the op's id.")
-        return found
+        return found or self._find_rewritten(name)
+
+    def _find_rewritten(self, name: str) -> Commit | None:
+        """An op is still known by the id that it had before an erasure."""
+        if self._repository is None:
+            return None
+        from lorewell.store.rewritten import first_id
+
+        repository = self._repository
+        return next((c for c in self.every() if first_id(repository, c.op).startswith(name)), None)
 
     def find_run(self, run: str) -> list[Commit]:
         return [commit for commit in self.every() if commit.intent.run == run]

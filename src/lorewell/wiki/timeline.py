@@ -2,15 +2,16 @@
 
 import sys
 from dataclasses import dataclass
-from difflib import unified_diff
 from itertools import islice
 from typing import Literal
 
 from lorewell import clock
 from lorewell.errors import InvalidInput
+from lorewell.notes.diffs import unified_hunks
 from lorewell.notes.encoding import clean, decode, split_lines
 from lorewell.store import ids
 from lorewell.store.history import Commit, History, op_not_found
+from lorewell.wiki.undo_scope import UndoScope
 from lorewell.wiki.wiki import Wiki
 
 
@@ -35,10 +36,11 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class Diff:
-    """`ops` are the ops shown, oldest first."""
+    """`ops` are the ops shown, oldest first. For a whole run, `undo` has its other bases too."""
 
     ops: list[str]
     files: list[FileDiff]
+    undo: UndoScope | None = None
 
     @property
     def patch(self) -> str:
@@ -127,6 +129,4 @@ def patch_between(old: bytes, new: bytes, old_name: str, new_name: str) -> str:
     before, after = (clean(decode(data)[0]) for data in (old, new))
     if "\0" in before or "\0" in after:
         return f"{header}(binary file)\n"
-    lines = islice(unified_diff(split_lines(before), split_lines(after)), 2, None)
-    unended = "\n\\ No newline at end of file\n"
-    return header + "".join(line if line.endswith("\n") else line + unended for line in lines)
+    return header + unified_hunks(split_lines(before), split_lines(after))
