@@ -278,3 +278,19 @@ def test_an_edit_follows_a_squashed_move_whose_name_is_used_again(team, pair):
     assert ann.sync().conflicts == []
     assert tail(ann, "q") == ["b1", "a1"]
     assert text_of(ann, "p").endswith("\nA fresh start.\n")
+
+
+@copying
+def test_a_copy_whose_conflict_was_settled_at_the_host(team, pair, method):
+    ann, bob = pair
+    for word in ("b1", "b2"):
+        bob.append("p", word)
+    branch = bob.sync().branch
+    ann.append("p", "a1")
+    team.publish(ann)
+    (team.folder / "attributes").write_text("*.md merge=union\n")
+    git(team.folder, "config", "--global", "core.attributesFile", str(team.folder / "attributes"))
+    team.merge_request(branch, method, delete=True)
+    bob.append("p", "b3")
+    team.converge()
+    assert tail(ann) == ["a1", "b1", "b2", "b3"]

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from lorewell.peers.ancestors import Ancestry, Landing
 from lorewell.peers.line_changes import Line, Lines, changed_lines, in_any_file, shared, size
@@ -52,11 +52,16 @@ def find_landings(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> Non
         search.run(search.copies(since=older[0].op), older)
 
 
-def find_all_landings(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> None:
-    """Like `find_landings`, with those that the branch has merged since."""
-    search = _Search(peer, ancestry, main, branch)
-    if work := search.work(_SYNCS_BACK):
-        search.run(search.copies(since=work[0].op), work)
+def last_whole_landing(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> Landing | None:
+    """The latest that left nothing out, even if the branch has taken it in since."""
+    search, searched = _Search(peer, ancestry, main, branch), 0
+    for work in map(search.work, (2, 8, _SYNCS_BACK)):
+        if len(work) > searched:
+            search.run(search.copies(since=work[0].op), work)
+        if whole := [landing for landing in ancestry.landings if not landing.missing]:
+            return whole[-1]
+        searched = len(work)
+    return None
 
 
 class _Search:
@@ -83,7 +88,8 @@ class _Search:
         if not single:
             return []
         line = (commit.op for commit, _ in main_line(self._history, self._peer.main))
-        direct = set(takewhile(lambda op: not self._repository.contains(since, op), line))
+        news = set(self._repository.walk(self._peer.main or self._main, since))
+        direct = set(takewhile(news.__contains__, line))
         found = [c for c in single if self._may_be_copy(c, is_direct=c.op in direct)]
         stamps = set(map(self._stamp, self._unmerged)) if found else set()
         copies: list[_Copy] = []
@@ -106,9 +112,14 @@ class _Search:
     def run(self, copies: list[_Copy], work: list[Commit]) -> None:
         landings = self._ancestry.landings
         landings.clear()
+        # A copy can only be of what the branch had before it took that copy in.
+        ends: dict[str, int] = {}
+        merges = [(end, commit.op) for end, commit in enumerate(work) if commit.merged or not end]
+        for (_, earlier), (end, merge) in pairwise(merges):
+            ends = dict.fromkeys(self._repository.walk(merge, earlier), end) | ends
         start = 0
         for copy in copies:
-            if landing := self._explain(copy, work, start):
+            if landing := self._explain(copy, work[: ends.get(copy.after)], start):
                 landings.append(landing)
                 start = 1 + [commit.op for commit in work].index(landing.original)
 
@@ -152,9 +163,7 @@ class _Search:
 
     def _likeliest(self, copy: _Copy, work: list[Commit], start: int) -> Iterator[str]:
         """The commits at which the branch's work so far is most like the copy."""
-        contains = self._repository.contains
-        earlier = list(takewhile(lambda c: not (c.merged and contains(c.op, copy.after)), work))
-        candidates = earlier[start:]
+        candidates = work[start:]
         same = [commit.op for commit in candidates if self._is_same(commit.op, copy.after)]
         yield from same[:1]
         if not candidates:

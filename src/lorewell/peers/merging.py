@@ -18,7 +18,7 @@ from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.peers import note_merging
 from lorewell.peers.ancestors import Ancestry
-from lorewell.peers.landings import find_all_landings, find_landings
+from lorewell.peers.landings import find_landings, last_whole_landing
 from lorewell.peers.peer import Peer
 from lorewell.peers.sides import Moves, Side, read_side
 from lorewell.store.foreign import THCLAWS_CATALOG
@@ -70,11 +70,10 @@ def unmerged_commits(peer: Peer, branch: str) -> list[Commit]:
     if peer.main is None or not commits:
         return commits
     ancestry = Ancestry(peer, partial(_merge_from, peer))
-    find_all_landings(peer, ancestry, peer.main, branch)
-    whole = [landing.original for landing in ancestry.landings if not landing.missing]
-    if not whole:
+    landing = last_whole_landing(peer, ancestry, peer.main, branch)
+    if landing is None:
         return commits
-    later = set(peer.repository.walk(branch, whole[-1]))
+    later = set(peer.repository.walk(branch, landing.original))
     return [commit for commit in commits if commit.op in later]
 
 
