@@ -294,3 +294,13 @@ def test_a_copy_whose_conflict_was_settled_at_the_host(team, pair, method):
     bob.append("p", "b3")
     team.converge()
     assert tail(ann) == ["a1", "b1", "b2", "b3"]
+
+
+def test_another_peers_squash_of_the_same_fact_is_more_evidence(team, pair):
+    ann, bob = pair
+    for base, name in zip(pair, "ab", strict=True):
+        base.learn("Backups run nightly.", "ops", refs=f"https://example.com/{name}")
+    bob.sync()
+    team.merge_request(ann.sync().branch, "squash")
+    team.converge()
+    assert [fact.sources for fact in ann.facts().facts] == [2]

@@ -13,7 +13,15 @@ from functools import cache, cached_property
 from itertools import pairwise, takewhile
 
 from lorewell.peers.ancestors import Ancestry, Landing
-from lorewell.peers.line_changes import Line, Lines, changed_lines, in_any_file, shared, size
+from lorewell.peers.line_changes import (
+    Line,
+    Lines,
+    changed_lines,
+    in_any_file,
+    is_prose,
+    shared,
+    size,
+)
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import main_line, without_operation
 from lorewell.store.history import Commit
@@ -124,6 +132,10 @@ class _Search:
                 start = 1 + [commit.op for commit in work].index(landing.original)
 
     @cached_property
+    def _pushed(self) -> dict[str, str]:
+        return self._peer.remote_tips()
+
+    @cached_property
     def _unmerged(self) -> list[Commit]:
         return list(self._history.every(self._branch, since=self._main))
 
@@ -141,6 +153,8 @@ class _Search:
         repository = self._repository
         best, best_score = None, None
         for original in self._likeliest(copy, work, start):
+            if self._is_of_another(copy, original):
+                continue
             got = self._lines(copy.before, copy.after)
             if repository.contains(original, copy.before) and self._is_same(original, copy.after):
                 expected = got
@@ -148,18 +162,27 @@ class _Search:
                 expected = self._merged_lines(copy.before, original)
             both = shared(expected, got)
             score = 2 * size(both) - size(expected)
-            is_most_of_copy = 2 * size(both) > size(got)
-            if not (is_most_of_copy or (score > 0 and len(both) > 1)):
-                continue
-            if self._is_coincidence(copy, original, both):
-                continue
-            if best_score is None or score > best_score:
+            is_better = best_score is None or score > best_score
+            if both and is_better and self._is_enough(copy, both, expected, got):
                 missing = {line: count - both.get(line, 0) for line, count in expected.items()}
                 missing = {line: count for line, count in missing.items() if count}
                 best, best_score = Landing(copy.before, copy.after, original, missing), score
-            if expected == got:
-                break
+                if expected == got:
+                    break
         return best
+
+    def _is_enough(self, copy: _Copy, both: Lines, expected: Lines, got: Lines) -> bool:
+        """Whether a copy that a reviewer or a conflict may have changed is still the branch's."""
+        if copy.is_rebased or both == expected == got:
+            return True
+        # Peers often learn the same fact or delete the same page, and those merge as one anyway.
+        kind_of = self._peer.wiki.layout.kind_of
+        if not any(
+            n > 0 and is_prose(line) and kind_of(line[0]) == "page" for line, n in both.items()
+        ):
+            return False
+        is_most = 2 * size(both) > max(size(expected), size(got))
+        return is_most or both == got or (both == expected and len(both) > 1)
 
     def _likeliest(self, copy: _Copy, work: list[Commit], start: int) -> Iterator[str]:
         """The commits at which the branch's work so far is most like the copy."""
@@ -181,17 +204,16 @@ class _Search:
                 ranked.append((distance, position))
         yield from (candidates[position].op for _, position in sorted(ranked)[:_TRIALS])
 
-    def _is_coincidence(self, copy: _Copy, original: str, both: Lines) -> bool:
-        """Two peers may append the same words, and those are two events."""
-        if copy.is_rebased or any(count < 0 or not line for (_, line), count in both.items()):
+    def _is_of_another(self, copy: _Copy, original: str) -> bool:
+        """Whether a copy can't be of this commit. Two peers may well append the same words."""
+        if copy.is_rebased:
             return False
-        repository, pushed = self._repository, self._peer.remote_tips()
+        repository, pushed = self._repository, self._pushed
         (commit,) = copy.commits
         said = (
             f"{commit.author} {repository.commit(commit.op).raw_message.decode(errors='replace')}"
         )
-        if names := _BRANCH.findall(said):
-            tips = [pushed[name] for name in names if name in pushed]
+        if tips := [pushed[name] for name in _BRANCH.findall(said) if name in pushed]:
             return not any(repository.contains(tip, original) for tip in tips)
         authors = {without_operation(address) for address in _OP_ADDRESS.findall(said)}
         if authors and not any(without_operation(c.author) in authors for c in self._unmerged):

@@ -34,6 +34,12 @@ def in_any_file(lines: Lines) -> Lines:
     return {line: count for line, count in found.items() if count}
 
 
+def is_prose(line: Line) -> bool:
+    """Whether it says something, and isn't frontmatter, a heading or a rule."""
+    text = line[1]
+    return not text.startswith((_IN_FRONTMATTER, "#")) and any(map(str.isalnum, text))
+
+
 def shared(first: Lines, second: Lines) -> Lines:
     return {
         line: min(count, second[line], key=abs)
