@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from lorewell.peers.pins import pinned_creator
 from lorewell.peers.remote import RemoteError
 from lorewell.peers.signers import Trust, main_line, read_trust
 from lorewell.store.ops import ERASE
@@ -71,7 +72,10 @@ def _continues_ours(peer: Peer, record: str) -> bool:
     Otherwise anybody could found a main of their own, and sign an erasure there.
     """
     if peer.main is None:
-        return True
+        return pinned_creator(peer.repository) in (
+            None,
+            read_trust(peer.repository, record).creator,
+        )
     repository, wanted = peer.repository, first_id(peer.repository, peer.main)
     line = (commit.op for commit, _ in main_line(peer.history, record))
     ours = next((op for op in line if first_id(repository, op) == wanted), None)

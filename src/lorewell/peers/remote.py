@@ -13,10 +13,13 @@ from pygit2.enums import RepositoryOpenFlag
 
 from lorewell.errors import InvalidInput, LorewellError, is_disk_full, storage_error
 from lorewell.notes.encoding import has_surrogates
+from lorewell.store import files
 from lorewell.store.git_tools import run_git
 from lorewell.store.identity import key_file
 from lorewell.store.store import Store
 
+_TIPS = "remote_tips.json"
+_DELETED_TIPS = 100
 FETCHED = "refs/remotes/origin/"
 _OPTIONS = (
     *("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=committed"),
@@ -35,6 +38,10 @@ class RemoteError(LorewellError):
     """The remote can't be reached, refuses, or isn't as it was."""
 
     code = "remote_unreachable"
+
+
+class Declined(RemoteError):
+    """The remote let this user in, but takes no such push, as to a protected branch."""
 
 
 def parse_url(given: str, cwd: Path) -> str:
@@ -69,10 +76,19 @@ class Remote:
         self._store = store
         self._ssh: dict[str, str] = {}
 
+    def known_tips(self) -> dict[str, str]:
+        """Each branch's last known tip, even if a host has deleted the branch on merging it."""
+        now = _branches(self._store.git_dir, FETCHED)
+        now.pop("HEAD", None)
+        known = files.read_json(self._store.state / _TIPS, {})
+        gone = [(name, tip) for name, tip in known.items() if name not in now]
+        return dict(gone[-_DELETED_TIPS:]) | now
+
     def fetch(self) -> None:
         """The caller holds the sync lock, so any lock on these refs was left by a crash."""
         for left in (self._store.git_dir / FETCHED).rglob("*.lock"):
             left.unlink()
+        self._remember_tips()
         if self._is_fetched():
             return
         done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/heads/*:{FETCHED}*")
@@ -114,6 +130,11 @@ class Remote:
         except (OSError, KeyError, ValueError, pygit2.GitError):
             return False  # git says best what is wrong
 
+    def _remember_tips(self) -> None:
+        record, tips = self._store.state / _TIPS, self.known_tips()
+        if tips != files.read_json(record, {}):
+            files.write_json(record, tips, durable=False)
+
     def _run(self, *arguments: str) -> "CompletedProcess[str]":
         done = self._git(*_OPTIONS, *arguments)
         # Naming a key would turn off ssh's own choice of the user's, so ours comes second.
@@ -139,7 +160,8 @@ class Remote:
         if is_disk_full(OSError(said)) and not rejected:
             return storage_error(OSError(said))
         if rejected or _DENIED.search(said):
-            return RemoteError(
+            kind = Declined if any("[remote rejected]" in r for r in rejected) else RemoteError
+            return kind(
                 f"{shown(self.url)} refused ({said}).",
                 "Check your git credentials and your right to push, or give the host the key that "
                 "`lorewell whoami` prints. Your work is safe here.",

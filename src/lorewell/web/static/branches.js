@@ -45,7 +45,8 @@ function account({ base, me, mayWrite }, preview, showAgain) {
     const result = (await decide("promotions", { force }))?.promotions[0];
     if (!result) return;
     const why = result.held.length ? `It is held. ${result.held.join(" ")}` : "main has it all.";
-    toast(result.applied ? `Promoted ${branch}.` : why, { isError: result.held.length > 0 });
+    const said = result.applied ? `Promoted ${branch}.` : (result.proposal?.next_step ?? why);
+    toast(said, { isError: result.held.length > 0 || Boolean(result.proposal) });
     announceChange();
   }
   const reject = () =>
