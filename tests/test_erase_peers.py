@@ -255,6 +255,51 @@ def test_a_servers_hub_and_its_agents_clones_forget_it(base, tmp_path, monkeypat
         assert "The agent saw erased-" in agent.open("notes").read("anna").body
 
 
+@pytest.fixture(params=["reset", "new commit"])
+def purged(request, team, pair):
+    """The address is purged with plain git, while Bob has unpushed work."""
+    ann, bob = pair
+    clean = team.main()
+    ann.append("p", f"Anna lives at {ADDRESS}.")
+    ann.write("anna", f"Of {ADDRESS}.")
+    team.converge()
+    for name in ("p", "anna"):
+        bob.append(name, "Bob's own.")
+    for branch in ann.peers().peers:
+        git(team.remote, "branch", "-D", branch.branch)
+    if request.param == "new commit":
+        clean = git(team.remote, "commit-tree", "-p", clean, "-m", "purged", f"{clean}^{{tree}}")
+    git(team.remote, "update-ref", "refs/heads/main", clean)
+    return pair
+
+
+def test_accepting_a_purge_by_hand_does_not_push_the_text_back(team, purged):
+    ann, bob = purged
+    with refused("remote_rewritten") as caught:
+        bob.sync()
+    assert "--put-back" in caught.value.hint
+    notes = bob.sync(accept_rewrite=True).notes
+    ann.sync(accept_rewrite=True)
+    team.converge()
+    assert "zebrafish" not in reachable(team.remote)
+    assert text_of(ann, "p").endswith("Three.\nBob's own.\n")
+    assert "Bob's own." in text_of(ann, "anna")
+    backup = git(bob.path, "branch", "--list", "before-rewrite-*")
+    assert backup in notes[0]
+    assert ADDRESS in git(bob.path, "show", f"{backup}:pages/anna.md")
+    for base in purged:
+        base.erase(text=ADDRESS, apply=True)
+    assert_gone(team)
+
+
+def test_what_a_remote_lost_by_accident_can_be_put_back(team, purged):
+    ann, bob = purged
+    ann.promote(ann.sync(put_back=True).branch, apply=True, force=True)
+    bob.sync(put_back=True)
+    assert ADDRESS in git(team.remote, "show", "main:pages/anna.md")
+    assert text_of(bob, "p").count(ADDRESS) == 1
+
+
 def test_sync_refuses_a_secret_that_was_typed_in_an_editor(team, pair):
     ann, bob = pair
     put(bob, "keys", f"Notes.\r\nIt is {KEY}\r\n".encode("utf-16"))

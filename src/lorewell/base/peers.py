@@ -34,11 +34,14 @@ class PeerMethods(Opened):
         remote: str | None = None,
         *,
         accept_rewrite: bool = False,
+        put_back: bool = False,
         creator: str | None = None,
         **op: Any,
     ) -> Synced:
         """Fetch, merge main and push this peer's branch. `remote` connects the base first.
 
+        After a rewrite of main, `accept_rewrite` leaves out what the remote no longer has, and
+        `put_back` pushes it again.
         `creator` pins that key: from now on, a main that it didn't found is refused.
         """
         from lorewell.peers.pins import pin_creator
@@ -49,7 +52,8 @@ class PeerMethods(Opened):
                 pin_creator(self._store, creator)
         promote = self._settings.reread()["sync.promote"]
         url = None if remote is None else str(remote)
-        return sync(self._wiki, url, Request(**op), accept_rewrite=accept_rewrite, promote=promote)
+        options = {"accept_rewrite": accept_rewrite, "put_back": put_back, "promote": promote}
+        return sync(self._wiki, url, Request(**op), **options)
 
     def erase(
         self, id: str | None = None, *, text: str | None = None, apply: bool = False

@@ -47,6 +47,7 @@ def clone(
 @click.option(
     "--accept-rewrite", is_flag=True, help="Go on although main was rewritten or emptied."
 )
+@click.option("--put-back", is_flag=True, help="The same, and push again what the remote has lost.")
 @click.option(
     "--allow-secrets", is_flag=True, help="Push even what seems to be a key or a password."
 )

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import main_line
-from lorewell.store.signatures import signer_of
 from lorewell.wiki.wiki import Wiki
 
 
@@ -21,7 +20,7 @@ def agreed_paths(wiki: Wiki, versions: Mapping[str, str | None]) -> set[str]:
             # A git host signs its own merges, so what is on main also counts by its author.
             keys = {peer.identity.public_key, *(peer.trust.signers if path in shared else ())}
             commit, _ = next(peer.history.commits_of(path), (None, None))
-            if commit and signer_of(peer.repository, commit.op) in keys:
+            if commit and peer.signer_of(commit.op) in keys:
                 agreed.add(path)
         rest = shared.keys() - agreed
         agreed |= {path for path in rest if _is_on_a_trusted_branch(peer, path, shared[path])}
@@ -51,7 +50,7 @@ def _put_on_main_by_the_trusted(peer: Peer, versions: dict[str, str | None]) -> 
             break
         earlier = peer.repository.blobs_at(before, list(open_paths))
         if landed := {path for path in open_paths if earlier[path] != versions[path]}:
-            key = signer_of(peer.repository, commit.op) or ""
+            key = peer.signer_of(commit.op) or ""
             revoked_at = trust.revoked[key][1] if key in trust.revoked else None
             if key in trust.signers or (
                 revoked_at and peer.repository.contains(revoked_at, commit.op)

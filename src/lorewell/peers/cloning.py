@@ -23,7 +23,6 @@ from lorewell.store.folder import Folder
 from lorewell.store.homes import Homes
 from lorewell.store.layout import MANIFEST, Layout, native_layout
 from lorewell.store.repository import git_errors
-from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
 from lorewell.store.worktrees import enclosing_repository
 from lorewell.wiki.wiki import Wiki
@@ -118,7 +117,7 @@ def _starting_point(peer: Peer) -> tuple[str, list[str]]:
     if main and any(content_commits(peer.history, main)):
         return main, _unvouched(peer) if pinned else []
     creator = pinned or peer.trust.creator
-    own = [b for b, tip in branches.items() if creator in (None, signer_of(peer.repository, tip))]
+    own = [b for b, tip in branches.items() if creator in (None, peer.signer_of(tip))]
     if pinned and branches and not own:
         raise forged(peer.url or "", "has no content yet, and no branch is the pinned creator's")
     if not own:

@@ -182,7 +182,7 @@ class Peer:
         for commit, before in main_line(self.history, new):
             if repository.contains(old, commit.op):
                 break
-            if signer_of(repository, commit.op) not in signers:
+            if signer_of(repository, commit.op, signers) not in signers:
                 changes = [c for c in repository.changes(before, commit.op) if is_note(c.path)]
                 deleted = [change.path for change in changes if change.new is None]
                 lost = len(deleted) - sum(change.old is None for change in changes)
@@ -213,7 +213,8 @@ class Peer:
         return RemoteError(
             f"main at {shown(self.url or '')} {problem}. Nothing here was changed.",
             f"Find out why. `lorewell sync {self.wiki.meaning.reference} --accept-rewrite` then "
-            "restores it if it can, or else merges it and keeps all that is here.",
+            "goes on, but leaves out what no branch there has any more, since it may have been "
+            "purged. If that was lost by accident, use --put-back instead.",
             code="remote_rewritten",
         )
 
@@ -293,5 +294,5 @@ class Peer:
         """With every address that this key has signed under here."""
         key, person = self.identity.public_key, self.wiki.store.person
         used = {address_of(commit.author): commit.op for commit in self.history.commits()}
-        own = [address for address, op in used.items() if signer_of(self.repository, op) == key]
+        own = [address for address, op in used.items() if self.signer_of(op) == key]
         return principals_of(key, own + ([person.email] if person else []))

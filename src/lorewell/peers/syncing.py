@@ -21,6 +21,7 @@ from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.promoting import promote_branch
 from lorewell.peers.proposals import founding_step, propose_founding
+from lorewell.peers.purges import find_purge, follow_purge
 from lorewell.peers.rejecting import Rejections
 from lorewell.peers.remote import FETCHED, Declined, parse_url, shown
 from lorewell.plurals import plural
@@ -28,7 +29,6 @@ from lorewell.store import files
 from lorewell.store.detecting import newer_format_in
 from lorewell.store.layout import MANIFEST, POLICY, SIGNERS
 from lorewell.store.ops import FileChange, Intent
-from lorewell.store.signatures import signer_of
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
@@ -63,6 +63,7 @@ def sync(
     accept_rewrite: bool,
     promote: bool,
     to_hub: bool = False,
+    put_back: bool = False,
 ) -> Synced:
     """A server's hub is open even to a base that otherwise travels with a host repository."""
     store = wiki.store
@@ -82,7 +83,9 @@ def sync(
         is_new_remote = peer.url != peer.repository.setting("remote.origin.url")
         if is_new_remote:
             _check_layout(peer)
-        keep_all = _take_main(peer, accept=accept_rewrite, is_new_remote=is_new_remote)
+        is_accepted = accept_rewrite or put_back
+        notes = _leave_out_purged(peer, request) if is_accepted and not (put_back or to_hub) else []
+        keep_all = _take_main(peer, accept=is_accepted, is_new_remote=is_new_remote)
         if is_new_remote:
             remember_remote(peer)
         with store.call():
@@ -90,7 +93,7 @@ def sync(
             result = _merge_main(peer, main, request, keep_all=keep_all)
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
-            result.notes.extend(_merge_side_branches(peer, request))
+            result.notes.extend(notes + _merge_side_branches(peer, request))
             result = _meet_facts(wiki, _heed_rejections(peer, result, request), request)
         if not (request.allow_secrets or to_hub):
             refuse_unpushed_secrets(peer)
@@ -141,6 +144,14 @@ def _check_layout(peer: Peer) -> None:
         )
 
 
+def _leave_out_purged(peer: Peer, request: Request) -> list[str]:
+    purge = find_purge(peer) if peer.how_main_was_lost() else None
+    if purge is None:
+        return []
+    with peer.wiki.store.call():
+        return _merge_side_branches(peer, request) + follow_purge(peer, purge, request)
+
+
 def _take_main(peer: Peer, *, accept: bool, is_new_remote: bool) -> bool:
     """Accept the fetched main, or found one. True asks for a merge that keeps all files first."""
     old, new = peer.main, peer.fetched_main
@@ -168,7 +179,7 @@ def _may_found(peer: Peer) -> bool:
     if pinned := pinned_creator(peer.repository):
         return pinned == peer.identity.public_key
     *_, first = peer.history.commits()
-    is_creator = signer_of(peer.repository, first.op) == peer.identity.public_key
+    is_creator = peer.signer_of(first.op) == peer.identity.public_key
     return is_creator or not peer.branches().keys() - {peer.branch}
 
 

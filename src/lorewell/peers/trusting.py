@@ -23,7 +23,7 @@ from lorewell.peers.signers import (
     without_operation,
 )
 from lorewell.store.layout import POLICY, SIGNERS
-from lorewell.store.signatures import key_hash, signer_of
+from lorewell.store.signatures import key_hash
 from lorewell.wiki.writing import Request
 
 
@@ -74,7 +74,7 @@ def list_peers(peer: Peer) -> Peers:
     notes, found = _fetch_if_possible(peer), []
     rejections = Rejections(peer)
     for branch, tip in peer.branches().items():
-        last, key = peer.history.commit(tip), signer_of(peer.repository, tip)
+        last, key = peer.history.commit(tip), peer.signer_of(tip)
         ahead = len(rejections.waiting_ops(tip))
         about = (without_operation(last.author), clock.timestamp(last.time), ahead, key)
         standing = (key in peer.trust.signers, branch == peer.branch)

@@ -1,0 +1,101 @@
+"""Going on from a main that somebody has purged with git, without pushing the text back."""
+
+from dataclasses import dataclass
+
+from lorewell.notes.encoding import decode, split_lines
+from lorewell.peers.arriving import stage_tree
+from lorewell.peers.merging import merge_trees
+from lorewell.peers.peer import Peer
+from lorewell.peers.remote import FETCHED
+from lorewell.plurals import plural
+from lorewell.store.layout import POLICY, SIGNERS
+from lorewell.store.ops import FileChange
+from lorewell.wiki.writing import Request
+
+
+@dataclass(frozen=True)
+class Purge:
+    """The ops of the accepted main that made `changes`, which no branch of the remote has now."""
+
+    ops: set[str]
+    changes: list[FileChange]
+
+
+def find_purge(peer: Peer) -> Purge | None:
+    """None if pushing the old history back would show nobody anything new."""
+    repository, old = peer.repository, peer.main
+    if old is None or peer.fetched_main is None:
+        return None
+    names = (name for name in repository.git.references if name.startswith(FETCHED))
+    tips = [repository.target(name) or "" for name in names]
+    there = {op for tip in tips for op in repository.walk(tip, old)}
+    kept = {c.new for op in there for c in peer.history.changes(peer.history.commit(op))}
+    dropped = repository.git.walk(old)
+    for tip in tips:
+        dropped.hide(tip)
+    purge = Purge(set(), [])
+    for commit in (peer.history.commit(str(each.id)) for each in dropped):
+        for change in () if commit.merged else peer.history.changes(commit):
+            if change.new and change.new not in kept and change.path not in (SIGNERS, POLICY):
+                purge.ops.add(commit.op)
+                purge.changes.append(change)
+    return purge if purge.ops else None
+
+
+def follow_purge(peer: Peer, purge: Purge, request: Request) -> list[str]:
+    """Put this peer's own work on the new main, as one op. The old history stays here."""
+    repository, wiki, new = peer.repository, peer.wiki, peer.fetched_main or ""
+    backup = f"before-rewrite-{new[:12]}"
+    intent = request.intent("sync", "own work, on a rewritten main")
+    signing = (peer.identity, wiki.store.person)
+    notes = [
+        f"Left out {plural(len(purge.ops), 'op')} that the remote no longer has. The old history "
+        f"is on the local branch {backup}; `erase` removes a text from there too."
+    ]
+    with wiki.change() as transaction:
+        head = repository.head or ""
+        if any(repository.contains(head, op) for op in purge.ops):
+            if repository.target(f"refs/heads/{backup}") is None:
+                repository.git.references.create(f"refs/heads/{backup}", head)
+            own = _own_work(peer, purge, head, request)
+            rebased = repository.write_commit(new, own, intent, *signing) if own else new
+            # The files first, as an ordinary op, so that moving the branch then changes none.
+            wanted = {change.path: change.new for change in repository.changes(head, rebased)}
+            notes += stage_tree(repository, transaction, wanted)
+            transaction.commit(intent)
+            repository.advance(repository.writable_branch(), repository.head, rebased)
+    peer.accept(new)
+    return notes
+
+
+def _own_work(peer: Peer, purge: Purge, head: str, request: Request) -> dict[str, str | None]:
+    """The files that differ from the new main's, once the purge is merged in like an edit."""
+    repository, old, new = peer.repository, peer.main or "", peer.fetched_main or ""
+    rewrite = {change.path: change.new for change in repository.changes(old, new)}
+    as_edit = repository.write_commit(old, rewrite, request.intent("sync", ""), peer.identity, None)
+    merged = merge_trees(peer, as_edit, head)
+    # A clash keeps both sides, and a page that was edited here outlives its deletion.
+    clashes = {clash.file(peer.wiki.layout) for clash in merged.clashes}
+    on_main = repository.blobs_at(new, [*merged.files, *(change.path for change in purge.changes)])
+    purged = {
+        line
+        for change in purge.changes
+        for line in _lines(peer, change.new) - _lines(peer, on_main[change.path])
+    }
+    own: dict[str, str | None] = {}
+    for path, blob in merged.files.items():
+        if blob != on_main[path] and path not in (*clashes, SIGNERS, POLICY):
+            own[path] = blob and _without(peer, blob, purged - _lines(peer, on_main[path]))
+    return own
+
+
+def _lines(peer: Peer, blob: str | None) -> set[str]:
+    """Those that could give something away."""
+    lines = split_lines(decode(peer.history.content(blob) or b"")[0])
+    return {line.strip() for line in lines if any(map(str.isalnum, line))}
+
+
+def _without(peer: Peer, blob: str, unwanted: set[str]) -> str | None:
+    text, form = decode(peer.repository.read_blob(blob))
+    kept = "".join(line for line in split_lines(text) if line.strip() not in unwanted)
+    return peer.repository.write_blob(form.encode(kept)) if kept.strip() or not text else None
