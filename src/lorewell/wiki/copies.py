@@ -17,7 +17,6 @@ def renew_copies(wiki: Wiki) -> None:
         return
     with wiki.store.locked():
         discard_copies(wiki)
-    wiki.upkeep()
 
 
 def discard_copies(wiki: Wiki) -> None:
@@ -33,7 +32,7 @@ def discard_copies(wiki: Wiki) -> None:
                 shutil.rmtree(cache / "indexes" / folder_key(place), ignore_errors=True)
                 shutil.rmtree(place, ignore_errors=True)
     wiki.index.discard()
-    wiki.views.discard()
+    wiki.views.drop_old_copies()
     (store.state / "stamps.db").unlink(missing_ok=True)
     (store.state / "stamps.db-journal").unlink(missing_ok=True)
     store.changes.forget("history")

@@ -115,15 +115,23 @@ class Views:
                     text = self.index_text() if view == layout.index_view else self._log_text(view)
                     self._replace(view, text, before)
 
-    def discard(self) -> None:
-        """Drop what the views once were. One with a person's unrecorded lines keeps its copies."""
-        (self._store.state / "log.json").unlink(missing_ok=True)
+    def remove(self) -> None:
+        """Until the next refresh. One with a person's unrecorded lines stays."""
         for view in self._store.layout.views:
-            if not self._edits(view):
-                if self._untouched.pop(view, None) is not None:
-                    (self._store.root / view).unlink()
-                for copy in (self._store.state / "views").glob(f"*{view}.*"):
-                    copy.unlink()
+            if not self._edits(view) and self._untouched.pop(view, None) is not None:
+                (self._store.root / view).unlink()
+
+    def drop_old_copies(self) -> None:
+        """Keep only those that a person's edits of the present views are compared with."""
+        store = self._store
+        (store.state / "log.json").unlink(missing_ok=True)
+        markers = {
+            view: _MARKER.search(store.folder.read_text(view)) for view in store.layout.views
+        }
+        present = {f"{view}.{marker[1]}" for view, marker in markers.items() if marker}
+        for copy in (store.state / "views").glob("*"):
+            if copy.name not in present:
+                copy.unlink()
 
     def _replace(self, view: str, text: str, stamp: int | None) -> None:
         digest = _digest(text)
