@@ -294,6 +294,15 @@ def record_all(base: Base, size: int) -> Action:
     return lambda: record(base)
 
 
+@case("record an editor's renaming and editing of every page", BASE)
+def record_renames(base: Base, size: int) -> Action:
+    with_pages(base, size)
+    for file in list(Path(base.path, "pages").glob("p*.md")):
+        file.with_name(f"r{file.name}").write_text(file.read_text() + "Edited.\n")
+        file.unlink()
+    return lambda: record(base)
+
+
 @case("move a page that all link to", BASE)
 def move_hub(base: Base, size: int) -> Action:
     with_pages(base, size)
