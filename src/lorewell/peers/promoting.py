@@ -13,8 +13,9 @@ from lorewell.peers.auditing import suspects
 from lorewell.peers.erasures import is_on_old_history
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer
+from lorewell.peers.proposals import Proposal, promote_or_propose
 from lorewell.peers.rejecting import Rejections
-from lorewell.peers.signers import without_operation
+from lorewell.peers.signers import has_promotions, without_operation
 from lorewell.peers.tips import check_tip, is_tip
 from lorewell.plurals import plural
 from lorewell.progress import one_step
@@ -47,6 +48,7 @@ class Promotion:
     applied: bool = False
     op: str | None = None
     tip: str | None = None
+    proposal: Proposal | None = None  # where it waits, if main takes only pull requests
 
 
 def promote_all(
@@ -100,8 +102,8 @@ def promote_branch(
 
     if apply:
         peer.check_trusted()
-    op = peer.extend_main(make)
-    return replace(result, applied=op is not None, op=op)
+    op, proposal = promote_or_propose(peer, make)
+    return replace(result, applied=op is not None, op=op, proposal=proposal)
 
 
 def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Promotion, str | None]:
@@ -179,7 +181,7 @@ def _objections(
     known_conflicts = {conflict.id for conflict in old_conflicts}
     result.conflicts.extend(c for c in conflicts if c.id not in known_conflicts)
     # What a base had before it was shared is where the policy starts from.
-    if result.findings and any(commit.merged for commit in peer.history.commits(main)):
+    if result.findings and has_promotions(peer.history, main):
         named = "; ".join(f"{f.kind} in {f.page} {f.target}".strip() for f in result.findings[:5])
         objections.append(f"It adds {plural(len(result.findings), 'lint finding')}: {named}.")
     # A pair that is only queued for review is no disagreement yet.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from lorewell import clock
 from lorewell.errors import Conflict, Refused
 from lorewell.peers.erasures import is_on_old_history
-from lorewell.peers.merging import merge_trees
+from lorewell.peers.merging import merge_trees, unmerged_commits
 from lorewell.peers.peer import Peer
 from lorewell.peers.remote import FETCHED
 from lorewell.peers.signers import without_operation
@@ -87,14 +87,21 @@ class Rejections:
         """Those whose work a branch still holds, the oldest first."""
         contains = self._peer.repository.contains
         found = [r for r in self._standing if contains(tip, r.tip) and not contains(tip, r.op)]
-        return sorted(found, key=lambda rejection: len(rejection.ops))
+        found.sort(key=lambda rejection: len(rejection.ops))
+        return [rejection for rejection in map(self._less_copied, found) if rejection.ops]
 
     def waiting_ops(self, tip: str) -> list[Commit]:
         """A branch's own ops that main lacks, but for rejected ones that it has given up."""
         contains = self._peer.repository.contains
         dropped = {op for each in self._standing if contains(tip, each.op) for op in each.ops}
-        commits = self._peer.history.every(tip, since=self._peer.main)
+        commits = unmerged_commits(self._peer, tip)
         return [commit for commit in commits if not commit.merged and commit.op not in dropped]
+
+    def _less_copied(self, rejection: Rejection) -> Rejection:
+        """Without the ops that main has as a squash or a rebase."""
+        left = {commit.op: commit for commit in unmerged_commits(self._peer, rejection.tip)}
+        ops = [op for op in rejection.ops if op in left]
+        return replace(rejection, ops=ops, is_whole_base=any(not left[op].parent for op in ops))
 
     def _find(self) -> Iterator[Rejection]:
         peer, repository, main = self._peer, self._peer.repository, self._peer.main

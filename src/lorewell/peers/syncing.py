@@ -18,15 +18,17 @@ from lorewell.peers.erasures import stop_at_erasure
 from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.merging import merge_trees
 from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
+from lorewell.peers.pins import pinned_creator
 from lorewell.peers.promoting import promote_branch
+from lorewell.peers.proposals import founding_step, propose_founding
+from lorewell.peers.purges import find_purge, follow_purge
 from lorewell.peers.rejecting import Rejections
-from lorewell.peers.remote import FETCHED, parse_url, shown
+from lorewell.peers.remote import FETCHED, Declined, parse_url, shown
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.detecting import newer_format_in
 from lorewell.store.layout import MANIFEST, POLICY, SIGNERS
 from lorewell.store.ops import FileChange, Intent
-from lorewell.store.signatures import signer_of
 from lorewell.wiki.wiki import Wiki
 from lorewell.wiki.writing import Request
 
@@ -61,6 +63,7 @@ def sync(
     accept_rewrite: bool,
     promote: bool,
     to_hub: bool = False,
+    put_back: bool = False,
 ) -> Synced:
     """A server's hub is open even to a base that otherwise travels with a host repository."""
     store = wiki.store
@@ -80,7 +83,9 @@ def sync(
         is_new_remote = peer.url != peer.repository.setting("remote.origin.url")
         if is_new_remote:
             _check_layout(peer)
-        keep_all = _take_main(peer, accept=accept_rewrite, is_new_remote=is_new_remote)
+        is_accepted = accept_rewrite or put_back
+        notes = _leave_out_purged(peer, request) if is_accepted and not (put_back or to_hub) else []
+        keep_all = _take_main(peer, accept=is_accepted, is_new_remote=is_new_remote)
         if is_new_remote:
             remember_remote(peer)
         with store.call():
@@ -88,6 +93,7 @@ def sync(
             result = _merge_main(peer, main, request, keep_all=keep_all)
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
+            result.notes.extend(notes + _merge_side_branches(peer, request))
             result = _meet_facts(wiki, _heed_rejections(peer, result, request), request)
         if not (request.allow_secrets or to_hub):
             refuse_unpushed_secrets(peer)
@@ -112,7 +118,7 @@ def _alone(wiki: Wiki, branch: str | None) -> Synced:
 
 def _check_branch(peer: Peer) -> None:
     if not peer.branch.startswith("agent/"):
-        own = peer.repository.setting("lorewell.branch")
+        own = peer.repository.own_branch
         raise Conflict(
             f"The branch {peer.branch} is checked out, and only a peer's branch is synced.",
             f"Run `git switch {own}` in the base, and merge into it what you want to share.",
@@ -138,6 +144,14 @@ def _check_layout(peer: Peer) -> None:
         )
 
 
+def _leave_out_purged(peer: Peer, request: Request) -> list[str]:
+    purge = find_purge(peer) if peer.how_main_was_lost() else None
+    if purge is None:
+        return []
+    with peer.wiki.store.call():
+        return _merge_side_branches(peer, request) + follow_purge(peer, purge, request)
+
+
 def _take_main(peer: Peer, *, accept: bool, is_new_remote: bool) -> bool:
     """Accept the fetched main, or found one. True asks for a merge that keeps all files first."""
     old, new = peer.main, peer.fetched_main
@@ -154,13 +168,18 @@ def _take_main(peer: Peer, *, accept: bool, is_new_remote: bool) -> bool:
     peer.accept(new)
     if new is None and _may_found(peer):
         founding = Intent("trust", "the creator is the first signer")
-        peer.extend_main(lambda: None if peer.main else peer.commit_on_main({}, founding))
+        try:
+            peer.extend_main(lambda: None if peer.main else peer.commit_on_main({}, founding))
+        except Declined:
+            propose_founding(peer, founding)
     return False
 
 
 def _may_found(peer: Peer) -> bool:
+    if pinned := pinned_creator(peer.repository):
+        return pinned == peer.identity.public_key
     *_, first = peer.history.commits()
-    is_creator = signer_of(peer.repository, first.op) == peer.identity.public_key
+    is_creator = peer.signer_of(first.op) == peer.identity.public_key
     return is_creator or not peer.branches().keys() - {peer.branch}
 
 
@@ -168,7 +187,8 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
     wiki, repository = peer.wiki, peer.repository
     result = Synced("synced", remote=shown(peer.url or ""))
     if main is None:
-        result.notes.append("The remote has no main yet. The base's creator starts it, by a sync.")
+        waiting = "The remote has no main yet. The base's creator starts it, by a sync."
+        result.notes.append(founding_step(peer) or waiting)
         return result
     manifest = peer.history.content(repository.blob_at(main, MANIFEST))
     if version := newer_format_in(manifest or b""):
@@ -198,6 +218,25 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
         intent = request.intent("sync", f"{plural(len(changed), 'note')} {source}")
         op = transaction.commit(replace(intent, incoming=merged.main_moves, revived=merged.revived))
     return replace(result, op=op, changed=changed)
+
+
+def _merge_side_branches(peer: Peer, request: Request) -> list[str]:
+    """Take in this clone's ops that a `git checkout` has left on another of its branches."""
+    repository, notes = peer.repository, []
+    for reference, tip in repository.side_branches().items():
+        name = reference.removeprefix("refs/heads/")
+        with peer.wiki.change() as transaction:
+            head = repository.head or ""
+            if not repository.contains(head, tip):
+                merged = merge_trees(peer, head, tip)
+                notes += stage_tree(repository, transaction, merged.files)
+                transaction.merges, transaction.moves = tip, dict(merged.main_moves)
+                ours = repository.blobs_at(head, transaction.changed)
+                _note_new_claims(peer, [FileChange(p, b, merged.files[p]) for p, b in ours.items()])
+                transaction.commit(merged.described(request.intent("rejoin", name)))
+                notes.append(f"Took in the ops that a checkout had left on {name}.")
+            repository.return_to_own_branch()
+    return notes
 
 
 def _heed_rejections(peer: Peer, result: Synced, request: Request) -> Synced:
@@ -271,6 +310,8 @@ def _promote_own(peer: Peer, request: Request, notes: list[str]) -> str | None:
     with peer.wiki.store.call():
         promotion = promote_branch(peer, peer.branch, request, apply=True, by="owner")
     notes.extend(f"Not promoted: {reason}" for reason in promotion.held)
+    if promotion.proposal:
+        notes.append(promotion.proposal.next_step)
     return promotion.op
 
 
