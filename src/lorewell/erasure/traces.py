@@ -76,6 +76,8 @@ class Traces:
             _change(self._wiki.store.state / name, self._scrub)
         shutil.rmtree(self._homes.cache / "sessions", ignore_errors=True)
         (self._homes.cache / "hook-error.txt").unlink(missing_ok=True)
+        (self._wiki.store.state / "stamps.db").unlink(missing_ok=True)
+        self._wiki.store.changes.forget("history")
         self._wiki.views.remove()
         discard_copies(self._wiki)
         forget_passages(self._wiki.index, self.are_in)

@@ -15,6 +15,7 @@ from lorewell.store.repository import Repository
 
 _SCHEMA = """
 PRAGMA synchronous = OFF;
+PRAGMA secure_delete = ON;
 PRAGMA journal_mode = TRUNCATE;
 CREATE TABLE IF NOT EXISTS stamps (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS head (id INTEGER PRIMARY KEY, op TEXT);

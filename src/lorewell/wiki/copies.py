@@ -20,7 +20,7 @@ def renew_copies(wiki: Wiki) -> None:
 
 
 def discard_copies(wiki: Wiki) -> None:
-    """The index, the checkouts of past ops with theirs, and what the views were. Needs the lock."""
+    """The index, the checkouts of past ops, and held files that history lacks. Needs the lock."""
     store, cache = wiki.store, wiki.store.homes.cache
     for place in (each for purpose in _PURPOSES for each in cache.glob(f"{purpose}/*/")):
         # One that was made before the folder moved is named after its old path.
@@ -32,8 +32,4 @@ def discard_copies(wiki: Wiki) -> None:
                 shutil.rmtree(cache / "indexes" / folder_key(place), ignore_errors=True)
                 shutil.rmtree(place, ignore_errors=True)
     wiki.index.discard()
-    wiki.views.drop_old_copies()
-    (store.state / "stamps.db").unlink(missing_ok=True)
-    (store.state / "stamps.db-journal").unlink(missing_ok=True)
-    store.changes.forget("history")
     store.held.release(lambda held: not (held.blob is None or store.history.has(held.blob)))

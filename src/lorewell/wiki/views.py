@@ -54,6 +54,7 @@ class Views:
         self._store = store
         self._index = index
         self._untouched: dict[str, int] = {}
+        self._has_met_other_history = False
         self.notes_listed = 0
 
     def index_text(self) -> str:
@@ -114,17 +115,21 @@ class Views:
                 if before is None or view in self._untouched or self._edits(view):
                     text = self.index_text() if view == layout.index_view else self._log_text(view)
                     self._replace(view, text, before)
+            if self._has_met_other_history:  # what git has taken out may be a secret
+                self._drop_old_copies()
+                self._has_met_other_history = False
 
     def remove(self) -> None:
         """Until the next refresh. One with a person's unrecorded lines stays."""
         for view in self._store.layout.views:
             if not self._edits(view) and self._untouched.pop(view, None) is not None:
                 (self._store.root / view).unlink()
+        (self._store.state / "log.json").unlink(missing_ok=True)
+        self._drop_old_copies()
 
-    def drop_old_copies(self) -> None:
+    def _drop_old_copies(self) -> None:
         """Keep only those that a person's edits of the present views are compared with."""
         store = self._store
-        (store.state / "log.json").unlink(missing_ok=True)
         markers = {
             view: _MARKER.search(store.folder.read_text(view)) for view in store.layout.views
         }
@@ -194,7 +199,9 @@ class Views:
         cache = self._store.state / "log.json"
         known = files.read_json(cache, {})
         new = list(takewhile(lambda c: c.op != known.get("op"), self._store.history.commits()))
-        text = known.get("text", "") if not new or new[-1].parent == known.get("op") else ""
+        is_continued = not new or new[-1].parent == known.get("op")
+        self._has_met_other_history |= not is_continued
+        text = known.get("text", "") if is_continued else ""
         if new:
             text += "".join(map(_log_line, reversed(new)))
             files.write_json(cache, {"op": new[0].op, "text": text}, durable=False)
