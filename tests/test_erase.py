@@ -276,6 +276,11 @@ def test_what_it_cannot_reach_is_named(project):
     assert Path("docs/script.py").read_text() == ADDRESS != Path("docs/a.md").read_text()
 
 
+def test_a_text_that_is_only_out_of_reach_is_not_said_to_be_nowhere(vault):
+    Path(vault.path, "script.py").write_text(ADDRESS)
+    assert "script.py holds it" in run("erase", str(vault.path), stdin=ADDRESS).stdout
+
+
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
     base.write("a", f"At {ADDRESS}.")
     saves = iter([text_of(base, "a").replace("Lane.", "Lane. Saved meanwhile.")])

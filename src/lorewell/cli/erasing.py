@@ -18,13 +18,13 @@ def erase(workspace: Workspace, base: str, id: str | None, apply: bool) -> Outpu
     result = workspace.open(base).erase(id, text=None if id else read_stdin(), apply=apply)
     lines = [f"  {p.kind:<8} {p.where}" + f": {p.detail}" * bool(p.detail) for p in result.places]
     if not lines:
-        lines = ["It is nowhere in this base."]
+        lines = ["Spelled like that, it is nowhere that Lorewell can erase."]
     elif apply:
         lines = ["Erased from:", *lines, "This can't be undone. The ops since then have new ids."]
         lines += ["Pushed. Each peer follows at its next sync."] * result.pushed
     else:
         lines = ["It would be erased from:", *lines]
-    if result.places:
+    if result.out_of_reach:
         lines += ["Out of reach:", *(f"  {line}" for line in result.out_of_reach)]
         lines.append("If it is a key or a password, change it anyway.")
     if result.places and not apply:
