@@ -281,6 +281,25 @@ def test_a_text_that_is_only_out_of_reach_is_not_said_to_be_nowhere(vault):
     assert "script.py holds it" in run("erase", str(vault.path), stdin=ADDRESS).stdout
 
 
+@pytest.mark.parametrize("name", ["state", "pump"])
+def test_a_page_named_by_a_common_word_takes_no_other_work_with_it(base, workspace, name):
+    base.write(name, "Gone.")
+    base.write("frost", "Close the vents.")
+    with lorewell.new("other") as other:
+        other.write(name, "The vents of another base.")
+    kept = Script(workspace, "ask", "other", text="Which vents?").run
+    naming = Script(workspace, "ask", "notes", text=f"What about {name}?").run
+    queued = workspace.homes.data / "daemons" / "project" / "queue" / "session.json"
+    queued.parent.mkdir(parents=True)
+    queued.write_text(record := json.dumps({"state": "new", "transcript": "/pump/1.jsonl"}))
+
+    base.erase(name, apply=True)
+
+    assert (workspace.homes.data / "jobs" / kept).exists()
+    assert not (workspace.homes.data / "jobs" / naming).exists()
+    assert queued.read_text() == record
+
+
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
     base.write("a", f"At {ADDRESS}.")
     saves = iter([text_of(base, "a").replace("Lane.", "Lane. Saved meanwhile.")])

@@ -1,9 +1,11 @@
 """The copies of a base's text that Lorewell keeps outside it: state, jobs, logs and caches."""
 
 import base64
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from lorewell.erasure.phrases import Phrases
@@ -15,17 +17,21 @@ from lorewell.jobs.runs import RunFolder, run_folders
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note
 from lorewell.store import files
-from lorewell.store.homes import KDREAM
+from lorewell.store.homes import KDREAM, folder_key
 from lorewell.wiki.copies import discard_copies
 from lorewell.wiki.wiki import Wiki
 
 _TELLING_LINE_CHARS = 20
 _LISTS_OF_PATHS = ("folders.json", "unmet.json")
 _LOGS = ("auto-learn.log", "daemons/**/*.md", "daemons/**/*.json", "seen/*/*.json")
+_FIELD_NAME = re.compile(r'"\w+":')
 
 
 class Traces:
-    """A note that goes whole is known here by its id and its longer lines."""
+    """A note that goes whole is known here by its id and its longer lines.
+
+    An id may be a common word, so it doesn't count in other bases' jobs or a daemon's state.
+    """
 
     def __init__(self, wiki: Wiki, scrubber: Scrubber):
         self._wiki, self._homes = wiki, wiki.store.homes
@@ -50,12 +56,17 @@ class Traces:
 
     def jobs(self) -> list[RunFolder]:
         def holds(job: RunFolder) -> bool:
-            return any(self.are_in(text) or self._names.are_in(text) for text in _texts_of(job))
+            bases = files.read_json(job.path / "run.json", {}).get("bases", {})
+            is_ours = str(self._wiki.store.root) in bases
+            return any(
+                self.are_in(text) or (is_ours and self._names.are_in(_FIELD_NAME.sub("", text)))
+                for text in _texts_of(job)
+            )
 
         return list(filter(holds, run_folders(self._homes)))
 
     def logs(self) -> list[Path]:
-        return [file for file in self._logs() if self._scrub(_read(file)) != _read(file)]
+        return [file for file in self._logs() if self._scrub_log(file, _read(file)) != _read(file)]
 
     def remove_from_records(self, new_ids: Mapping[str, str]) -> None:
         """Jobs remember ops by their ids, and would redo the work of one that seems gone."""
@@ -66,7 +77,8 @@ class Traces:
                     file.unlink()
             shutil.rmtree(job.path, ignore_errors=True)
         for file in self._logs():
-            _change(file, lambda text: with_new_ids(self._scrub(text), new_ids))
+            _change(file, partial(self._scrub_log, file))
+            _change(file, lambda text: with_new_ids(text, new_ids))
         for job in run_folders(self._homes):
             _change(job.path / "run.json", lambda text: with_new_ids(text, new_ids))
 
@@ -84,6 +96,11 @@ class Traces:
 
     def _scrub(self, log: str) -> str:
         return self._names.scrub(self.phrases.scrub(log))
+
+    def _scrub_log(self, file: Path, log: str) -> str:
+        own_marks = self._homes.data / "seen" / folder_key(self._wiki.store.root)
+        may_name_notes = file.suffix != ".json" or file.parent == own_marks
+        return self._scrub(log) if may_name_notes else self.phrases.scrub(log)
 
     def _logs(self) -> list[Path]:
         logs = [file for pattern in _LOGS for file in self._homes.data.glob(pattern)]
