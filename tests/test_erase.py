@@ -1,6 +1,7 @@
 """Erasing from one base: every copy goes, and nothing else does."""
 
 import base64
+import hashlib
 import json
 import os
 import sqlite3
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import foreign
 import pytest
-from erased import holders
+from erased import holders, reachable
 from scripted import Script
 from support import (
     WARM_PYTHON,
@@ -298,6 +299,16 @@ def test_a_page_named_by_a_common_word_takes_no_other_work_with_it(base, workspa
     assert (workspace.homes.data / "jobs" / kept).exists()
     assert not (workspace.homes.data / "jobs" / naming).exists()
     assert queued.read_text() == record
+
+
+def test_a_source_forgets_an_original_that_alone_held_it(base):
+    page = f"<html><body><!-- {ADDRESS} --><article><p>We met last May.</p></article></body></html>"
+    Path("letter.html").write_text(page)
+    base.ingest("letter.html")
+    base.erase(text=ADDRESS, apply=True)
+    assert hashlib.sha256(page.encode()).hexdigest() not in reachable(f"{base.path}/.git")
+    assert "We met last May." in base.read("sources/letter").body
+    assert {finding.kind for finding in base.lint()} <= {"orphan", "stub", "undigested"}
 
 
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):

@@ -47,6 +47,7 @@ class Scrubber:
         for version in list(self.edits):
             if layout.kind_of(version.path) == "source":
                 self._remove_original(version)
+        self._forget_removed_originals()
 
     def path(self, path: str) -> str:
         return self.phrases.scrub(path)
@@ -136,6 +137,20 @@ class Scrubber:
                 self.originals.add(path)
                 if blob := self.graph.repository.blob_at(self.graph.versions[source], path):
                     self.edits[Version(path, blob)] = None
+
+    def _forget_removed_originals(self) -> None:
+        """An original may hold the text where its source doesn't, as in a PDF's properties."""
+        gone = {version for version, data in self.edits.items() if data is None}
+        folders = {f"{PurePosixPath(version.path).parent}/" for version in gone}
+        for source, op in self.graph.versions.items():
+            if source in self.edits or self.layout.kind_of(source.path) != "source":
+                continue
+            if (folder := self.layout.originals_folder(source.path)) in folders:
+                with suppress(LorewellError):
+                    note = Note.from_bytes(self._read(source))
+                    path = folder + note.get_text("original")
+                    if Version(path, self.graph.repository.blob_at(op, path) or "") in gone:
+                        self.edits[source] = note.form.encode(_without_original(note, note).text)
 
     def _only_new_lines(self, version: Version, removed: set[Version]) -> bytes | None:
         """What a peer added to a note before it knew of the erasure. An edited line isn't new."""
