@@ -116,6 +116,8 @@ def test_other_history_stays_and_can_still_be_undone(base):
         json.dumps("Zoë O'Quaggason"),
         "https://example.com/Zo%C3%AB%20O%27Quaggason",
         "[[people/zoë-oquaggason]]",
+        "**Zoë** O'Quaggason",
+        "Zoë _O'Quaggason_",
         "---\nowner: 'Zoë O''Quaggason'\n---\nBody.",
     ],
 )

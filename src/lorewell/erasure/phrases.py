@@ -18,6 +18,8 @@ SHORTEST_BYTES = 4
 _ANYWHERE_CHARS = 8
 _SHORTEST_CUT_NAME = 16
 _GAP = r"(?:\s|\\[nrt]|(?<=\n)>)+"
+# A text that was copied from a rendered page lacks the marks of emphasis between its words.
+_MARKS = "[*_`~=]{0,3}"
 _LETTER = "[0-9A-Za-z\u00c0-\u052f]"
 
 
@@ -110,7 +112,8 @@ def _spellings(text: str) -> set[str]:
 
 
 def _pattern(spelling: str) -> str:
-    pattern = _GAP.join(re.escape(word) for word in re.split(_GAP, spelling) if word)
+    words = (re.escape(word) for word in re.split(_GAP, spelling) if word)
+    pattern = f"{_MARKS}{_GAP}{_MARKS}".join(words)
     if len(spelling) < _ANYWHERE_CHARS and re.match(_LETTER, spelling[0]):
         pattern = rf"(?:(?<!{_LETTER})|(?<=\\[nrt])|(?<=%20)){pattern}"
     if len(spelling) < _ANYWHERE_CHARS and re.match(_LETTER, spelling[-1]):
