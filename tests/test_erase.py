@@ -313,6 +313,21 @@ def test_a_source_forgets_an_original_that_alone_held_it(base):
     assert {finding.kind for finding in base.lint()} <= {"orphan", "stub", "undigested"}
 
 
+def test_a_worktree_and_a_branchs_name_are_named_as_out_of_reach(base, tmp_path):
+    base.write("a", f"At {ADDRESS}.")
+    git(base.path, "worktree", "add", "--detach", str(tmp_path / "second"))
+    git(base.path, "branch", "12-zebrafish-lane")
+    result = base.erase(text=ADDRESS, apply=True)
+    said = "\n".join(result.out_of_reach)
+    assert f"worktree {tmp_path / 'second'}" in said
+    assert f"refs/heads/{result.marker};" in said
+
+    git(base.path, "worktree", "remove", str(tmp_path / "second"))
+    git(base.path, "branch", "-m", "12-zebrafish-lane", "side")
+    base.erase(text=ADDRESS, apply=True)
+    assert holders(tmp_path, "zebrafish") == []
+
+
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
     base.write("a", f"At {ADDRESS}.")
     saves = iter([text_of(base, "a").replace("Lane.", "Lane. Saved meanwhile.")])

@@ -5,6 +5,7 @@ from functools import partial
 
 from lorewell.erasure.graph import Version
 from lorewell.erasure.places import files_under
+from lorewell.erasure.publishing import EVERY_REF
 from lorewell.erasure.scrubbing import Scrubber
 from lorewell.erasure.traces import Traces
 from lorewell.notes.encoding import clean, decode
@@ -23,6 +24,7 @@ def out_of_reach(wiki: Wiki, scrubber: Scrubber) -> Iterator[str]:
     store = wiki.store
     yield from _files_left(wiki, scrubber)
     yield from _links_left(wiki, scrubber)
+    yield from _left_in_git(scrubber)
     if scrubber.phrases.are_in(_authors(scrubber)):
         yield "It is in the name or address of an author of ops, and those stay."
     is_own_repository = store.git_dir.parent == store.root
@@ -59,6 +61,18 @@ def _links_left(wiki: Wiki, scrubber: Scrubber) -> Iterator[str]:
             links = wiki.index.use(partial(backlinks, wiki, path=path))
             if names := sorted({link.id for link in links} - {wiki.layout.id_of(path)}):
                 yield f"Its name stays in the links of {', '.join(names)}, with any quotation."
+
+
+def _left_in_git(scrubber: Scrubber) -> Iterator[str]:
+    git = scrubber.graph.repository.git
+    for name in git.list_worktrees():
+        yield (
+            f"The git worktree {git.lookup_worktree(name).path} keeps its files and the old "
+            "history. Remove it with `git worktree remove`, and erase again."
+        )
+    names = {ref.replace(EVERY_REF, "refs/", 1) for ref in git.references}
+    for ref in sorted(filter(scrubber.phrases.are_in, names)):
+        yield f"It is in the name of {scrubber.path(ref)}; rename that with git."
 
 
 def _authors(scrubber: Scrubber) -> str:
