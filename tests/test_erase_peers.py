@@ -85,6 +85,26 @@ def test_a_peer_that_slept_through_several_erasures_follows_them_all(team, leake
     assert f"{first}, {second}, and 555 other things." in text_of(ann, "mine")
 
 
+def test_a_page_erased_whole_is_not_taken_for_one_that_was_renamed(team, pair):
+    ann, bob = pair
+    put(ann, "Ada Quagga", "# Ada Quagga\n")
+    put(ann, "diary", "# Diary\n\nThe zebrafish is ill.\n")
+    team.converge()
+    put(bob, "Ada Quagga", "# Ada Quagga\nShe keeps bees.\n")
+    put(bob, "diary", "# Diary\n\nThe zebrafish is ill.\nBob's line.\n")
+    bob.write("mine", "A diary is useful.")
+
+    ann.erase("diary", apply=True)
+    marker = ann.erase(text="Ada Quagga", apply=True).marker
+    bob.sync()
+
+    assert_gone(team)
+    assert_gone(team, "quagga")
+    assert text_of(bob, marker) == f"# {marker}\nShe keeps bees.\n"
+    assert text_of(bob, "diary") == "Bob's line.\n"
+    assert "A diary is useful." in text_of(bob, "mine")
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

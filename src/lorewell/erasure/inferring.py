@@ -29,26 +29,46 @@ class Inference:
     def learn_from(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Each pair is a commit as we have it, and as it is now."""
         repository, pairs = self._repository, list(pairs)
-        seen: set[FileChange] = set()
-        vanished: list[tuple[Version, list[FileChange]]] = []
+        edits: dict[FileChange, None] = {}
+        gone_and_added: list[tuple[dict[str, str], list[FileChange]]] = []
         for old, new in pairs:
             changes = repository.changes(old, new)
-            added = [change for change in changes if change.old is None]
-            for change in changes:
-                if change.old and change.new and change not in seen:
-                    self._learn(self._text(change.old), self._text(change.new))
-                elif change.old and change not in seen:
-                    vanished.append((Version(change.path, change.old), added))
-                seen.add(change)
-        for version, added in vanished:
-            if not any(self._is_renamed(version, change) for change in added):
-                self._target.removed.add(version)
+            edits |= {change: None for change in changes if change.old and change.new}
+            gone = {change.path: change.old for change in changes if change.old and not change.new}
+            each = gone, [change for change in changes if change.old is None]
+            gone_and_added += [each] * (each not in gone_and_added[-1:])
+        for change in edits:
+            self._learn(self._text(change.old or ""), self._text(change.new or ""))
+        self._learn_renames(gone_and_added)
         for pair in pairs:
             self._learn(*(clean(decode(repository.commit(op).raw_message)[0]) for op in pair))
 
+    def _learn_renames(self, gone_and_added: list[tuple[dict[str, str], list[FileChange]]]) -> None:
+        """Each new name stands for one file that is gone. The others were erased whole."""
+        old_paths: dict[str, str] = {}
+        renamed: set[Version] = set()
+        vanished: set[Version] = set()
+        for gone, added in gone_and_added:
+            vanished.update(Version(*each) for each in gone.items())
+            for change in added:
+                path = old_paths.get(change.path)
+                if path := path if path in gone else self._likeliest_origin(gone, change):
+                    old_paths[change.path], version = path, Version(path, gone[path])
+                    if version not in renamed and self._is_renamed(version, change):
+                        renamed.add(version)
+        self._target.removed |= vanished - renamed
+
+    def _likeliest_origin(self, gone: dict[str, str], added: FileChange) -> str | None:
+        """A file that is little more than a marker could have been any: the fewest guesses win."""
+        costs = {}
+        for path in (path for path in gone if _could_become(path, added.path)):
+            trial = Inference(self._repository, Target(dict(self._target.markers)))
+            if trial._is_renamed(Version(path, gone[path]), added):
+                guesses = trial._target.markers.keys() - self._target.markers.keys()
+                costs[path] = len(guesses), sum(map(len, guesses))
+        return min(costs, key=costs.__getitem__, default=None)
+
     def _is_renamed(self, version: Version, added: FileChange) -> bool:
-        if not _could_become(version.path, added.path):
-            return False
         old, new = self._text(version.blob), self._text(added.new or "")
         if not _could_become(old, new):
             return False
