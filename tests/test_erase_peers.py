@@ -1,5 +1,6 @@
 """Erasing from a shared base: the remote and the peers follow, and nothing brings it back."""
 
+import textwrap
 from contextlib import closing
 from pathlib import Path
 
@@ -103,6 +104,23 @@ def test_a_page_erased_whole_is_not_taken_for_one_that_was_renamed(team, pair):
     assert text_of(bob, marker) == f"# {marker}\nShe keeps bees.\n"
     assert text_of(bob, "diary") == "Bob's line.\n"
     assert "A diary is useful." in text_of(bob, "mine")
+
+
+def test_a_line_that_a_peer_rewrapped_or_lengthened_does_not_return(team, pair):
+    ann, bob = pair
+    first = "The zebrafish is ill. It swims upside down, and the vet will come to see the okapi."
+    second = "The quagga has gone missing."
+    added = "Bob has looked in the shed, in the garden and all along the road to the village."
+    put(ann, "diary", f"{first}\n{second}\n")
+    team.converge()
+    put(bob, "diary", f"{textwrap.fill(first, 25)}\n{second} {added}\n")
+
+    ann.erase("diary", apply=True)
+    bob.sync()
+
+    assert text_of(bob, "diary") == f"{added}\n"
+    for word in ("zebrafish", "okapi", "quagga"):
+        assert_gone(team, word)
 
 
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import PurePosixPath
@@ -18,6 +19,7 @@ from lorewell.store.history import Commit
 from lorewell.store.layout import POLICY, SIGNERS, Layout
 
 _AN_ERASED_NOTE = "an erased note"
+_TELLING_CHARS = 24
 _TRAILER = re.compile(r"Lorewell-(\w+): ")
 
 
@@ -160,11 +162,7 @@ class Scrubber:
         note = Note.from_bytes(self._read(version))
         lines = split_lines(note.text[note.body_start :])
         replaced = known - {line.strip() for line in split_lines(note.text)}
-        kept = [
-            line
-            for line in lines
-            if line.strip() not in known and not get_close_matches(line.strip(), replaced, 1)
-        ]
+        kept = _not_made_from(replaced, [line for line in lines if line.strip() not in known])
         text = self.phrases.scrub("".join(kept))
         return note.form.encode(text) if text.strip() else None
 
@@ -176,6 +174,20 @@ class Scrubber:
 
     def _read(self, version: Version) -> bytes:
         return self.graph.repository.read_blob(version.blob)
+
+
+def _not_made_from(replaced: set[str], lines: list[str]) -> Iterator[str]:
+    """Leaves out what edits or rewraps a replaced line. Of a line that grew, the new part stays."""
+    telling = [old for old in replaced if len(old) >= _TELLING_CHARS]
+    for line in lines:
+        for old in sorted(telling, key=len, reverse=True):
+            line = line.replace(old, "").lstrip(" ") if old in line else line
+        new = line.strip()
+        starts = range(max(len(new) - _TELLING_CHARS, 0) + 1)
+        pieces = [new[start : start + _TELLING_CHARS] for start in starts]
+        is_rewrapped = any(piece in old for old in replaced for piece in pieces)
+        if new and not is_rewrapped and not get_close_matches(new, replaced, 1):
+            yield line
 
 
 def _without_original(source: Note, scrubbed: Note) -> Note:
