@@ -123,6 +123,21 @@ def test_a_line_that_a_peer_rewrapped_or_lengthened_does_not_return(team, pair):
         assert_gone(team, word)
 
 
+@pytest.mark.parametrize(
+    ("name", "shared"),
+    [("Ada Quagga", []), ("Anna Quagga", ["Only Anna Quagga is here."])],
+)
+def test_two_texts_side_by_side_are_told_apart(team, pair, name, shared):
+    ann, bob = pair
+    for number, text in enumerate([f"{name} 555-0100-77 evenings", *shared]):
+        put(ann, f"note{number}", text)
+    team.converge()
+    put(bob, "mine", f"Ask Anna about {name}, or call 555-0100-77.")
+    who, phone = (ann.erase(text=text, apply=True).marker for text in (name, "555-0100-77"))
+    bob.sync()
+    assert text_of(bob, "mine") == f"Ask Anna about {who}, or call {phone}."
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

@@ -37,8 +37,11 @@ class Inference:
             gone = {change.path: change.old for change in changes if change.old and not change.new}
             each = gone, [change for change in changes if change.old is None]
             gone_and_added += [each] * (each not in gone_and_added[-1:])
-        for change in edits:
-            self._learn(self._text(change.old or ""), self._text(change.new or ""))
+        # Where two markers stand side by side, another file may show where the first text ends.
+        for may_guess in (False, True):
+            for change in edits:
+                old, new = self._text(change.old or ""), self._text(change.new or "")
+                self._learn(old, new, may_guess=may_guess)
         self._learn_renames(gone_and_added)
         for pair in pairs:
             self._learn(*(clean(decode(repository.commit(op).raw_message)[0]) for op in pair))
@@ -76,7 +79,7 @@ class Inference:
         self._learn(version.path, added.path)
         return self._phrases.scrub(version.path) == added.path
 
-    def _learn(self, old: str, new: str) -> None:
+    def _learn(self, old: str, new: str, *, may_guess: bool = True) -> None:
         """Explain one marker after another, by the text that accounts for most of what follows."""
 
         def agreement(markers: dict[str, str]) -> int:
@@ -85,9 +88,11 @@ class Inference:
         while (scrubbed := self._phrases.scrub(old)) != new:
             agreed = _parting(scrubbed, new)
             guesses = [self._target.markers | guess for guess in _guesses(scrubbed, new, agreed)]
-            best = max(guesses, key=agreement, default=None)
-            if best is None or agreement(best) <= agreed:
+            scores = [agreement(guess) for guess in guesses]
+            most = max(scores, default=0)
+            if most <= agreed or (scores.count(most) > 1 and not may_guess):
                 return
+            best = guesses[scores.index(most)]
             self._target.markers, self._phrases = best, Phrases(best)
 
     def _text(self, blob: str) -> str:
@@ -96,8 +101,9 @@ class Inference:
 
 
 def _parting(first: str, second: str) -> int:
-    """Where two texts first differ."""
-    return len(commonprefix([first, second]))  # noqa: RUF071 (these are not paths)
+    """Where two texts first differ. To share the first letters of a marker is chance."""
+    same = len(commonprefix([first, second]))  # noqa: RUF071 (these are not paths)
+    return next((m.start() for m in MARKER.finditer(second) if m.start() < same < m.end()), same)
 
 
 def _guesses(old: str, new: str, parting: int) -> Iterator[dict[str, str]]:
