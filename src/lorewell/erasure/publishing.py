@@ -91,8 +91,8 @@ def _push(peer: Peer, updates: dict[str, tuple[str, str]], name: str) -> bool:
             return peer.remote.replace(updates)
         raise RemoteError(
             f"{error.message} Nothing was erased.",
-            f"Erasing rewrites {', '.join(updates)} at {shown(peer.url or '')}. "
-            "Allow forced pushes there for a moment, and try again.",
+            f"Erasing rewrites {', '.join(updates)} at {shown(peer.url or '')}, and adds a record "
+            "to main. Allow forced pushes there, and pushes to main, for a moment, and try again.",
             code="remote_refused",
         ) from error
 
