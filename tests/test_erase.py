@@ -328,6 +328,27 @@ def test_a_worktree_and_a_branchs_name_are_named_as_out_of_reach(base, tmp_path)
     assert holders(tmp_path, "zebrafish") == []
 
 
+def test_a_page_that_was_just_moved_goes_with_what_it_once_said(base, tmp_path):
+    base.write("diary", f"At {ADDRESS}.")
+    base.write("diary", "Nothing much.")
+    base.move("diary", "journal")
+    base.erase("journal", apply=True)
+    assert holders(tmp_path, "zebrafish") == holders(tmp_path, "diary") == []
+
+
+def test_two_pages_that_began_as_the_same_draft_are_not_one(vault, tmp_path):
+    template = "---\ntags: [person]\n---\n## Address\n"
+    for name, line in (("anna", ADDRESS), ("bob", "3 Oak Road")):
+        put(vault, "Untitled", template)
+        vault.append("Untitled", line)
+        vault.move("Untitled", name)
+    vault.edit("anna", old=ADDRESS, new="Unknown")
+    before = text_of(vault, "bob")
+    vault.erase("anna", apply=True)
+    assert text_of(vault, "bob") == before
+    assert holders(tmp_path, "zebrafish") == []
+
+
 def test_an_edit_that_is_saved_meanwhile_is_kept(base, tmp_path):
     base.write("a", f"At {ADDRESS}.")
     saves = iter([text_of(base, "a").replace("Lane.", "Lane. Saved meanwhile.")])

@@ -69,7 +69,7 @@ def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
     live = wiki.find(note_id)
     names = [live] if live else [ids.path_for(wiki.folder, note_id)]
     names += [] if live else [f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"]
-    found = {Version(live, files.blob_hash(wiki.folder.read(live) or b""))} if live else set()
+    found: set[Version] = set()
     now = graph.repository.changes(None, graph.repository.head)
     elsewhere = {Version(c.path, c.new or "") for c in now if c.path not in names}
     for version in graph.versions:
@@ -77,6 +77,8 @@ def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
             # A page that had this name once, and lives on under another, is another page.
             lineage = graph.lineage([version])
             found |= set() if lineage & elsewhere else lineage
+    if live:
+        found.add(Version(live, files.blob_hash(wiki.folder.read(live) or b"")))
     if not found:
         raise ids.page_not_found(note_id, wiki.similar(note_id))
     return found

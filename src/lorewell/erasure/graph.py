@@ -64,15 +64,35 @@ class Graph:
     @cached_property
     def _neighbours(self) -> defaultdict[Version, set[Version]]:
         neighbours: defaultdict[Version, set[Version]] = defaultdict(set)
+        shared = self._shared_beginnings()
         for commit in self.commits:
             steps = _steps(self.changes[commit.op], dict(commit.intent.moves))
             if commit.merged:
                 changes = self.repository.changes(commit.merged, commit.op)
                 steps += _steps(changes, commit.intent.incoming)
             for before, after in steps:
-                neighbours[before].add(after)
-                neighbours[after].add(before)
+                if before not in shared and after not in shared:
+                    neighbours[before].add(after)
+                    neighbours[after].add(before)
         return neighbours
+
+    def _shared_beginnings(self) -> set[Version]:
+        """Drafts, such as an empty Untitled.md, that were made anew after one was moved away."""
+        shared = set()
+        had: defaultdict[str, set[str]] = defaultdict(set)
+        moved_away: dict[Version, str] = {}
+        for commit in self.commits:
+            moves = dict(commit.intent.moves)
+            for path in moves:
+                moved_away |= {Version(path, blob): commit.op for blob in had.pop(path, ())}
+            for change in self.changes[commit.op]:
+                version = Version(change.path, change.new or "")
+                had[change.path].add(version.blob)
+                is_new = not (change.old or commit.merged or change.path in moves.values())
+                move = moved_away.get(version)
+                if is_new and move and self.repository.git.descendant_of(commit.op, move):
+                    shared.add(version)
+        return shared
 
 
 def _steps(changes: list[FileChange], moves: dict[str, str]) -> list[tuple[Version, Version]]:
