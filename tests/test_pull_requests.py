@@ -304,3 +304,19 @@ def test_another_peers_squash_of_the_same_fact_is_more_evidence(team, pair):
     team.merge_request(ann.sync().branch, "squash")
     team.converge()
     assert [fact.sources for fact in ann.facts().facts] == [2]
+
+
+def test_a_deleted_page_that_a_squash_brought_back_comes_back_once(team, pair):
+    ann, bob = pair
+    ann.write("q", "Other.")
+    team.converge()
+    cy = team.join("cy")
+    bob.append("p", "b1")
+    cy.append("p", "c1")
+    ann.delete("p")
+    ann.move("q", "p")
+    team.publish(ann)
+    team.merge_request(bob.sync().branch, "squash", delete=True)
+    team.converge()
+    (kept,) = set(ids(ann.pages())) - {"p"}
+    assert tail(ann, kept) == ["b1", "c1"]

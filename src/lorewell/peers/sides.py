@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lorewell.notes.names import is_safe
-from lorewell.peers.squashed_moves import moves_of
+from lorewell.peers.squashed_moves import is_squash, moves_of, places_by_lines
 from lorewell.store.history import Commit, History
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
@@ -79,7 +79,8 @@ class _Tracer:
             return self._since_crossing(self._history.commit(base), op)
         moves = dict(self._direct(base, op))
         # What was deleted on that line may have come back from another, under a new name.
-        for commit in self._history.every(op, since=base):
+        commits = list(self._history.every(op, since=base))
+        for commit in commits:
             for path, place in commit.intent.revived.items():
                 old = self._origin(base, commit, path, place)
                 if old is None or self._follow(moves, old, op):
@@ -89,6 +90,12 @@ class _Tracer:
                     new and new not in moves and self._repository.blob_at(base, new)
                 )
                 if new and not is_taken:
+                    moves[old] = new
+        # A squash doesn't say what it brought back.
+        if any(is_squash(self._repository, commit) for commit in commits):
+            taken = set(moves.values())
+            for old, new in places_by_lines(self._repository, base, op).items():
+                if old != new and old not in moves and new not in taken:
                     moves[old] = new
         return moves
 

@@ -16,31 +16,38 @@ from lorewell.store.repository import Repository
 _UNSTABLE = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)|^#.*", re.MULTILINE)
 
 
-def moves_of(repository: Repository, commit: Commit) -> dict[str, str]:
-    """What a commit records, unless git made it of several, or of none of ours."""
-    recorded = dict(commit.intent.moves)
+def is_squash(repository: Repository, commit: Commit) -> bool:
+    """Whether git made a commit of several of our ops, or perhaps did: it names none."""
     if commit.merged or repository.is_own_making(commit.op):
+        return False
+    return repository.commit(commit.op).raw_message.count(b"\nLorewell-Operation: ") != 1
+
+
+def moves_of(repository: Repository, commit: Commit) -> dict[str, str]:
+    recorded = dict(commit.intent.moves)
+    if not is_squash(repository, commit):
         return recorded
-    operations = repository.commit(commit.op).raw_message.count(b"\nLorewell-Operation: ")
-    if operations == 1:
-        return recorded
-    changes = repository.changes(commit.parent, commit.op)
+    places = places_by_lines(repository, commit.parent, commit.op)
+    taken = set(places.values())
+    others = {old: new for old, new in recorded.items() if old not in places and new not in taken}
+    return others | {old: new for old, new in places.items() if old != new}
+
+
+def places_by_lines(repository: Repository, before: str | None, after: str) -> dict[str, str]:
+    """Where each changed page is: in place if any line stayed, or else where most of them went."""
+    changes = repository.changes(before, after)
     pages = [change for change in changes if change.path.lower().endswith(".md")]
     was = _homes(repository, {change.path: change.old for change in pages})
     now = _homes(repository, {change.path: change.new for change in pages})
     sizes = Counter(was.values())
     votes = Counter((path, now[line]) for line, path in was.items() if line in now)
-    stayed = {old for old, new in votes if old == new}
-    moves: dict[str, str] = {}
-    arrived = set(stayed)
+    places = {old: new for old, new in votes if old == new}
+    taken = set(places)
     for (old, new), count in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0])):
-        is_free = old not in stayed and old not in moves and new not in arrived
-        if is_free and 2 * count >= sizes[old]:
-            moves[old] = new
-            arrived.add(new)
-    return {
-        old: new for old, new in recorded.items() if old not in stayed and new not in arrived
-    } | moves
+        if old not in places and new not in taken and 2 * count >= sizes[old]:
+            places[old] = new
+            taken.add(new)
+    return places
 
 
 def _homes(repository: Repository, files: dict[str, str | None]) -> dict[str, str]:
