@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lorewell.errors import is_disk_full
 from lorewell.index.catalog import Catalog
+from lorewell.index.database import Database, lacks_room
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.models.model import Embedder, Model, ModelError
 from lorewell.models.shelf import Shelf
@@ -85,8 +85,8 @@ class VectorStore:
         self._db.execute("ATTACH ? AS catalog", (str(place / "catalog.db"),))
 
     def close(self) -> None:
+        self._catalog.db.close()  # first, since it knows whether the attached file is damaged
         self._db.close()
-        self._catalog.db.close()
 
     def pending(self) -> list[tuple[int, int]]:
         """The rows and generations of the notes that lack vectors, the latest changed first."""
@@ -96,6 +96,7 @@ class VectorStore:
                 WHERE vectors.row = notes.row AND vectors.generation = notes.generation
             ) ORDER BY generation DESC, row
         """
+        self._catalog.db.check()
         return self._db.execute(query).fetchall()
 
     def records_after(self, sequence: int) -> Iterator[tuple[int, int, int, bytes]]:
@@ -106,6 +107,7 @@ class VectorStore:
             ON notes.row = vectors.row AND notes.generation = vectors.generation
             WHERE sequence > ? ORDER BY sequence
         """
+        self._catalog.db.check()
         return self._db.execute(query, (sequence,))
 
     def put(self, records: list[tuple[int, int, bytes]]) -> None:
@@ -203,7 +205,7 @@ class VectorStore:
             with closing(self._open_cache()) as cache:
                 yield cache
         except sqlite3.DatabaseError as error:
-            if not is_disk_full(error) and _is_damaged(self._cache_file):
+            if not lacks_room(error) and _is_damaged(self._cache_file):
                 _remove_database(self._cache_file)
             raise
 
@@ -211,7 +213,7 @@ class VectorStore:
         try:
             return _connect(self._cache_file, _CACHE)
         except sqlite3.DatabaseError as error:
-            if is_disk_full(error):
+            if lacks_room(error):
                 raise
             _remove_database(self._cache_file)
             return _connect(self._cache_file, _CACHE)
@@ -236,7 +238,7 @@ def _remove_database(file: Path) -> None:
         part.unlink(missing_ok=True)
 
 
-def _connect(file: Path, schema: str) -> sqlite3.Connection:
+def _connect(file: Path, schema: str) -> Database:
     if not file.exists() or not file.stat().st_size:
         with files.locked(file.with_suffix(".lock")):
             if not file.exists() or not file.stat().st_size:
@@ -246,13 +248,7 @@ def _connect(file: Path, schema: str) -> sqlite3.Connection:
                 with closing(sqlite3.connect(draft)) as db:
                     db.executescript(f"{schema} PRAGMA journal_mode = WAL;")
                 os.replace(draft, file)
-    db = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
-    try:
-        db.execute("PRAGMA synchronous = NORMAL")
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
+    return Database(file)
 
 
 def _is_damaged(file: Path) -> bool:

@@ -157,6 +157,12 @@ def _pdf(raw: Raw) -> tuple[str, str]:
 
 
 def _html(text: str) -> tuple[str, str]:
+    if text.count("<") > limits.HTML_TAGS:  # each becomes a node in several copies of a tree
+        raise LimitExceeded(
+            f"The HTML has over {limits.HTML_TAGS:,} tags.",
+            "Save the part that you need, and ingest that.",
+            code="page_too_large",
+        )
     with warnings.catch_warnings(action="ignore"):  # about optional proxies, which we don't use
         import trafilatura
 

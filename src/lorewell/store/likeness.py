@@ -123,7 +123,7 @@ class Likeness:
 
     def _notes_at(self, repository: Repository, op: str | None) -> Iterator[tuple[str, str]]:
         """Lazily, since the first is often enough. Empty ones say nothing."""
-        pending = [("", repository.commit(op).tree)] if op else []
+        pending = [("", repository.git.tree_of(repository.commit(op)))] if op else []
         while pending:
             folder, tree = pending.pop()
             for entry in tree:

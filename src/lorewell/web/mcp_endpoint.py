@@ -2,6 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager
+from typing import Any
 
 from anyio.to_thread import run_sync
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -40,6 +41,9 @@ class CallerSession(Session):
 
     def calling(self) -> AbstractContextManager[None]:
         return self._caller.working()
+
+    def as_json(self, reply: Any) -> str:
+        return self._caller.as_json(reply)
 
     def take_notices(self) -> list[str]:
         return self._caller.take_notices()
