@@ -471,6 +471,23 @@ def test_a_deleted_page_that_two_peers_edited_comes_back_once(team, pair):
     assert text_of(ann, kept).endswith("Three.\nFrom Bob.\nFrom Cy.\n")
 
 
+def test_a_page_that_two_syncs_brought_back_beside_its_successor_is_one(team, pair):
+    ann, bob = pair
+    ann.write("q", "Other.")
+    team.converge()
+    cy = team.join("cy")
+    for base, name in ((bob, "Bob"), (cy, "Cy")):
+        base.append("p", f"From {name}.")
+    ann.delete("p")
+    ann.move("q", "p")
+    team.publish(ann)
+    for branch in [base.sync().branch for base in (bob, cy)]:
+        ann.promote(branch, apply=True)
+    team.converge()
+    (kept,) = set(ids(ann.pages())) - {"p"}
+    assert [text_of(ann, kept).count(word) for word in ("Three.", "Bob", "Cy")] == [1, 1, 1]
+
+
 def test_a_page_that_two_syncs_brought_back_at_once_can_go_again(team, pair):
     ann, bob = pair
     cy, di = team.join("cy"), team.join("di")

@@ -21,6 +21,7 @@ from lorewell.peers.ancestors import Ancestry
 from lorewell.peers.landings import find_landings, last_whole_landing
 from lorewell.peers.peer import Peer
 from lorewell.peers.sides import Moves, Side, read_side
+from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
 from lorewell.store.history import Commit
 from lorewell.store.layout import MANIFEST, alias_of
@@ -237,6 +238,9 @@ class _Merging:
 
     def _free_name(self, file: _File, holders: dict[str, _File]) -> str:
         blob = (file.peer or file.main or ("", ""))[1]
+        if file.base and not (file.main and file.peer):
+            # Peers that each bring back one deleted file must agree on its name, or it is two.
+            blob = blob_hash(file.was.encode())
         folder, slash, name = file.place.rpartition("/")
         stem, dot, suffix = name.rpartition(".") if "." in name[1:] else (name, "", "")
         if self._layout.numbers_sources and self._layout.kind_of(file.place) == "source":
