@@ -85,6 +85,15 @@ def test_a_peer_that_slept_through_several_erasures_follows_them_all(team, leake
     assert f"{first}, {second}, and 555 other things." in text_of(ann, "mine")
 
 
+def test_an_erasure_first_follows_the_one_that_it_finds(team, leaked):
+    ann, bob = leaked
+    ann.erase(text=ADDRESS, apply=True)
+    assert bob.erase(text="Ann was here", apply=True).notes
+    team.converge()
+    assert_gone(team)
+    assert_gone(team, "ann was here")
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

@@ -127,6 +127,8 @@ class Eraser:
             git_tools.reset_index(repository, store.state)
             with keeping_held_blobs(store, repository):
                 prune(store.git_dir)
+            repository.reopen()
+            store.reopen_history()
             wiki.upkeep()
             wiki.index.use(wiki.meaning.restore)
         return True

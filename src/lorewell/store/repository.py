@@ -51,6 +51,11 @@ class Repository:
         self.git_dir = git_dir
         self.git = CheckedGit(git_dir)
 
+    def reopen(self) -> None:
+        """libgit2 goes on seeing pruned objects, in its cache and in packs that it has open."""
+        self.git.free()
+        self.git = CheckedGit(self.git_dir)
+
     @staticmethod
     def create(git_dir: Path, identity: Identity, *, bare: bool, after: Path | None = None) -> None:
         """Make a repository on a new peer branch. It appears whole or not at all.

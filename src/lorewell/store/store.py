@@ -190,6 +190,9 @@ class Store:
             with self.locked():
                 git_tools.sync_index(self._open_repository(), self.state)
 
+    def reopen_history(self) -> None:
+        self._open_repository().reopen()
+
     def pack(self) -> None:
         from lorewell.store import git_tools
 
