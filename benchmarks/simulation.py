@@ -93,10 +93,11 @@ class Simulation:
 
     def rename(self, base: Base, token: str) -> None:
         """In an editor, with or without an edit."""
-        old, new = (Path(base.path, "pages", f"{n}.md") for n in self.random.sample(NAMES, 2))
-        base.read(old.relative_to(Path(base.path, "pages")).as_posix())
+        names = self.random.sample(NAMES, 2)
+        base.read(names[0])
         with suppress(NotFound):
-            self.remove(base, new.relative_to(Path(base.path, "pages")).as_posix())
+            self.remove(base, names[1])
+        old, new = (Path(base.path, "pages", f"{name}.md") for name in names)
         new.parent.mkdir(exist_ok=True)
         old.rename(new)
         if self.random.random() < 0.5:
