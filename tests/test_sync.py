@@ -488,6 +488,21 @@ def test_a_page_that_two_syncs_brought_back_beside_its_successor_is_one(team, pa
     assert [text_of(ann, kept).count(word) for word in ("Three.", "Bob", "Cy")] == [1, 1, 1]
 
 
+def test_a_page_that_two_syncs_brought_back_under_two_names_is_one(team, pair):
+    ann, bob = pair
+    cy = team.join("cy")
+    ann.delete("p")
+    team.publish(ann)
+    bob.append("p", "From Bob.")
+    cy.move("p", "renamed")
+    cy.append("renamed", "From Cy.")
+    for branch in [base.sync().branch for base in (bob, cy)]:
+        ann.promote(branch, apply=True)
+    team.converge()
+    (kept,) = ids(ann.pages())
+    assert [text_of(ann, kept).count(word) for word in ("Three.", "Bob", "Cy")] == [1, 1, 1]
+
+
 def test_a_page_that_two_syncs_brought_back_at_once_can_go_again(team, pair):
     ann, bob = pair
     cy, di = team.join("cy"), team.join("di")

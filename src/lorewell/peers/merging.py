@@ -20,7 +20,7 @@ from lorewell.peers import note_merging
 from lorewell.peers.ancestors import Ancestry
 from lorewell.peers.landings import find_landings, last_whole_landing
 from lorewell.peers.peer import Peer
-from lorewell.peers.sides import Moves, Side, read_side
+from lorewell.peers.sides import Moves, Side, read_side, revived_twice
 from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
 from lorewell.store.history import Commit
@@ -134,6 +134,16 @@ class _Merging:
     def _new_files(self) -> list[_File]:
         ours, theirs = self._main.added, self._peer.added
         files: list[_File] = []
+        twice = (
+            revived_twice(self._repository, self._base, self._main, self._peer)
+            if self._base
+            else {}
+        )
+        for path, other in twice.items():
+            if self._layout.kind_of(path) == "page" and other in theirs:
+                files += self._paired(
+                    _File(path, None, (path, ours.pop(path)), (other, theirs.pop(other)))
+                )
         # Sources come first, since their originals and stubs go where they go.
         for path in sorted(
             {*ours, *theirs}, key=lambda p: (self._layout.kind_of(p) != "source", p)

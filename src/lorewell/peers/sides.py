@@ -1,6 +1,7 @@
 """What one side of a merge did since the common ancestor, with its moves recognised."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -63,6 +64,14 @@ def trace_moves(repository: Repository, base: str, op: str) -> Moves:
     return _Tracer(repository).moves(base, op)
 
 
+def revived_twice(repository: Repository, base: str, main: Side, peer: Side) -> Moves:
+    """Files that the ancestor lacks and both sides brought back, from main's path to the peer's."""
+    tracer = _Tracer(repository)
+    ours = tracer.revivals(base, main) if main.added and peer.added else {}
+    theirs = tracer.revivals(base, peer) if ours else {}
+    return {ours[birth]: theirs[birth] for birth in sorted(ours.keys() & theirs.keys())}
+
+
 def _is_merged(path: str) -> bool:
     return is_safe(path) and path not in (SIGNERS, POLICY)
 
@@ -98,6 +107,33 @@ class _Tracer:
                 if old != new and old not in moves and new not in taken:
                     moves[old] = new
         return moves
+
+    def revivals(self, base: str, side: Side) -> dict[tuple[str, str], str]:
+        """The side's new files that a merge had kept from deletion, by their births."""
+        found: dict[tuple[str, str], str] = {}
+        added = side.added
+        for commit in self._history.every(side.op, since=base):
+            for path, place in commit.intent.revived.items():
+                now = self._follow(self._direct(commit.op, side.op), place, side.op)
+                for parent, edge in _edges(commit) if now in added else ():
+                    if edge.get(path, path) == place and self._repository.blob_at(parent, path):
+                        found |= dict.fromkeys(self._births(parent, path), now or "")
+        return found
+
+    def _births(self, op: str, path: str) -> Iterator[tuple[str, str]]:
+        """The ops that made a file, each with its path then. Two peers may have made one page."""
+        seen, pending = {(op, path)}, [(op, path)]
+        while pending:
+            op, path = pending.pop()
+            earlier = set()
+            for parent, moves in _edges(self._history.commit(op)):
+                came_from = dict.fromkeys(moves) | {new: old for old, new in moves.items()}
+                if (old := came_from.get(path, path)) and self._repository.blob_at(parent, old):
+                    earlier.add((parent, old))
+            if not earlier:
+                yield op, path
+            pending += earlier - seen
+            seen |= earlier
 
     def _origin(self, base: str, merge: Commit, path: str, place: str) -> str | None:
         """The path that a revived file has in `base`."""
