@@ -138,6 +138,15 @@ def test_two_texts_side_by_side_are_told_apart(team, pair, name, shared):
     assert text_of(bob, "mine") == f"Ask Anna about {who}, or call {phone}."
 
 
+def test_an_erasure_first_follows_the_one_that_it_finds(team, leaked):
+    ann, bob = leaked
+    ann.erase(text=ADDRESS, apply=True)
+    assert bob.erase(text="Ann was here", apply=True).notes
+    team.converge()
+    assert_gone(team)
+    assert_gone(team, "ann was here")
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

@@ -1,11 +1,12 @@
 """What one side of a merge did since the common ancestor, with its moves recognised."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lorewell.notes.names import is_safe
-from lorewell.peers.squashed_moves import moves_of
+from lorewell.peers.squashed_moves import is_squash, moves_of, places_by_lines
 from lorewell.store.history import Commit, History
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
@@ -63,6 +64,14 @@ def trace_moves(repository: Repository, base: str, op: str) -> Moves:
     return _Tracer(repository).moves(base, op)
 
 
+def revived_twice(repository: Repository, base: str, main: Side, peer: Side) -> Moves:
+    """Files that the ancestor lacks and both sides brought back, from main's path to the peer's."""
+    tracer = _Tracer(repository)
+    ours = tracer.revivals(base, main) if main.added and peer.added else {}
+    theirs = tracer.revivals(base, peer) if ours else {}
+    return {ours[birth]: theirs[birth] for birth in sorted(ours.keys() & theirs.keys())}
+
+
 def _is_merged(path: str) -> bool:
     return is_safe(path) and path not in (SIGNERS, POLICY)
 
@@ -79,7 +88,8 @@ class _Tracer:
             return self._since_crossing(self._history.commit(base), op)
         moves = dict(self._direct(base, op))
         # What was deleted on that line may have come back from another, under a new name.
-        for commit in self._history.every(op, since=base):
+        commits = list(self._history.every(op, since=base))
+        for commit in commits:
             for path, place in commit.intent.revived.items():
                 old = self._origin(base, commit, path, place)
                 if old is None or self._follow(moves, old, op):
@@ -90,7 +100,40 @@ class _Tracer:
                 )
                 if new and not is_taken:
                     moves[old] = new
+        # A squash doesn't say what it brought back.
+        if any(is_squash(self._repository, commit) for commit in commits):
+            taken = set(moves.values())
+            for old, new in places_by_lines(self._repository, base, op).items():
+                if old != new and old not in moves and new not in taken:
+                    moves[old] = new
         return moves
+
+    def revivals(self, base: str, side: Side) -> dict[tuple[str, str], str]:
+        """The side's new files that a merge had kept from deletion, by their births."""
+        found: dict[tuple[str, str], str] = {}
+        added = side.added
+        for commit in self._history.every(side.op, since=base):
+            for path, place in commit.intent.revived.items():
+                now = self._follow(self._direct(commit.op, side.op), place, side.op)
+                for parent, edge in _edges(commit) if now in added else ():
+                    if edge.get(path, path) == place and self._repository.blob_at(parent, path):
+                        found |= dict.fromkeys(self._births(parent, path), now or "")
+        return found
+
+    def _births(self, op: str, path: str) -> Iterator[tuple[str, str]]:
+        """The ops that made a file, each with its path then. Two peers may have made one page."""
+        seen, pending = {(op, path)}, [(op, path)]
+        while pending:
+            op, path = pending.pop()
+            earlier = set()
+            for parent, moves in _edges(self._history.commit(op)):
+                came_from = dict.fromkeys(moves) | {new: old for old, new in moves.items()}
+                if (old := came_from.get(path, path)) and self._repository.blob_at(parent, old):
+                    earlier.add((parent, old))
+            if not earlier:
+                yield op, path
+            pending += earlier - seen
+            seen |= earlier
 
     def _origin(self, base: str, merge: Commit, path: str, place: str) -> str | None:
         """The path that a revived file has in `base`."""
