@@ -147,6 +147,18 @@ def test_an_erasure_first_follows_the_one_that_it_finds(team, leaked):
     assert_gone(team, "ann was here")
 
 
+def test_an_erased_facts_claim_leaves_a_peers_unpushed_work(team, pair):
+    ann, bob = pair
+    claim = "Bertram has had narwhal fever since May."
+    ann.learn(claim, "health")
+    team.converge()
+    bob.write("mine", f"We know this. {claim}")
+    ann.erase(ann.facts().facts[0].id, apply=True)
+    bob.sync()
+    assert_gone(team, "narwhal")
+    assert "We know this. erased-" in text_of(bob, "mine")
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

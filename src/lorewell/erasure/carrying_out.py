@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from lorewell.erasure.choosing import texts_of_facts
 from lorewell.erasure.clones import kept_clones, own_hub
 from lorewell.erasure.graph import Graph, ops_behind
 from lorewell.erasure.inferring import Inference
@@ -96,6 +97,9 @@ class Eraser:
         twins = Twins(peer, trust, refs_of(repository, FETCHED).values())
         if record:
             Inference(repository, target).learn_from(self._old_and_new(twins))
+            # A fact that went whole leaves no marker to learn its claim from.
+            for text in texts_of_facts(repository, self._wiki.layout, target.removed):
+                target.add_text(text)
         target.save(self._to_apply)
         if peer.url:
             replace_own_branch(peer, twins, lambda g: self._scrubber(g, target, self._to_apply))

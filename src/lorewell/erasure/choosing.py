@@ -13,6 +13,7 @@ from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
 from lorewell.store import files, ids
 from lorewell.store.layout import MANIFEST, Layout
+from lorewell.store.repository import Repository
 from lorewell.wiki.wiki import Wiki
 
 _LONGEST_CHARS = 20_000
@@ -53,16 +54,21 @@ def target_of_note(wiki: Wiki, graph: Graph, note_id: str) -> Target:
         elif layout.is_ledger(version.path):
             for line in _lines_naming(_text_of(graph, version), paths):
                 target.add_text(line)
-    # A claim is copied into the facts that it was merged with, and its name into their links.
-    for version in sorted(target.removed & graph.versions.keys()):
-        if layout.kind_of(version.path) == "fact":
-            claim = read_statement(Note(_text_of(graph, version))).text.strip()
-            name = PurePosixPath(version.path).stem
-            if is_named_after(name, claim):
-                target.add_text(name)
-            if " " in claim or len(claim.encode()) > 4 * SHORTEST_BYTES:
-                target.add_text(claim[:_LONGEST_CHARS])
+    for text in texts_of_facts(graph.repository, layout, target.removed & graph.versions.keys()):
+        target.add_text(text)
     return target
+
+
+def texts_of_facts(repository: Repository, layout: Layout, versions: set[Version]) -> Iterator[str]:
+    """A claim is copied into the facts that it was merged with, and its name into their links."""
+    for path, blob in sorted(versions):
+        if layout.kind_of(path) == "fact" and repository.has(blob):
+            note = Note(clean(decode(repository.read_blob(blob))[0]))
+            claim, name = read_statement(note).text.strip(), PurePosixPath(path).stem
+            if is_named_after(name, claim):
+                yield name
+            if " " in claim or len(claim.encode()) > 4 * SHORTEST_BYTES:
+                yield claim[:_LONGEST_CHARS]
 
 
 def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
