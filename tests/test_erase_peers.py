@@ -94,6 +94,19 @@ def test_an_erasure_first_follows_the_one_that_it_finds(team, leaked):
     assert_gone(team, "ann was here")
 
 
+def test_a_squash_of_a_deleted_branch_is_still_recognised_afterwards(team, leaked):
+    ann, bob = leaked
+    bob.append("p", "Squashed.")
+    branch = bob.sync().branch
+    squash = git(team.remote, "commit-tree", "-p", "main", "-m", "Squash", f"{branch}^{{tree}}")
+    git(team.remote, "update-ref", "refs/heads/main", squash)
+    git(team.remote, "branch", "-D", branch)
+    ann.erase(text=ADDRESS, apply=True)
+    team.converge()
+    assert_gone(team)
+    assert text_of(bob, "p").count("Squashed.") == 1
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

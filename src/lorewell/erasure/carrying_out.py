@@ -15,7 +15,12 @@ from lorewell.erasure.inferring import Inference
 from lorewell.erasure.open_files import keeping_held_blobs
 from lorewell.erasure.pruning import prune
 from lorewell.erasure.publishing import EVERY_REF, publish, replace_own_branch, settled_ops
-from lorewell.erasure.replacing import drop_refs, local_tips, replace_history
+from lorewell.erasure.replacing import (
+    drop_refs,
+    keeping_deleted_branches,
+    local_tips,
+    replace_history,
+)
 from lorewell.erasure.rewriting import Rewriter, Twins, refs_of
 from lorewell.erasure.scrubbing import Scrubber
 from lorewell.erasure.target import Target
@@ -113,7 +118,7 @@ class Eraser:
     def _apply(self, target: Target, twins: Twins, record: str | None) -> bool:
         """False if an editor got in between. The next try starts by recording what it saved."""
         peer, wiki, store, repository = self._peer, self._wiki, self._wiki.store, self._repository
-        with store.call(), wiki.change():
+        with store.call(), wiki.change(), keeping_deleted_branches(peer):
             drop_refs(repository, EVERY_REF)
             graph = Graph(repository, local_tips(repository), store.progress)
             scrubber = self._scrubber(graph, target, self._to_apply)

@@ -1,7 +1,8 @@
 """Putting the rewritten history in place of the old in one clone: its files, branch and refs."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lorewell.erasure.graph import Graph
@@ -17,6 +18,7 @@ from lorewell.store.ops import ERASE, Intent
 from lorewell.store.repository import Repository
 
 STASH_LOG = Path("logs", "refs", "stash")
+_DELETED = "refs/lorewell/deleted/"
 
 
 def local_tips(repository: Repository) -> list[str]:
@@ -50,6 +52,19 @@ def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
             _drop_ref(repository, ref)
     _replace_refs(repository, rewriter, scrubber)
     return True
+
+
+@contextmanager
+def keeping_deleted_branches(peer: Peer) -> Iterator[None]:
+    """Give them refs for a while, to be rewritten and kept: a squash is recognised by them."""
+    drop_refs(peer.repository, _DELETED)
+    live = {name.removeprefix(FETCHED) for name in refs_of(peer.repository, FETCHED)}
+    for number, (name, tip) in enumerate(peer.remote_tips().items()):
+        if name not in live:
+            _unlock(peer.repository, f"{_DELETED}{number}")
+            peer.repository.git.references.create(f"{_DELETED}{number}", tip)
+    yield
+    drop_refs(peer.repository, _DELETED)
 
 
 def drop_refs(repository: Repository, prefix: str) -> None:

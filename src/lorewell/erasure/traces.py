@@ -14,6 +14,7 @@ from lorewell.index.forgetting import forget_passages
 from lorewell.jobs.runs import RunFolder, run_folders
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note
+from lorewell.peers.remote import KNOWN_TIPS
 from lorewell.store import files
 from lorewell.store.homes import KDREAM
 from lorewell.wiki.copies import discard_copies
@@ -67,8 +68,9 @@ class Traces:
             shutil.rmtree(job.path, ignore_errors=True)
         for file in self._logs():
             _change(file, lambda text: with_new_ids(self._scrub(text), new_ids))
-        for job in run_folders(self._homes):
-            _change(job.path / "run.json", lambda text: with_new_ids(text, new_ids))
+        records = [job.path / "run.json" for job in run_folders(self._homes)]
+        for file in [*records, self._wiki.store.state / KNOWN_TIPS]:
+            _change(file, lambda text: with_new_ids(text, new_ids))
 
     def remove_from_caches(self) -> None:
         """Needs the write lock."""

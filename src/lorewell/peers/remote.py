@@ -18,7 +18,7 @@ from lorewell.store.git_tools import run_git
 from lorewell.store.identity import key_file
 from lorewell.store.store import Store
 
-_TIPS = "remote_tips.json"
+KNOWN_TIPS = "remote_tips.json"
 _DELETED_TIPS = 100
 FETCHED = "refs/remotes/origin/"
 _OPTIONS = (
@@ -80,7 +80,7 @@ class Remote:
         """Each branch's last known tip, even if a host has deleted the branch on merging it."""
         now = _branches(self._store.git_dir, FETCHED)
         now.pop("HEAD", None)
-        known = files.read_json(self._store.state / _TIPS, {})
+        known = files.read_json(self._store.state / KNOWN_TIPS, {})
         gone = [(name, tip) for name, tip in known.items() if name not in now]
         return dict(gone[-_DELETED_TIPS:]) | now
 
@@ -131,7 +131,7 @@ class Remote:
             return False  # git says best what is wrong
 
     def _remember_tips(self) -> None:
-        record, tips = self._store.state / _TIPS, self.known_tips()
+        record, tips = self._store.state / KNOWN_TIPS, self.known_tips()
         if tips != files.read_json(record, {}):
             files.write_json(record, tips, durable=False)
 
