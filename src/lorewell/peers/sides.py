@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lorewell.notes.names import is_safe
-from lorewell.peers.squashed_moves import is_squash, moves_of, places_by_lines
+from lorewell.peers.squashed_moves import is_squash, moves_of, overruled, places_by_lines
 from lorewell.store.history import Commit, History
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
@@ -100,12 +100,9 @@ class _Tracer:
                 )
                 if new and not is_taken:
                     moves[old] = new
-        # A squash doesn't say what it brought back.
+        # A squash doesn't say what it brought back or replaced, so the pages' lines decide.
         if any(is_squash(self._repository, commit) for commit in commits):
-            taken = set(moves.values())
-            for old, new in places_by_lines(self._repository, base, op).items():
-                if old != new and old not in moves and new not in taken:
-                    moves[old] = new
+            return overruled(moves, places_by_lines(self._repository, base, op))
         return moves
 
     def revivals(self, base: str, side: Side) -> dict[tuple[str, str], str]:

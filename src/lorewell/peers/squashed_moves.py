@@ -27,7 +27,11 @@ def moves_of(repository: Repository, commit: Commit) -> dict[str, str]:
     recorded = dict(commit.intent.moves)
     if not is_squash(repository, commit):
         return recorded
-    places = places_by_lines(repository, commit.parent, commit.op)
+    return overruled(recorded, places_by_lines(repository, commit.parent, commit.op))
+
+
+def overruled(recorded: dict[str, str], places: dict[str, str]) -> dict[str, str]:
+    """The moves that `places` shows, and those on record that it doesn't contradict."""
     taken = set(places.values())
     others = {old: new for old, new in recorded.items() if old not in places and new not in taken}
     return others | {old: new for old, new in places.items() if old != new}
