@@ -172,6 +172,19 @@ def test_a_squash_of_a_deleted_branch_is_still_recognised_afterwards(team, leake
     assert text_of(bob, "p").count("Squashed.") == 1
 
 
+@pytest.mark.parametrize("shared", ["[[ada-quagga]]", "http://x/Ada%20Quagga", "**Ada** Quagga"])
+def test_a_peer_knows_the_text_by_another_spelling_of_it(team, pair, shared):
+    ann, bob = pair
+    ann.append("p", f"See {shared}, well-known, which is well known.")
+    team.converge()
+    bob.write("mine", "Ada Quagga is well known.")
+    marker = ann.erase(text="Ada Quagga", apply=True).marker
+    ann.erase(text="well-known", apply=True)
+    team.converge()
+    assert_gone(team, "quagga")
+    assert f"{marker} is well known." in text_of(ann, "mine")
+
+
 def test_text_on_one_branch_leaves_the_peers_that_only_fetched_it(team, pair):
     ann, bob = pair
     bob.append("p", ADDRESS)

@@ -101,7 +101,10 @@ class Eraser:
         trust = read_trust(repository, record) if record else peer.trust
         twins = Twins(peer, trust, refs_of(repository, FETCHED).values())
         if record:
-            Inference(repository, target).learn_from(self._old_and_new(twins))
+            inference = Inference(repository, target)
+            inference.learn_from(self._old_and_new(twins))
+            if not target.name:  # the eraser knows what it was given
+                inference.add_plain_forms(record)
             # A fact that went whole leaves no marker to learn its claim from.
             for text in texts_of_facts(repository, self._wiki.layout, target.removed):
                 target.add_text(text)

@@ -9,7 +9,7 @@ from itertools import islice
 from os.path import commonprefix
 
 from lorewell.erasure.graph import Version
-from lorewell.erasure.phrases import MARKER, SHORTEST_BYTES, Phrases
+from lorewell.erasure.phrases import MARKER, SHORTEST_BYTES, Phrases, plain_forms
 from lorewell.erasure.target import Target
 from lorewell.notes.encoding import clean, decode
 from lorewell.store.ops import FileChange
@@ -45,6 +45,21 @@ class Inference:
         self._learn_renames(gone_and_added)
         for pair in pairs:
             self._learn(*(clean(decode(repository.commit(op).raw_message)[0]) for op in pair))
+
+    def add_plain_forms(self, record: str) -> None:
+        """Shared history may have had one spelling only. A form that main keeps wasn't meant."""
+        markers = self._target.markers
+        forms = {
+            form: marker
+            for text, marker in markers.items()
+            for form in plain_forms(text)
+            if self._phrases.scrub(form) != marker
+        }
+        left = Phrases(forms)
+        for change in self._repository.changes(None, record) if forms else ():
+            if left.are_in(text := self._text(change.new or "")):
+                forms = {f: m for f, m in forms.items() if not Phrases({f: m}).are_in(text)}
+        self._target.markers = forms | markers
 
     def _learn_renames(self, gone_and_added: list[tuple[dict[str, str], list[FileChange]]]) -> None:
         """Each new name stands for one file that is gone. The others were erased whole."""

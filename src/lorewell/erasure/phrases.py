@@ -5,7 +5,8 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from urllib.parse import quote
+from contextlib import suppress
+from urllib.parse import quote, unquote
 
 from lorewell.notes.encoding import readable
 from lorewell.notes.names import slug
@@ -84,6 +85,17 @@ def cut_short(phrase: str, name: str, text: str) -> Iterator[str]:
         if len(stem) >= _SHORTEST_CUT_NAME and any(kept + whole[n:] in letters for n in cuts):
             yield stem
             return
+
+
+def plain_forms(spelling: str) -> set[str]:
+    """What a text may have been, before a name, a URL, JSON, HTML or emphasis spelled it so."""
+    forms = {unquote(spelling), html.unescape(spelling), spelling.replace("''", "'")}
+    forms.add(re.sub(f"{_MARKS}{_GAP}{_MARKS}", " ", spelling))
+    with suppress(ValueError):
+        forms.add(readable(json.loads(f'"{spelling}"')))
+    if not re.search(r"\s", spelling):
+        forms.add(re.sub("[-_]", " ", spelling))
+    return {form for form in forms - {spelling} if len(form.strip().encode()) >= SHORTEST_BYTES}
 
 
 def is_named_after(name: str, text: str) -> bool:
