@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -33,6 +34,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if WARM != LOREWELL and not hasattr(config, "workerinput"):  # the workers share one
         stack = ExitStack()
         config.add_cleanup(stack.close)
