@@ -61,6 +61,16 @@ def test_a_peer_follows_and_keeps_its_own_work(team, leaked, eraser):
     assert team.join("dan").audit().problems == []
 
 
+def test_looking_at_the_peers_counts_right_and_follows_nothing(leaked):
+    ann, bob = leaked
+    before = [each.ahead for each in bob.peers().peers]
+    ann.erase(text=ADDRESS, apply=True)
+    found = bob.peers()
+    assert [each.ahead for each in found.peers] == before
+    assert "erased" in found.notes[0]
+    assert ADDRESS in text_of(bob, "p")
+
+
 def test_the_record_holds_no_trace_of_the_text(team, leaked):
     marker = leaked[0].erase(text=ADDRESS, apply=True).marker
     assert git(team.remote, "log", "-1", "--format=%B", "--stat", "main").split() == [

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from lorewell.peers.line_changes import Lines, changed_lines, shared, without_lines
 from lorewell.peers.peer import Peer
-from lorewell.peers.sides import trace_moves
 from lorewell.store.git_tools import run_git
 from lorewell.store.ops import Intent
 
@@ -85,7 +84,7 @@ class Ancestry:
         merge = self._commit([before, landing.original], files(before, after), intent)
         if main == after:
             return merge
-        since = Intent("ancestor", "main", moves=trace_moves(self._repository, after, main))
+        since = Intent("ancestor", "main", moves=self._peer.tracer.moves(after, main))
         return self._commit([merge, main], files(after, main), since)
 
     def _landed_part(self, landing: Landing) -> str:

@@ -81,13 +81,14 @@ def unmerged_commits(peer: Peer, branch: str) -> list[Commit]:
 def _merge_from(
     peer: Peer, base: str | None, main: str, branch: str, *, keep_all: bool = False
 ) -> TreeMerge:
-    ours, theirs = (read_side(peer.repository, base, op) for op in (main, branch))
+    ours, theirs = (read_side(peer.tracer, base, op) for op in (main, branch))
     return _Merging(peer, base, ours, theirs, keep_all=keep_all).run()
 
 
 class _Merging:
     def __init__(self, peer: Peer, base: str | None, main: Side, branch: Side, *, keep_all: bool):
         self._repository, self._history = peer.repository, peer.history
+        self._tracer = peer.tracer
         self._base = base or ""
         self._base_moves: dict[str, str] = {}
         self._layout = peer.wiki.layout
@@ -135,9 +136,7 @@ class _Merging:
         ours, theirs = self._main.added, self._peer.added
         files: list[_File] = []
         twice = (
-            revived_twice(self._repository, self._base, self._main, self._peer)
-            if self._base
-            else {}
+            revived_twice(self._tracer, self._base, self._main, self._peer) if self._base else {}
         )
         for path, other in twice.items():
             if self._layout.kind_of(path) == "page" and other in theirs:

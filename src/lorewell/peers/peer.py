@@ -9,6 +9,7 @@ from lorewell.peers.erasures import stop_at_erasure
 from lorewell.peers.pins import check_creator, pinned_creator
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
 from lorewell.peers.seals import sealed
+from lorewell.peers.sides import Tracer
 from lorewell.peers.signers import (
     Trust,
     main_line,
@@ -83,6 +84,7 @@ class Peer:
         self.repository = Repository(wiki.store.git_dir)
         self.history = History(self.repository)
         self.url = url or self.repository.setting("remote.origin.url")
+        self.tracer = Tracer(self.repository)
         self.trust_at = cache(partial(read_trust, self.repository))
 
     @cached_property

@@ -43,10 +43,11 @@ class Side:
         return set(self.moves.values())
 
 
-def read_side(repository: Repository, base: str | None, op: str) -> Side:
+def read_side(tracer: "Tracer", base: str | None, op: str) -> Side:
+    repository = tracer.repository
     changes = repository.changes(base, op)
     unsafe = [change.path for change in changes if change.new and not is_safe(change.path)]
-    moves = trace_moves(repository, base, op) if base and changes else {}
+    moves = tracer.moves(base, op) if base and changes else {}
     moves = {old: new for old, new in moves.items() if _is_merged(old) and _is_merged(new)}
     paths = [*filter(_is_merged, (change.path for change in changes)), *moves, *moves.values()]
     files, before = repository.blobs_at(op, paths), repository.blobs_at(base, paths)
@@ -60,13 +61,8 @@ def read_side(repository: Repository, base: str | None, op: str) -> Side:
     return Side(op, files, before, moves, unsafe)
 
 
-def trace_moves(repository: Repository, base: str, op: str) -> Moves:
-    return _Tracer(repository).moves(base, op)
-
-
-def revived_twice(repository: Repository, base: str, main: Side, peer: Side) -> Moves:
+def revived_twice(tracer: "Tracer", base: str, main: Side, peer: Side) -> Moves:
     """Files that the ancestor lacks and both sides brought back, from main's path to the peer's."""
-    tracer = _Tracer(repository)
     ours = tracer.revivals(base, main) if main.added and peer.added else {}
     theirs = tracer.revivals(base, peer) if ours else {}
     return {ours[birth]: theirs[birth] for birth in sorted(ours.keys() & theirs.keys())}
@@ -76,19 +72,29 @@ def _is_merged(path: str) -> bool:
     return is_safe(path) and path not in (SIGNERS, POLICY)
 
 
-class _Tracer:
+class Tracer:
     """Finds where the ops have taken an ancestor's files. Names may be swapped or used again."""
 
     def __init__(self, repository: Repository):
-        self._repository, self._history = repository, History(repository)
+        self.repository = repository
+        # A search for squashes makes many trial merges, which all ask about the same commits.
+        self._commit = cache(History(repository).commit)
+        self._moves_of = cache(lambda op: moves_of(repository, self._commit(op)))
+        self._traced = cache(self._trace)
         self._direct = cache(self._along_one_line)
 
     def moves(self, base: str, op: str) -> Moves:
-        if not self._repository.contains(op, base):
-            return self._since_crossing(self._history.commit(base), op)
+        return dict(self._traced(base, op))
+
+    def _since(self, base: str, op: str) -> list[Commit]:
+        return [self._commit(each) for each in self.repository.walk(op, base)]
+
+    def _trace(self, base: str, op: str) -> Moves:
+        if not self.repository.contains(op, base):
+            return self._since_crossing(self._commit(base), op)
         moves = dict(self._direct(base, op))
         # What was deleted on that line may have come back from another, under a new name.
-        commits = list(self._history.every(op, since=base))
+        commits = self._since(base, op)
         for commit in commits:
             for path, place in commit.intent.revived.items():
                 old = self._origin(base, commit, path, place)
@@ -96,24 +102,24 @@ class _Tracer:
                     continue
                 new = self._follow(self._direct(commit.op, op), place, op)
                 is_taken = new in moves.values() or (
-                    new and new not in moves and self._repository.blob_at(base, new)
+                    new and new not in moves and self.repository.blob_at(base, new)
                 )
                 if new and not is_taken:
                     moves[old] = new
         # A squash doesn't say what it brought back or replaced, so the pages' lines decide.
-        if any(is_squash(self._repository, commit) for commit in commits):
-            return overruled(moves, places_by_lines(self._repository, base, op))
+        if any(is_squash(self.repository, commit) for commit in commits):
+            return overruled(moves, places_by_lines(self.repository, base, op))
         return moves
 
     def revivals(self, base: str, side: Side) -> dict[tuple[str, str], str]:
         """The side's new files that a merge had kept from deletion, by their births."""
         found: dict[tuple[str, str], str] = {}
         added = side.added
-        for commit in self._history.every(side.op, since=base):
+        for commit in self._since(base, side.op):
             for path, place in commit.intent.revived.items():
                 now = self._follow(self._direct(commit.op, side.op), place, side.op)
                 for parent, edge in _edges(commit) if now in added else ():
-                    if edge.get(path, path) == place and self._repository.blob_at(parent, path):
+                    if edge.get(path, path) == place and self.repository.blob_at(parent, path):
                         found |= dict.fromkeys(self._births(parent, path), now or "")
         return found
 
@@ -123,9 +129,9 @@ class _Tracer:
         while pending:
             op, path = pending.pop()
             earlier = set()
-            for parent, moves in _edges(self._history.commit(op)):
+            for parent, moves in _edges(self._commit(op)):
                 came_from = dict.fromkeys(moves) | {new: old for old, new in moves.items()}
-                if (old := came_from.get(path, path)) and self._repository.blob_at(parent, old):
+                if (old := came_from.get(path, path)) and self.repository.blob_at(parent, old):
                     earlier.add((parent, old))
             if not earlier:
                 yield op, path
@@ -135,8 +141,8 @@ class _Tracer:
     def _origin(self, base: str, merge: Commit, path: str, place: str) -> str | None:
         """The path that a revived file has in `base`."""
         for parent, edge in _edges(merge):
-            if edge.get(path, path) == place and self._repository.blob_at(parent, path):
-                fork = self._repository.merge_base(base, parent) or parent
+            if edge.get(path, path) == place and self.repository.blob_at(parent, path):
+                fork = self.repository.merge_base(base, parent) or parent
                 back = {new: old for old, new in self._direct(fork, parent).items()}
                 if then := self._follow(back, path, fork):
                     return self._follow(self._direct(fork, base), then, base)
@@ -144,7 +150,7 @@ class _Tracer:
 
     def _follow(self, moves: Moves, path: str, op: str) -> str | None:
         """None if the file is gone by `op`, even if another has its name."""
-        is_there = path not in moves.values() and self._repository.blob_at(op, path)
+        is_there = path not in moves.values() and self.repository.blob_at(op, path)
         return moves.get(path, path if is_there else None)
 
     def _along_one_line(self, base: str, op: str) -> Moves:
@@ -153,14 +159,14 @@ class _Tracer:
             arrived = {new: came_from.get(old, old) for old, new in step.items()}
             came_from |= dict.fromkeys(step) | arrived
         moves = {old: new for new, old in came_from.items() if old and old != new}
-        was = self._repository.blobs_at(base, [*moves])
-        now = self._repository.blobs_at(op, [*moves.values()])
+        was = self.repository.blobs_at(base, [*moves])
+        now = self.repository.blobs_at(op, [*moves.values()])
         return {old: new for old, new in moves.items() if was[old] and now[new]}
 
     def _steps(self, base: str, op: str) -> list[Moves]:
         """The moves along one line from `base` to `op`. Each merge on it sums up its other side."""
         after: dict[str, Commit] = {}
-        for commit in reversed(list(self._history.every(op, since=base))):
+        for commit in reversed(self._since(base, op)):
             if any(parent == base or parent in after for parent, _ in _edges(commit)):
                 after[commit.op] = commit
         steps = []
@@ -168,10 +174,10 @@ class _Tracer:
             op, moves = next(e for e in _edges(last) if e[0] == base or e[0] in after)
             if last.merged and last.intent.operation == "commit":  # git's merge records nothing
                 other = next((parent for parent, _ in _edges(last) if parent != op), op)
-                fork = self._repository.merge_base(op, other)
+                fork = self.repository.merge_base(op, other)
                 moves = self._direct(fork, other) if fork else {}
             elif not last.merged:
-                moves = moves_of(self._repository, last)
+                moves = self._moves_of(last.op)
             steps.append(moves)
         return steps[::-1]
 
@@ -182,7 +188,7 @@ class _Tracer:
             for old, new in self.moves(parent, op).items():
                 if old in edge or old not in edge.values():
                     moves[edge.get(old, old)] = new
-        was = self._repository.blobs_at(stand_in.op, [*moves])
+        was = self.repository.blobs_at(stand_in.op, [*moves])
         came_from = {new: old for old, new in moves.items() if was[old] and old != new}
         return {old: new for new, old in came_from.items()}
 

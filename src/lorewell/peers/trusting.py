@@ -6,6 +6,7 @@ from typing import Any
 
 from lorewell import clock
 from lorewell.errors import InvalidInput, NotFound, Refused
+from lorewell.peers.erasures import erasure_ahead
 from lorewell.peers.peer import Peer
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.proposals import Proposal, propose_trust
@@ -73,9 +74,14 @@ class Peers:
 def list_peers(peer: Peer) -> Peers:
     notes, found = _fetch_if_possible(peer), []
     rejections = Rejections(peer)
+    # The fetched branches are then on a history that the accepted main is no part of.
+    is_behind_an_erasure = erasure_ahead(peer) is not None
     for branch, tip in peer.branches().items():
         last, key = peer.history.commit(tip), peer.signer_of(tip)
-        ahead = len(rejections.waiting_ops(tip))
+        if is_behind_an_erasure:
+            ahead = sum(not c.merged for c in peer.history.every(tip, since=peer.fetched_main))
+        else:
+            ahead = len(rejections.waiting_ops(tip))
         about = (without_operation(last.author), clock.timestamp(last.time), ahead, key)
         standing = (key in peer.trust.signers, branch == peer.branch)
         found.append(PeerInfo(branch, *about, *standing, tip, bool(rejections.unheeded(tip))))
