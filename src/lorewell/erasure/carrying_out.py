@@ -28,9 +28,8 @@ from lorewell.erasure.target import Target
 from lorewell.erasure.traces import Traces
 from lorewell.errors import Conflict, LorewellError, storage_errors
 from lorewell.peers.erasures import UNDER_WAY, erasure_ahead
-from lorewell.peers.peer import Peer
+from lorewell.peers.peer import Peer, locked_peer
 from lorewell.peers.remote import FETCHED
-from lorewell.peers.signers import read_trust
 from lorewell.store import git_tools
 from lorewell.store.ops import ERASE, Intent
 from lorewell.store.rewritten import first_id
@@ -47,12 +46,8 @@ def without_syncs(wiki: Wiki) -> Iterator[Peer]:
     store = wiki.store
     with store.call(), store.locked():
         pass  # a folder that was never written to has nowhere to keep a lock
-    with storage_errors(), store.history_errors(), store.lock("sync.lock", poll_seconds=0.05):
-        peer = Peer(wiki, None)
-        try:
-            yield peer
-        finally:
-            peer.repository.git.free()
+    with storage_errors(), locked_peer(wiki) as peer:
+        yield peer
 
 
 class Eraser:
@@ -98,7 +93,7 @@ class Eraser:
         if not (record or self._to_apply.exists()):
             return False
         target = Target.load(self._to_apply) or Target(name="")
-        trust = read_trust(repository, record) if record else peer.trust
+        trust = peer.trust_at(record or peer.main)
         twins = Twins(peer, trust, refs_of(repository, FETCHED).values())
         if record:
             inference = Inference(repository, target)

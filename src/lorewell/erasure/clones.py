@@ -9,6 +9,7 @@ from lorewell.erasure.graph import Graph
 from lorewell.erasure.replacing import local_tips
 from lorewell.erasure.scrubbing import Scrubber
 from lorewell.erasure.target import Target
+from lorewell.peers.hub import hubs_folder
 from lorewell.peers.peer import Peer
 from lorewell.store import files
 from lorewell.store.detecting import detect_layout
@@ -46,8 +47,8 @@ def kept_clones(wiki: Wiki, plain_folder: str) -> Iterator[Clone]:
 
 def own_hub(wiki: Wiki) -> Path | None:
     """The base's remote, if it is one that `serve` has made."""
-    remote, hubs = wiki.store.history.remote, wiki.store.homes.data / "server" / "hubs"
-    return Path(remote) if remote and Path(remote).parent == hubs.resolve() else None
+    remote, hubs = wiki.store.history.remote, hubs_folder(wiki.store.homes)
+    return Path(remote) if remote and Path(remote).parent == hubs else None
 
 
 def _for_one_turn(clone: Clone) -> Iterator[Clone]:

@@ -9,7 +9,6 @@ from lorewell.errors import Conflict, Refused
 from lorewell.peers.erasures import erasure_ahead, same_trust
 from lorewell.peers.peer import Peer
 from lorewell.peers.remote import RemoteError, shown
-from lorewell.peers.signers import read_trust
 from lorewell.store.ops import ERASE, Intent
 
 EVERY_REF = "refs/lorewell/remote/"
@@ -31,8 +30,8 @@ def is_the_hosts_own(ref: str) -> bool:
     return ref.startswith(_HOSTS_OWN)
 
 
-def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> list[str]:
-    """Rewrite every ref that holds the target, all at once. Returns those that changed."""
+def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
+    """Rewrite every ref that holds the target, all at once."""
     for _ in range(_ATTEMPTS):
         peer.remote.fetch()
         if erasure_ahead(peer):
@@ -48,7 +47,7 @@ def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> list[str]:
         updates = {ref: (old, rewriter.new_target(old)) for ref, old in refs.items()}
         updates = {ref: (old, new) for ref, (old, new) in updates.items() if old != new}
         if not updates or _push(peer, updates, scrubber.target.name):
-            return sorted(updates)
+            return
     raise Conflict(
         "Others kept changing the remote, so nothing was erased.",
         "Sync, and try again.",
@@ -103,7 +102,7 @@ def _record(
     if peer.main is None:
         return {}
     main = updates.get(_MAIN, ("", peer.main))[1]
-    if not same_trust(read_trust(peer.repository, main), peer.trust):
+    if not same_trust(peer.trust_at(main), peer.trust):
         raise Refused(
             "That would rewrite a change of the signers that this key can't vouch for, since it "
             "was trusted only later. Nothing was erased.",

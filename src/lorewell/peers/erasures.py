@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.remote import RemoteError
-from lorewell.peers.signers import Trust, main_line, read_trust
+from lorewell.peers.signers import Trust, main_line
 from lorewell.store.ops import ERASE
 from lorewell.store.rewritten import first_id, times_rewritten
 from lorewell.store.signatures import key_on
@@ -43,7 +43,7 @@ def erasure_ahead(peer: Peer) -> str | None:
         is_record = commit.intent.operation == ERASE and commit.parent
         if (
             is_record
-            and key_on(repository, commit.op) in read_trust(repository, commit.parent).signers
+            and key_on(repository, commit.op) in peer.trust_at(commit.parent).signers
             and _continues_ours(peer, commit.op)
         ):
             return commit.op
@@ -72,11 +72,8 @@ def _continues_ours(peer: Peer, record: str) -> bool:
     Otherwise anybody could found a main of their own, and sign an erasure there.
     """
     if peer.main is None:
-        return pinned_creator(peer.repository) in (
-            None,
-            read_trust(peer.repository, record).creator,
-        )
+        return pinned_creator(peer.repository) in (None, peer.trust_at(record).creator)
     repository, wanted = peer.repository, first_id(peer.repository, peer.main)
     line = (commit.op for commit, _ in main_line(peer.history, record))
     ours = next((op for op in line if first_id(repository, op) == wanted), None)
-    return ours is not None and same_trust(read_trust(repository, ours), peer.trust)
+    return ours is not None and same_trust(peer.trust_at(ours), peer.trust)

@@ -64,10 +64,17 @@ def no_remote(wiki: Wiki) -> Refused:
 
 @contextmanager
 def as_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
+    """The peer of a base that can have a remote, under the sync lock."""
+    if not wiki.store.state.is_dir() or (url is None and host_of(wiki.store)):
+        raise no_remote(wiki)
+    with locked_peer(wiki, url) as peer:
+        yield peer
+
+
+@contextmanager
+def locked_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
     """One exchange with the remote at a time. Writes go on meanwhile."""
     store = wiki.store
-    if not store.state.is_dir() or (url is None and host_of(store)):
-        raise no_remote(wiki)
     with store.history_errors(), store.lock("sync.lock", poll_seconds=0.05):
         peer = Peer(wiki, url)
         try:
