@@ -9,7 +9,9 @@ from erased import holders, reachable
 from support import depth, git, put, refused, run, text_of
 from test_erase import ADDRESS, killed_at
 
+from lorewell.erasure.envelopes import open_markers
 from lorewell.peers.remote import Remote
+from lorewell.store.repository import Repository
 from lorewell.web.site import Caller, Site
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4
@@ -72,10 +74,40 @@ def test_looking_at_the_peers_counts_right_and_follows_nothing(leaked):
 
 
 def test_the_record_holds_no_trace_of_the_text(team, leaked):
-    marker = leaked[0].erase(text=ADDRESS, apply=True).marker
-    assert git(team.remote, "log", "-1", "--format=%B", "--stat", "main").split() == [
-        *("erase:", marker, "Lorewell-Operation:", "erase")
-    ]
+    ann, bob = leaked
+    marker = ann.erase(text=ADDRESS, apply=True).marker
+    *words, old, sealed = git(team.remote, "log", "-1", "--format=%B", "--stat", "main").split()
+    assert words == ["erase:", marker, "Lorewell-Operation:", "erase", "Lorewell-Envelope:"]
+
+    def readable_by(base):
+        return open_markers(Repository(Path(base.path, ".git")), [f"{old} {sealed}"])
+
+    assert readable_by(bob) == {ADDRESS: marker}
+    bob.sync()
+    assert [readable_by(base) for base in (ann, bob, team.join("cat"))] == [{}, {}, {}]
+    ann.erase(text="Ann was", apply=True)
+    assert len(git(team.remote, "log", "-1", "--format=%B", "main").split()[-1]) == len(sealed)
+
+
+@pytest.mark.parametrize(
+    ("shared", "texts", "mine"),
+    [
+        ("See [[ada-oquagga-jr]].", ["Ada O'Quagga, Jr."], "Ask {} today."),
+        ("Ada Bo Quagga Old Kent Road", ["Ada Bo Quagga", "Old Kent Road"], "Ada: {}, not {}."),
+        ("At 12 Quagga Lane, Leeds.", ["Quagga Lane", "12 {}, Leeds"], "Near {}, or at {}."),
+    ],
+)
+def test_a_peer_is_told_what_the_shared_history_does_not_show(team, pair, shared, texts, mine):
+    ann, bob = pair
+    ann.append("p", shared)
+    team.converge()
+    put(bob, "mine", mine.format(*(text.format(texts[0]) for text in texts)))
+    markers = []
+    for text in texts:
+        markers.append(ann.erase(text=text.format(*markers), apply=True).marker)
+    team.converge()
+    assert_gone(team, "quagga")
+    assert text_of(ann, "mine") == mine.format(*markers)
 
 
 def test_a_peer_that_slept_through_several_erasures_follows_them_all(team, leaked):
@@ -183,11 +215,15 @@ def test_a_squash_of_a_deleted_branch_is_still_recognised_afterwards(team, leake
 
 
 @pytest.mark.parametrize("shared", ["[[ada-quagga]]", "http://x/Ada%20Quagga", "**Ada** Quagga"])
-def test_a_peer_knows_the_text_by_another_spelling_of_it(team, pair, shared):
+@pytest.mark.parametrize("missed_another", [False, True])
+def test_a_peer_knows_the_text_by_another_spelling_of_it(team, pair, shared, missed_another):
     ann, bob = pair
+    ann.append("p", "An okapi.")
     ann.append("p", f"See {shared}, well-known, which is well known.")
     team.converge()
     bob.write("mine", "Ada Quagga is well known.")
+    if missed_another:
+        ann.erase(text="okapi", apply=True)
     marker = ann.erase(text="Ada Quagga", apply=True).marker
     ann.erase(text="well-known", apply=True)
     team.converge()

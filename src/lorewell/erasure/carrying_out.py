@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lorewell.erasure.choosing import texts_of_facts
 from lorewell.erasure.clones import kept_clones, own_hub
+from lorewell.erasure.envelopes import open_markers
 from lorewell.erasure.graph import Graph, ops_behind
 from lorewell.erasure.inferring import Inference
 from lorewell.erasure.open_files import keeping_held_blobs
@@ -27,11 +28,12 @@ from lorewell.erasure.scrubbing import Scrubber
 from lorewell.erasure.target import Target
 from lorewell.erasure.traces import Traces
 from lorewell.errors import Conflict, LorewellError, storage_errors
-from lorewell.peers.erasures import UNDER_WAY, erasure_ahead
+from lorewell.peers.erasures import UNDER_WAY, erasure_ahead, is_trusted_record
 from lorewell.peers.peer import Peer, locked_peer
 from lorewell.peers.remote import FETCHED
 from lorewell.store import git_tools
-from lorewell.store.ops import ERASE, Intent
+from lorewell.store.history import Commit
+from lorewell.store.ops import ERASE
 from lorewell.store.rewritten import first_id
 from lorewell.wiki.wiki import Wiki
 
@@ -96,10 +98,10 @@ class Eraser:
         trust = peer.trust_at(record or peer.main)
         twins = Twins(peer, trust, refs_of(repository, FETCHED).values())
         if record:
+            target.markers = self._markers_told(record) | target.markers
             inference = Inference(repository, target)
             inference.learn_from(self._old_and_new(twins))
-            if not target.name:  # the eraser knows what it was given
-                inference.add_plain_forms(record)
+            inference.add_plain_forms(record)
             # A fact that went whole leaves no marker to learn its claim from.
             for text in texts_of_facts(repository, self._wiki.layout, target.removed):
                 target.add_text(text)
@@ -151,9 +153,19 @@ class Eraser:
         if hub := own_hub(self._wiki):
             prune(hub)
 
+    def _records(self, newest: str) -> list[Commit]:
+        return [
+            each for each in self._peer.history.commits(newest) if each.intent.operation == ERASE
+        ]
+
     def _is_recorded(self, target: Target, record: str) -> bool:
-        commits = self._peer.history.commits(record)
-        return any(commit.intent == Intent(ERASE, target.name) for commit in commits)
+        return any(each.intent.subject == target.name for each in self._records(record))
+
+    def _markers_told(self, record: str) -> dict[str, str]:
+        """Open the envelopes of the erasures on main that trusted keys signed."""
+        peer = self._peer
+        signed = [each for each in self._records(record) if is_trusted_record(peer, each)]
+        return open_markers(peer.repository, [e for c in signed for e in c.intent.envelopes])
 
     def _old_and_new(self, twins: Twins) -> list[tuple[str, str]]:
         """A commit that only a fetched branch had is still here, though no ref reaches it now."""

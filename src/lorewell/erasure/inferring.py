@@ -1,6 +1,7 @@
 """Working out what another peer erased, from how its commits differ from our copies of them.
 
-The record of an erasure therefore needs no trace of the text, not even a hash.
+It finds the files that went whole, and the texts whose envelopes this clone can't open because it
+has missed an earlier erasure too.
 """
 
 import re
@@ -25,6 +26,7 @@ class Inference:
     def __init__(self, repository: Repository, target: Target):
         self._repository, self._target = repository, target
         self._phrases = Phrases(target.markers)
+        self._known = set(target.markers)
 
     def learn_from(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Each pair is a commit as we have it, and as it is now."""
@@ -52,6 +54,7 @@ class Inference:
         forms = {
             form: marker
             for text, marker in markers.items()
+            if text not in self._known
             for form in plain_forms(text)
             if self._phrases.scrub(form) != marker
         }
@@ -102,13 +105,21 @@ class Inference:
 
         while (scrubbed := self._phrases.scrub(old)) != new:
             agreed = _parting(scrubbed, new)
-            guesses = [self._target.markers | guess for guess in _guesses(scrubbed, new, agreed)]
+            guesses = [
+                self._target.markers | {self._unmarked(text): marker}
+                for text, marker in _guesses(scrubbed, new, agreed)
+            ]
             scores = [agreement(guess) for guess in guesses]
             most = max(scores, default=0)
             if most <= agreed or (scores.count(most) > 1 and not may_guess):
                 return
             best = guesses[scores.index(most)]
             self._target.markers, self._phrases = best, Phrases(best)
+
+    def _unmarked(self, text: str) -> str:
+        """Put known texts back for their markers, which a later erasure may have taken in."""
+        texts = {marker: known for known, marker in self._target.markers.items()}
+        return MARKER.sub(lambda match: texts.get(match[0], match[0]), text)
 
     def _text(self, blob: str) -> str:
         text = clean(decode(self._repository.read_blob(blob))[0])
@@ -121,7 +132,7 @@ def _parting(first: str, second: str) -> int:
     return next((m.start() for m in MARKER.finditer(second) if m.start() < same < m.end()), same)
 
 
-def _guesses(old: str, new: str, parting: int) -> Iterator[dict[str, str]]:
+def _guesses(old: str, new: str, parting: int) -> Iterator[tuple[str, str]]:
     """What the marker at which two texts part may stand for."""
     marker = next((m for m in MARKER.finditer(new) if m.start() <= parting < m.end()), None)
     if marker is None:
@@ -132,7 +143,7 @@ def _guesses(old: str, new: str, parting: int) -> Iterator[dict[str, str]]:
     else:
         ends = [len(old) - len(new[marker.end() :])] * old.endswith(new[marker.end() :])
     texts = (old[marker.start() : end] for end in ends)
-    yield from ({text: marker[0]} for text in texts if len(text.strip().encode()) >= SHORTEST_BYTES)
+    yield from ((text, marker[0]) for text in texts if len(text.strip().encode()) >= SHORTEST_BYTES)
 
 
 def _could_become(old: str, new: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lorewell.erasure.envelopes import seal_markers
 from lorewell.erasure.graph import Graph
 from lorewell.erasure.rewriting import Rewriter, Twins, commits_among, refs_of
 from lorewell.erasure.scrubbing import Scrubber
@@ -46,7 +47,7 @@ def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
         rewriter = Rewriter(peer, scrubber, Twins(peer, peer.trust, tips))
         updates = {ref: (old, rewriter.new_target(old)) for ref, old in refs.items()}
         updates = {ref: (old, new) for ref, (old, new) in updates.items() if old != new}
-        if not updates or _push(peer, updates, scrubber.target.name):
+        if not updates or _push(peer, updates, _record_intent(peer, scrubber, rewriter)):
             return
     raise Conflict(
         "Others kept changing the remote, so nothing was erased.",
@@ -70,7 +71,19 @@ def settled_ops(peer: Peer) -> set[str]:
     return set(peer.repository.walk(peer.fetched_main, None)) if peer.fetched_main else set()
 
 
-def _push(peer: Peer, updates: dict[str, tuple[str, str]], name: str) -> bool:
+def _record_intent(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> Intent:
+    """Describe the erasure. A peer with any of the rewritten commits has one of the earliest."""
+    target, changed = scrubber.target, rewriter.new_ids.keys()
+    earliest = [
+        commit.op
+        for commit in scrubber.graph.commits
+        if commit.op in changed and changed.isdisjoint((commit.parent, commit.merged))
+    ]
+    envelopes = seal_markers(peer.repository, target.markers, earliest) if target.markers else ()
+    return Intent(ERASE, target.name, envelopes=envelopes)
+
+
+def _push(peer: Peer, updates: dict[str, tuple[str, str]], intent: Intent) -> bool:
     """A trusted key adds a record to main, which tells the other peers to follow."""
     is_only_ours = updates.keys() == {f"refs/heads/{peer.branch}"}
     is_trusted = peer.trust.allows(peer.identity.public_key)
@@ -82,7 +95,7 @@ def _push(peer: Peer, updates: dict[str, tuple[str, str]], name: str) -> bool:
             code="not_trusted",
         )
     try:
-        return peer.remote.replace(updates | (_record(peer, updates, name) if is_trusted else {}))
+        return peer.remote.replace(updates | (_record(peer, updates, intent) if is_trusted else {}))
     except RemoteError as error:
         if error.code == "remote_unreachable":
             raise
@@ -97,7 +110,7 @@ def _push(peer: Peer, updates: dict[str, tuple[str, str]], name: str) -> bool:
 
 
 def _record(
-    peer: Peer, updates: dict[str, tuple[str, str]], name: str
+    peer: Peer, updates: dict[str, tuple[str, str]], intent: Intent
 ) -> dict[str, tuple[str, str]]:
     if peer.main is None:
         return {}
@@ -109,4 +122,4 @@ def _record(
             "Ask the base's creator to run the same command.",
             code="not_trusted",
         )
-    return {_MAIN: (peer.main, peer.commit_on_main({}, Intent(ERASE, name), parent=main))}
+    return {_MAIN: (peer.main, peer.commit_on_main({}, intent, parent=main))}

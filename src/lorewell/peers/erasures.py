@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.remote import RemoteError
 from lorewell.peers.signers import Trust, main_line
+from lorewell.store.history import Commit
 from lorewell.store.ops import ERASE
 from lorewell.store.rewritten import first_id, times_rewritten
 from lorewell.store.signatures import key_on
@@ -40,14 +41,16 @@ def erasure_ahead(peer: Peer) -> str | None:
         return None
     arrived = set(repository.walk(new, old))
     for commit, _ in takewhile(lambda each: each[0].op in arrived, main_line(peer.history, new)):
-        is_record = commit.intent.operation == ERASE and commit.parent
-        if (
-            is_record
-            and key_on(repository, commit.op) in peer.trust_at(commit.parent).signers
-            and _continues_ours(peer, commit.op)
-        ):
+        if is_trusted_record(peer, commit) and _continues_ours(peer, commit.op):
             return commit.op
     return None
+
+
+def is_trusted_record(peer: Peer, commit: Commit) -> bool:
+    """Whether a commit records an erasure, and a key that was trusted before it signed it."""
+    if commit.intent.operation != ERASE or not commit.parent:
+        return False
+    return key_on(peer.repository, commit.op) in peer.trust_at(commit.parent).signers
 
 
 def is_on_old_history(peer: Peer, tip: str) -> bool:

@@ -39,12 +39,14 @@ class Intent:
     incoming: dict[str, str] = field(default_factory=dict)  # the same, from a merge's other parent
     # Files that a merge kept though one side had deleted them, from their paths on the other.
     revived: dict[str, str] = field(default_factory=dict)
+    envelopes: tuple[str, ...] = ()  # what an erasure removed, for those who still have it
 
     def message(self) -> str:
         trailers = [("Operation", self.operation), ("Run", self.run)]
         reason = (self.reason or "")[:REASON_CHARS_READ]
         trailers.append(("Reason", one_line(reason)[:_REASON_CHARS]))
         trailers += [("Undoes", op) for op in self.undoes]
+        trailers += [("Envelope", envelope) for envelope in self.envelopes]
         for name, moves in zip(_MOVES, (self.moves, self.incoming, self.revived), strict=True):
             trailers += [(name, json.dumps(move, ensure_ascii=False)) for move in moves.items()]
         lines = [f"Lorewell-{name}: {value}\n" for name, value in trailers if value]
@@ -57,16 +59,20 @@ class Intent:
         trailers = _TRAILER.findall(rest)
         single = dict(trailers)
         operation = single.get("Operation", "commit")
+        moves, incoming, revived = (
+            dict(filter(None, (_move(value) for name, value in trailers if name == kind)))
+            for kind in _MOVES
+        )
         return cls(
             operation,
             subject.removeprefix(f"{operation}: "),
             single.get("Run"),
             single.get("Reason"),
             tuple(value for name, value in trailers if name == "Undoes"),
-            *(
-                dict(filter(None, (_move(value) for name, value in trailers if name == kind)))
-                for kind in _MOVES
-            ),
+            moves,
+            incoming,
+            revived,
+            tuple(value for name, value in trailers if name == "Envelope"),
         )
 
 
