@@ -503,6 +503,45 @@ def test_a_page_that_two_syncs_brought_back_under_two_names_is_one(team, pair):
     assert [text_of(ann, kept).count(word) for word in ("Three.", "Bob", "Cy")] == [1, 1, 1]
 
 
+def test_a_line_that_two_syncs_brought_back_with_other_links_is_one(team, pair):
+    ann, bob = pair
+    ann.write("q", "Other.")
+    ann.append("p", "See [[q]].")
+    team.converge()
+    cy = team.join("cy")
+    ann.delete("p")
+    team.publish(ann)
+    bob.move("q", "bobs")
+    cy.move("q", "cys")
+    for base, name in ((bob, "Bob"), (cy, "Cy")):
+        base.append("p", f"From {name}.")
+        base.append("p", "Done.")
+    bob.edit("p", old="Two.", new="Two, see [[bobs]].")
+    cy.edit("p", old="[[cys]]", new="[[cys|it]]")
+    for branch in [base.sync().branch for base in (bob, cy)]:
+        ann.promote(branch, apply=True)
+    team.converge()
+    assert [text_of(ann, "p").count(word) for word in ("See", "Bob", "Cy")] == [1, 1, 1]
+
+
+def test_a_page_brought_back_twice_is_one_even_under_a_name_used_before(team, pair):
+    ann, bob = pair
+    ann.write("q", "Other.")
+    team.converge()
+    cy = team.join("cy")
+    ann.delete("p")
+    team.publish(ann)
+    for base, name in ((bob, "Bob"), (cy, "Cy")):
+        base.append("p", f"From {name}.")
+        base.sync()
+    cy.delete("q")
+    cy.move("p", "q")
+    team.publish(bob)
+    team.converge()
+    (kept,) = ids(ann.pages())
+    assert [text_of(ann, kept).count(word) for word in ("Three.", "Bob", "Cy")] == [1, 1, 1]
+
+
 def test_a_page_that_two_syncs_brought_back_at_once_can_go_again(team, pair):
     ann, bob = pair
     cy, di = team.join("cy"), team.join("di")

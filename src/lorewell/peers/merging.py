@@ -20,6 +20,7 @@ from lorewell.peers import note_merging
 from lorewell.peers.ancestors import Ancestry
 from lorewell.peers.landings import find_landings, last_whole_landing
 from lorewell.peers.peer import Peer
+from lorewell.peers.returned_lines import without_repeats
 from lorewell.peers.sides import Moves, Side, read_side, revived_twice
 from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
@@ -88,11 +89,13 @@ def _merge_from(
 class _Merging:
     def __init__(self, peer: Peer, base: str | None, main: Side, branch: Side, *, keep_all: bool):
         self._repository, self._history = peer.repository, peer.history
-        self._tracer = peer.tracer
         self._base = base or ""
         self._base_moves: dict[str, str] = {}
         self._layout = peer.wiki.layout
-        self._main, self._peer = main, branch
+        twice = revived_twice(peer.tracer, base, main, branch) if base else {}
+        self._twice = {a: b for a, b in twice.items() if self._layout.kind_of(a) == "page"}
+        self._main = replace(main, revived=frozenset(self._twice))
+        self._peer = replace(branch, revived=frozenset(self._twice.values()))
         self._keep_all = keep_all
         self._read = cache(peer.repository.read_blob)
         self._resolver = cache(self._resolver_of)
@@ -133,13 +136,10 @@ class _Merging:
         return files
 
     def _new_files(self) -> list[_File]:
-        ours, theirs = self._main.added, self._peer.added
+        ours, theirs = dict(self._main.added), dict(self._peer.added)
         files: list[_File] = []
-        twice = (
-            revived_twice(self._tracer, self._base, self._main, self._peer) if self._base else {}
-        )
-        for path, other in twice.items():
-            if self._layout.kind_of(path) == "page" and other in theirs:
+        for path, other in self._twice.items():
+            if other in theirs:
                 files += self._paired(
                     _File(path, None, (path, ours.pop(path)), (other, theirs.pop(other)))
                 )
@@ -295,6 +295,9 @@ class _Merging:
             return peer if main == base else main
         old = self._read(base) if base else None
         data = self._merged_text(file.place, old, self._read(main), self._read(peer))
+        if self._base and self._layout.kind_of(file.place) == "page":
+            tips, sides = (self._peer.op, self._main.op), (self._read(main), self._read(peer))
+            data = without_repeats(self._repository, self._base, tips, sides, data)
         return self._repository.write_blob(data)
 
     def _was_subsumed(self, file: _File) -> bool:

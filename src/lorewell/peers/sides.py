@@ -23,23 +23,26 @@ class Side:
     before: dict[str, str | None]
     moves: Moves
     unsafe: list[str]
+    revived: frozenset[str] = frozenset()  # these are new files, even under a name in use before
 
     def place_of(self, path: str) -> tuple[str, str | None]:
         """Where a changed file of the ancestor is now, and its blob."""
         if path in self.moves:
             return self.moves[path], self.files[self.moves[path]]
-        return path, None if path in self._arrived else self.files[path]
+        return path, None if path in self.arrived or path in self.revived else self.files[path]
 
-    @property
+    @cached_property
     def added(self) -> dict[str, str]:
         return {
             path: blob
             for path, blob in self.files.items()
-            if blob and path not in self._arrived and (not self.before[path] or path in self.moves)
+            if blob
+            and path not in self.arrived
+            and (not self.before[path] or path in self.moves or path in self.revived)
         }
 
     @cached_property
-    def _arrived(self) -> set[str]:
+    def arrived(self) -> set[str]:
         return set(self.moves.values())
 
 
@@ -63,9 +66,11 @@ def read_side(tracer: "Tracer", base: str | None, op: str) -> Side:
 
 def revived_twice(tracer: "Tracer", base: str, main: Side, peer: Side) -> Moves:
     """Files that the ancestor lacks and both sides brought back, from main's path to the peer's."""
-    ours = tracer.revivals(base, main) if main.added and peer.added else {}
+    ours = tracer.revivals(base, main) if main.files and peer.files else {}
     theirs = tracer.revivals(base, peer) if ours else {}
-    return {ours[birth]: theirs[birth] for birth in sorted(ours.keys() & theirs.keys())}
+    pairs = [(ours[birth], theirs[birth]) for birth in sorted(ours.keys() & theirs.keys())]
+    # If one side has it as a new file, the other's has taken the name of a file that it deleted.
+    return {path: other for path, other in pairs if path in main.added or other in peer.added}
 
 
 def _is_merged(path: str) -> bool:
@@ -112,13 +117,13 @@ class Tracer:
         return moves
 
     def revivals(self, base: str, side: Side) -> dict[tuple[str, str], str]:
-        """The side's new files that a merge had kept from deletion, by their births."""
+        """The side's changed files that a merge had kept from deletion, by their births."""
         found: dict[tuple[str, str], str] = {}
-        added = side.added
+        changed = side.files.keys() - side.arrived
         for commit in self._since(base, side.op):
             for path, place in commit.intent.revived.items():
                 now = self._follow(self._direct(commit.op, side.op), place, side.op)
-                for parent, edge in _edges(commit) if now in added else ():
+                for parent, edge in _edges(commit) if now in changed else ():
                     if edge.get(path, path) == place and self.repository.blob_at(parent, path):
                         found |= dict.fromkeys(self._births(parent, path), now or "")
         return found

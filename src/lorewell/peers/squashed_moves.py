@@ -54,12 +54,17 @@ def places_by_lines(repository: Repository, before: str | None, after: str) -> d
     return places
 
 
+def lasting_text(line: str) -> str:
+    """What a move leaves unchanged of a line, or nothing if that has no word."""
+    text = _UNSTABLE.sub("", clean(line)).strip()
+    return text if any(map(str.isalnum, text)) else ""
+
+
 def _homes(repository: Repository, files: dict[str, str | None]) -> dict[str, str]:
     """Each line of text that only one of the files has, with that file."""
     homes: dict[str, str | None] = {}
     for path, blob in files.items():
         body = Note.from_bytes(repository.read_blob(blob)).body if blob else ""
-        for line in set(map(str.strip, _UNSTABLE.sub("", clean(body)).split("\n"))):
-            if any(map(str.isalnum, line)):
-                homes[line] = None if line in homes else path
+        for line in set(filter(None, map(lasting_text, body.split("\n")))):
+            homes[line] = None if line in homes else path
     return {line: path for line, path in homes.items() if path}
