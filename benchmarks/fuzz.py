@@ -36,12 +36,12 @@ with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     from lorewell.facts import ontology
     from lorewell.index.records import read_record
     from lorewell.notes import (
-        conforming,
         frontmatter,
         jsonc,
         links,
         marks,
         names,
+        portable_spelling,
         secrets,
         sections,
         sentences,
@@ -52,10 +52,10 @@ with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     from lorewell.notes.encoding import clean, decode, split_lines
     from lorewell.notes.merge import merge
     from lorewell.notes.note import Note
-    from lorewell.peers import note_merging, signers
+    from lorewell.peers import note_merge, signers
     from lorewell.sources import extraction, quotations, transcripts
     from lorewell.sources.material import Raw
-    from lorewell.store import detecting, signatures
+    from lorewell.store import layout_detection, signatures
     from lorewell.store.homes import Homes
     from lorewell.store.identity import ssh_strings
     from lorewell.store.layout import native_layout
@@ -160,9 +160,9 @@ def fuzz_frontmatter(data: bytes) -> None:
     assert all(changed.meta[k] == v for k, v in note.meta.items() if k.lower() != name)
     assert changed == note or note.problem or wanted in changed.meta.values()
     frontmatter.quote_broken_values(note.yaml_text, "\n")
-    for respell in (conforming.with_one_line_values, conforming.with_okf_records):
+    for respell in (portable_spelling.with_one_line_values, portable_spelling.with_okf_records):
         assert respell(note).body == note.body
-    assert conforming.with_strict_yaml(note, "page").body == note.body
+    assert portable_spelling.with_strict_yaml(note, "page").body == note.body
 
 
 @target(PAGE, around=())
@@ -197,7 +197,7 @@ def fuzz_merge(data: bytes) -> None:
     old, ours, theirs = parts(data, 3)
     assert merge(old, ours, old).data == merge(old, old, ours).data == ours
     merged = merge(old, ours, theirs)
-    note_merging.merge_note("a.md", old or None, ours, theirs, is_fact=True)
+    note_merge.merge_note("a.md", old or None, ours, theirs, is_fact=True)
     if data.isascii() and b"\0" not in data:  # otherwise the sides may differ in encoding
         was, now = old.decode(), merged.data.decode()
         for side in (ours, theirs):
@@ -246,7 +246,7 @@ def fuzz_fact(data: bytes) -> None:
     for ref in (*fact.refs, note.text):
         statement.ref_key(ref)
     assert statement.with_claim(note, "New.").meta == note.meta
-    conforming.as_knomit_fact(note)
+    portable_spelling.as_knomit_fact(note)
     claim.parse(text := text_of(data), languages.language_of(text))
 
 
@@ -254,14 +254,14 @@ def fuzz_fact(data: bytes) -> None:
 def fuzz_ontology(data: bytes) -> None:
     Path(base().path, "ontology.yaml").write_bytes(data)
     assert all(map(names.is_safe, ontology.read_ontology(base()._wiki).topics))
-    note_merging.merge_settings("ontology.yaml", b"", data, b"a: 1\n")
+    note_merge.merge_settings("ontology.yaml", b"", data, b"a: 1\n")
     ontology.parse_topic(text_of(data))
 
 
 @target(b'{"schema_version": "1.0", "entries": {"a": {}}, /* b */ "c": [1,],} // d')
 def fuzz_json(data: bytes) -> None:
-    detecting.newer_format_in(data)
-    note_merging.merge_catalog(None, data, b'{"entries": {"b": 1}}')
+    layout_detection.newer_format_in(data)
+    note_merge.merge_catalog(None, data, b'{"entries": {"b": 1}}')
     try:
         before = jsonc.load(text := text_of(data))
     except ValueError:
@@ -293,7 +293,7 @@ def fuzz_other_tools(data: bytes) -> None:
         ledgers._lists(line, "index.md", "pages/a.md")
     (folder := scratch() / "other").mkdir(exist_ok=True)
     (folder / "index.md").write_bytes(data)
-    detecting.detect_layout(folder, "lorewell")
+    layout_detection.detect_layout(folder, "lorewell")
     todos.todos_in(folder, "index.md")
 
 

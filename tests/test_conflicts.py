@@ -6,7 +6,7 @@ import pytest
 from support import ids, put, refused, snapshot, text_of
 from test_facts import FIFTEEN, THIRTY, fact_of, write_fact
 
-from lorewell.facts.matching import Matcher
+from lorewell.facts.matcher import Matcher
 
 
 @pytest.fixture

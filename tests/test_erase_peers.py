@@ -282,13 +282,13 @@ def test_an_erasure_makes_no_commit_more_trusted_than_it_was(team, leaked):
 
 
 def test_an_erasure_that_no_trusted_key_signed_is_not_followed(team, leaked, monkeypatch):
-    from lorewell.erasure import publishing
+    from lorewell.erasure import remote_rewrite
     from lorewell.peers.signers import Trust
 
     eve = team.join("eve", trusted=False)
     with monkeypatch.context() as forger:
         forger.setattr(Trust, "allows", lambda self, key: True)
-        forger.setattr(publishing, "same_trust", lambda first, second: True)
+        forger.setattr(remote_rewrite, "same_trust", lambda first, second: True)
         eve.erase(text=ADDRESS, apply=True)
     with refused("remote_rewritten"):
         leaked[1].sync()

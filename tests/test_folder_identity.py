@@ -9,7 +9,7 @@ from erased import holders
 from support import git, refused
 
 import lorewell
-from lorewell.store import finding, history_link, marks, owners
+from lorewell.store import history_link, history_location, marks, owners
 from lorewell.store.homes import Homes
 
 NOTES = {"hr": "Salaries are secret.\n", "pump": "It runs daily.\n", "tank": "Rainwater only.\n"}
@@ -60,7 +60,7 @@ def disk(request, monkeypatch):
         def mark_of(folder):
             return (mark := marks.mark_of(folder)) and mark._replace(born=0)
 
-        for module in (finding, history_link, owners):
+        for module in (history_location, history_link, owners):
             monkeypatch.setattr(module, "mark_of", mark_of)
 
 
@@ -87,7 +87,7 @@ def test_a_reused_inode_is_not_the_old_folder(monkeypatch):
     def mark_of(folder):
         return (mark := marks.mark_of(folder)) and mark._replace(inode=7)
 
-    for module in (finding, history_link, owners):
+    for module in (history_location, history_link, owners):
         monkeypatch.setattr(module, "mark_of", mark_of)
     op = used("v")
     shutil.rmtree("v")

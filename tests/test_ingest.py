@@ -11,10 +11,10 @@ from support import file_of, ids, posix_only, put, refused, run_json, snapshot, 
 
 import lorewell
 from lorewell import limits
-from lorewell.daemon.watching import refetch
+from lorewell.daemon.url_watch import refetch
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import redact
-from lorewell.sources import fetching
+from lorewell.sources import url_fetch
 
 ARTICLE = (
     "The pump lifts four litres of rain water a minute into the drip line of the greenhouse. " * 4
@@ -285,7 +285,7 @@ def test_an_agent_fetches_nothing_private_even_after_a_redirect(base, site, work
     assert site.asked == []
     verdicts = iter([True, False])  # the first host passes for a public one
     with monkeypatch.context() as patch, refused("private_address"):
-        patch.setattr(fetching, "is_public", lambda address: next(verdicts))
+        patch.setattr(url_fetch, "is_public", lambda address: next(verdicts))
         agent.ingest(f"{site.url}/hop")
     assert site.asked == ["/hop"]
     workspace.configure("ingest.allow_private", "true")
@@ -302,7 +302,7 @@ def test_which_addresses_are_private():
         "64:ff9b::a00:1",
         "fe80::1%lo",
     ]
-    assert not any(map(fetching.is_public, private))
+    assert not any(map(url_fetch.is_public, private))
 
 
 @posix_only

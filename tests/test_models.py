@@ -12,7 +12,7 @@ from model_cache import install_model
 from support import ids, put, refused, run, run_json
 
 import lorewell
-from lorewell.models.judging import LocalJudge
+from lorewell.models.judge import LocalJudge
 from lorewell.models.model import MULTILINGUAL
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
@@ -91,7 +91,7 @@ def test_weights_without_the_convert_extra_name_it(tmp_path, workspace, monkeypa
     for name in ("model.safetensors", "tokenizer.json"):
         (tmp_path / name).touch()
     monkeypatch.setattr(
-        "lorewell.models.converting.find_spec", lambda name: find_spec("absent_" + name)
+        "lorewell.models.onnx_conversion.find_spec", lambda name: find_spec("absent_" + name)
     )
     with pytest.raises(lorewell.ModelError, match=r"\[convert\]"):
         workspace.models.pull(str(tmp_path))

@@ -6,7 +6,7 @@ import pytest
 from support import git, ids, posix_only, refused, run, text_of
 
 import lorewell
-from lorewell.peers.agreed import agreed_paths
+from lorewell.peers.trusted_files import agreed_paths
 
 copying = pytest.mark.parametrize("method", ["squash", "rebase"])
 any_method = pytest.mark.parametrize("method", ["merge", "squash", "rebase"])

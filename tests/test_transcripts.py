@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import put, run
 
-from lorewell.sources import current, transcripts
+from lorewell.sources import current_transcript, transcripts
 
 ASK, LATE, DONE = "Fix the vent.", "Use brass, not steel.", "The vent has a brass hinge."
 KNOWN = "Hinges & latches are oiled every spring."
@@ -154,7 +154,7 @@ def exported(indent):
 
 
 def read(file):
-    return current.load_conversation(str(file), Path.cwd())[0]
+    return current_transcript.load_conversation(str(file), Path.cwd())[0]
 
 
 def said(steps):
@@ -237,9 +237,12 @@ def test_geminis_conversations_are_found_by_folder_and_by_id(monkeypatch, tmp_pa
     folder = tmp_path / ".gemini/tmp/project"
     file = saved(HOSTS["gemini"], folder / "chats/session-2025-03-03T09-00-1234abcd.jsonl")
     (folder / ".project_root").write_text(str(Path.cwd()))
-    assert current.transcripts_of(Path.cwd()) == [file]
-    assert current.transcripts_of(tmp_path / "elsewhere") == []
-    assert current.find_transcript("1234abcd-0000-4000-8000-000000000000", Path.cwd()) == file
+    assert current_transcript.transcripts_of(Path.cwd()) == [file]
+    assert current_transcript.transcripts_of(tmp_path / "elsewhere") == []
+    assert (
+        current_transcript.find_transcript("1234abcd-0000-4000-8000-000000000000", Path.cwd())
+        == file
+    )
 
 
 @pytest.mark.parametrize("host", HOSTS)

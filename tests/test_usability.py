@@ -18,7 +18,7 @@ from lorewell.cli.main import cli
 from lorewell.hosts.doctor import examine
 from lorewell.mcp.job_tools import Job
 from lorewell.mcp.session import Session
-from lorewell.models import converting
+from lorewell.models import onnx_conversion
 from lorewell.models.shelf import Shelf
 from lorewell.peers.signers import may_sign_as, principals_of
 from lorewell.web.export import export_html
@@ -127,8 +127,10 @@ def test_several_targets_are_one_run_and_what_is_left_is_named(base):
 
 def test_a_judge_that_cannot_be_installed_says_how_it_could(workspace, base, monkeypatch):
     monkeypatch.setenv("LOREWELL_JUDGE", "some/judge")
-    monkeypatch.setattr(converting, "find_spec", lambda name: None)
-    monkeypatch.setattr(Shelf, "pull", lambda self, name, role: converting.check_installed(name))
+    monkeypatch.setattr(onnx_conversion, "find_spec", lambda name: None)
+    monkeypatch.setattr(
+        Shelf, "pull", lambda self, name, role: onnx_conversion.check_installed(name)
+    )
     say("learn", "notes", "Tokens expire after 15 minutes.")
     said = say("learn", "notes", "Tokens expire after 30 minutes.")
     (finding,) = [each for each in examine(workspace) if each.subject == "judge"]

@@ -18,8 +18,8 @@ PRELOADED = """
     lorewell.cli.main lorewell.store.writer lorewell.jobs.engine lorewell.mcp.server
     lorewell.web.app lorewell.store.git_tools anyio._backends._asyncio filelock
     numpy pydantic_ai.models.openai pyromark tomlkit uvicorn yaml openai.resources.chat
-    lorewell.workspace.jobs lorewell.peers.syncing lorewell.capture.ingesting
-    lorewell.facts.learning lorewell.upkeep.lint lorewell.index.matrix rich.progress
+    lorewell.workspace.jobs lorewell.peers.sync lorewell.capture.ingestion
+    lorewell.facts.learner lorewell.upkeep.lint lorewell.index.matrix rich.progress
     lorewell.hooks.fallback
 """
 

@@ -10,9 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lorewell.anchors.verdicts import CodeCheck
     from lorewell.base import Base
-    from lorewell.capture.ingesting import IngestedFolder, Source
-    from lorewell.capture.storing import Ingested
-    from lorewell.erasure.erasing import Erased
+    from lorewell.capture.ingestion import IngestedFolder, Source
+    from lorewell.capture.source_store import Ingested
+    from lorewell.erasure.erase import Erased
     from lorewell.errors import (
         Conflict,
         InvalidInput,
@@ -23,51 +23,51 @@ if TYPE_CHECKING:
         StaleVersion,
         StorageError,
     )
-    from lorewell.facts.clustering import Clusters
-    from lorewell.facts.explaining import Explanation
+    from lorewell.facts.clusters import Clusters
+    from lorewell.facts.explanation import Explanation
     from lorewell.facts.fact import Fact
+    from lorewell.facts.fact_query import Facts
+    from lorewell.facts.fact_update import Updated
     from lorewell.facts.inbox import Inbox
-    from lorewell.facts.learning import Learned
+    from lorewell.facts.learner import Learned
     from lorewell.facts.ontology import TopicTree
     from lorewell.facts.pairs import Disagreement
-    from lorewell.facts.querying import Facts
-    from lorewell.facts.resolving import Resolved
-    from lorewell.facts.subsuming import Subsumed
-    from lorewell.facts.updating import Updated
+    from lorewell.facts.resolution import Resolved
+    from lorewell.facts.subsumption import Subsumed
     from lorewell.index.results import Hit, Match, Results
     from lorewell.jobs.runs import Question
     from lorewell.models.language import ProviderError
     from lorewell.models.model import ModelError
-    from lorewell.peers.auditing import Audit
-    from lorewell.peers.blaming import BlamedLine
-    from lorewell.peers.cloning import Cloned
-    from lorewell.peers.promoting import Promotion
+    from lorewell.peers.audit import Audit
+    from lorewell.peers.blame import BlamedLine
+    from lorewell.peers.clone import Cloned
+    from lorewell.peers.promotion import Promotion
     from lorewell.peers.proposals import Proposal
-    from lorewell.peers.rejecting import Rejection
+    from lorewell.peers.rejection import Rejection
     from lorewell.peers.remote import RemoteError
-    from lorewell.peers.syncing import Synced
-    from lorewell.peers.trusting import Peers, Trusted
+    from lorewell.peers.sync import Synced
+    from lorewell.peers.trust_changes import Peers, Trusted
     from lorewell.recall.context import Context
     from lorewell.recall.pipeline import Recall
-    from lorewell.sources.fetching import FetchFailed
     from lorewell.sources.material import NoText
+    from lorewell.sources.url_fetch import FetchFailed
     from lorewell.store.runs import new_run
     from lorewell.store.settings import Setting
     from lorewell.upkeep.autolink import Autolinked
+    from lorewell.upkeep.base_import import Imported
+    from lorewell.upkeep.base_merge import Merged
     from lorewell.upkeep.bundles import Exported
-    from lorewell.upkeep.importing import Imported
     from lorewell.upkeep.lint import Finding
-    from lorewell.upkeep.merging import Merged
-    from lorewell.upkeep.migrating import Migrated
+    from lorewell.upkeep.migration import Migrated
     from lorewell.upkeep.repairs import WrapUp
-    from lorewell.upkeep.verifying import Verified
+    from lorewell.upkeep.verification import Verified
     from lorewell.wiki.links import Links
-    from lorewell.wiki.reading import ListedNote, Page
+    from lorewell.wiki.page_read import ListedNote, Page
+    from lorewell.wiki.page_write import Change
     from lorewell.wiki.status import Status
     from lorewell.wiki.timeline import Diff, Op
     from lorewell.wiki.undo import Undone
     from lorewell.wiki.undo_scope import RunPart, UndoScope
-    from lorewell.wiki.writing import Change
     from lorewell.workspace.agent_files import AgentFile, AgentFiles
     from lorewell.workspace.jobs import Jobs, JobStatus
     from lorewell.workspace.locations import Location
@@ -174,7 +174,7 @@ _LAZY = {
     "Refused": "errors",
     "StaleVersion": "errors",
     "StorageError": "errors",
-    "Erased": "erasure.erasing",
+    "Erased": "erasure.erase",
     "Hit": "index.results",
     "Match": "index.results",
     "Results": "index.results",
@@ -184,8 +184,8 @@ _LAZY = {
     "Setting": "store.settings",
     "Context": "recall.context",
     "Links": "wiki.links",
-    "ListedNote": "wiki.reading",
-    "Page": "wiki.reading",
+    "ListedNote": "wiki.page_read",
+    "Page": "wiki.page_read",
     "Recall": "recall.pipeline",
     "Status": "wiki.status",
     "Diff": "wiki.timeline",
@@ -193,7 +193,7 @@ _LAZY = {
     "Undone": "wiki.undo",
     "UndoScope": "wiki.undo_scope",
     "RunPart": "wiki.undo_scope",
-    "Change": "wiki.writing",
+    "Change": "wiki.page_write",
     "Location": "workspace.locations",
     "ModelInfo": "workspace.models",
     "Models": "workspace.models",
@@ -202,42 +202,42 @@ _LAZY = {
     "Dropped": "workspace.workspace",
     "Me": "workspace.workspace",
     "Workspace": "workspace.workspace",
-    "IngestedFolder": "capture.ingesting",
-    "Source": "capture.ingesting",
-    "Ingested": "capture.storing",
-    "Clusters": "facts.clustering",
+    "IngestedFolder": "capture.ingestion",
+    "Source": "capture.ingestion",
+    "Ingested": "capture.source_store",
+    "Clusters": "facts.clusters",
     "CodeCheck": "anchors.verdicts",
-    "Explanation": "facts.explaining",
+    "Explanation": "facts.explanation",
     "Fact": "facts.fact",
     "Inbox": "facts.inbox",
-    "Learned": "facts.learning",
+    "Learned": "facts.learner",
     "TopicTree": "facts.ontology",
     "Disagreement": "facts.pairs",
-    "Facts": "facts.querying",
-    "Resolved": "facts.resolving",
-    "Subsumed": "facts.subsuming",
-    "Updated": "facts.updating",
+    "Facts": "facts.fact_query",
+    "Resolved": "facts.resolution",
+    "Subsumed": "facts.subsumption",
+    "Updated": "facts.fact_update",
     "Question": "jobs.runs",
-    "Audit": "peers.auditing",
-    "BlamedLine": "peers.blaming",
-    "Cloned": "peers.cloning",
-    "Promotion": "peers.promoting",
+    "Audit": "peers.audit",
+    "BlamedLine": "peers.blame",
+    "Cloned": "peers.clone",
+    "Promotion": "peers.promotion",
     "Proposal": "peers.proposals",
-    "Rejection": "peers.rejecting",
+    "Rejection": "peers.rejection",
     "RemoteError": "peers.remote",
-    "Synced": "peers.syncing",
-    "Peers": "peers.trusting",
-    "Trusted": "peers.trusting",
-    "FetchFailed": "sources.fetching",
+    "Synced": "peers.sync",
+    "Peers": "peers.trust_changes",
+    "Trusted": "peers.trust_changes",
+    "FetchFailed": "sources.url_fetch",
     "NoText": "sources.material",
     "Autolinked": "upkeep.autolink",
     "Exported": "upkeep.bundles",
-    "Imported": "upkeep.importing",
+    "Imported": "upkeep.base_import",
     "Finding": "upkeep.lint",
-    "Merged": "upkeep.merging",
-    "Migrated": "upkeep.migrating",
+    "Merged": "upkeep.base_merge",
+    "Migrated": "upkeep.migration",
     "WrapUp": "upkeep.repairs",
-    "Verified": "upkeep.verifying",
+    "Verified": "upkeep.verification",
     "AgentFile": "workspace.agent_files",
     "AgentFiles": "workspace.agent_files",
     "Jobs": "workspace.jobs",

@@ -91,7 +91,7 @@ def outline_of(path: str, data: bytes, cache: Cache) -> Outline:
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").removesuffix("\n")
 
     def parse() -> list[Unit]:
-        from lorewell.anchors.parsing import parse_units
+        from lorewell.anchors.unit_parser import parse_units
 
         return parse_units(name, f"{text}\n")
 

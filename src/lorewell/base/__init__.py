@@ -18,16 +18,16 @@ from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import Searcher, SearchRequest
 from lorewell.progress import Progress, silent
 from lorewell.store import runs
-from lorewell.store.detecting import detect_layout
 from lorewell.store.homes import project_around
+from lorewell.store.layout_detection import detect_layout
 from lorewell.store.ops import Person
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
-from lorewell.wiki import links, moving, reading, related, status, timeline, undo, writing
+from lorewell.wiki import links, page_move, page_read, page_write, related, status, timeline, undo
 from lorewell.wiki.copies import renew_copies
+from lorewell.wiki.page_write import Change, Request
 from lorewell.wiki.undo_scope import Target, UndoScope, scope_of
 from lorewell.wiki.wiki import Wiki
-from lorewell.wiki.writing import Change, Request
 
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
@@ -103,10 +103,12 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         lines: str | None = None,
         as_of: str | None = None,
         max_bytes: int | None = None,
-    ) -> reading.Page:
+    ) -> page_read.Page:
         """Read a page, a section of it or a range of lines, now or as of an op or date."""
         with self._store.call():
-            return reading.read(self._wiki, id, section, lines, as_of, max_bytes, checks_code=True)
+            return page_read.read(
+                self._wiki, id, section, lines, as_of, max_bytes, checks_code=True
+            )
 
     def write(
         self,
@@ -121,7 +123,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     ) -> Change:
         """Create or replace a page. With no id, a new page is named after its title."""
         with self._store.call():
-            return writing.write(
+            return page_write.write(
                 self._wiki, id, content, title, Request(expect, run, reason, allow_secrets)
             )
 
@@ -136,7 +138,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     ) -> Change:
         """Add lines to the end of a page, creating it if need be."""
         with self._store.call():
-            return writing.append(
+            return page_write.append(
                 self._wiki, id, content, Request(None, run, reason, allow_secrets)
             )
 
@@ -155,7 +157,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     ) -> Change:
         """Replace the string `old`, or what is under the heading `section`, with `new`."""
         with self._store.call():
-            return writing.edit(
+            return page_write.edit(
                 self._wiki, id, new, old, section, all, Request(expect, run, reason, allow_secrets)
             )
 
@@ -170,7 +172,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     ) -> Change:
         """Rename a page and rewrite the links to it, as one op."""
         with self._store.call():
-            return moving.move(self._wiki, old, new, Request(expect, run, reason))
+            return page_move.move(self._wiki, old, new, Request(expect, run, reason))
 
     def delete(
         self,
@@ -184,7 +186,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         with self._store.call():
             if self._wiki.layout.kind_of(self._wiki.locate(id)) == "fact":
                 return self.retract(id, reason or "deleted", expect=expect, run=run)
-            return writing.delete(self._wiki, id, Request(expect, run, reason))
+            return page_write.delete(self._wiki, id, Request(expect, run, reason))
 
     def links(self, id: str, *, as_of: str | None = None) -> links.Links:
         """The links from a page and to it."""
@@ -225,7 +227,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         as_of: str | None = None,
     ) -> Results[Match]:
         """The lines that match a regular expression. One with no capital letter ignores case."""
-        from lorewell.index.patterns import grep
+        from lorewell.index.line_search import grep
 
         filters = Filters(tags, category, type, folder, since, until)
         return self._find(as_of, lambda searcher: grep(searcher, pattern, limit, filters))
@@ -267,10 +269,10 @@ class Base(CurationMethods, FactMethods, PeerMethods):
 
     def pages(
         self, after: str = "", limit: int | None = None, *, as_of: str | None = None
-    ) -> list[reading.ListedNote]:
+    ) -> list[page_read.ListedNote]:
         """The notes in path order, starting after the id `after`."""
         with self._reading(as_of) as wiki:
-            return reading.list_notes(wiki, after, limit)
+            return page_read.list_notes(wiki, after, limit)
 
     def show(self, *, as_of: str | None = None) -> str:
         """The base's index, as markdown."""

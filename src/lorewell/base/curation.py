@@ -11,21 +11,21 @@ from lorewell.base.opened import Opened
 from lorewell.capture.access import Access, agents_access
 from lorewell.errors import InvalidInput, Refused, storage_errors
 from lorewell.progress import one_step
-from lorewell.wiki.writing import Change, Request
+from lorewell.wiki.page_write import Change, Request
 
 if TYPE_CHECKING:
     from lorewell.base import Base
-    from lorewell.capture.ingesting import IngestedFolder, Source
-    from lorewell.capture.storing import Ingested
+    from lorewell.capture.ingestion import IngestedFolder, Source
+    from lorewell.capture.source_store import Ingested
     from lorewell.sources.transcripts import Conversation
     from lorewell.upkeep.autolink import Autolinked
+    from lorewell.upkeep.base_import import Imported
+    from lorewell.upkeep.base_merge import Merged
     from lorewell.upkeep.bundles import Exported
-    from lorewell.upkeep.importing import Imported
     from lorewell.upkeep.lint import Finding
-    from lorewell.upkeep.merging import Merged
-    from lorewell.upkeep.migrating import Migrated
+    from lorewell.upkeep.migration import Migrated
     from lorewell.upkeep.repairs import WrapUp
-    from lorewell.upkeep.verifying import Verified
+    from lorewell.upkeep.verification import Verified
 
 
 class CurationMethods(Opened):
@@ -46,43 +46,43 @@ class CurationMethods(Opened):
         With a target, `text` is its transcription, as for an image or a scan. A folder, or a list
         of targets, is one run, which a bad file doesn't stop.
         """
-        from lorewell.capture import ingesting, storing
+        from lorewell.capture import ingestion, source_store
 
-        options, access = storing.Options(Request(**op), alias, force), self._access()
+        options, access = source_store.Options(Request(**op), alias, force), self._access()
         given = [target] if isinstance(target, str | os.PathLike) else target or []
         names = [os.fspath(each) for each in given]
         with storage_errors():
             if isinstance(target, list | tuple) or any(
-                ingesting.is_folder(n, access) for n in names
+                ingestion.is_folder(n, access) for n in names
             ):
                 if text or title:
                     raise InvalidInput(
                         "Several files can't share a title or a text.", "Ingest that one by itself."
                     )
-                return ingesting.ingest_all(self._wiki, names, options, access)
+                return ingestion.ingest_all(self._wiki, names, options, access)
             name = names[0] if names else None
             with one_step(self._store.progress, "Extracting text"):
-                material = ingesting.material_from(self._wiki, name, text, title, access)
+                material = ingestion.material_from(self._wiki, name, text, title, access)
         with one_step(self._store.progress, "Storing"), self._store.call():
-            return storing.store_source(self._wiki, material, options)
+            return source_store.store_source(self._wiki, material, options)
 
     def ingest_bytes(
         self, name: str, data: bytes, *, text: str | None = None, force: bool = False, **op: Any
     ) -> Ingested:
         """Capture a file that is held in memory. The suffix of `name` tells its kind."""
-        from lorewell.capture import ingesting, storing
+        from lorewell.capture import ingestion, source_store
 
         with storage_errors():
-            material = ingesting.uploaded(name, data, text)
-        options = storing.Options(Request(**op), None, force)
+            material = ingestion.uploaded(name, data, text)
+        options = source_store.Options(Request(**op), None, force)
         with self._store.call():
-            return storing.store_source(self._wiki, material, options)
+            return source_store.store_source(self._wiki, material, options)
 
     def sources(
         self, *, pending: bool = False, type: str | None = None, as_of: str | None = None
     ) -> list[Source]:
         """The sources; with `pending`, those that no page but a stub rests on."""
-        from lorewell.capture.ingesting import list_sources
+        from lorewell.capture.ingestion import list_sources
 
         with self._reading(as_of) as wiki:
             return list_sources(wiki, pending=pending, type=type)
@@ -97,7 +97,7 @@ class CurationMethods(Opened):
         **op: Any,
     ) -> Ingested:
         """Keep a task's tool calls as a source. It needs the `trajectories` setting."""
-        from lorewell.capture import ingesting, storing, trajectories
+        from lorewell.capture import ingestion, source_store, trajectories
 
         if not self._settings.reread()["trajectories"]:
             raise Refused(
@@ -105,18 +105,18 @@ class CurationMethods(Opened):
             )
         with self._store.call():
             if isinstance(conversation, str):
-                conversation, _ = ingesting.conversation(conversation, self._access())
+                conversation, _ = ingestion.conversation(conversation, self._access())
             material = trajectories.trajectory_of(conversation, title, outcome, turns)
-            return storing.store_source(
-                self._wiki, material, storing.Options(Request(**op), with_stub=False)
+            return source_store.store_source(
+                self._wiki, material, source_store.Options(Request(**op), with_stub=False)
             )
 
     def ensure(self, type: str, title: str, content: str | None = None, **op: Any) -> Change:
         """Make a typed page from its template, unless it exists."""
-        from lorewell.capture import typed
+        from lorewell.capture import typed_pages
 
         with self._store.call():
-            return typed.ensure(self._wiki, type, title, content, Request(**op))
+            return typed_pages.ensure(self._wiki, type, title, content, Request(**op))
 
     def retro(
         self,
@@ -128,10 +128,10 @@ class CurationMethods(Opened):
         **op: Any,
     ) -> Change:
         """Save an insight as a new page."""
-        from lorewell.capture import typed
+        from lorewell.capture import typed_pages
 
         with self._store.call():
-            return typed.retro(self._wiki, title, content, slug, category, Request(**op))
+            return typed_pages.retro(self._wiki, title, content, slug, category, Request(**op))
 
     def observe(
         self,
@@ -143,33 +143,33 @@ class CurationMethods(Opened):
         **op: Any,
     ) -> Change:
         """Save a dated observation as a new page."""
-        from lorewell.capture import typed
+        from lorewell.capture import typed_pages
 
         with self._store.call():
-            return typed.observe(self._wiki, title, content, relevance, tags, Request(**op))
+            return typed_pages.observe(self._wiki, title, content, relevance, tags, Request(**op))
 
     def file_answer(
         self, title: str, content: str | None = None, *, conversation: str = "$", **op: Any
     ) -> Change:
         """Save an answer as a new page; by default, the assistant's last in a conversation."""
-        from lorewell.capture import ingesting, typed
+        from lorewell.capture import ingestion, typed_pages
 
         with self._store.call():
             if not content:
-                talk, _ = ingesting.conversation(conversation, self._access())
+                talk, _ = ingestion.conversation(conversation, self._access())
                 content = next(
                     (s.text for s in reversed(talk.steps) if s.role == "assistant"), None
                 )
             if not content:
                 raise InvalidInput("The conversation has no answer yet.", "Give the text instead.")
-            return typed.file_answer(self._wiki, title, content, Request(**op))
+            return typed_pages.file_answer(self._wiki, title, content, Request(**op))
 
     def event(self, kind: str, details: Mapping[str, Any] | None = None, **op: Any) -> Change:
         """Record a custom event, in events.jsonl and the log."""
-        from lorewell.capture import typed
+        from lorewell.capture import typed_pages
 
         with self._store.call():
-            return typed.event(self._wiki, kind, details or {}, Request(**op))
+            return typed_pages.event(self._wiki, kind, details or {}, Request(**op))
 
     def lint(self, *, as_of: str | None = None) -> list[Finding]:
         """What is wrong in the base."""
@@ -187,7 +187,7 @@ class CurationMethods(Opened):
 
     def verify(self, *ids: str, **op: Any) -> Verified:
         """Stamp `verified:` on the pages whose quotations hold; by default, of all that cite."""
-        from lorewell.upkeep.verifying import verify
+        from lorewell.upkeep.verification import verify
 
         with self._store.call():
             return verify(self._wiki, ids, Request(**op))
@@ -201,7 +201,7 @@ class CurationMethods(Opened):
 
     def merge(self, source: Base, *, apply: bool = False, **op: Any) -> Merged:
         """Copy another base into this one, as one op. A dry run unless `apply`."""
-        from lorewell.upkeep.merging import merge_bases
+        from lorewell.upkeep.base_merge import merge_bases
 
         first, second = sorted((self._store, source._store), key=lambda store: store.root)
         with first.call(), second.call():
@@ -209,7 +209,7 @@ class CurationMethods(Opened):
 
     def import_from(self, source: Base, *, apply: bool = False, **op: Any) -> Imported:
         """Copy a folder of any layout into this native base, as one op, if `apply`."""
-        from lorewell.upkeep.importing import import_base
+        from lorewell.upkeep.base_import import import_base
 
         first, second = sorted((self._store, source._store), key=lambda store: store.root)
         with first.call(), second.call():
@@ -224,7 +224,7 @@ class CurationMethods(Opened):
 
     def migrate(self, *, apply: bool = False, **op: Any) -> Migrated:
         """Update the base's format; open it again afterwards. A dry run unless `apply`."""
-        from lorewell.upkeep.migrating import migrate
+        from lorewell.upkeep.migration import migrate
 
         with self._store.call():
             return migrate(self._wiki, Request(**op), apply=apply)

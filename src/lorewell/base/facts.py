@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, overload
 
 from lorewell.base.opened import Opened
 from lorewell.errors import InvalidInput
-from lorewell.wiki.writing import Change, Request
+from lorewell.wiki.page_write import Change, Request
 
 if TYPE_CHECKING:
-    from lorewell.facts.clustering import Clusters
-    from lorewell.facts.explaining import Explanation
+    from lorewell.facts.clusters import Clusters
+    from lorewell.facts.explanation import Explanation
+    from lorewell.facts.fact_query import Facts
+    from lorewell.facts.fact_update import Updated
     from lorewell.facts.inbox import Inbox
-    from lorewell.facts.learning import Learned
+    from lorewell.facts.learner import Learned
     from lorewell.facts.ontology import TopicTree
-    from lorewell.facts.querying import Facts
-    from lorewell.facts.resolving import Resolved
-    from lorewell.facts.subsuming import Subsumed
-    from lorewell.facts.updating import Updated
+    from lorewell.facts.resolution import Resolved
+    from lorewell.facts.subsumption import Subsumed
 
 _OP_OPTIONS = ("expect", "run", "reason", "allow_secrets")
 
@@ -38,7 +38,7 @@ class FactMethods(Opened):
         self, text: str | Sequence[str | Mapping[str, Any]], topic: str | None = None, **fields: Any
     ) -> Learned | list[Learned]:
         """Learn a fact, or a list of texts or mappings as one op; `fields` are then defaults."""
-        from lorewell.facts.learning import learn
+        from lorewell.facts.learner import learn
 
         request, shared = _take_request(fields), fields | {"topic": topic}
         is_batch = isinstance(text, list | tuple)
@@ -58,7 +58,7 @@ class FactMethods(Opened):
 
         With `confirm`, or new text, the code that it cites is accepted as it is now.
         """
-        from lorewell.facts.updating import update
+        from lorewell.facts.fact_update import update
 
         request = _take_request(fields)
         with self._store.call():
@@ -66,7 +66,7 @@ class FactMethods(Opened):
 
     def retract(self, id: str, reason: str, **op: Any) -> Change:
         """Withdraw a fact, and mark what was derived from it stale. History keeps it."""
-        from lorewell.facts.retracting import retract
+        from lorewell.facts.retraction import retract
 
         if not (reason or "").strip():
             raise InvalidInput("A retraction needs a reason.", "Say why the fact no longer holds.")
@@ -75,7 +75,7 @@ class FactMethods(Opened):
 
     def facts(self, text: str | None = None, *, as_of: str | None = None, **filters: Any) -> Facts:
         """Query the facts. The filters are those of `facts.querying.Query`."""
-        from lorewell.facts.querying import Query, find_facts
+        from lorewell.facts.fact_query import Query, find_facts
 
         if unknown := filters.keys() - Query.__dataclass_fields__.keys():
             known = ", ".join(Query.__dataclass_fields__)
@@ -110,7 +110,7 @@ class FactMethods(Opened):
 
     def subsume(self, **op: Any) -> Subsumed:
         """Merge, or mark as disputed, the facts that were written in an editor."""
-        from lorewell.facts.subsuming import subsume
+        from lorewell.facts.subsumption import subsume
 
         with self._store.call():
             return subsume(self._wiki, Request(**op))
@@ -119,7 +119,7 @@ class FactMethods(Opened):
         self, conflict: str, *, keep: str | int | None = None, text: str | None = None, **op: Any
     ) -> Resolved:
         """Settle a conflict: `keep` 1, 2, a side's id, "both" or "merge"; or give new `text`."""
-        from lorewell.facts.resolving import resolve
+        from lorewell.facts.resolution import resolve
 
         with self._store.call():
             choice = None if keep is None else str(keep)
@@ -127,7 +127,7 @@ class FactMethods(Opened):
 
     def explain(self, id: str, *, as_of: str | None = None) -> Explanation:
         """A fact's evidence as it was when cited, and its revisions."""
-        from lorewell.facts.explaining import explain
+        from lorewell.facts.explanation import explain
 
         with self._store.call():
             return explain(self._wiki, id, as_of)
@@ -136,7 +136,7 @@ class FactMethods(Opened):
         self, by: str = "meaning", *, topic: str | None = None, as_of: str | None = None
     ) -> Clusters:
         """Groups of facts, by meaning or by classification, and the bridges between them."""
-        from lorewell.facts.clustering import find_clusters
+        from lorewell.facts.clusters import find_clusters
 
         with self._reading(as_of) as wiki:
             return find_clusters(wiki, by, topic)

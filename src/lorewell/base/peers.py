@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from lorewell.base.heeding import heeds_erasures
+from lorewell.base.erasure_guard import heeds_erasures
 from lorewell.base.opened import Opened
 from lorewell.errors import Refused
-from lorewell.wiki.writing import Request
+from lorewell.wiki.page_write import Request
 
 if TYPE_CHECKING:
-    from lorewell.erasure.erasing import Erased
-    from lorewell.peers.auditing import Audit
-    from lorewell.peers.blaming import BlamedLine
+    from lorewell.erasure.erase import Erased
+    from lorewell.peers.audit import Audit
+    from lorewell.peers.blame import BlamedLine
     from lorewell.peers.peer import Peer
-    from lorewell.peers.promoting import Promotion
-    from lorewell.peers.rejecting import Rejection
-    from lorewell.peers.syncing import Synced
-    from lorewell.peers.trusting import Peers, Trusted
+    from lorewell.peers.promotion import Promotion
+    from lorewell.peers.rejection import Rejection
+    from lorewell.peers.sync import Synced
+    from lorewell.peers.trust_changes import Peers, Trusted
 
 
 class PeerMethods(Opened):
@@ -45,7 +45,7 @@ class PeerMethods(Opened):
         `creator` pins that key: from now on, a main that it didn't found is refused.
         """
         from lorewell.peers.pins import pin_creator
-        from lorewell.peers.syncing import sync
+        from lorewell.peers.sync import sync
 
         if creator is not None:
             with self._store.call():
@@ -62,7 +62,7 @@ class PeerMethods(Opened):
 
         It is pushed, peers follow it, and it can't be undone. Only a person may.
         """
-        from lorewell.erasure.erasing import erase
+        from lorewell.erasure.erase import erase
 
         if self._as_agent or self._is_served:
             raise Refused(
@@ -74,7 +74,7 @@ class PeerMethods(Opened):
 
     def peers(self) -> Peers:
         """The branches on the remote, and how far each is ahead of main."""
-        from lorewell.peers.trusting import list_peers
+        from lorewell.peers.trust_changes import list_peers
 
         with self._as_peer() as peer:
             return list_peers(peer)
@@ -94,7 +94,7 @@ class PeerMethods(Opened):
         With `expect`, the `tip` of a preview, it refuses if the branch has moved since.
         `force` takes in commits that are unsigned, untrusted or rejected too.
         """
-        from lorewell.peers.promoting import promote_branch
+        from lorewell.peers.promotion import promote_branch
 
         with self._as_reviewer() as peer:
             name, request = peer.find_branch(branch), Request(expect=expect, **op)
@@ -110,7 +110,7 @@ class PeerMethods(Opened):
 
         With `expect`, the tips of a preview, it takes only those, and refuses if one has moved.
         """
-        from lorewell.peers.promoting import promote_all
+        from lorewell.peers.promotion import promote_all
 
         tips = [expect] if isinstance(expect, str) else expect
         with self._as_reviewer() as peer:
@@ -121,7 +121,7 @@ class PeerMethods(Opened):
         self, branch: str, *, expect: str | None = None, reason: str | None = None
     ) -> Rejection:
         """Turn down a branch's waiting work. Its owner's next sync is told, and takes it out."""
-        from lorewell.peers.rejecting import reject_branch
+        from lorewell.peers.rejection import reject_branch
 
         with self._as_reviewer() as peer:
             request = Request(expect=expect, reason=reason)
@@ -129,7 +129,7 @@ class PeerMethods(Opened):
 
     def signers(self) -> Trusted:
         """The trusted signers and the librarian's policy."""
-        from lorewell.peers.trusting import show_trust
+        from lorewell.peers.trust_changes import show_trust
 
         with self._as_peer() as peer:
             return show_trust(peer)
@@ -139,7 +139,7 @@ class PeerMethods(Opened):
         self, key: str, addresses: Sequence[str] = (), *, server: bool = False, **op: Any
     ) -> Trusted:
         """Add a signer on main. `addresses` are a person's own; a `server` signs for anyone."""
-        from lorewell.peers.trusting import add_signer
+        from lorewell.peers.trust_changes import add_signer
 
         with self._as_peer() as peer:
             return add_signer(peer, key, addresses, Request(**op), server=server)
@@ -147,7 +147,7 @@ class PeerMethods(Opened):
     @heeds_erasures
     def revoke(self, key: str, **op: Any) -> Trusted:
         """Remove a signer, by key, hash or address. What main already has stays."""
-        from lorewell.peers.trusting import revoke_signer
+        from lorewell.peers.trust_changes import revoke_signer
 
         with self._as_peer() as peer:
             return revoke_signer(peer, key, Request(**op))
@@ -155,21 +155,21 @@ class PeerMethods(Opened):
     @heeds_erasures
     def set_policy(self, *, reason: str | None = None, **values: Any) -> Trusted:
         """Change the librarian's policy on main."""
-        from lorewell.peers.trusting import set_policy
+        from lorewell.peers.trust_changes import set_policy
 
         with self._as_peer() as peer:
             return set_policy(peer, values, Request(reason=reason))
 
     def audit(self) -> Audit:
         """Verify every commit's signature, and that its author goes with its key."""
-        from lorewell.peers.auditing import audit
+        from lorewell.peers.audit import audit
 
         with self._store.call():
             return audit(self._wiki)
 
     def blame(self, id: str, *, as_of: str | None = None) -> list[BlamedLine]:
         """Who wrote each line of a note, when, by which operation, and why."""
-        from lorewell.peers.blaming import blame
+        from lorewell.peers.blame import blame
 
         with self._store.call():
             return blame(self._wiki, id, as_of)

@@ -5,7 +5,7 @@ import os
 import click
 
 from lorewell.cli.framework import Output, base_argument, command
-from lorewell.cli.serving import agents_dir_option
+from lorewell.cli.server import agents_dir_option
 from lorewell.errors import InvalidInput
 from lorewell.workspace.agent_files import AgentFiles
 from lorewell.workspace.locations import with_distinct_names

@@ -136,7 +136,7 @@ def consolidate(workspace: Workspace) -> Output:
 @click.argument("kind", type=click.Choice(["systemd", "launchd"]))
 def unit(workspace: Workspace, kind: str) -> Output:
     """Print a service definition that keeps the daemon running."""
-    from lorewell.daemon.units import unit
+    from lorewell.daemon.service_units import unit
 
     text, place = unit(kind, daemon_of(workspace).places.root)
     return Output({"unit": text, "path": place}, text, [f"Save it as {place}"])

@@ -16,7 +16,7 @@ from lorewell.cli import (
     config,
     conflicts,
     daemon,
-    erasing,
+    erasure,
     exchange,
     facts,
     history,
@@ -24,8 +24,8 @@ from lorewell.cli import (
     models,
     pages,
     peers,
-    searching,
-    serving,
+    search,
+    server,
     setup,
     upkeep,
 )
@@ -33,11 +33,11 @@ from lorewell.cli.framework import Group, Output, show
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Every day": [
-        *(searching.search, pages.read, pages.write, pages.append, pages.edit, facts.learn),
+        *(search.search, pages.read, pages.write, pages.append, pages.edit, facts.learn),
         *(capture.ingest, history.history, history.undo),
     ],
-    "Getting started": [bases.new, bases.use, setup.setup, serving.serve, setup.doctor],
-    "Pages": [pages.move, pages.delete, pages.links, searching.related, searching.recall],
+    "Getting started": [bases.new, bases.use, setup.setup, server.serve, setup.doctor],
+    "Pages": [pages.move, pages.delete, pages.links, search.related, search.recall],
     "Facts": [
         *(facts.facts, facts.update, facts.retract, facts.explain, conflicts.conflicts),
         *(conflicts.resolve, facts.ontology, facts.clusters),
@@ -48,13 +48,13 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Upkeep": [
         *(upkeep.lint, upkeep.wrap_up, upkeep.verify, upkeep.autolink, upkeep.migrate),
-        *(searching.reindex, capture.registry),
+        *(search.reindex, capture.registry),
     ],
     "Jobs": [
         *(jobs.ask, jobs.challenge, jobs.digest, jobs.dump, jobs.reconcile, jobs.dream),
         *(jobs.distill, jobs.review, jobs.hypothesize, jobs.jobs),
     ],
-    "History": [history.diff, erasing.erase, peers.blame, peers.audit, history.git],
+    "History": [history.diff, erasure.erase, peers.blame, peers.audit, history.git],
     "Peers": [
         *(peers.sync, peers.clone, peers.peers, peers.promote, peers.reject, peers.whoami),
         *(peers.trust, peers.policy),
@@ -64,7 +64,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         *(bases.restore, upkeep.merge, exchange.import_folder, exchange.export, exchange.html),
     ],
     "Agents": [chat.chat, agents.context, agents.mcp, daemon.hook, daemon.daemon, daemon.schedule],
-    "Settings": [config.config, models.models, serving.token, config.completion],
+    "Settings": [config.config, models.models, server.token, config.completion],
 }
 _DESCRIBED = ("Every day", "Getting started")
 

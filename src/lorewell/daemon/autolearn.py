@@ -118,14 +118,14 @@ def _is_being_answered(workspace: Workspace, job: "JobStatus") -> bool:
 
 
 def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict[str, Any]) -> None:
-    from lorewell.capture.storing import Options, store_source
-    from lorewell.sources import current, transcripts
-    from lorewell.wiki.writing import Request
+    from lorewell.capture.source_store import Options, store_source
+    from lorewell.sources import current_transcript, transcripts
+    from lorewell.wiki.page_write import Request
 
     session = item.get("session", "?")
     try:
         with storage_errors():
-            talk, file = current.load_conversation(item.get("file", ""), places.root)
+            talk, file = current_transcript.load_conversation(item.get("file", ""), places.root)
     except LorewellError as error:
         _log(workspace, f"skip ingest: session {session}: {error.message}")
         return

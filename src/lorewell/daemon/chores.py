@@ -11,7 +11,7 @@ from lorewell.daemon import autolearn, memory, schedule
 from lorewell.daemon.news import announce
 from lorewell.daemon.places import Places, explain, hours_since
 from lorewell.daemon.schedule import Scheduled
-from lorewell.daemon.ticking import is_dream_due
+from lorewell.daemon.ticks import is_dream_due
 from lorewell.errors import NotFound
 from lorewell.index.embedder_choice import embedder_of
 from lorewell.models.model import NO_MODEL
@@ -90,7 +90,7 @@ class Chores:
         return "done", None
 
     def _watch(self, entry: Scheduled, base: Base) -> tuple[str, str | None]:
-        from lorewell.daemon.watching import refetch
+        from lorewell.daemon.url_watch import refetch
 
         allowed = self._workspace.settings()["ingest.allow_private"]
         watched = refetch(base, new_run("watch"), allow_private=allowed)
@@ -120,7 +120,7 @@ class Chores:
         return f"{status.run} is {status.status}", status.error["message"] if status.error else None
 
     def _tend_memory(self) -> None:
-        from lorewell.daemon.consolidating import consolidate
+        from lorewell.daemon.auto_dream import consolidate
 
         if is_dream_due(self._places):
             consolidate(self._workspace, self._places)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lorewell.daemon import autolearn, loop, memory, schedule, todos
 from lorewell.daemon.places import Places
 from lorewell.daemon.schedule import Scheduled
-from lorewell.daemon.ticking import Tick, tick
+from lorewell.daemon.ticks import Tick, tick
 from lorewell.daemon.todos import Todo
 from lorewell.errors import Conflict, StorageError, storage_errors
 from lorewell.plurals import plural
@@ -19,8 +19,8 @@ from lorewell.store import files
 from lorewell.workspace.workspace import NameOrPath, Workspace
 
 if TYPE_CHECKING:
-    from lorewell.daemon.consolidating import Consolidated
-    from lorewell.daemon.working import Work
+    from lorewell.daemon.auto_dream import Consolidated
+    from lorewell.daemon.handover import Work
 
 _PATIENCE_SECONDS = 60
 
@@ -143,7 +143,7 @@ class Daemon:
             return memory.add_follow_up(self._workspace, self.places, text)
 
     def work(self, item: str, *, done: bool = False) -> "Work":
-        from lorewell.daemon.working import work
+        from lorewell.daemon.handover import work
 
         self.places.check_project()
         with storage_errors():
@@ -151,7 +151,7 @@ class Daemon:
 
     def consolidate(self) -> "Consolidated":
         """Run autoDream now."""
-        from lorewell.daemon.consolidating import consolidate
+        from lorewell.daemon.auto_dream import consolidate
 
         with storage_errors():
             return consolidate(self._workspace, self.places)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from lorewell import clock
 from lorewell.daemon import autolearn, schedule
 from lorewell.daemon.places import Places, explain, hours_since
-from lorewell.daemon.ticking import tick
+from lorewell.daemon.ticks import tick
 from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.workspace.workspace import Workspace

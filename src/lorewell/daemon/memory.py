@@ -16,7 +16,7 @@ from lorewell.notes.sections import Section, sections
 from lorewell.store.homes import MEMORY_BASE, start_project
 from lorewell.store.ops import Intent, one_line
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.writing import check_text
+from lorewell.wiki.page_write import check_text
 from lorewell.workspace.workspace import Workspace
 
 FILE = "MEMORY.md"

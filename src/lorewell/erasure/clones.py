@@ -6,13 +6,13 @@ from pathlib import Path
 
 from lorewell.erasure import places
 from lorewell.erasure.graph import Graph
-from lorewell.erasure.replacing import local_tips
-from lorewell.erasure.scrubbing import Scrubber
+from lorewell.erasure.local_rewrite import local_tips
+from lorewell.erasure.scrubber import Scrubber
 from lorewell.erasure.target import Target
 from lorewell.peers.hub import hubs_folder
 from lorewell.peers.peer import Peer
 from lorewell.store import files
-from lorewell.store.detecting import detect_layout
+from lorewell.store.layout_detection import detect_layout
 from lorewell.store.store import Store
 from lorewell.wiki.wiki import Wiki
 

@@ -7,7 +7,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from lorewell.erasure.phrases import Phrases
-from lorewell.erasure.scrubbing import Scrubber
+from lorewell.erasure.scrubber import Scrubber
 from lorewell.notes.encoding import decode
 from lorewell.store.held import Held
 from lorewell.store.repository import Repository

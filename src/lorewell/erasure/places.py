@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lorewell.erasure.graph import Version
-from lorewell.erasure.publishing import is_the_hosts_own, remote_refs
-from lorewell.erasure.rewriting import commits_among
-from lorewell.erasure.scrubbing import Scrubber
+from lorewell.erasure.remote_rewrite import is_the_hosts_own, remote_refs
+from lorewell.erasure.rewriter import commits_among
+from lorewell.erasure.scrubber import Scrubber
 from lorewell.erasure.traces import Traces
 from lorewell.errors import LorewellError
 from lorewell.notes.encoding import clean, decode

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from lorewell.erasure.phrases import Phrases
-from lorewell.erasure.rewriting import with_new_ids
-from lorewell.erasure.scrubbing import Scrubber
+from lorewell.erasure.rewriter import with_new_ids
+from lorewell.erasure.scrubber import Scrubber
 from lorewell.errors import LorewellError
-from lorewell.index.forgetting import forget_passages
+from lorewell.index.cache_erasure import forget_passages
 from lorewell.jobs.runs import RunFolder, run_folders
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note

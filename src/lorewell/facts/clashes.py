@@ -8,12 +8,12 @@ from typing import Literal
 
 from lorewell.errors import Conflict, InvalidInput, LorewellError
 from lorewell.facts.pairs import Disagreement, Side
-from lorewell.facts.staging import Staging
+from lorewell.facts.staged_facts import Staging
 from lorewell.notes import frontmatter, splice
 from lorewell.notes.note import Note
 from lorewell.store import ids
 from lorewell.store.layout import Layout
-from lorewell.wiki.relinking import Relinker, linking_paths, staged_resolver
+from lorewell.wiki.relinker import Relinker, linking_paths, staged_resolver
 from lorewell.wiki.wiki import Wiki
 
 _REASONS = {

@@ -14,7 +14,7 @@ from lorewell.notes.encoding import unix_lines
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import refuse_secrets
 from lorewell.notes.statement import RELATIONS, Statement, read_statement
-from lorewell.wiki.writing import check_text
+from lorewell.wiki.page_write import check_text
 
 FIELDS = (
     *("text", "title", "topic", "kind", "type", "origin", "confidence", "domains", "entities"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lorewell.anchors.checking import CodeChecker
+from lorewell.anchors.anchor_checks import CodeChecker
 from lorewell.anchors.verdicts import CodeCheck, flags_of
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.index.fact_labels import topic_of

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorewell.facts.clashes import open_clashes
-from lorewell.facts.matching import Matcher
+from lorewell.facts.conflict_scan import Survey
+from lorewell.facts.matcher import Matcher
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
-from lorewell.facts.staging import Staging
-from lorewell.facts.surveying import Survey
+from lorewell.facts.staged_facts import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.wiki import Wiki

@@ -12,8 +12,8 @@ from lorewell.notes import frontmatter, yaml_values
 from lorewell.notes.note import Note
 from lorewell.notes.statement import lineage, topic_key
 from lorewell.store import ids
+from lorewell.wiki.page_write import Request, check_text
 from lorewell.wiki.wiki import Wiki
-from lorewell.wiki.writing import Request, check_text
 
 _DEEPEST = 12
 _SETTINGS = {"strict", "id", "name", "description", "validations"}

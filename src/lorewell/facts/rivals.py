@@ -7,8 +7,8 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from lorewell import clock, limits
-from lorewell.facts.matching import Match, Matcher
-from lorewell.facts.staging import Staging
+from lorewell.facts.matcher import Match, Matcher
+from lorewell.facts.staged_facts import Staging
 from lorewell.index.languages import is_english
 from lorewell.index.query import parse_query
 from lorewell.models.model import ModelError

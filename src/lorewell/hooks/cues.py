@@ -11,8 +11,8 @@ from typing import Any
 from lorewell.hooks.dialects import Event
 from lorewell.limits import QUERY_CHARS
 from lorewell.recall.cue import Cue, error_in
+from lorewell.sources.injected_text import without_injected
 from lorewell.sources.transcripts import Step, last_steps
-from lorewell.sources.unsaid import without_injected
 
 _TURNS = 4
 _OUTPUT_CHARS = 50_000

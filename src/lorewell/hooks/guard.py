@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from urllib.parse import unquote
 
-from lorewell.store.detecting import detect_layout
 from lorewell.store.layout import MANIFEST, POLICY, SIGNERS
+from lorewell.store.layout_detection import detect_layout
 from lorewell.workspace.workspace import Workspace
 
 

@@ -11,10 +11,10 @@ from lorewell import limits
 from lorewell.errors import LimitExceeded, LorewellError, storage_errors
 from lorewell.hosts.findings import Diagnosis
 from lorewell.plurals import plural
-from lorewell.store.detecting import detect_layout
-from lorewell.store.finding import find_history
 from lorewell.store.folder import Folder
+from lorewell.store.history_location import find_history
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST
+from lorewell.store.layout_detection import detect_layout
 from lorewell.store.settings import Settings
 from lorewell.workspace.locations import Location, known_bases
 

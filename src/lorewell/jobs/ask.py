@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from lorewell.index.search import check_request
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, excerpt, size_of
-from lorewell.jobs.rules import check_grounded
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Paragraphs,
     quoted,
 )
+from lorewell.jobs.question_size import cut, excerpt, size_of
+from lorewell.jobs.rules import check_grounded
+from lorewell.jobs.runs import Task
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note, shortened
@@ -65,7 +65,7 @@ class Ask(Job):
         if answer.known and not (cited and answer.answer):
             raise Rejected("An answer needs a citation. If there is none, `known` is false.")
         pairs = zip(cited, answer.citations, strict=True)
-        lines = [f'- {editing.link(desk, path)}: "{quoted(c.quote)}"' for path, c in pairs]
+        lines = [f'- {page_edits.link(desk, path)}: "{quoted(c.quote)}"' for path, c in pairs]
         parts = [DOES_NOT_KNOW * (not answer.known), answer.answer, "\n".join(lines)]
         self.run.answer = "\n\n".join(filter(None, parts))
         if self["file"] and answer.known:
@@ -75,7 +75,7 @@ class Ask(Job):
             )
             meta = {"type": "analysis", "sources": [*dict.fromkeys(map(desk.id_of, cited))]}
             meta["summary"] = shortened(quoted(answer.answer))
-            editing.create_page(desk, "analyses/", shortened(asked, 80), meta, body)
+            page_edits.create_page(desk, "analyses/", shortened(asked, 80), meta, body)
 
 
 def evidence(desk: Desk, paths: Sequence[str], query: str, room: int) -> dict[str, str]:

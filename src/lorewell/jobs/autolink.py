@@ -4,7 +4,7 @@ from pydantic import Field
 
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import parts_of
+from lorewell.jobs.question_size import parts_of
 from lorewell.jobs.runs import Task
 from lorewell.notes.links import find_links
 from lorewell.upkeep.autolink import link_phrase

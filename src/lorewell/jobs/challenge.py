@@ -7,14 +7,14 @@ from pydantic import Field
 from lorewell.index.search import check_request
 from lorewell.jobs.ask import DOES_NOT_KNOW, EVERYTHING, Citation, check_citations, dated, evidence
 from lorewell.jobs.desk import Desk
-from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, size_of
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     line,
     quoted,
 )
+from lorewell.jobs.page_edits import link
+from lorewell.jobs.question_size import cut, size_of
+from lorewell.jobs.runs import Task
 
 # A plan and the record of its failure rarely use the same words.
 _TROUBLE = "incident failure mistake reversed abandoned risk lesson decision"

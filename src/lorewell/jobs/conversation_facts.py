@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from lorewell.jobs.dating import carry_date, is_before
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import Evidence, evidence_of, learn_claim, why_it_stands
 from lorewell.jobs.job import Answer
-from lorewell.jobs.material import cut, numbered
-from lorewell.jobs.wording import Line, line
+from lorewell.jobs.model_text import Line, line
+from lorewell.jobs.note_dates import carry_date, is_before
+from lorewell.jobs.question_size import cut, numbered
 
 MOST_FACTS = 12
 _OFFERED = 6

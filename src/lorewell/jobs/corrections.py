@@ -2,9 +2,9 @@
 
 import re
 
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.wording import MARKER, line
+from lorewell.jobs.model_text import MARKER, line
 from lorewell.notes.encoding import clean
 from lorewell.notes.note import Note
 from lorewell.notes.sections import sections
@@ -37,14 +37,14 @@ def correct(desk: Desk, path: str, quote: str, text: str, day: str, why: str) ->
     """Put a text in place of a sentence, a list item or a table row."""
     start, end = _span_of(desk, path, quote)
     former = line(desk.saved(path).shown[start:end])
-    editing.replace_span(desk, path, (start, end), text)
-    editing.add_text(desk, path, f"- {day}: this page said “{former}” {why}", "History")
+    page_edits.replace_span(desk, path, (start, end), text)
+    page_edits.add_text(desk, path, f"- {day}: this page said “{former}” {why}", "History")
 
 
 def _span_of(desk: Desk, path: str, quote: str) -> tuple[int, int]:
     """The bullet stays in the page, and the claim's footnotes and date go with it."""
     note, quote = desk.saved(path), BLOCK_MARK.sub("", quote)
-    start, end = editing.span_of(desk, path, quote, _settled(note))
+    start, end = page_edits.span_of(desk, path, quote, _settled(note))
     if re.search(r"\n[ \t>]*(?:\n|[-*+|] |\d+[.)] )", clean(note.text[start:end])):
         raise Rejected(f"{quote[:200]!r} is several paragraphs, items or rows. Quote just one.")
     while mark := MARKER.match(note.text, end) or _DAY.match(note.text, end):

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from lorewell.errors import LorewellError
-from lorewell.facts.matching import Matcher, overlap
-from lorewell.facts.staging import Staging
+from lorewell.facts.matcher import Matcher, overlap
+from lorewell.facts.staged_facts import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
 from lorewell.index.records import Entry
 from lorewell.index.search import SearchRequest
-from lorewell.jobs.material import cut, gist
+from lorewell.jobs.question_size import cut, gist
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
 from lorewell.sources.quotations import has_quotation
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.relinking import staged_resolver
+from lorewell.wiki.relinker import staged_resolver
 from lorewell.wiki.wiki import Wiki
 
 _LIKE_A_NEW_PAGE = 0.12

@@ -6,21 +6,21 @@ from typing import Literal
 
 from pydantic import Field
 
-from lorewell.capture.ingesting import list_sources
-from lorewell.capture.typed import TYPES
-from lorewell.jobs import editing
-from lorewell.jobs.dating import carry_date, day_of
+from lorewell.capture.ingestion import list_sources
+from lorewell.capture.typed_pages import TYPES
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import excerpt, parts_left
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
     Paragraphs,
     check_figures,
     line,
 )
+from lorewell.jobs.note_dates import carry_date, day_of
+from lorewell.jobs.page_edits import link
+from lorewell.jobs.question_size import excerpt, parts_left
+from lorewell.jobs.runs import Task
 from lorewell.notes.claims import normalised
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import slug
@@ -109,7 +109,7 @@ class Digest(Job):
     def take_part(self, desk: Desk, task: Task, answer: Digested) -> None:
         source = task.data["source"]
         page = summary_page(desk, source) or _adopted_stub(desk, source)
-        page = page or editing.create_page(
+        page = page or page_edits.create_page(
             desk,
             desk.layout.stubs.removeprefix(desk.layout.pages),
             desk.title(source),
@@ -119,11 +119,11 @@ class Digest(Job):
         )
         is_first = STUB_LINE in desk.note(page).text
         if is_first:
-            editing.fill_stub(desk, page, answer.summary)
+            page_edits.fill_stub(desk, page, answer.summary)
         else:
-            editing.add_text(desk, page, answer.summary, editing.OPENING)
+            page_edits.add_text(desk, page, answer.summary, page_edits.OPENING)
         if is_first and not desk.note(page).topic and desk.note(page).block:
-            editing.set_keys(desk, page, summary=line(answer.summary).partition(". ")[0][:200])
+            page_edits.set_keys(desk, page, summary=line(answer.summary).partition(". ")[0][:200])
         _add_claims(desk, page, source, answer.points, "Key points")
         desk.actions.append(f"Summarise {desk.id_of(source)} in {desk.id_of(page)}")
         for subject in answer.subjects:
@@ -137,12 +137,12 @@ class Digest(Job):
         for found in answer.contradictions:
             path = desk.require(found.page)
             check_figures(found.text, desk.note(source).text + desk.note(path).text)
-            marker = editing.cite(desk, path, source, found.quote)
+            marker = page_edits.cite(desk, path, source, found.quote)
             # A legacy encoding lacks the sign, and would have to be given up for it.
             is_unicode = desk.saved(path).form.encoding.startswith("utf")
             sign = "⚠️ **Contradiction:**" if is_unicode else "[!contradiction]"
             see = f" See {link(desk, page)}." * (path != page)
-            editing.add_text(desk, path, f"> {sign} {found.text}{marker}{see}")
+            page_edits.add_text(desk, path, f"> {sign} {found.text}{marker}{see}")
             desk.actions.append(f"Flag a contradiction in {desk.id_of(path)}")
         if desk.note(source).get_text("type") == "conversation":
             carry_date(desk, day_of(desk.note(source)))
@@ -166,9 +166,9 @@ def _adopted_stub(desk: Desk, source: str) -> str | None:
     body, found = _PLACEHOLDER.subn("", note.text[note.body_start :])
     if not found:
         return None
-    editing.save(desk, path, note.spliced(note.body_start, len(note.text), _BARE.sub("", body)))
+    page_edits.save(desk, path, note.spliced(note.body_start, len(note.text), _BARE.sub("", body)))
     opening = f"The captured text is in {link(desk, source)}.\n\n{STUB_LINE}"
-    editing.add_text(desk, path, opening, editing.OPENING)
+    page_edits.add_text(desk, path, opening, page_edits.OPENING)
     return path
 
 
@@ -185,7 +185,7 @@ def _page_of(desk: Desk, subject: Subject, source: str) -> str:
         raise Rejected(f"The new subject {subject.title!r} needs a description.")
     meta = {"type": subject.type, "topic": subject.description}
     body = "" if desk.layout.shapes_pages else subject.description
-    return editing.create_page(desk, f"{folder}/", subject.title, meta, body)
+    return page_edits.create_page(desk, f"{folder}/", subject.title, meta, body)
 
 
 def _add_claims(desk: Desk, path: str, source: str, claims: list[Claim], heading: str) -> None:
@@ -193,10 +193,10 @@ def _add_claims(desk: Desk, path: str, source: str, claims: list[Claim], heading
         desk.check_quotation(source, claim.quote)
         check_figures(claim.text, desk.note(source).text)
         if normalised(claim.text) not in normalised(desk.note(path).body):
-            marker = editing.cite(desk, path, source, claim.quote)
-            editing.add_text(desk, path, f"- {claim.text}{marker}", heading)
+            marker = page_edits.cite(desk, path, source, claim.quote)
+            page_edits.add_text(desk, path, f"- {claim.text}{marker}", heading)
 
 
 def _add_related(desk: Desk, path: str, other: str) -> None:
     if link(desk, other) not in desk.note(path).text:
-        editing.add_text(desk, path, f"- {link(desk, other)}", "Related")
+        page_edits.add_text(desk, path, f"- {link(desk, other)}", "Related")

@@ -2,17 +2,17 @@
 
 from pydantic import Field
 
-from lorewell.capture.ingesting import list_sources
-from lorewell.jobs import editing
+from lorewell.capture.ingestion import list_sources
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, excerpt, numbered, size_of
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
     Paragraphs,
 )
+from lorewell.jobs.page_edits import link
+from lorewell.jobs.question_size import cut, excerpt, numbered, size_of
+from lorewell.jobs.runs import Task
 from lorewell.notes.claims import normalised
 from lorewell.store.layout import alias_of
 
@@ -69,7 +69,7 @@ class Distill(Job):
         meta["outcome"] = desk.note(source).get_text("outcome")
         parts = ["## Task", case.task, "## Approach", case.approach, "## Outcome", case.outcome]
         body = "\n\n".join([*parts, f"The steps are in {link(desk, source)}."])
-        case_page = editing.create_page(desk, "cases/", case.title, meta, body)
+        case_page = page_edits.create_page(desk, "cases/", case.title, meta, body)
         if skill is None:
             return
         if skill.page:
@@ -82,17 +82,17 @@ class Distill(Job):
             steps = numbered(skill.steps)
             body = f"## When to use it\n\n{skill.when}\n\n## Procedure\n\n{steps}"
             meta = {"type": "skill", "topic": skill.when[:200]}
-            page = editing.create_page(desk, "skills/", skill.title, meta, body)
+            page = page_edits.create_page(desk, "skills/", skill.title, meta, body)
         else:
             raise Rejected("A new skill needs `when` and `steps`.")
         _add_items(desk, page, skill.pitfalls, "Pitfalls")
-        editing.add_text(desk, page, f"- {link(desk, case_page)}", "Cases")
-        editing.add_text(desk, case_page, f"It is an instance of {link(desk, page)}.")
+        page_edits.add_text(desk, page, f"- {link(desk, case_page)}", "Cases")
+        page_edits.add_text(desk, case_page, f"It is an instance of {link(desk, page)}.")
         for key in ("sources", "trajectories"):
-            editing.add_to_list(desk, page, key, cited)
+            page_edits.add_to_list(desk, page, key, cited)
 
 
 def _add_items(desk: Desk, page: str, items: list[str], heading: str) -> None:
     for item in items:
         if normalised(item) not in normalised(desk.note(page).body):
-            editing.add_text(desk, page, f"- {item}", heading)
+            page_edits.add_text(desk, page, f"- {item}", heading)

@@ -9,24 +9,24 @@ from typing import Any
 from pydantic import Field
 
 from lorewell import clock
-from lorewell.jobs import duplicates, editing, insights
-from lorewell.jobs.dating import days_between
+from lorewell.jobs import duplicates, insights, page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.material import cut, parts_left
-from lorewell.jobs.reconcile import Findings, Reconcile
-from lorewell.jobs.rules import check_grounded
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
     check_figures,
     line,
 )
+from lorewell.jobs.note_dates import days_between
+from lorewell.jobs.question_size import cut, parts_left
+from lorewell.jobs.reconcile import Findings, Reconcile
+from lorewell.jobs.rules import check_grounded
+from lorewell.jobs.runs import Task
 from lorewell.notes.links import find_links
 from lorewell.notes.note import Note
 from lorewell.plurals import plural
-from lorewell.sources import current, transcripts
+from lorewell.sources import current_transcript, transcripts
 
 _RECENT = 10
 
@@ -68,7 +68,9 @@ class Dream(Reconcile):
     def tasks(self) -> Iterator[Task]:
         seen, records = self.seen(self.base), self.run.scratch.setdefault("conversations", {})
         folders = filter(None, (self.run.worktree, self.run.cwd))
-        files = [file for folder in folders for file in current.transcripts_of(Path(folder))]
+        files = [
+            file for folder in folders for file in current_transcript.transcripts_of(Path(folder))
+        ]
         files = files[: None if self["all"] else _RECENT]
         for file in sorted(files, key=lambda file: (_ended(file), file.stat().st_mtime)):
             talk, text = _read(file)
@@ -196,7 +198,7 @@ class Dream(Reconcile):
         body += "\n\n".join(f"## {heading}\n\n{text}" for heading, text in parts.items() if text)
         topic = f"{plural(len(run.actions), 'change')} from {plural(len(rows), 'conversation')}"
         meta = {"category": "dream", "topic": topic}
-        page = editing.create_page(desk, "", f"Dream {clock.today()}", meta, body)
+        page = page_edits.create_page(desk, "", f"Dream {clock.today()}", meta, body)
         run.answer = f"{run.bases[self.base]}: {desk.id_of(page)}"
 
 

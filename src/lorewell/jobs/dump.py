@@ -8,21 +8,21 @@ from pydantic import Field
 
 from lorewell import clock
 from lorewell.errors import InvalidInput
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import numbered, parts_of
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
     Paragraphs,
     figures,
     line,
 )
+from lorewell.jobs.question_size import numbered, parts_of
+from lorewell.jobs.runs import Task
 from lorewell.notes.encoding import clean
 from lorewell.notes.note import shortened
 from lorewell.notes.secrets import refuse_secrets
-from lorewell.wiki.writing import check_text
+from lorewell.wiki.page_write import check_text
 
 _PIECE_END = re.compile(
     r"(?s:```.*?```)|(?<=[.!?])(?<!\n\d\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)\s+(?![a-z])|(?<=[。！？])"
@@ -99,15 +99,15 @@ class Dump(Job):
         if route.action == "append":
             path = desk.require(route.page or "")
             item = f"- {clock.today()}:" + ("\n" if route.text.startswith("```") else " ")
-            editing.add_text(desk, path, re.sub(r"\n(?=.)", "\n  ", item + route.text), "Notes")
+            page_edits.add_text(desk, path, re.sub(r"\n(?=.)", "\n  ", item + route.text), "Notes")
             desk.actions.append(f"Append to {desk.id_of(path)}: {shortened(route.text)}")
         elif has_pages and not route.page:
             raise Rejected("A new page must link to an existing one: give it as `page`.")
         else:
-            editing.refuse_twin(desk, route.title or "")
-            related = editing.link(desk, desk.require(route.page)) if route.page else ""
+            page_edits.refuse_twin(desk, route.title or "")
+            related = page_edits.link(desk, desk.require(route.page)) if route.page else ""
             body = route.text + f"\n\nSee also {related}." * (related not in route.text)
-            editing.create_page(desk, "", route.title or "", {"sources": ["dump"]}, body)
+            page_edits.create_page(desk, "", route.title or "", {"sources": ["dump"]}, body)
 
 
 def _pieces(text: str) -> list[str]:

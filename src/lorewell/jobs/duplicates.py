@@ -6,24 +6,24 @@ from typing import Literal
 from pydantic import Field
 
 from lorewell import clock
-from lorewell.facts.matching import overlap
-from lorewell.jobs import editing
+from lorewell.facts.matcher import overlap
+from lorewell.jobs import page_edits
 from lorewell.jobs.corrections import current_part
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.material import excerpt, numbered, size_of
-from lorewell.jobs.reconcile import is_aside
-from lorewell.jobs.rules import is_kept
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     MARKER,
     quoted,
 )
+from lorewell.jobs.question_size import excerpt, numbered, size_of
+from lorewell.jobs.reconcile import is_aside
+from lorewell.jobs.rules import is_kept
 from lorewell.notes.claims import normalised
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
 from lorewell.notes.sections import sections
-from lorewell.upkeep.merging import combined
-from lorewell.wiki.relinking import Relinker, linking_paths, staged_resolver
+from lorewell.upkeep.base_merge import combined
+from lorewell.wiki.relinker import Relinker, linking_paths, staged_resolver
 
 _HEAVY_OVERLAP = 0.3
 _SAME_TITLE = 0.45
@@ -103,12 +103,12 @@ def merge_pages(desk: Desk, keeper: str, other: str, repeats: list[int]) -> None
     for path in linking_paths(desk.catalog, transaction, moves):
         if path != other and (data := transaction.read(path)):
             transaction.write(path, relinker.rewrite(data, path))
-    resident = editing.closed(desk.saved(keeper))
+    resident = page_edits.closed(desk.saved(keeper))
     merged = combined(resident.form.encode_or_widen(resident.text), incoming)
-    editing.save(desk, keeper, Note.from_bytes(merged))
+    page_edits.save(desk, keeper, Note.from_bytes(merged))
     if outvoted:
         record = f"- {clock.today()}: merged with {desk.id_of(other)}, which had "
-        editing.add_text(desk, keeper, record + quoted("; ".join(outvoted)), "History")
+        page_edits.add_text(desk, keeper, record + quoted("; ".join(outvoted)), "History")
     transaction.write(other, None)
     desk.actions.append(f"Merge {desk.id_of(other)} into {desk.id_of(keeper)}")
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from lorewell.errors import InvalidInput, LimitExceeded, LorewellError, Refused
 from lorewell.jobs import rules
-from lorewell.jobs.applying import apply_in, fold_in, plan_of, report_left_out
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.instructions import Override, compose
 from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
 from lorewell.jobs.plan_review import check_applicable, partly_applied, review_plan
+from lorewell.jobs.plans import apply_in, fold_in, plan_of, report_left_out
 from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
 from lorewell.models.language import Provider, ProviderError
 from lorewell.plurals import plural

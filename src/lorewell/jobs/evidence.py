@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lorewell.facts.drafts import make_draft
-from lorewell.facts.learning import learn_one
-from lorewell.facts.matching import overlap
+from lorewell.facts.learner import learn_one
+from lorewell.facts.matcher import overlap
 from lorewell.index.fact_labels import topic_of
-from lorewell.jobs.dating import day_of, is_before
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.wording import line
+from lorewell.jobs.model_text import line
+from lorewell.jobs.note_dates import day_of, is_before
 from lorewell.notes.dates import parse_date
 from lorewell.notes.note import Note, shortened
 from lorewell.notes.standing_rules import is_from_the_user, is_rule_fact

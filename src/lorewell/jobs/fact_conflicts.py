@@ -8,14 +8,14 @@ from pydantic import Field
 
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement, Side
-from lorewell.facts.resolving import BOTH, MERGE, settle_facts
-from lorewell.jobs.dating import carry_date, day_of
+from lorewell.facts.resolution import BOTH, MERGE, settle_facts
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import UNVERIFIED, USER, evidence_of, is_rule, why_it_stands
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.material import cut, size_of
+from lorewell.jobs.model_text import line
+from lorewell.jobs.note_dates import carry_date, day_of
+from lorewell.jobs.question_size import cut, size_of
 from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import line
 
 POWERS = frozenset({"edit fact", "delete fact", "edit page"})
 _MOST_PAIRS = 10

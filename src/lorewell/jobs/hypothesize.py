@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from lorewell.facts.retracting import resting_on
-from lorewell.jobs import deriving
+from lorewell.facts.retraction import resting_on
+from lorewell.jobs import derived_facts
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
     line,
 )
+from lorewell.jobs.runs import Task
 from lorewell.notes.claims import normalised
 from lorewell.notes.statement import ref_target
 
@@ -35,22 +35,22 @@ class Hypothesize(Job):
     name = "hypothesize"
     powers = frozenset({"create fact", "edit fact"})
     answers = {"synthesis": Guess, "bridge": Guess}
-    options = deriving.OPTIONS
+    options = derived_facts.OPTIONS
 
     def tasks(self) -> Iterator[Task]:
         desk = self.desk_of(self.base)
-        rows = deriving.rows_in_scope(self, type="synthesis")
+        rows = derived_facts.rows_in_scope(self, type="synthesis")
         for entry in self.unseen(self.base, sorted(desk.catalog.entries_by_row(rows).values())):
             yield Task("synthesis", self.base, {"paths": [entry.path]}, {entry.path: ""})
-        yield from deriving.bridge_tasks(self)
+        yield from derived_facts.bridge_tasks(self)
 
     def ask_synthesis(self, desk: Desk, task: Task) -> Asking | None:
         (path,) = task.data["paths"]
         cited = (
             desk.staging.path_of(ref_target(ref) or "") for ref in desk.staging.fact(path).refs
         )
-        grounds = [p for p in cited if p and deriving.is_evidence(desk, p)][:_MOST_GROUNDS]
-        material = deriving.show_facts(desk, [path, *grounds], self.room)
+        grounds = [p for p in cited if p and derived_facts.is_evidence(desk, p)][:_MOST_GROUNDS]
+        material = derived_facts.show_facts(desk, [path, *grounds], self.room)
         return Asking(desk.id_of(path), material) if desk.exists(path) else None
 
     def take_synthesis(self, desk: Desk, task: Task, answer: Guess) -> None:
@@ -64,10 +64,10 @@ class Hypothesize(Job):
         if len(paths) < 2 or not any(entry.kind == "fact" for entry in resting):
             return None
         task.data["paths"], tag = paths, task.data["tag"]
-        return Asking(tag, {"shared": tag, **deriving.show_facts(desk, paths, self.room)})
+        return Asking(tag, {"shared": tag, **derived_facts.show_facts(desk, paths, self.room)})
 
     def take_bridge(self, desk: Desk, task: Task, answer: Guess) -> None:
-        if answer.hypothesis and answer.hypothesis.confidence < deriving.LEAST_DISCOVERED:
+        if answer.hypothesis and answer.hypothesis.confidence < derived_facts.LEAST_DISCOVERED:
             raise Rejected("A discovery needs a confidence from 0.5. Otherwise give null.")
         if answer.hypothesis:
             _store(desk, answer.hypothesis, task.data["paths"], "discovered")
@@ -77,7 +77,7 @@ def _store(desk: Desk, guess: Hypothesis, grounds: list[str], origin: str) -> No
     if normalised(guess.falsified_if) == normalised(guess.prediction):
         raise Rejected("`falsified_if` must name an observation that would prove it wrong.")
     fields = {"type": "hypothesis", "origin": origin, "confidence": guess.confidence}
-    path = deriving.derive(desk, guess.prediction, grounds, **fields)
+    path = derived_facts.derive(desk, guess.prediction, grounds, **fields)
     # The body stays one claim, so that a later observation can bear it out.
     details = {key: line(getattr(guess, key)) for key in ("reasoning", "gaps", "falsified_if")}
     desk.staging.set(path, **details)

@@ -5,11 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from lorewell import clock
-from lorewell.facts.matching import overlap
+from lorewell.facts.matcher import overlap
 from lorewell.index.fact_labels import topic_of
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.corrections import correct, current_part, day_of_line, with_day
-from lorewell.jobs.dating import carry_date, day_of, is_before
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import (
     UNVERIFIED,
@@ -20,9 +19,10 @@ from lorewell.jobs.evidence import (
     why_it_stands,
 )
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.material import excerpt, size_of
+from lorewell.jobs.model_text import Line
+from lorewell.jobs.note_dates import carry_date, day_of, is_before
+from lorewell.jobs.question_size import excerpt, size_of
 from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import Line
 from lorewell.notes.claims import normalised
 from lorewell.notes.note import shortened
 from lorewell.notes.standing_rules import is_rule_page
@@ -60,9 +60,9 @@ def take_place(desk: Desk, task: Task, answer: Placed) -> str | None:
     text, origin, evidence = task.data["text"], task.data["from"], _evidence(task)
     gained = None
     if answer.action == "create":
-        editing.refuse_twin(desk, answer.title or "")
+        page_edits.refuse_twin(desk, answer.title or "")
         meta = {"topic": answer.topic, "sources": [origin]}
-        editing.create_page(desk, "", answer.title or "", meta, with_day(text, evidence.day))
+        page_edits.create_page(desk, "", answer.title or "", meta, with_day(text, evidence.day))
     else:
         path = desk.require(answer.page or "", _NOTES)
         if answer.action == "known":
@@ -72,8 +72,8 @@ def take_place(desk: Desk, task: Task, answer: Placed) -> str | None:
         elif answer.action == "replace":
             _replace_line(desk, task, path, answer.outdated or "")
         else:
-            editing.add_text(desk, path, f"- {with_day(text, evidence.day)}", "Notes")
-            editing.add_to_list(desk, path, "sources", [origin])
+            page_edits.add_text(desk, path, f"- {with_day(text, evidence.day)}", "Notes")
+            page_edits.add_to_list(desk, path, "sources", [origin])
             desk.actions.append(f"Append to {desk.id_of(path)}: {shortened(text)}")
             gained = path
     if evidence.day:
@@ -105,7 +105,7 @@ def _replace_line(desk: Desk, task: Task, path: str, outdated: str) -> None:
     day = evidence.day or clock.today().isoformat()
     why = f"A conversation ({task.data['from']}) replaced it."
     correct(desk, path, outdated, with_day(text, evidence.day), day, why)
-    editing.add_to_list(desk, path, "sources", [task.data["from"]])
+    page_edits.add_to_list(desk, path, "sources", [task.data["from"]])
     desk.actions.append(f"Correct {desk.id_of(path)}: {shortened(outdated)!r} → {text!r}")
 
 

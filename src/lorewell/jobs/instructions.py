@@ -7,7 +7,7 @@ from importlib.resources import files as package_files
 from pathlib import Path
 
 from lorewell.jobs.job import Asking
-from lorewell.jobs.material import cut
+from lorewell.jobs.question_size import cut
 from lorewell.notes.note import Note
 from lorewell.store.settings import Settings, agent_file
 

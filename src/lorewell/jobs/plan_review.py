@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from lorewell.errors import Conflict, StaleVersion
-from lorewell.jobs.applying import stage_steps
+from lorewell.jobs.plans import stage_steps
 from lorewell.jobs.runs import JobStep, Run
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.wiki import Wiki

@@ -9,24 +9,24 @@ from pydantic import Field
 
 from lorewell import clock
 from lorewell.facts.judges import comparer_for
-from lorewell.facts.matching import overlap
+from lorewell.facts.matcher import overlap
 from lorewell.index.records import Entry
-from lorewell.jobs import editing, fact_conflicts
+from lorewell.jobs import fact_conflicts, page_edits
 from lorewell.jobs.ask import dated
 from lorewell.jobs.corrections import BLOCK_MARK, correct, current_part
-from lorewell.jobs.dating import carry_date
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.editing import link
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, excerpt, numbered, size_of
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     MARKER,
     Line,
     check_figures,
     line,
     quoted,
 )
+from lorewell.jobs.note_dates import carry_date
+from lorewell.jobs.page_edits import link
+from lorewell.jobs.question_size import cut, excerpt, numbered, size_of
+from lorewell.jobs.runs import Task
 from lorewell.models.model import ModelError
 from lorewell.notes.claims import normalised
 from lorewell.notes.marks import STUB_LINE, cited_name, find_citations
@@ -316,7 +316,7 @@ def _rewrite(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple[str,
         raise Rejected("A clear winner needs a `replacement`: the outdated sentence, corrected.")
     check_figures(replacement, f"{quote} {desk.note(winner).body}")
     is_source = desk.layout.kind_of(winner) == "source"
-    label = editing.cite(desk, path, winner, evidence) if is_source else ""
+    label = page_edits.cite(desk, path, winner, evidence) if is_source else ""
     cited = re.sub(r"\s*\|?\Z", lambda edge: label + edge[0], replacement, count=1)
     why = finding.reason + f" See {link(desk, winner)}." * (winner != path)
     correct(desk, path, quote, cited, clock.today().isoformat(), why)
@@ -335,7 +335,7 @@ def _add_timeline(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple
     there = f" ({link(desk, new[0])})" * (new[0] != path)
     entries = [f"- Earlier: {_entry(old[1])}"] * (not has_quotation(known, _entry(old[1])))
     entries.append(f"- Later{there}: {_entry(new[1])} {finding.reason}")
-    editing.add_text(desk, path, "\n".join(entries), "Timeline")
+    page_edits.add_text(desk, path, "\n".join(entries), "Timeline")
     desk.actions.append(f"Add a timeline of {finding.topic} to {desk.id_of(path)}")
 
 
@@ -358,4 +358,4 @@ def _open_conflict(desk: Desk, finding: Finding, claims: list[tuple[str, str]]) 
         "status": "open",
         "sources": [*{desk.id_of(p): 0 for p, _ in claims}],
     }
-    editing.create_page(desk, "", f"Conflict — {finding.topic}", meta, body)
+    page_edits.create_page(desk, "", f"Conflict — {finding.topic}", meta, body)

@@ -5,19 +5,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from lorewell.facts.clustering import find_clusters
+from lorewell.facts.clusters import find_clusters
 from lorewell.facts.judges import comparer_for
-from lorewell.facts.retracting import withdraw
-from lorewell.facts.subsuming import fold_into
-from lorewell.jobs import deriving
-from lorewell.jobs.deriving import derive, is_evidence, pick, show_facts
+from lorewell.facts.retraction import withdraw
+from lorewell.facts.subsumption import fold_into
+from lorewell.jobs import derived_facts
+from lorewell.jobs.derived_facts import derive, is_evidence, pick, show_facts
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, numbered
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Line,
 )
+from lorewell.jobs.question_size import cut, numbered
+from lorewell.jobs.runs import Task
 from lorewell.notes.note import shortened
 
 _AT_ONCE = 12
@@ -56,11 +56,11 @@ class Review(Job):
     name = "review"
     powers = frozenset({"create fact", "edit fact", "delete fact", "edit page"})
     answers = {"prune": Pruned, "distill": Proposals, "bridge": Proposals, "reflect": Reflection}
-    options = deriving.OPTIONS
+    options = derived_facts.OPTIONS
 
     def tasks(self) -> Iterator[Task]:
         desk = self.desk_of(self.base)
-        rows = deriving.rows_in_scope(self, kind="epistemic")
+        rows = derived_facts.rows_in_scope(self, kind="epistemic")
         entries = desk.catalog.entries_by_row(rows).values()
         seeds, known = {e.path for e in self.unseen(self.base, entries)}, {e.path for e in entries}
         clusters = find_clusters(desk.wiki, "meaning", self["topic"]).clusters if seeds else []
@@ -72,7 +72,7 @@ class Review(Job):
                     seeds -= marks.keys()
         yield Task("alone", self.base, {}, dict.fromkeys(seeds, ""))
         yield Task("level", self.base, {"level": 1})
-        yield from deriving.bridge_tasks(self)
+        yield from derived_facts.bridge_tasks(self)
         yield Task("reflect", self.base)
 
     def ask_alone(self, desk: Desk, task: Task) -> None:
@@ -158,7 +158,7 @@ class Review(Job):
     def take_bridge(self, desk: Desk, task: Task, answer: Proposals) -> None:
         for proposal in answer.proposals:
             cites_all = len(set(proposal.facts)) == len(task.data["paths"])
-            if not cites_all or proposal.confidence < deriving.LEAST_DISCOVERED:
+            if not cites_all or proposal.confidence < derived_facts.LEAST_DISCOVERED:
                 raise Rejected("A discovery must rest on every fact, with a confidence from 0.5.")
             self._synthesis(desk, task, proposal, "discovered")
 

@@ -11,7 +11,7 @@ from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import refuse_secrets
 from lorewell.sources.quotations import Checker
-from lorewell.wiki.relinking import staged_resolver
+from lorewell.wiki.relinker import staged_resolver
 
 _WIKILINK = re.compile(r"\[\[[^\]]*\]\]")
 _CHECKABLE = re.compile(

@@ -6,23 +6,23 @@ from functools import cached_property
 from pydantic import Field
 
 from lorewell.errors import InvalidInput
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.conversation_facts import MOST_FACTS, Claim, known_facts, learn_fact, show_known
-from lorewell.jobs.dating import carry_date, day_of, days_between
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.digest import summary_page
 from lorewell.jobs.engine import ATTEMPTS
 from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import parts_of, size_of
-from lorewell.jobs.rules import check_grounded
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     Body,
     Line,
     check_figures,
     line,
 )
+from lorewell.jobs.note_dates import carry_date, day_of, days_between
+from lorewell.jobs.question_size import parts_of, size_of
+from lorewell.jobs.rules import check_grounded
+from lorewell.jobs.runs import Task
 from lorewell.notes import splice
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.note import Note
@@ -130,32 +130,32 @@ class Summarize(Job):
         source = task.data["source"]
         if len(answer.body.split()) > _MOST_WORDS:
             raise Rejected(f"The page has over {_MOST_WORDS} words. Keep what will matter later.")
-        opening = f"The captured text is in {editing.link(desk, source)}."
+        opening = f"The captured text is in {page_edits.link(desk, source)}."
         meta: dict[str, object] = {"topic": answer.topic, "category": "session"}
         page = summary_page(desk, source)
         if page is None:
             meta["sources"] = ["chat", f"sources/{alias_of(source)}"]
             body = f"{opening}\n\n{answer.body}"
-            page = editing.create_page(desk, "", answer.title, meta, body)
+            page = page_edits.create_page(desk, "", answer.title, meta, body)
         elif STUB_LINE in desk.note(page).text:
             old = desk.saved(page)
             note = splice.replace_text(old, STUB_LINE, answer.body, everywhere=True)
             for key, value in meta.items():
                 note = splice.set_meta(note, key, value)
-            editing.save(desk, page, shape.compose(desk.layout, note, old, "", answer.title))
-            editing.add_to_list(desk, page, "sources", ["chat"])
+            page_edits.save(desk, page, shape.compose(desk.layout, note, old, "", answer.title))
+            page_edits.add_to_list(desk, page, "sources", ["chat"])
             desk.actions.append(f"Write {desk.id_of(page)}")
         else:  # the conversation went on, and somebody may have worked on its page since
             note = desk.saved(page)
-            editing.save(desk, page, editing.without_stale_marker(note, source))
-            editing.add_text(desk, page, _demoted(answer.body), "As the conversation went on")
+            page_edits.save(desk, page, page_edits.without_stale_marker(note, source))
+            page_edits.add_text(desk, page, _demoted(answer.body), "As the conversation went on")
             desk.actions.append(f"Extend {desk.id_of(page)}")
         facts = self.run.scratch.get("facts", [])
         if isinstance(answer, PageWithFacts):
             facts = facts + self._learn(desk, task, answer.facts)
         # The links get the page marked stale when one of its facts is replaced.
         if links := as_links([desk.id_of(p) for p in dict.fromkeys(facts) if desk.exists(p)]):
-            editing.add_to_list(desk, page, "facts", links)
+            page_edits.add_to_list(desk, page, "facts", links)
         carry_date(desk, day_of(desk.note(source)), [page])
         self.run.answer = desk.id_of(page)
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from lorewell.index.resolver import Route
-from lorewell.jobs import editing
+from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.material import cut, excerpt, parts_of
-from lorewell.jobs.runs import Task
-from lorewell.jobs.wording import (
+from lorewell.jobs.model_text import (
     MARKER,
     Line,
     check_figures,
 )
+from lorewell.jobs.question_size import cut, excerpt, parts_of
+from lorewell.jobs.runs import Task
 from lorewell.notes import splice
 from lorewell.notes.links import find_links, prose_of, spell_target
 from lorewell.notes.marks import STALE_LINE, find_citations
@@ -102,7 +102,7 @@ class WrapUp(Job):
             names = desk.wiki.index.resolver(desk.catalog).spellings(path, wanted, target, way)
             if text := spell_target(note, link, next(names)):
                 edits.append((link.start, link.end, text))
-        editing.save(desk, path, splice.replace_spans(note, edits))
+        page_edits.save(desk, path, splice.replace_spans(note, edits))
         desk.actions.append(f"Point {target} at {desk.id_of(wanted)} in {desk.id_of(path)}")
 
     def ask_field(self, desk: Desk, task: Task) -> Asking | None:
@@ -121,7 +121,7 @@ class WrapUp(Job):
     def take_field(self, desk: Desk, task: Task, answer: Value) -> None:
         path, key = task.data["path"], task.data["target"]
         if answer.value:
-            editing.save(desk, path, splice.set_meta(desk.saved(path), key, answer.value))
+            page_edits.save(desk, path, splice.set_meta(desk.saved(path), key, answer.value))
         verb = "Set" if answer.value else "Leave to a person:"
         desk.actions.append(f"{verb} `{key}:` of {desk.id_of(path)}")
 
@@ -157,7 +157,7 @@ class WrapUp(Job):
         before = desk.note(path)
         for edit in answer.edits:
             check_figures(edit.new, before.text + desk.note(source).text)
-            editing.replace_span(desk, path, editing.span_of(desk, path, edit.old), edit.new)
+            page_edits.replace_span(desk, path, page_edits.span_of(desk, path, edit.old), edit.new)
         note = desk.note(path)
         if len(note.body) < len(before.body) // 2:
             raise Rejected("The edits drop much of the page. Correct it, and keep the rest.")
@@ -170,7 +170,7 @@ class WrapUp(Job):
                 raise Rejected(f"{check.describe()} Correct that footnote too.")
         if task.data["left"]:
             return [Task("refresh", task.base, task.data | {"start": end})]
-        editing.save(desk, path, editing.without_stale_marker(desk.saved(path), source))
+        page_edits.save(desk, path, page_edits.without_stale_marker(desk.saved(path), source))
         desk.actions.append(f"Refresh {desk.id_of(path)} from {desk.id_of(source)}")
         return []
 

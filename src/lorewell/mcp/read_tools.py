@@ -130,7 +130,7 @@ class Search(Tool):
         return paged({"notes": shorten(notes)} if notes else {}, "hits", hits, self.offset)
 
     def _facts(self, session: Session) -> Reply:
-        from lorewell.facts.querying import Query
+        from lorewell.facts.fact_query import Query
 
         taken = {"base", "query", "mode", "limit", "type", "as_of", "where", "offset"}
         if unused := self.model_fields_set - taken:

@@ -42,7 +42,7 @@ class Shelf:
         """Why an installed model's files don't load."""
         if model.is_endpoint:
             return None
-        from lorewell.models.judging import LocalJudge
+        from lorewell.models.judge import LocalJudge
         from lorewell.models.local import LocalEmbedder
 
         folder = self._folder_of(model.name)
@@ -56,7 +56,7 @@ class Shelf:
         """Install a model unless it is there. This is the only step that downloads."""
         if obstacle := obstacle_to(name):
             raise obstacle
-        from lorewell.models.installing import install
+        from lorewell.models.installation import install
 
         folder = self._folder_of(name)
         draft = folder.with_name(f".{folder.name}.draft")
@@ -92,7 +92,7 @@ class Shelf:
         check_role(model.name, model.role, "judge")
         with _loading:
             if model.key not in _judges:
-                from lorewell.models.judging import LocalJudge
+                from lorewell.models.judge import LocalJudge
 
                 _judges[model.key] = LocalJudge(self._folder_of(model.name))
             return _judges[model.key]

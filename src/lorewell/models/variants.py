@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lorewell.models import converting
-from lorewell.models.fetching import Origin
+from lorewell.models import onnx_conversion
+from lorewell.models.downloads import Origin
 from lorewell.models.local import NETWORK
 from lorewell.models.model import ModelError, Role
 from lorewell.models.probes import Trial
@@ -58,16 +58,16 @@ class Variants:
 
     def _conversions(self) -> Iterator[_Variant]:
         name = self._source.name
-        converting.check_installed(name)
+        onnx_conversion.check_installed(name)
         weights, full = self._source.fetch_weights(), self._new_folder("full")
         with one_step(self._progress, f"Converting {name}"):
-            converting.export(weights, full / NETWORK, self._role)
+            onnx_conversion.export(weights, full / NETWORK, self._role)
             original, fault = self._try(full)
         # Rounding mends nothing.
-        for label, operators in [] if fault else converting.quantisations(name):
+        for label, operators in [] if fault else onnx_conversion.quantisations(name):
             folder = self._new_folder("quantised")
             with one_step(self._progress, f"Trying {name} {label}"):
-                converting.quantise(full / NETWORK, folder / NETWORK, operators)
+                onnx_conversion.quantise(full / NETWORK, folder / NETWORK, operators)
                 _, loss = self._try(folder, original)
             yield f"converted {label}", folder, loss
         yield "converted at full precision", full, fault

@@ -12,7 +12,7 @@ from lorewell.store.git_tools import run_git
 from lorewell.store.ops import Intent
 
 if TYPE_CHECKING:
-    from lorewell.peers.merging import TreeMerge
+    from lorewell.peers.tree_merge import TreeMerge
 
 _STAND_IN = Intent("ancestor", "a merge that no branch holds")
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from lorewell.peers.peer import Peer
-from lorewell.peers.promoting import promote_branch
+from lorewell.peers.promotion import promote_branch
 from lorewell.store.homes import Homes
-from lorewell.wiki.writing import Request
+from lorewell.wiki.page_write import Request
 
 
 def hubs_folder(homes: Homes) -> Path:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from lorewell.notes.encoding import decode, split_lines
-from lorewell.peers.arriving import stage_tree
-from lorewell.peers.merging import merge_trees
+from lorewell.peers.checkout import stage_tree
 from lorewell.peers.peer import Peer
 from lorewell.peers.remote import FETCHED
+from lorewell.peers.tree_merge import merge_trees
 from lorewell.plurals import plural
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import FileChange
-from lorewell.wiki.writing import Request
+from lorewell.wiki.page_write import Request
 
 
 @dataclass(frozen=True)

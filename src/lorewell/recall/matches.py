@@ -16,7 +16,7 @@ from lorewell.models.model import ModelError
 from lorewell.notes.standing_rules import states_a_rule
 from lorewell.recall.excerpts import Passage, passages_of
 from lorewell.recall.relevance import Closeness, Evidence, odds
-from lorewell.recall.wording import Shared, WordCounts, Wording
+from lorewell.recall.word_overlap import Shared, WordCounts, Wording
 
 if TYPE_CHECKING:
     from lorewell.index.meaning import Space

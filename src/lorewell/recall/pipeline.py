@@ -15,7 +15,7 @@ from lorewell.recall.description import Standing, caption_of, key_of
 from lorewell.recall.excerpts import SHORTEST_EXCERPT, cut, excerpt, pieces_of
 from lorewell.recall.matches import Match, Matcher
 from lorewell.recall.offers import Offer, offers_of
-from lorewell.recall.wording import WordCounts, Wording
+from lorewell.recall.word_overlap import WordCounts, Wording
 from lorewell.token_counts import BYTES_PER_TOKEN, estimate_tokens
 from lorewell.wiki.wiki import Wiki
 

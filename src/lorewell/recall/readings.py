@@ -10,7 +10,7 @@ from lorewell.recall.cue import Cue, error_codes_in
 from lorewell.recall.files import Bearing, notes_on
 from lorewell.recall.matches import Hints, Match, Matcher
 from lorewell.recall.names import NameFinder, Names
-from lorewell.recall.wording import code_names_in
+from lorewell.recall.word_overlap import code_names_in
 
 _MOST_HINTS = 40
 _MOST_FILES = 6

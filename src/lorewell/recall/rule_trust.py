@@ -16,7 +16,7 @@ def vouched_rules(wiki: Wiki, catalog: Catalog, rules: Iterable[Entry]) -> set[i
     own = [entry for entry in rules if not _is_from_outside(wiki, catalog, entry)]
     if not own or wiki.is_past or not wiki.store.history.remote:
         return {entry.row for entry in own if not wiki.is_past}
-    from lorewell.peers.agreed import agreed_paths
+    from lorewell.peers.trusted_files import agreed_paths
 
     agreed = agreed_paths(wiki, {entry.path: catalog.file(entry.path)[1] for entry in own})
     return {entry.row for entry in own if entry.path in agreed}

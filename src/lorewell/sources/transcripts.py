@@ -13,13 +13,13 @@ from typing import Any, BinaryIO
 
 from lorewell.notes.encoding import clean
 from lorewell.notes.secrets import redact
-from lorewell.sources import host_records, unsaid
+from lorewell.sources import host_records, injected_text
 from lorewell.sources.json_records import Record, records_backwards, records_in
 from lorewell.sources.material import Material
 from lorewell.sources.threads import Thread
 from lorewell.sources.timestamps import time_of
 
-INJECTED_TAG = unsaid.INJECTED_TAG
+INJECTED_TAG = injected_text.INJECTED_TAG
 _RESULT_CHARS = 4000
 _SHOWN_CHARS = 300
 _SECRET_MARGIN = 8000
@@ -81,7 +81,7 @@ def parse(stream: BinaryIO) -> Conversation | None:
                 continue
             talk.format, talk.id = host_records.header_of(record) or (talk.format, talk.id)
             talk.title = host_records.title_of(record) or talk.title
-            recalled.update(dict.fromkeys(unsaid.recalled_in(record)))
+            recalled.update(dict.fromkeys(injected_text.recalled_in(record)))
             has_role = str(record.get("role")).lower() in _ROLES
             is_data |= not (has_role and record.keys() & {"content", "tool_calls"})
             yield record
@@ -222,7 +222,11 @@ def _steps(message: Record) -> Iterator[Step]:
 
 def _said(role: str, block: Record) -> str:
     text = clean(_flat(block)).replace("\0", "")
-    return unsaid.users_words(text) if role == "user" else unsaid.without_injected(text).strip()
+    return (
+        injected_text.users_words(text)
+        if role == "user"
+        else injected_text.without_injected(text).strip()
+    )
 
 
 def _call(block: Record) -> Step:
@@ -235,7 +239,7 @@ def _call(block: Record) -> Step:
 def _result(block: Record) -> Step:
     keys = ("tool_use_id", "toolCallId", "call_id", "tool_call_id")
     call_id = clean(str(next(filter(None, map(block.get, keys)), "")))
-    text = unsaid.without_injected(_flat(block.get("content", block.get("output", ""))))
+    text = injected_text.without_injected(_flat(block.get("content", block.get("output", ""))))
     is_error = bool(block.get("is_error") or block.get("isError"))
     return Step("result", text[: _RESULT_CHARS + _SECRET_MARGIN], "", call_id, is_error)
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from lorewell.notes import conforming
+from lorewell.notes import portable_spelling
 from lorewell.notes.note import Note
 from lorewell.store.layout import Kind, Layout, native_layout
 
@@ -27,7 +27,7 @@ class Thclaws(Layout):
         return path in (*self.views, THCLAWS_CATALOG)
 
     def conform(self, note: Note, kind: Kind) -> Note:
-        return conforming.with_one_line_values(note)
+        return portable_spelling.with_one_line_values(note)
 
 
 class Listed(Layout):
@@ -49,8 +49,8 @@ class Okf(Listed):
         return bool(_LISTING.search(path))
 
     def conform(self, note: Note, kind: Kind) -> Note:
-        note = conforming.with_strict_yaml(note, "document" if kind == "source" else "note")
-        return conforming.with_okf_records(note, self.sources) if kind == "page" else note
+        note = portable_spelling.with_strict_yaml(note, "document" if kind == "source" else "note")
+        return portable_spelling.with_okf_records(note, self.sources) if kind == "page" else note
 
 
 class Pi(Listed):
@@ -80,7 +80,7 @@ class Pi(Listed):
         return [*dict.fromkeys([packet, f"sources/{packet.partition('/')[2]}"])]
 
     def conform(self, note: Note, kind: Kind) -> Note:
-        return conforming.with_strict_yaml(note, "concept") if kind == "page" else note
+        return portable_spelling.with_strict_yaml(note, "concept") if kind == "page" else note
 
 
 class HomeMade(Listed):
@@ -108,7 +108,7 @@ class Knomit(Layout):
         return super().path_of(re.sub("^facts/", self.facts, note_id))
 
     def conform(self, note: Note, kind: Kind) -> Note:
-        return conforming.as_knomit_fact(note) if kind == "fact" else note
+        return portable_spelling.as_knomit_fact(note) if kind == "fact" else note
 
 
 def thclaws_layout(problem: str | None, newer_format: str | None) -> Layout:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from lorewell.store.finding import Found, find_history, marked_history, own_history
 from lorewell.store.folder import Folder
+from lorewell.store.history_location import Found, find_history, marked_history, own_history
 from lorewell.store.homes import Homes
 from lorewell.store.marks import mark_of
 from lorewell.store.owners import Owners

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell.store import files
-from lorewell.store.appending import append_in_place
+from lorewell.store.append_in_place import append_in_place
 from lorewell.store.held import HeldFiles
 from lorewell.store.repository import Repository
 

@@ -13,13 +13,13 @@ from lorewell.errors import LorewellError, NotFound, Refused, StorageError, stor
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.changes import Changes
-from lorewell.store.detecting import newer_format_of
 from lorewell.store.folder import Folder
 from lorewell.store.held import HeldFiles
 from lorewell.store.history import History
 from lorewell.store.history_link import HistoryLink
 from lorewell.store.homes import Homes
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST, Layout
+from lorewell.store.layout_detection import newer_format_of
 from lorewell.store.ops import Person
 from lorewell.store.transaction import Transaction
 

@@ -21,8 +21,8 @@ from lorewell.notes.note import Note
 from lorewell.notes.outline import Outline
 from lorewell.plurals import plural
 from lorewell.store.transaction import Transaction
+from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
-from lorewell.wiki.writing import Request
 
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}{IDEOGRAPHS}]+")
 _NO_LETTERS = (

@@ -18,7 +18,7 @@ from urllib.parse import quote
 
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.resolver import Resolver
-from lorewell.notes import conforming, splice
+from lorewell.notes import portable_spelling, splice
 from lorewell.notes.diffs import differences
 from lorewell.notes.links import Link, find_links
 from lorewell.notes.names import fold, is_safe
@@ -26,7 +26,7 @@ from lorewell.notes.note import Note
 from lorewell.store import files
 from lorewell.store.folder import Folder
 from lorewell.store.foreign import BUNDLE_RECEIPT
-from lorewell.upkeep.merging import planned_files, scratch_base
+from lorewell.upkeep.base_merge import planned_files, scratch_base
 from lorewell.wiki.views import plain_summary
 from lorewell.wiki.wiki import Wiki
 
@@ -149,17 +149,17 @@ def _document(
 ) -> Note:
     note, kind = Note.from_bytes(data).cleaned(), wiki.layout.kind_of(path)
     if kind == "source":
-        return conforming.with_strict_yaml(note, "document")
+        return portable_spelling.with_strict_yaml(note, "document")
     edits = []
     for link in find_links(note):
         found = resolver.resolve(path, link.style, link.target).paths
         if link.target and link.start >= note.body_start and len(found) == 1 and found[0] in places:
             edits.append(_as_markdown(note, link, places[found[0]]))
     note = splice.replace_spans(note, edits)
-    note = conforming.with_strict_yaml(note, "observation" if kind == "fact" else "note")
+    note = portable_spelling.with_strict_yaml(note, "observation" if kind == "fact" else "note")
     if note.get_text("topic") and not note.has("description"):
         note = splice.set_meta(note, "description", note.get_text("topic"))
-    return conforming.with_okf_records(note)
+    return portable_spelling.with_okf_records(note)
 
 
 def _as_markdown(note: Note, link: Link, place: str) -> tuple[int, int, str]:

@@ -16,9 +16,9 @@ from lorewell.plurals import plural
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
 from lorewell.upkeep.lint import Finding, lint
+from lorewell.wiki.page_write import Request
 from lorewell.wiki.views import index_line
 from lorewell.wiki.wiki import Wiki
-from lorewell.wiki.writing import Request
 
 _PLAIN_TEXT_VALUE = re.compile(r"""[^:\n]+: +(?:[^\[{"'\s]|\[[^\[\],]*\] +\w)[^#\n]*""")
 _QUOTED_VALUE = re.compile(r'[^:\n]+: +".*"')

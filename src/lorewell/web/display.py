@@ -16,7 +16,7 @@ from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
 from lorewell.web.rendering import Addresses, render, shown_title
-from lorewell.wiki import links, reading
+from lorewell.wiki import links, page_read
 from lorewell.wiki.dependants import original_of
 from lorewell.wiki.wiki import Wiki
 
@@ -33,7 +33,7 @@ def page_view(wiki: Wiki, note_id: str, addresses: Addresses) -> dict[str, Any]:
 
 def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) -> dict[str, Any]:
     """For many pages in a row: each `index.use` may look over all the files again."""
-    page, path = reading.read(wiki, note_id, None, None, None, None), wiki.locate(note_id)
+    page, path = page_read.read(wiki, note_id, None, None, None, None), wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
 
     original = original_of(wiki.layout, path, note)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lorewell.base import Base
 from lorewell.errors import LorewellError, storage_errors
-from lorewell.peers.rejecting import REJECTED
+from lorewell.peers.rejection import REJECTED
 from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of

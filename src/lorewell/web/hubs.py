@@ -7,11 +7,11 @@ from pathlib import Path
 from lorewell.base import Base
 from lorewell.errors import StorageError
 from lorewell.peers.hub import bring_hub_up_to_date, hubs_folder
-from lorewell.peers.syncing import sync
+from lorewell.peers.sync import sync
 from lorewell.processes import without_window
 from lorewell.store import files
-from lorewell.store.finding import own_history
-from lorewell.wiki.writing import Request
+from lorewell.store.history_location import own_history
+from lorewell.wiki.page_write import Request
 from lorewell.workspace.workspace import Workspace
 
 

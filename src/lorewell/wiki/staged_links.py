@@ -8,7 +8,7 @@ from lorewell.index.resolver import Resolver, link_key
 from lorewell.notes.links import find_links
 from lorewell.notes.note import Note
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.relinking import linking_paths
+from lorewell.wiki.relinker import linking_paths
 
 
 class StagedLinks:

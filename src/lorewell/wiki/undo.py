@@ -12,7 +12,7 @@ from lorewell.store.ids import Twins
 from lorewell.store.ops import BASELINE, ERASE, UNDO, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.later_ops import with_later_ops
-from lorewell.wiki.reverting import Reverter
+from lorewell.wiki.revert import Reverter
 from lorewell.wiki.staged_links import StagedLinks
 from lorewell.wiki.undo_scope import Target, check_reviewed
 from lorewell.wiki.wiki import Wiki

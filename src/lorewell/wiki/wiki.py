@@ -17,9 +17,9 @@ from lorewell.index.search import Searcher
 from lorewell.models.model import NO_MODEL
 from lorewell.notes.note import Note
 from lorewell.store import ids
-from lorewell.store.detecting import parse_manifest
 from lorewell.store.foreign import Pi
 from lorewell.store.layout import MANIFEST
+from lorewell.store.layout_detection import parse_manifest
 from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.ledgers import keep_ledgers
@@ -27,7 +27,7 @@ from lorewell.wiki.pi_registry import refresh_registry
 from lorewell.wiki.views import Views
 
 if TYPE_CHECKING:
-    from lorewell.anchors.checking import CodeChecker
+    from lorewell.anchors.anchor_checks import CodeChecker
 
 # Upkeep costs time in proportion to the base, so above this size writes share one round of it.
 _PROMPT_UPKEEP_NOTES = 200
@@ -76,7 +76,7 @@ class Wiki:
         """A checker for one call, or None where no project's files may be read."""
         if self.project is None:
             return None
-        from lorewell.anchors.checking import CodeChecker
+        from lorewell.anchors.anchor_checks import CodeChecker
 
         return CodeChecker(self.store, self.project)
 

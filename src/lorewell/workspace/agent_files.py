@@ -13,7 +13,7 @@ from lorewell.notes.names import portability_problem
 from lorewell.store.folder import Folder
 from lorewell.store.layout import AGENTS_MARKER, agent_layout
 from lorewell.store.ops import Intent
-from lorewell.wiki.writing import check_version
+from lorewell.wiki.page_write import check_version
 from lorewell.workspace.workspace import NameOrPath, Workspace
 
 _LINES_AT_ONCE = 100

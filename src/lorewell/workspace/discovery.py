@@ -8,8 +8,8 @@ from typing import NamedTuple
 from lorewell.notes import jsonc
 from lorewell.notes.encoding import decode
 from lorewell.notes.names import nfc
-from lorewell.store.detecting import has_notes_besides, pi_config
 from lorewell.store.homes import KDREAM, MEMORY_BASE, can_be_project, in_main_checkout
+from lorewell.store.layout_detection import has_notes_besides, pi_config
 
 _THCLAWS_HOME = ".config/thclaws"
 # Every call looks through all the folders above it, and most have none of these.

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from lorewell import clock
 from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, storage_errors
 from lorewell.jobs import runs
-from lorewell.jobs.applying import diff_of
 from lorewell.jobs.engine import Engine
 from lorewell.jobs.instructions import read_override
 from lorewell.jobs.plan_review import review_plan
+from lorewell.jobs.plans import diff_of
 from lorewell.jobs.roster import job_named
 from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider

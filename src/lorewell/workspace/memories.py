@@ -11,7 +11,7 @@ from lorewell.notes.secrets import refuse_secrets
 from lorewell.store import ids
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.writing import Request, check_text
+from lorewell.wiki.page_write import Request, check_text
 
 ROOT = "/memories"
 # Only markdown is searched and versioned in every layout, so any other name is stored with this.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lorewell.errors import LorewellError
-from lorewell.facts.learning import Learned, rivals_in
+from lorewell.facts.learner import Learned, rivals_in
 from lorewell.workspace.locations import Location
 from lorewell.workspace.workspace import Workspace
 

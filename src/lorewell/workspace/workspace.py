@@ -16,8 +16,8 @@ from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import check_mode, check_request
 from lorewell.progress import Progress, silent
 from lorewell.store import files, homes
-from lorewell.store.detecting import detect_layout
-from lorewell.store.finding import own_history
+from lorewell.store.history_location import own_history
+from lorewell.store.layout_detection import detect_layout
 from lorewell.store.setting_keys import parse_value
 from lorewell.store.settings import Scope, Setting, Settings
 from lorewell.wiki.seed import seed_base
@@ -27,7 +27,7 @@ from lorewell.workspace.models import Models
 from lorewell.workspace.trash import Trashed, list_trash, put_in_trash, restore
 
 if TYPE_CHECKING:
-    from lorewell.peers.cloning import Cloned
+    from lorewell.peers.clone import Cloned
     from lorewell.recall.context import Context
     from lorewell.recall.pipeline import Recall
     from lorewell.workspace.jobs import Jobs
@@ -191,7 +191,7 @@ class Workspace:
 
         With the `creator`'s key, a main that another key founded is refused, now and at each sync.
         """
-        from lorewell.peers.cloning import clone
+        from lorewell.peers.clone import clone
         from lorewell.peers.remote import parse_url
 
         remote = parse_url(os.fspath(url), self.cwd)

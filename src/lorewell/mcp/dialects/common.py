@@ -5,7 +5,7 @@ from lorewell.errors import NotFound
 from lorewell.mcp.read_tools import Read
 from lorewell.mcp.replies import Reply, brief
 from lorewell.mcp.session import Session
-from lorewell.wiki.writing import Change
+from lorewell.wiki.page_write import Change
 from lorewell.workspace.locations import Location
 
 NO_EFFECT = "Accepted, and has no effect."

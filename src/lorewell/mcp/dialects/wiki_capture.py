@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lorewell.base import Base
-from lorewell.capture.ingesting import IngestedFolder
+from lorewell.capture.ingestion import IngestedFolder
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.mcp.dialects.common import (
     NO_EFFECT,

@@ -1,0 +1,32 @@
+"""Following an erasure before any other exchange with the remote."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from lorewell.base.opened import Opened
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_FOLLOWED = "Something was erased. It is gone from this clone too, and the later ops have new ids."
+
+
+def heeds_erasures(method: Method) -> Method:
+    """When a method of `Base` meets an erasure, follow that and call the method again."""
+
+    @wraps(method)
+    def heeding(base: Opened, *arguments: Any, **options: Any) -> Any:
+        from lorewell.peers.erasures import UNDER_WAY, ErasureAhead
+
+        if not (base._store.state / UNDER_WAY).exists():
+            with suppress(ErasureAhead):
+                return method(base, *arguments, **options)
+        from lorewell.erasure.erase import follow_erasures
+
+        follow_erasures(base._wiki, base._settings["plain.folder"])
+        result = method(base, *arguments, **options)
+        getattr(result, "notes", []).append(_FOLLOWED)
+        return result
+
+    return cast(Method, heeding)

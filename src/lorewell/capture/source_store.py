@@ -1,0 +1,288 @@
+"""Storing material as an immutable source with a stub page, as one op."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Any
+
+from lorewell import clock, limits
+from lorewell.errors import Conflict, InvalidInput, LimitExceeded
+from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
+from lorewell.notes import splice, yaml_values
+from lorewell.notes.encoding import decode, readable
+from lorewell.notes.marks import STUB_LINE, Citation
+from lorewell.notes.names import fold, portability_problem, slug
+from lorewell.notes.note import Note
+from lorewell.notes.secrets import find_secrets, redact, refuse_secrets
+from lorewell.plurals import plural
+from lorewell.sources.material import Material, text_hash
+from lorewell.sources.quotations import Checker
+from lorewell.store import files, ids
+from lorewell.store.layout import alias_of
+from lorewell.store.transaction import Transaction
+from lorewell.wiki import shape
+from lorewell.wiki.dependants import dependants, mark_stale, originals_of
+from lorewell.wiki.page_write import Request
+from lorewell.wiki.wiki import Wiki
+
+_STUB_KEYS = {"title", "sources", "created", "updated", "type", "status", "source_id", "raw_path"}
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """`id` is the page, and `unsupported` has the claims whose quotation a re-ingest took away."""
+
+    id: str | None
+    source: str
+    path: str
+    origin: str
+    outcome: str  # created, replaced or unchanged
+    op: str | None
+    stale: list[str] = field(default_factory=list)
+    unsupported: list[dict[str, object]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_conversation: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    request: Request
+    alias: str | None = None
+    force: bool = False
+    with_stub: bool = True
+
+
+def store_source(wiki: Wiki, material: Material, options: Options) -> Ingested:
+    limits.check_page_size(len(material.text.encode()), f"The text of {material.origin}")
+    if not options.request.allow_secrets:
+        material = _without_secrets(material, options.alias or "")
+    with wiki.change() as transaction:
+        return wiki.index.use(
+            lambda catalog: _Storing(wiki, catalog, transaction, material, options).run()
+        )
+
+
+def _without_secrets(material: Material, alias: str) -> Material:
+    refuse_secrets(f"{material.title} {material.name} {alias}", "The title or name")
+    refuse_secrets(material.text, redact(material.origin))
+    # A web page's scripts often hold keys. They are no part of its text, so only they are left out.
+    if (
+        material.original
+        and not material.inside
+        and not material.original.startswith((b"%PDF", b"PK"))
+    ):
+        original = readable(decode(material.original[: limits.PAGE_BYTES])[0])
+        if "\0" not in original and any(find_secrets(original)):
+            return replace(
+                material, original=None, meta={**material.meta, "original_withheld": True}
+            )
+    return material
+
+
+@dataclass
+class _Storing:
+    wiki: Wiki
+    catalog: Catalog
+    transaction: Transaction
+    material: Material
+    options: Options
+
+    def run(self) -> Ingested:
+        self.transaction.reset()
+        old = self._to_replace()
+        same = self._labelled("sha256", self.material.sha256)
+        # The same bytes with another text are a corrected transcription.
+        if same and (old is None or (old in same and self._has_same_text(old))):
+            twin = old or same[0]
+            note = f"These bytes are already stored as {twin.id}, so nothing changed."
+            return self._result(twin.path, "unchanged", None, notes=[note])
+        if old and not self.options.force:
+            raise Conflict(
+                f"{old.id} already exists, with other content.",
+                "Replace it with `force` (--force), which marks its dependants stale, "
+                "or give another alias (--as).",
+                code="source_exists",
+            )
+        return self._replace(old) if old else self._create()
+
+    def _to_replace(self) -> Entry | None:
+        if self.options.alias:
+            return self.catalog.entry_at(ids.find_source(self.wiki.folder, self._alias()) or "")
+        # A file of the same name elsewhere is another source; the same file or URL is this one.
+        alike = self._labelled("origin", self._origin)
+        origins = ((Note(self.catalog.text(entry.row)).get("origin"), entry) for entry in alike)
+        return next((entry for origin, entry in origins if origin == self._origin), None)
+
+    def _create(self) -> Ingested:
+        layout = self.wiki.layout
+        if layout.numbers_sources:
+            alias = self._next_number()
+        else:
+            alias = self._alias() if self.options.alias else self._free_alias()
+        path, stub = layout.source_path(alias), f"{layout.stubs}{alias}.md"
+        if twin := ids.twin_of(self.wiki.folder, path):
+            raise Conflict(
+                f"The alias {alias!r} collides with {twin}.", "Give another.", code="id_collision"
+            )
+        notes = self._write_source(path)
+        if self.options.with_stub and not ids.twin_of(self.wiki.folder, stub):
+            self.transaction.write(stub, self._stub(alias, self.material.title).text.encode())
+        op = self.transaction.commit(self.options.request.intent("ingest", alias))
+        return self._result(path, "created", op, notes=notes)
+
+    def _replace(self, old: Entry) -> Ingested:
+        alias = alias_of(old.path)
+        pages = [
+            e
+            for e in dependants(self.wiki, self.catalog, old.path)
+            if not self._is_untouched(e, alias)
+        ]
+        if self._goes_on(old):  # all that its facts quote was still said
+            pages = [entry for entry in pages if entry.kind != "fact"]
+        claims = [
+            (e, c)
+            for e in pages
+            for c in self.catalog.content(e.row).citations
+            if fold(c.alias) == fold(alias)
+        ]
+        held_before = self._supported(claims)
+        for original in originals_of(self.wiki, old.path):
+            if (self.wiki.store.root / original).stat().st_size <= limits.PAGE_BYTES:
+                self.transaction.write(original, None)
+        path = old.path
+        if not path.endswith(".md"):  # another tool's text file, which has no place for frontmatter
+            self.transaction.write(path, None)
+            path = f"{path.rpartition('.')[0]}.md"
+        notes = self._write_source(path)
+        stale = mark_stale(self.transaction, pages, alias, "re-ingested")
+        op = self.transaction.commit(self.options.request.intent("reingest", alias))
+        checker = Checker(self.wiki.folder)
+        checks = [(entry, checker.check(citation)) for entry, citation in held_before]
+        gone = [{"id": entry.id, **vars(check)} for entry, check in checks if not check.supported]
+        return self._result(path, "replaced", op, stale=stale, unsupported=gone, notes=notes)
+
+    def _supported(self, claims: list[tuple[Entry, Citation]]) -> list[tuple[Entry, Citation]]:
+        checker = Checker(self.wiki.folder)
+        return [claim for claim in claims if checker.check(claim[1], with_nearest=False).supported]
+
+    def _write_source(self, path: str) -> list[str]:
+        material, notes = self.material, []
+        beside = self.wiki.layout.originals_folder(path)
+        if material.meta.get("original_withheld"):
+            notes.append("The original seems to hold a secret, so only its text is kept.")
+        if damaged := material.meta.get("damaged_lines"):
+            count = plural(damaged, "line of the transcript is", "lines of the transcript are")
+            notes.append(f"{count} cut short or damaged, and left out.")
+        meta: dict[str, object] = {"title": redact(material.title), **material.meta}
+        with suppress(LimitExceeded):
+            # A note's own frontmatter becomes text here, and its first key would be the summary.
+            if (own := Note(material.text)).block and own.summary:
+                meta["summary"] = redact(own.summary)
+        meta |= {"origin": self._origin, "date": self._own_day or clock.today().isoformat()}
+        meta |= {"extractor": material.extractor, "sha256": material.sha256}
+        meta["text_sha256"] = text_hash(material.text)
+        outside_history: tuple[str, bytes] | None = None
+        if material.inside:
+            meta["original_in_base"] = material.inside
+        elif material.original is not None:
+            file = PurePosixPath(material.name)
+            meta["original"] = name = (
+                slug(file.stem) + re.sub(r"[^\w.]", "", file.suffix.lower())[:12]
+            )
+            if len(material.original) <= limits.PAGE_BYTES:
+                self.transaction.write(beside + name, material.original)
+            else:
+                # History can't hold it, so its name has its hash, and no later one replaces it.
+                meta["original"] = name = f"{material.sha256[:12]}-{name}"
+                self.wiki.folder.check_included(beside + name)
+                outside_history = beside + name, material.original
+                notes.append("The original is over 10 MB, so it stays out of history and undo.")
+        note = Note(f"{yaml_values.block(meta)}{material.text}\n")
+        self.transaction.write(path, self.wiki.layout.conform(note, "source").text.encode())
+        if outside_history:  # last, since a refusal of the text couldn't take it back
+            files.write_atomically(self.wiki.store.root / outside_history[0], outside_history[1])
+        return notes
+
+    def _stub(self, alias: str, title: str) -> Note:
+        meta: dict[str, object] = {"title": redact(title), "sources": [f"sources/{alias}"]}
+        if self.wiki.layout.numbers_sources:
+            packet = {"source_id": alias, "raw_path": self.wiki.layout.source_path(alias)}
+            meta |= {"type": "source", "status": "skeleton", **packet}
+        head = yaml_values.block(meta)
+        given = Note(f"{head}The captured text is in [[sources/{alias}]].\n\n{STUB_LINE}\n")
+        stub = shape.compose(self.wiki.layout, given, None, alias, None)
+        if self._own_day:
+            for key in ("created", "updated") if stub.has("updated") else ("created",):
+                stub = splice.set_meta(stub, key, self._own_day)
+        return stub
+
+    def _is_untouched(self, entry: Entry, alias: str) -> bool:
+        note = Note.from_bytes(self.transaction.read(entry.path) or b"")
+        return note.meta.keys() <= _STUB_KEYS and note.body == self._stub(alias, entry.title).body
+
+    def _has_same_text(self, old: Entry) -> bool:
+        content = self.catalog.content(old.row)
+        return text_hash(content.text[content.body_start :]) == text_hash(self.material.text)
+
+    def _goes_on(self, old: Entry) -> bool:
+        """Whether the material is the same conversation, with more at its end."""
+        content = self.catalog.content(old.row)
+        before = content.text[content.body_start :].strip("\n")
+        return old.type == "conversation" and self.material.text.startswith(before)
+
+    @property
+    def _own_day(self) -> str:
+        """The day on which a conversation ended, if its transcript tells."""
+        return str(self.material.meta.get("ended", ""))[:10]
+
+    @property
+    def _origin(self) -> str:
+        return redact(self.material.origin)
+
+    def _labelled(self, label: str, value: str) -> list[Entry]:
+        rows = self.catalog.rows_labelled(label, [fold(value)])
+        return sorted(self.catalog.entries_by_row(rows).values())
+
+    def _alias(self) -> str:
+        alias = (self.options.alias or "").removeprefix("sources/").removesuffix(".md")
+        unfit = re.search(r"^\.|[/#|\[\]`]", alias) or fold(alias) in self.wiki.layout.reserved_ids
+        if not alias or unfit or portability_problem(alias):
+            raise InvalidInput(
+                f"{alias[:80]!r} can't be an alias.", f"Try {slug(alias) + '-source'!r}."
+            )
+        return alias
+
+    def _next_number(self) -> str:
+        is_trajectory = self.material.meta.get("type") == "trajectory"
+        aliases = (f"{'TRJ' if is_trajectory else 'SRC'}-{clock.today()}-{n:03}" for n in count(1))
+        root, place = self.wiki.store.root, self.wiki.layout.source_path
+        return next(alias for alias in aliases if not (root / place(alias)).parent.exists())
+
+    def _free_alias(self) -> str:
+        layout, name = self.wiki.layout, slug(PurePosixPath(self.material.name).stem)
+        if name in layout.reserved_ids:
+            name = slug(self.material.title)
+        candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+        return next(
+            alias
+            for alias in candidates
+            if alias not in layout.reserved_ids and not ids.find_source(self.wiki.folder, alias)
+            if not any(
+                ids.twin_of(self.wiki.folder, f"{at}{alias}.md")
+                for at in (layout.sources, layout.stubs)
+            )
+        )
+
+    def _result(self, path: str, outcome: str, op: str | None, **more: Any) -> Ingested:
+        layout = self.wiki.layout
+        stub = f"{layout.stubs}{alias_of(path)}.md"
+        page = layout.id_of(stub) if (self.wiki.store.root / stub).is_file() else None
+        if page is None and outcome != "created":  # it may have been moved
+            page = next((entry.id for entry in dependants(self.wiki, self.catalog, path)), None)
+        more["is_conversation"] = self.material.meta.get("type") == "conversation"
+        return Ingested(
+            page, layout.id_of(path), self.wiki.absolute(path), self._origin, outcome, op, **more
+        )

@@ -1,0 +1,178 @@
+"""The edits that jobs make to pages. Code writes the structure, and a model only the words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.model_text import (
+    check_same_structure,
+    line,
+    open_ending,
+    quoted,
+)
+from lorewell.notes import splice, yaml_values
+from lorewell.notes.encoding import LINE_END
+from lorewell.notes.links import blank_out, prose_of
+from lorewell.notes.marks import STUB_LINE
+from lorewell.notes.names import fold, slug
+from lorewell.notes.note import Note
+from lorewell.store import ids
+from lorewell.store.layout import alias_of
+from lorewell.wiki import shape
+
+OPENING = "\n"
+"""Stands for the text above a page's first section."""
+_CLOSING = ("Related", "History", "Timeline")
+_SPACED = "[0-9A-Za-z]"
+_ECHO = re.compile(r"(?<![^\r\n])(?:\[\^[^\]\s]+\]:|Description: )[^\r\n]*")
+_LAST_FOOTNOTES = re.compile(rf"(?:(?<=[\r\n])\[\^[^\]\s]+\]:[^\r\n]*+(?:{LINE_END})*+)+\s*\Z")
+
+
+def link(desk: Desk, path: str) -> str:
+    is_source = desk.layout.kind_of(path) == "source"
+    return f"[[sources/{alias_of(path)}]]" if is_source else f"[[{desk.id_of(path)}]]"
+
+
+def create_page(
+    desk: Desk, folder: str, title: str, meta: Mapping[str, Any], body: str, name: str = ""
+) -> str:
+    """It never replaces a page: a name that is taken gets a number."""
+    layout, stem = desk.layout, name or slug(title)
+    if not title.strip():
+        raise Rejected("A new page needs a title.")
+    folder = "" if layout.is_flat else folder
+    staged = set(map(fold, desk.transaction.contents))
+    for number in count(1):
+        note_id = folder + (stem if number == 1 else f"{stem}-{number}")
+        path = layout.path_of(note_id)
+        is_taken = fold(path) in staged or ids.twin_of(desk.wiki.folder, path)
+        if not is_taken and fold(note_id) not in layout.reserved_ids:
+            break
+    values = {"title": line(title), "sources": []} | {k: v for k, v in meta.items() if v}
+    given = Note(yaml_values.block(values) + body.strip() + "\n" * bool(body.strip()))
+    page = shape.compose(layout, given, None, stem, None)
+    desk.transaction.write(path, page.text.encode(errors="replace"))
+    desk.actions.append(f"Create {note_id}")
+    return path
+
+
+def refuse_twin(desk: Desk, title: str) -> None:
+    """The search that chose the material may have missed the page of this very name."""
+    path = desk.resolve(slug(title)) or desk.resolve(title)
+    if path and desk.layout.kind_of(path) == "page":
+        raise Rejected(
+            f"The page {desk.id_of(path)} exists. Append to it, or choose another title."
+        )
+
+
+def save(desk: Desk, path: str, note: Note) -> None:
+    note = shape.kept_fit(desk.layout, path, desk.saved(path), shape.touch(desk.layout, note))
+    desk.transaction.write(path, note.form.encode_or_widen(note.text))
+
+
+def closed(note: Note) -> Note:
+    """Text added after an unclosed code block would be part of it."""
+    ending = open_ending(note.cleaned())
+    return splice.append(note, ending) if ending else note
+
+
+def add_text(desk: Desk, path: str, text: str, heading: str | None = None) -> None:
+    """Add to a section, which is made if need be, or to the end. Footnotes stay last."""
+    note = closed(desk.saved(path))
+    footnotes = _LAST_FOOTNOTES.search(note.text, note.body_start)
+    end = footnotes.start() if footnotes else len(note.text)
+    headings = [each for each in note.outline.headings if each.level > 1]
+    if own := next((each for each in headings if each.text == heading), None):
+        following = [each.start for each in note.outline.headings if each.start > own.start]
+        end = min([end, *following])
+    elif heading == OPENING:
+        end = min([end, *(each.start for each in headings)])
+    else:
+        text = f"## {heading}\n\n{text}" if heading else text
+        # Only the sections that end the page: an article may well open with its own History.
+        for each in reversed([each for each in headings if each.level == 2]):
+            if each.text not in _CLOSING:
+                break
+            end = min(end, each.start)
+    at = len(note.text[:end].rstrip())
+    at += len(re.split(LINE_END, note.text[at:end])[0]) * bool(at)  # spaces that end its line
+    last = re.split(LINE_END, note.text[:at])[-1]
+    gap = "\n" if last.startswith("- ") and text.startswith("- ") else "\n\n" * bool(at)
+    ends = len(re.findall(LINE_END, note.text[at:end]))
+    after = "\n" * max(0, (2 if end < len(note.text) else 1) - ends)
+    save(desk, path, note.spliced(at, at, note.form.adapt(gap + text.strip() + after)))
+
+
+def fill_stub(desk: Desk, path: str, text: str) -> None:
+    note = splice.replace_text(desk.saved(path), STUB_LINE, text, everywhere=True)
+    if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
+        note = splice.set_meta(note, "status", "ingested")
+    save(desk, path, note)
+
+
+def cite(desk: Desk, path: str, source: str, quote: str) -> str:
+    """Add a checked footnote, and return its marker."""
+    desk.check_quotation(source, quote)
+    note, definition = closed(desk.saved(path)), f'{link(desk, source)} "{quoted(quote)}"'
+    if known := re.search(rf"\[\^([^\]\s]+)\]: {re.escape(definition)}", note.text):
+        return f"[^{known[1]}]"
+    label = next(n for n in count(1) if f"[^{n}]" not in note.text)
+    gap = "" if _LAST_FOOTNOTES.search(note.text, note.body_start) else "\n"
+    save(desk, path, splice.append(note, f"{gap}[^{label}]: {definition}"))
+    add_to_list(desk, path, "sources", [f"sources/{alias_of(source)}"])
+    return f"[^{label}]"
+
+
+def add_to_list(desk: Desk, path: str, key: str, items: Sequence[str]) -> None:
+    note = desk.saved(path)
+    known = note.get(key) if isinstance(note.get(key), list) else note.get_list(key)
+    # An owner's note with no frontmatter is given none.
+    if (new := [item for item in items if item not in known]) and note.block:
+        save(desk, path, splice.set_meta(note, key, known + new))
+
+
+def set_keys(desk: Desk, path: str, **values: Any) -> None:
+    note = desk.saved(path)
+    for key, value in values.items():
+        note = splice.set_meta(note, key, value) if value else note
+    save(desk, path, note)
+
+
+def without_stale_marker(note: Note, source: str) -> Note:
+    """Those for other sources stay."""
+    marker = re.compile(
+        rf"(?:(?<=[\r\n]){LINE_END})?(?<![^\r\n])> [^\r\n]{{0,3}}STALE: "
+        rf"source `?{re.escape(alias_of(source))}`? was [^\r\n]*(?:{LINE_END})?"
+    )
+    return Note(marker.sub("", note.text), note.form)
+
+
+def span_of(
+    desk: Desk, path: str, words: str, outside: Sequence[tuple[int, int]] = ()
+) -> tuple[int, int]:
+    """Where these words stand in a page's body, however their lines are broken."""
+    note = desk.saved(path)
+    pattern = r"\s+".join(map(re.escape, words.split())) or "(?!)"
+    # "5 minutes" is not in "15 minutes". Scripts without spaces have no such edges.
+    pattern = f"(?<!{_SPACED})" * bool(re.match(_SPACED, words)) + pattern
+    pattern += f"(?!{_SPACED})" * bool(re.match(_SPACED, words[-1:]))
+    spans = [match.span() for match in re.compile(pattern).finditer(note.shown, note.body_start)]
+    spans = [span for span in spans if not any(a <= span[0] < b for a, b in outside)]
+    # A claim comes before its echo in a code sample, a footnote or the page's header.
+    prose = blank_out(prose_of(note), [match.span() for match in _ECHO.finditer(note.text)])
+    spans = [span for span in spans if prose[slice(*span)].strip("\0")] or spans
+    if len(spans) != 1:
+        how = "occurs several times in" if spans else "is not in"
+        raise Rejected(
+            f"{words[:200]!r} {how} {desk.id_of(path)}. Copy one whole sentence, markup and all."
+        )
+    return spans[0]
+
+
+def replace_span(desk: Desk, path: str, span: tuple[int, int], text: str) -> None:
+    note = desk.saved(path)
+    changed = note.spliced(*span, note.form.adapt(text))
+    check_same_structure(note, changed)
+    save(desk, path, changed)

@@ -1,0 +1,55 @@
+"""Stamping `verified:` on the pages whose quotations all hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lorewell import clock
+from lorewell.notes import splice
+from lorewell.notes.marks import find_citations, find_marks
+from lorewell.notes.note import Note
+from lorewell.sources.quotations import Checker
+from lorewell.wiki.page_write import Request, check_editable, encode_exactly
+from lorewell.wiki.wiki import Wiki
+
+
+@dataclass(frozen=True)
+class Verified:
+    verified: list[str]
+    failed: dict[str, list[str]]
+    op: str | None
+
+
+def verify(wiki: Wiki, note_ids: Sequence[str], request: Request) -> Verified:
+    """With no ids, every page that has a citation is checked."""
+    with wiki.change() as transaction:
+        paths = [wiki.locate(note_id) for note_id in note_ids] or wiki.index.use(
+            lambda c: sorted(
+                e.path for e in c.entries_by_row(c.rows_labelled("mark", ["citation"])).values()
+            )
+        )
+        checker, passed, failed = Checker(wiki.folder), [], {}
+        for path in paths:
+            check_editable(wiki, path)
+            note = Note.from_bytes(transaction.read(path) or b"")
+            stamped = splice.set_meta(note, "verified", clock.today().isoformat())
+            reasons = _objections(note.cleaned(), checker)
+            if isinstance(note.get("verified"), list | dict) or not stamped.has("verified"):
+                reasons.append("Its frontmatter can't take a plain `verified:` date.")
+            if reasons:
+                failed[wiki.layout.id_of(path)] = reasons
+            else:
+                transaction.write(path, encode_exactly(stamped, path))
+                passed.append(wiki.layout.id_of(path))
+        subject = passed[0] if len(passed) == 1 else f"{len(passed)} pages"
+        return Verified(passed, failed, transaction.commit(request.intent("verify", subject)))
+
+
+def _objections(note: Note, checker: Checker) -> list[str]:
+    checks = list(map(checker.check, find_citations(note)))
+    reasons = [check.describe() for check in checks if not check.supported]
+    reasons += [
+        f"Line {mark.line}: {mark.text}" for mark in find_marks(note) if mark.kind != "stub"
+    ]
+    if not any(check.quote for check in checks):
+        reasons.append('It has no quotation to check, such as [^1]: [[sources/alias]] "words".')
+    return reasons
