@@ -11,7 +11,10 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from browser import browser, page  # noqa: F401
+from embedding_server import service  # noqa: F401
 from hypothesis import HealthCheck, settings
+from job_samples import pending  # noqa: F401
+from model_cache import real_models  # noqa: F401
 from support import LOREWELL, WARM, WARM_START, git
 from team import pair, team  # noqa: F401
 
