@@ -62,6 +62,7 @@ with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     from lorewell.store.settings import Settings
     from lorewell.web import rendering
     from lorewell.wiki import banners, ledgers, views
+from lorewell.base.opened import wiki_of
 
 CUT = b"\x1e"  # between the parts of one input
 TOKENS = [
@@ -253,7 +254,7 @@ def fuzz_fact(data: bytes) -> None:
 @target(b"strict: true\ntopics:\n  a/b: about\n  c:\n    children: [d, {e: f}]\n")
 def fuzz_ontology(data: bytes) -> None:
     Path(base().path, "ontology.yaml").write_bytes(data)
-    assert all(map(names.is_safe, ontology.read_ontology(base()._wiki).topics))
+    assert all(map(names.is_safe, ontology.read_ontology(wiki_of(base())).topics))
     note_merge.merge_settings("ontology.yaml", b"", data, b"a: 1\n")
     ontology.parse_topic(text_of(data))
 
@@ -328,7 +329,9 @@ def fuzz_secrets(data: bytes) -> None:
 @target(PAGE, around=(b"@z", b"# @z\n", b"<a @z"))
 def fuzz_rendering(data: bytes) -> None:
     addresses = rendering.Addresses(str, str)
-    html = rendering.render(base()._wiki, "pages/a.md", Note.from_bytes(data).cleaned(), addresses)
+    html = rendering.render(
+        wiki_of(base()), "pages/a.md", Note.from_bytes(data).cleaned(), addresses
+    )
     assert "<script" not in re.sub(r'"[^"]*"', "", html.lower())
 
 

@@ -16,6 +16,7 @@ from statistics import median
 from quality import scratch_home
 
 import lorewell
+from lorewell.base.opened import wiki_of
 from lorewell.facts.judges import Panel, comparer_for
 from lorewell.notes.note import Note
 from lorewell.notes.sentences import find_sentences
@@ -49,8 +50,8 @@ def main() -> None:
         texts = sentences(options.data)
         for number, text in enumerate(texts[:FACTS]):
             Path(base.path, "facts", f"fact-{number}.md").write_text(text, encoding="utf-8")
-        Panel(base._wiki, english=True).fetch()
-        comparer = comparer_for(base._wiki)
+        Panel(wiki_of(base), english=True).fetch()
+        comparer = comparer_for(wiki_of(base))
         reworded = [f"In fact, {text[0].lower()}{text[1:]}" for text in texts[: 2 * TRIALS + 5]]
         milliseconds(base.learn, reworded[-5:])
         known = dict(zip(reworded, texts, strict=False))

@@ -17,6 +17,7 @@ from pathlib import Path
 from scaling_cases import CASES, Case
 
 import lorewell
+from lorewell.base.opened import wiki_of
 
 GROWTH = 10
 MOST_RATIO = 15
@@ -35,11 +36,11 @@ def measure(case: Case, size: int) -> float:
         os.environ["LOREWELL_HOME"] = str(Path(scratch, "home"))
         with lorewell.new(Path(scratch, "base")) as base:
             action = case.prepare(base, size)
-            base._wiki.finish_upkeep()
+            wiki_of(base).finish_upkeep()
             gc.collect()
             start = cpu_seconds()
             action()
-            base._wiki.finish_upkeep()
+            wiki_of(base).finish_upkeep()
             return cpu_seconds() - start
 
 

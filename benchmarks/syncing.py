@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import lorewell
+from lorewell.base.opened import wiki_of
 
 ROUNDS = 7
 
@@ -39,7 +40,7 @@ def measure(work: Path, pages: int) -> tuple[float, float]:
                 first.sync()
                 first.promote(branch, apply=True)
                 for base in (first, second):
-                    base._wiki.finish_upkeep()
+                    wiki_of(base).finish_upkeep()
                 start = time.perf_counter()
                 if turn < ROUNDS:
                     second.sync()

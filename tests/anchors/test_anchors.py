@@ -13,6 +13,7 @@ from mcp_client import connect
 from support import git, posix_only, refused, run, run_json, snapshot
 
 from lorewell import Workspace, clock
+from lorewell.store.actor import REMOTE_AGENT
 
 APP = '''\
 """The shop."""
@@ -348,7 +349,7 @@ def test_nothing_outside_the_project_is_read(shop, tmp_path):
 def test_a_server_reads_no_project_files(shop):
     fact = cite(shop, "src/app.py::LIMIT")
     edit("= 3", "= 4")
-    with Workspace(_served=True) as server:
+    with Workspace(_actor=REMOTE_AGENT) as server:
         served = server.open("notes")
         assert (served.read(fact).flags, served.lint()) == ((), [])
         assert "anchors" not in served.read(cite(served, "a.py", text="One TODO.")).meta

@@ -5,6 +5,7 @@ from fact_samples import FIFTEEN, THIRTY, fact_of
 from filelock import FileLock
 from support import put
 
+from lorewell.base.opened import wiki_of
 from lorewell.comparison.comparer import Comparer
 from lorewell.facts.judges import comparer_for
 
@@ -49,7 +50,7 @@ def test_an_observation_bears_out_a_hedged_hypothesis(base):
 
 def test_no_judge_is_asked_when_nothing_is_near(base):
     base.learn(FIFTEEN)
-    comparer = comparer_for(base._wiki)
+    comparer = comparer_for(wiki_of(base))
     before = comparer.judge_calls
     assert base.learn("Tomatoes need six hours of sun.").outcome == "created"
     assert comparer.judge_calls == before
@@ -67,7 +68,7 @@ def test_models_run_outside_the_write_lock(base, monkeypatch):
     compare, calls = Comparer.compare, []
 
     def watched(*arguments, **options):
-        with FileLock(base._store.state / "lock", timeout=0):
+        with FileLock(wiki_of(base).store.state / "lock", timeout=0):
             calls.append(arguments)
         return compare(*arguments, **options)
 

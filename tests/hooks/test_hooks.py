@@ -11,6 +11,7 @@ from mcp_client import connect
 from support import posix_only, run
 
 from lorewell import Workspace
+from lorewell.base.opened import wiki_of
 from lorewell.daemon.news import announce
 from lorewell.hooks.events import Bases
 from lorewell.hooks.events import respond as respond_to
@@ -122,4 +123,4 @@ async def test_an_agent_fills_in_a_first_bases_topic(project, workspace):
     async with connect() as agent:
         await agent("create_base", base="first", topic="Pumps", mode="company")
     assert "is new" not in hook("SessionStart", source="startup")
-    assert workspace.open("first")._wiki.manifest()["topic"] == "Pumps"
+    assert wiki_of(workspace.open("first")).manifest()["topic"] == "Pumps"

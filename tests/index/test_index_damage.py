@@ -11,6 +11,7 @@ from serving import client, served
 from support import ids, posix_only, put, refused, run, run_json
 
 import lorewell
+from lorewell.base.opened import wiki_of
 from lorewell.index import index as index_module
 from lorewell.store.homes import Homes
 
@@ -74,7 +75,7 @@ def test_a_server_outlives_its_index_being_replaced(base, search, then, tmp_path
 
 def test_a_call_outlives_its_index_being_deleted_halfway(base):
     put(base, "p", "walrus")
-    index, attempts = base._wiki.index, []
+    index, attempts = wiki_of(base).index, []
 
     def count(catalog):
         if not attempts:

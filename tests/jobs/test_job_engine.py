@@ -32,6 +32,9 @@ from support import (
     text_of,
 )
 
+import lorewell
+from lorewell.store.identity import AGENT_DOMAIN
+
 
 def test_a_plan_is_a_diff_that_applies_without_asking_and_overwrites_nothing(pending):
     before = snapshot(pending.path)
@@ -246,3 +249,17 @@ def test_a_job_killed_while_applying_finishes_once(workspace, pending, step):
     assert (status.status, len(status.actions), len(status.skipped)) == ("done", 1, 1)
     assert (text_of(pending, "one").count("\nSome text.\n"), len(status.ops)) == (1, 1)
     assert "This is two." in Script(workspace, "digest", "notes").prompt
+
+
+def test_a_person_who_answers_an_agents_job_stays_the_author_of_their_own_writes(
+    workspace, pending
+):
+    workspace.configure("author.email", "owner@example.com")
+    with lorewell.Workspace(as_agent=True) as agents:
+        status = agents.jobs.start("digest", "notes", apply=True)
+    while status.question:
+        status = workspace.jobs.answer(status.run, digested())
+    workspace.open("notes").write("mine", "My own words.")
+    mine, *jobs = workspace.open("notes").history(limit=2)
+    assert mine.author.startswith("owner")
+    assert [(op.run, op.author.partition("@")[2]) for op in jobs] == [(status.run, AGENT_DOMAIN)]

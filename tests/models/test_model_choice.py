@@ -11,6 +11,7 @@ from model_cache import install_model
 from support import ids, put, run_json
 
 import lorewell
+from lorewell.base.opened import wiki_of
 from lorewell.facts.judges import Panel, comparer_for, last_attempt
 from lorewell.hosts.doctor import examine
 from lorewell.models.model import MULTILINGUAL, MULTILINGUAL_JUDGE
@@ -112,9 +113,9 @@ def test_a_chosen_embedder_is_kept(vault, workspace, monkeypatch, how, name):
 def test_each_pair_of_facts_gets_the_models_of_its_language(base, install, unchosen):
     for name in (DEFAULT_EMBEDDER, DEFAULT_JUDGE, MULTILINGUAL, MULTILINGUAL_JUDGE):
         install(name)
-    english, other = comparer_for(base._wiki, *ENGLISH), comparer_for(base._wiki, *GERMAN)
+    english, other = comparer_for(wiki_of(base), *ENGLISH), comparer_for(wiki_of(base), *GERMAN)
     assert not english.can_judge(GERMAN[0]) and other.can_judge(GERMAN[0])
-    assert comparer_for(base._wiki, ENGLISH[0], GERMAN[0]) is other
+    assert comparer_for(wiki_of(base), ENGLISH[0], GERMAN[0]) is other
     for first, second in (ENGLISH, GERMAN):
         base.learn(first)
         again = base.learn(second)
@@ -141,7 +142,7 @@ def test_facts_wait_for_the_multilingual_judge(base, install, unchosen, offline)
 @pytest.mark.parametrize("judge", [DEFAULT_JUDGE, "none"])
 def test_a_chosen_judge_is_kept_and_nothing_is_fetched(base, monkeypatch, offline, judge):
     monkeypatch.setenv("LOREWELL_JUDGE", judge)
-    assert not Panel(base._wiki, english=False).awaits_judge
+    assert not Panel(wiki_of(base), english=False).awaits_judge
     run_json("learn", "notes", DUTCH[0], env=offline())
     (note,) = run_json("learn", "notes", DUTCH[1], env=offline())["notes"]
     assert ("is off" if judge == "none" else "doesn't know the language") in note

@@ -9,6 +9,7 @@ import pytest
 from support import refused, snapshot
 
 from lorewell import limits
+from lorewell.base.opened import wiki_of
 from lorewell.daemon import memory
 from lorewell.daemon.relative_dates import with_absolute_dates
 from lorewell.notes import jsonc, names, secrets, splice
@@ -82,7 +83,7 @@ def test_a_memory_is_not_added_where_it_would_be_hidden(text):
 
 @pytest.mark.parametrize("opening", ["> ", "- ", "<div>"])
 def test_a_page_nested_beyond_reason_is_shown_as_text(vault, opening):
-    shown = render(vault._wiki, "p.md", Note(opening * 600 + "<script>"), Addresses(str, str))
+    shown = render(wiki_of(vault), "p.md", Note(opening * 600 + "<script>"), Addresses(str, str))
     assert shown.startswith("<pre>") and shown.endswith("&lt;script&gt;</pre>")
 
 

@@ -6,6 +6,7 @@ import pytest
 from support import git, ids, posix_only, refused, run, text_of
 
 import lorewell
+from lorewell.base.opened import wiki_of
 from lorewell.peers.trusted_files import agreed_paths
 
 copying = pytest.mark.parametrize("method", ["squash", "rebase"])
@@ -143,7 +144,7 @@ def test_a_trusted_peers_deletions_and_rules_count_in_a_hosts_commit(team, pair,
     team.merge_request(bob.sync().branch, method)
     ann.sync()
     assert ids(ann.pages()) == ["rule"]
-    assert agreed_paths(ann._wiki, {"pages/rule.md": version}) == {"pages/rule.md"}
+    assert agreed_paths(wiki_of(ann), {"pages/rule.md": version}) == {"pages/rule.md"}
 
 
 @posix_only

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import git
 
+from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
 from lorewell.peers.signers import principals_of, read_trust, signer_line
 from lorewell.store.layout import POLICY, SIGNERS
@@ -31,7 +32,7 @@ def push_files(team, texts):
 
 def change_without_seal(base, changed):
     """As the first release does it: the commit is signed, and an older seal stays in the file."""
-    with as_peer(base._wiki) as peer:
+    with as_peer(wiki_of(base)) as peer:
         text = changed(peer.trust.texts[SIGNERS]).encode()
         peer.extend_main(lambda: peer.commit_on_main({SIGNERS: text}, Intent("trust", "old")))
 
@@ -41,7 +42,7 @@ def test_trust_outlives_the_signatures_of_all_commits(team, pair):
     ann.set_policy(max_deletions=3)
     ann.trust(team.become("cy"))
     ann.revoke(team.become("bob"))
-    with as_peer(ann._wiki) as peer:
+    with as_peer(wiki_of(ann)) as peer:
         was, parents = peer.trust, []
         for commit in reversed(list(peer.history.commits(peer.main))):
             made = git(ann.path, "commit-tree", f"{commit.op}^{{tree}}", "-m", "again", *parents)
@@ -79,7 +80,7 @@ def test_a_seal_covers_both_files(team, pair, file):
 
 def test_a_seal_by_an_untrusted_key_counts_for_nothing(team):
     ann, bob = team.found(), team.join("bob", trusted=False)
-    with as_peer(bob._wiki) as peer:
+    with as_peer(wiki_of(bob)) as peer:
         own = peer.sealed_files({SIGNERS: peer.first_signers()})
         peer.push(peer.commit_on_main(own, Intent("trust", "myself")), "main")
     assert keys(ann) == {key_of(team, "ann")}

@@ -7,6 +7,7 @@ import pytest
 from support import git, put
 
 import lorewell
+from lorewell.base.opened import wiki_of
 
 
 def view(base, name):
@@ -107,9 +108,9 @@ def test_a_timer_that_has_fired_leaves_a_closed_base_alone(base):
     for number in range(250):
         put(base, f"p{number}", "text")
     base.write("first", "text")
-    with base._store.call():
+    with wiki_of(base).store.call():
         base.write("second", "text")
-        late = threading.Thread(target=base._wiki._upkeep_timer.function)
+        late = threading.Thread(target=wiki_of(base)._upkeep_timer.function)
         late.start()
         base.close()
         Path(base.path, "index.md").unlink()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from lorewell.base.curation import CurationMethods
 from lorewell.base.facts import FactMethods
+from lorewell.base.opened import wiki_of
 from lorewell.base.peers import PeerMethods
 from lorewell.errors import Refused, storage_errors
 from lorewell.index.filters import Filters
@@ -18,14 +19,15 @@ from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import Searcher, SearchRequest
 from lorewell.progress import Progress, silent
 from lorewell.store import runs
+from lorewell.store.actor import LOCAL_PERSON, Actor
 from lorewell.store.homes import project_around
 from lorewell.store.layout_detection import detect_layout
-from lorewell.store.ops import Person
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
 from lorewell.wiki import links, page_move, page_read, page_write, related, status, timeline, undo
 from lorewell.wiki.copies import renew_copies
 from lorewell.wiki.page_write import Change, Request
+from lorewell.wiki.past import reading
 from lorewell.wiki.undo_scope import Target, UndoScope, scope_of
 from lorewell.wiki.wiki import Wiki
 
@@ -51,8 +53,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         *,
         name: str | None = None,
         scope: str = "path",
-        as_agent: bool = False,
-        served: bool = False,
+        actor: Actor = LOCAL_PERSON,
         watch: bool = True,
         background: bool = False,
         progress: Progress = silent,
@@ -61,14 +62,13 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         self.path = str(root)
         self.scope = scope
         self._settings = settings
-        self._as_agent = as_agent
-        self._is_served = served
-        email = "" if as_agent else settings["author.email"]
+        if actor == LOCAL_PERSON:
+            actor = Actor(person=settings.author)
         self._store = Store(
             root,
             detect_layout(root, settings["plain.folder"]),
             settings.homes,
-            person=Person(settings["author.name"], email) if email else None,
+            actor=actor,
             watch=watch,
             progress=progress,
         )
@@ -79,7 +79,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             chosen_model=lambda: settings.embedder_for(root),
             chosen_judge=lambda: settings.reread().chosen("judge"),
             background=background,
-            project=None if served else project_around(settings.start),
+            project=None if actor.is_remote else project_around(settings.start),
         )
 
     def __repr__(self) -> str:
@@ -190,7 +190,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
 
     def links(self, id: str, *, as_of: str | None = None) -> links.Links:
         """The links from a page and to it."""
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return links.links_of(wiki, id)
 
     def search(
@@ -236,7 +236,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         self, id: str, limit: int = 10, *, explain: bool = False, as_of: str | None = None
     ) -> Results[Hit]:
         """The pages most like this one."""
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return related.related(wiki, id, limit, explain=explain)
 
     def reindex(self, *, embed: bool = False) -> int:
@@ -271,12 +271,12 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         self, after: str = "", limit: int | None = None, *, as_of: str | None = None
     ) -> list[page_read.ListedNote]:
         """The notes in path order, starting after the id `after`."""
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return page_read.list_notes(wiki, after, limit)
 
     def show(self, *, as_of: str | None = None) -> str:
         """The base's index, as markdown."""
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return wiki.views.index_text()
 
     def status(self) -> status.Status:
@@ -347,7 +347,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             return self._store.run_git(list(arguments), capture=capture)
 
     def _find(self, as_of: str | None, find: Callable[[Searcher], T]) -> T:
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return find(wiki.searcher)
 
     def _is_run(self, name: str) -> bool:
@@ -363,23 +363,23 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             is_op = self._store.history.find_op(run) is not None
         roots = [] if is_op else runs.bases_of(self._store.homes, run)
         with ExitStack() as stack:
-            bases, out_of_reach = [self], 0
+            wikis, out_of_reach = [self._wiki], 0
             for root in roots:
                 if root == self._store.root or not root.is_dir():
                     continue
-                name = _name_among(root, self._settings, {base.name for base in bases})
-                other = stack.enter_context(Base(root, self._settings, name=name, watch=False))
-                other._store.person = self._store.person
-                with other._store.call():
-                    if not Target(other._store.history, run).pending:
+                name = _name_among(root, self._settings, {wiki.name for wiki in wikis})
+                other = Base(root, self._settings, name=name, actor=self._store.actor, watch=False)
+                wiki = wiki_of(stack.enter_context(other))
+                with wiki.store.call():
+                    if not Target(wiki.store.history, run).pending:
                         continue
                 if within is None or other.path in within:
-                    bases.append(other)
+                    wikis.append(wiki)
                 else:
                     out_of_reach += 1
-            for base in sorted(bases, key=lambda base: base._store.root):
-                stack.enter_context(base._store.call())
-            yield [base._wiki for base in bases], out_of_reach
+            for wiki in sorted(wikis, key=lambda wiki: wiki.store.root):
+                stack.enter_context(wiki.store.call())
+            yield wikis, out_of_reach
 
 
 def _name_among(root: Path, settings: Settings, taken: Collection[str]) -> str:

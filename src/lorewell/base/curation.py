@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from lorewell.base.opened import Opened
-from lorewell.capture.access import Access, agents_access
+from lorewell.base.opened import NoteOptions, Opened, OpOptions, wiki_of
+from lorewell.capture.access import Access, access_for
 from lorewell.errors import InvalidInput, Refused, storage_errors
 from lorewell.progress import one_step
 from lorewell.wiki.page_write import Change, Request
+from lorewell.wiki.past import reading
+from lorewell.wiki.wiki import Wiki
 
 if TYPE_CHECKING:
-    from lorewell.base import Base
     from lorewell.capture.ingestion import IngestedFolder, Source
     from lorewell.capture.source_store import Ingested
     from lorewell.sources.transcripts import Conversation
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class CurationMethods(Opened):
-    """`op` stands for the options of every change: `run`, `reason` and `allow_secrets`."""
+    """Capture and upkeep."""
 
     def ingest(
         self,
@@ -39,7 +41,7 @@ class CurationMethods(Opened):
         title: str | None = None,
         alias: str | None = None,
         force: bool = False,
-        **op: Any,
+        **op: Unpack[OpOptions],
     ) -> Ingested | IngestedFolder:
         """Capture a file, a folder, a URL, a conversation (`$` is the caller's own) or `text`.
 
@@ -67,7 +69,13 @@ class CurationMethods(Opened):
             return source_store.store_source(self._wiki, material, options)
 
     def ingest_bytes(
-        self, name: str, data: bytes, *, text: str | None = None, force: bool = False, **op: Any
+        self,
+        name: str,
+        data: bytes,
+        *,
+        text: str | None = None,
+        force: bool = False,
+        **op: Unpack[OpOptions],
     ) -> Ingested:
         """Capture a file that is held in memory. The suffix of `name` tells its kind."""
         from lorewell.capture import ingestion, source_store
@@ -84,7 +92,7 @@ class CurationMethods(Opened):
         """The sources; with `pending`, those that no page but a stub rests on."""
         from lorewell.capture.ingestion import list_sources
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return list_sources(wiki, pending=pending, type=type)
 
     def capture_trajectory(
@@ -94,7 +102,7 @@ class CurationMethods(Opened):
         conversation: str | Conversation = "$",
         outcome: str = "success",
         turns: int | None = None,
-        **op: Any,
+        **op: Unpack[OpOptions],
     ) -> Ingested:
         """Keep a task's tool calls as a source. It needs the `trajectories` setting."""
         from lorewell.capture import ingestion, source_store, trajectories
@@ -111,7 +119,9 @@ class CurationMethods(Opened):
                 self._wiki, material, source_store.Options(Request(**op), with_stub=False)
             )
 
-    def ensure(self, type: str, title: str, content: str | None = None, **op: Any) -> Change:
+    def ensure(
+        self, type: str, title: str, content: str | None = None, **op: Unpack[NoteOptions]
+    ) -> Change:
         """Make a typed page from its template, unless it exists."""
         from lorewell.capture import typed_pages
 
@@ -125,7 +135,7 @@ class CurationMethods(Opened):
         *,
         slug: str | None = None,
         category: str | None = None,
-        **op: Any,
+        **op: Unpack[NoteOptions],
     ) -> Change:
         """Save an insight as a new page."""
         from lorewell.capture import typed_pages
@@ -140,7 +150,7 @@ class CurationMethods(Opened):
         *,
         relevance: str = "medium",
         tags: Sequence[str] = (),
-        **op: Any,
+        **op: Unpack[NoteOptions],
     ) -> Change:
         """Save a dated observation as a new page."""
         from lorewell.capture import typed_pages
@@ -149,7 +159,12 @@ class CurationMethods(Opened):
             return typed_pages.observe(self._wiki, title, content, relevance, tags, Request(**op))
 
     def file_answer(
-        self, title: str, content: str | None = None, *, conversation: str = "$", **op: Any
+        self,
+        title: str,
+        content: str | None = None,
+        *,
+        conversation: str = "$",
+        **op: Unpack[NoteOptions],
     ) -> Change:
         """Save an answer as a new page; by default, the assistant's last in a conversation."""
         from lorewell.capture import ingestion, typed_pages
@@ -164,7 +179,9 @@ class CurationMethods(Opened):
                 raise InvalidInput("The conversation has no answer yet.", "Give the text instead.")
             return typed_pages.file_answer(self._wiki, title, content, Request(**op))
 
-    def event(self, kind: str, details: Mapping[str, Any] | None = None, **op: Any) -> Change:
+    def event(
+        self, kind: str, details: Mapping[str, Any] | None = None, **op: Unpack[OpOptions]
+    ) -> Change:
         """Record a custom event, in events.jsonl and the log."""
         from lorewell.capture import typed_pages
 
@@ -175,45 +192,47 @@ class CurationMethods(Opened):
         """What is wrong in the base."""
         from lorewell.upkeep.lint import lint
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return lint(wiki)
 
-    def wrap_up(self, *, fix: bool = False, **op: Any) -> WrapUp:
+    def wrap_up(self, *, fix: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
         """Lint, and with `fix` make the repairs that have one right answer, as one run."""
         from lorewell.upkeep.repairs import wrap_up
 
         with self._store.call():
             return wrap_up(self._wiki, Request(**op), fix=fix)
 
-    def verify(self, *ids: str, **op: Any) -> Verified:
+    def verify(self, *ids: str, **op: Unpack[OpOptions]) -> Verified:
         """Stamp `verified:` on the pages whose quotations hold; by default, of all that cite."""
         from lorewell.upkeep.verification import verify
 
         with self._store.call():
             return verify(self._wiki, ids, Request(**op))
 
-    def autolink(self, *, apply: bool = False, min_len: int = 4, **op: Any) -> Autolinked:
+    def autolink(
+        self, *, apply: bool = False, min_len: int = 4, **op: Unpack[OpOptions]
+    ) -> Autolinked:
         """Link the first mention of each page in every other. A dry run unless `apply`."""
         from lorewell.upkeep.autolink import autolink
 
         with self._store.call():
             return autolink(self._wiki, min_len, Request(**op), apply=apply)
 
-    def merge(self, source: Base, *, apply: bool = False, **op: Any) -> Merged:
+    def merge(self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]) -> Merged:
         """Copy another base into this one, as one op. A dry run unless `apply`."""
         from lorewell.upkeep.base_merge import merge_bases
 
-        first, second = sorted((self._store, source._store), key=lambda store: store.root)
-        with first.call(), second.call():
-            return merge_bases(source._wiki, self._wiki, Request(**op), apply=apply)
+        with self._beside(source) as other:
+            return merge_bases(other, self._wiki, Request(**op), apply=apply)
 
-    def import_from(self, source: Base, *, apply: bool = False, **op: Any) -> Imported:
+    def import_from(
+        self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]
+    ) -> Imported:
         """Copy a folder of any layout into this native base, as one op, if `apply`."""
         from lorewell.upkeep.base_import import import_base
 
-        first, second = sorted((self._store, source._store), key=lambda store: store.root)
-        with first.call(), second.call():
-            return import_base(source._wiki, self._wiki, Request(**op), apply=apply)
+        with self._beside(source) as other:
+            return import_base(other, self._wiki, Request(**op), apply=apply)
 
     def export_okf(self, out: str | os.PathLike[str]) -> Exported:
         """Write an Open Knowledge Format bundle to a new folder."""
@@ -222,7 +241,7 @@ class CurationMethods(Opened):
         with self._store.call():
             return export_okf(self._wiki, Path(out).expanduser().resolve())
 
-    def migrate(self, *, apply: bool = False, **op: Any) -> Migrated:
+    def migrate(self, *, apply: bool = False, **op: Unpack[OpOptions]) -> Migrated:
         """Update the base's format; open it again afterwards. A dry run unless `apply`."""
         from lorewell.upkeep.migration import migrate
 
@@ -233,10 +252,15 @@ class CurationMethods(Opened):
         """`pages` and `backlinks`, each by id, as plain JSON data."""
         from lorewell.upkeep.graph import registry
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return registry(wiki)
 
+    @contextmanager
+    def _beside(self, other: Opened) -> Iterator[Wiki]:
+        """Frame a call on two bases, always in the same order so that two can't deadlock."""
+        first, second = sorted((self._store, wiki_of(other).store), key=lambda store: store.root)
+        with first.call(), second.call():
+            yield wiki_of(other)
+
     def _access(self) -> Access:
-        if not self._as_agent:
-            return Access(Path.cwd())
-        return agents_access(self._settings.reread(), self._store.root, served=self._is_served)
+        return access_for(self._store.actor, self._settings, self._store.root)

@@ -16,16 +16,16 @@ def heeds_erasures(method: Method) -> Method:
     """When a method of `Base` meets an erasure, follow that and call the method again."""
 
     @wraps(method)
-    def heeding(base: Opened, *arguments: Any, **options: Any) -> Any:
+    def heeding(self: Opened, *arguments: Any, **options: Any) -> Any:
         from lorewell.peers.erasures import UNDER_WAY, ErasureAhead
 
-        if not (base._store.state / UNDER_WAY).exists():
+        if not (self._store.state / UNDER_WAY).exists():
             with suppress(ErasureAhead):
-                return method(base, *arguments, **options)
+                return method(self, *arguments, **options)
         from lorewell.erasure.erase import follow_erasures
 
-        follow_erasures(base._wiki, base._settings["plain.folder"])
-        result = method(base, *arguments, **options)
+        follow_erasures(self._wiki, self._settings["plain.folder"])
+        result = method(self, *arguments, **options)
         getattr(result, "notes", []).append(_FOLLOWED)
         return result
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from lorewell.base.opened import Opened
+from lorewell.base.opened import Opened, OpOptions
 from lorewell.errors import InvalidInput
 from lorewell.wiki.page_write import Change, Request
+from lorewell.wiki.past import reading
 
 if TYPE_CHECKING:
     from lorewell.facts.clusters import Clusters
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
     from lorewell.facts.subsumption import Subsumed
 
 _OP_OPTIONS = ("expect", "run", "reason", "allow_secrets")
+
+
+class RetractOptions(TypedDict, total=False):
+    """`NoteOptions` without the reason, which a retraction needs."""
+
+    expect: str | None
+    run: str | None
+    allow_secrets: bool
 
 
 class FactMethods(Opened):
@@ -64,7 +73,7 @@ class FactMethods(Opened):
         with self._store.call():
             return update(self._wiki, id, fields, request, confirm=confirm)
 
-    def retract(self, id: str, reason: str, **op: Any) -> Change:
+    def retract(self, id: str, reason: str, **op: Unpack[RetractOptions]) -> Change:
         """Withdraw a fact, and mark what was derived from it stale. History keeps it."""
         from lorewell.facts.retraction import retract
 
@@ -74,24 +83,24 @@ class FactMethods(Opened):
             return retract(self._wiki, id, Request(reason=reason, **op))
 
     def facts(self, text: str | None = None, *, as_of: str | None = None, **filters: Any) -> Facts:
-        """Query the facts. The filters are those of `facts.querying.Query`."""
-        from lorewell.facts.fact_query import Query, find_facts
+        """Query the facts. The filters are those of `facts.fact_query.FactQuery`."""
+        from lorewell.facts.fact_query import FactQuery, find_facts
 
-        if unknown := filters.keys() - Query.__dataclass_fields__.keys():
-            known = ", ".join(Query.__dataclass_fields__)
+        if unknown := filters.keys() - FactQuery.__dataclass_fields__.keys():
+            known = ", ".join(FactQuery.__dataclass_fields__)
             raise InvalidInput(f"There is no filter {min(unknown)!r}.", f"Use {known}.")
-        with self._reading(as_of) as wiki:
-            return find_facts(wiki, Query(text, **filters))
+        with reading(self._wiki, as_of) as wiki:
+            return find_facts(wiki, FactQuery(text, **filters))
 
     def ontology(self, *, as_of: str | None = None) -> TopicTree:
         """The topics that are declared or in use."""
         from lorewell.facts.ontology import topic_tree
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return topic_tree(wiki)
 
     def set_ontology(
-        self, preset: str | None = None, *, strict: bool | None = None, **op: Any
+        self, preset: str | None = None, *, strict: bool | None = None, **op: Unpack[OpOptions]
     ) -> TopicTree:
         """Start the topic tree from a preset, or say whether new topics are refused."""
         from lorewell.facts.ontology import set_ontology
@@ -105,10 +114,10 @@ class FactMethods(Opened):
         """The open disagreements. `scan` also compares the sentences of new and changed pages."""
         from lorewell.facts.inbox import read_inbox
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return read_inbox(wiki, scan=scan, seconds=seconds)
 
-    def subsume(self, **op: Any) -> Subsumed:
+    def subsume(self, **op: Unpack[OpOptions]) -> Subsumed:
         """Merge, or mark as disputed, the facts that were written in an editor."""
         from lorewell.facts.subsumption import subsume
 
@@ -116,7 +125,12 @@ class FactMethods(Opened):
             return subsume(self._wiki, Request(**op))
 
     def resolve(
-        self, conflict: str, *, keep: str | int | None = None, text: str | None = None, **op: Any
+        self,
+        conflict: str,
+        *,
+        keep: str | int | None = None,
+        text: str | None = None,
+        **op: Unpack[OpOptions],
     ) -> Resolved:
         """Settle a conflict: `keep` 1, 2, a side's id, "both" or "merge"; or give new `text`."""
         from lorewell.facts.resolution import resolve
@@ -138,7 +152,7 @@ class FactMethods(Opened):
         """Groups of facts, by meaning or by classification, and the bridges between them."""
         from lorewell.facts.clusters import find_clusters
 
-        with self._reading(as_of) as wiki:
+        with reading(self._wiki, as_of) as wiki:
             return find_clusters(wiki, by, topic)
 
 

@@ -1,29 +1,34 @@
-"""What the parts of `Base` share."""
+"""What the parts of `Base` share, and the way from a `Base` to the library beneath it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import TypedDict
 
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
-from lorewell.wiki import past
 from lorewell.wiki.wiki import Wiki
 
 
+class OpOptions(TypedDict, total=False):
+    """The options of every change."""
+
+    run: str | None
+    reason: str | None
+    allow_secrets: bool
+
+
+class NoteOptions(OpOptions, total=False):
+    """The options of a change to one note."""
+
+    expect: str | None
+
+
 class Opened:
-    """The underscores hide these from users. Lorewell's own upper layers may use them."""
+    """The state of a `Base`, which the underscores keep out of the public interface."""
 
     _store: Store
     _wiki: Wiki
     _settings: Settings
-    _as_agent: bool
-    _is_served: bool
 
-    @contextmanager
-    def _reading(self, as_of: str | None) -> Iterator[Wiki]:
-        """Frame a call that reads the base as it is, or as of an op or a date."""
-        with self._store.call():
-            if as_of:
-                with past.wiki_as_of(self._wiki, as_of) as then:
-                    yield then
-            else:
-                yield self._wiki
+
+def wiki_of(base: Opened) -> Wiki:
+    """Return what the library's functions take. Use it within `wiki.store.call()` or `reading`."""
+    return base._wiki  # noqa: SLF001 (this is the door)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lorewell.base.erasure_guard import heeds_erasures
-from lorewell.base.opened import Opened
+from lorewell.base.opened import Opened, OpOptions
 from lorewell.errors import Refused
 from lorewell.wiki.page_write import Request
 
@@ -36,7 +36,7 @@ class PeerMethods(Opened):
         accept_rewrite: bool = False,
         put_back: bool = False,
         creator: str | None = None,
-        **op: Any,
+        **op: Unpack[OpOptions],
     ) -> Synced:
         """Fetch, merge main and push this peer's branch. `remote` connects the base first.
 
@@ -64,7 +64,7 @@ class PeerMethods(Opened):
         """
         from lorewell.erasure.erase import erase
 
-        if self._as_agent or self._is_served:
+        if not self._store.actor.is_local_person:
             raise Refused(
                 "Only a person may erase, since it can't be undone.",
                 "Ask them to run `lorewell erase`.",
@@ -87,7 +87,7 @@ class PeerMethods(Opened):
         apply: bool = False,
         force: bool = False,
         expect: str | None = None,
-        **op: Any,
+        **op: Unpack[OpOptions],
     ) -> Promotion:
         """What a branch would add to main; with `apply`, merge and push it.
 
@@ -104,7 +104,7 @@ class PeerMethods(Opened):
 
     @heeds_erasures
     def promote_all(
-        self, *, apply: bool = False, expect: Sequence[str] | None = None, **op: Any
+        self, *, apply: bool = False, expect: Sequence[str] | None = None, **op: Unpack[OpOptions]
     ) -> list[Promotion]:
         """The librarian: promote every branch that the policy on main allows.
 
@@ -136,7 +136,12 @@ class PeerMethods(Opened):
 
     @heeds_erasures
     def trust(
-        self, key: str, addresses: Sequence[str] = (), *, server: bool = False, **op: Any
+        self,
+        key: str,
+        addresses: Sequence[str] = (),
+        *,
+        server: bool = False,
+        **op: Unpack[OpOptions],
     ) -> Trusted:
         """Add a signer on main. `addresses` are a person's own; a `server` signs for anyone."""
         from lorewell.peers.trust_changes import add_signer
@@ -145,7 +150,7 @@ class PeerMethods(Opened):
             return add_signer(peer, key, addresses, Request(**op), server=server)
 
     @heeds_erasures
-    def revoke(self, key: str, **op: Any) -> Trusted:
+    def revoke(self, key: str, **op: Unpack[OpOptions]) -> Trusted:
         """Remove a signer, by key, hash or address. What main already has stays."""
         from lorewell.peers.trust_changes import revoke_signer
 
@@ -186,8 +191,7 @@ class PeerMethods(Opened):
 
     @contextmanager
     def _as_peer(self) -> Iterator[Peer]:
-        from lorewell.errors import storage_errors
         from lorewell.peers.peer import as_peer
 
-        with storage_errors(), as_peer(self._wiki) as peer:
+        with as_peer(self._wiki) as peer:
             yield peer

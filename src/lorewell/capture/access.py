@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.errors import Refused
+from lorewell.store.actor import Actor
 from lorewell.store.homes import can_be_project
 from lorewell.store.settings import Settings
 
@@ -34,11 +35,15 @@ class Access:
             )
 
 
-def agents_access(settings: Settings, root: Path, *, served: bool) -> Access:
-    """The base, the folders that settings allow and, unless calls come from afar, the project."""
+def access_for(actor: Actor, settings: Settings, root: Path) -> Access:
+    """What an actor may ingest. An agent gets the base, the allowed folders and the project."""
     cwd = Path.cwd()
+    if actor.is_local_person:
+        return Access(cwd)
+    settings = settings.reread()
     here, allowed = settings.checkout or cwd, map(os.path.expanduser, settings["ingest.folders"])
     extra = [((settings.project or cwd) / folder).resolve() for folder in allowed]
     is_narrow = can_be_project(here) and not Path.home().is_relative_to(here)
-    folders = (root, *[here] * (is_narrow and not served), *extra)
-    return Access(cwd, folders, settings["ingest.allow_private"], not served)
+    if is_narrow and not actor.is_remote:
+        extra.append(here)
+    return Access(cwd, (root, *extra), settings["ingest.allow_private"], not actor.is_remote)

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import combinations
 
 from lorewell import clock
+from lorewell.base.opened import wiki_of
 from lorewell.daemon import memory
 from lorewell.daemon.memory import FACTS, FILE, FOLLOW_UPS, OBSERVATIONS, Item, items, with_items
 from lorewell.daemon.places import Places
@@ -128,7 +129,7 @@ class _Dream:
 
     def _without_contradictions(self, note: Note, transaction: Transaction) -> Note:
         """The newer fact wins, unless it is a guess against a verified one."""
-        comparer = plain_comparer(self._workspace.open(self._places.memory)._wiki)
+        comparer = plain_comparer(wiki_of(self._workspace.open(self._places.memory)))
         facts = [item for item in items(note, FACTS) if not item.text.startswith(_OPEN)]
         facts.sort(key=lambda item: (item.is_verified, self._when(note, item), item.start))
         losers: dict[Item, Item] = {}

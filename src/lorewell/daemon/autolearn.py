@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lorewell import clock
+from lorewell.base.opened import wiki_of
 from lorewell.daemon.places import Places, hours_since
 from lorewell.errors import (
     InvalidInput,
@@ -139,7 +140,7 @@ def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict
         return
     name = workspace.settings()["autolearn.base"]
     base = own_base(workspace) or workspace.locate(workspace.new(name, project=True).path)
-    wiki = workspace.open(base)._wiki
+    wiki = wiki_of(workspace.open(base))
     try:
         with wiki.store.call():
             material = transcripts.as_material(talk, str(file))

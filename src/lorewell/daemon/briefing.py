@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from lorewell.base.opened import wiki_of
 from lorewell.daemon import autolearn, memory
 from lorewell.daemon.places import Places
 from lorewell.errors import LorewellError
@@ -20,10 +21,10 @@ def briefing(workspace: Workspace, places: Places) -> list[str]:
         f"The base {place.name} is new. Once you know what this work is about, call "
         f"`create_base(base={place.name!r}, topic=..., mode='personal' or 'company')`."
         for place in workspace.attached()
-        if place.root.is_dir() and workspace.open(place)._wiki.manifest().get("bootstrap")
+        if place.root.is_dir() and wiki_of(workspace.open(place)).manifest().get("bootstrap")
     ]
     for place in workspace.in_reach():
-        if count := _open_pairs(workspace.open(place)._wiki):
+        if count := _open_pairs(wiki_of(workspace.open(place))):
             pairs = plural(count, "pair of facts", "pairs of facts")
             lines.append(
                 f"In {place.name}, {pairs} may conflict. Settle those that you can: "

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from lorewell.base.opened import wiki_of
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput
 from lorewell.notes import splice
@@ -139,7 +140,7 @@ def change_memory(
     places.memory.mkdir(parents=True, exist_ok=True)
     if not is_named(workspace):  # it is in KDream's folder
         workspace.register(places.memory, MEMORY_BASE, project=True)
-    wiki = workspace.open(places.memory)._wiki
+    wiki = wiki_of(workspace.open(places.memory))
     with wiki.store.call(), wiki.change() as transaction:
         note = Note.from_bytes(transaction.read(FILE) or _STARTER.encode())
         note = edit(note, transaction)

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.capture.access import Access
 from lorewell.capture.ingestion import material_from
 from lorewell.capture.source_store import Options, store_source
@@ -24,7 +25,7 @@ class Watched:
 
 def refetch(base: Base, run: str, *, allow_private: bool) -> Watched:
     """Only a change of text counts, since many pages differ in their bytes at every fetch."""
-    wiki, result = base._wiki, Watched()
+    wiki, result = wiki_of(base), Watched()
     is_shared = base.remote()
     for source in base.sources():
         if not is_url(source.origin):

@@ -35,7 +35,9 @@ def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
     head = rewriter.new_target(repository.head or "")
     if name and head != repository.head:
         # The eraser's own history shows that there was an erasure, though not of what.
-        head = repository.write_commit(head, {}, Intent(ERASE, name), peer.identity, store.person)
+        head = repository.write_commit(
+            head, {}, Intent(ERASE, name), peer.identity, store.actor.person
+        )
     _remove_large_originals(store.root, scrubber)
     if head != repository.head and not _replace_head(peer, scrubber, head):
         return False

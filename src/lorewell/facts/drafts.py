@@ -27,14 +27,14 @@ _MOST_ITEMS = 200
 
 
 @dataclass(frozen=True)
-class Draft:
+class FactDraft:
     """Its refs and `supersedes` are still as the caller wrote them. `topic` is None if unsaid."""
 
     fact: Statement
     topic: str | None
 
 
-def make_draft(fields: Mapping[str, Any], *, allow_secrets: bool) -> Draft:
+def make_draft(fields: Mapping[str, Any], *, allow_secrets: bool) -> FactDraft:
     given = checked_fields(fields, allow_secrets=allow_secrets)
     if not normalised(given.get("text", "")):
         raise InvalidInput("The fact has no text.", "Give one claim, as a sentence.")
@@ -46,7 +46,7 @@ def make_draft(fields: Mapping[str, Any], *, allow_secrets: bool) -> Draft:
     as_read = read_statement(Note(f"---\n---\n{text}\n"))
     fact = replace(fact, text=as_read.text, title=fact.title or as_read.title)
     refuse_problems(as_read.problems)
-    return Draft(fact, parse_topic(given["topic"]) if "topic" in given else None)
+    return FactDraft(fact, parse_topic(given["topic"]) if "topic" in given else None)
 
 
 def checked_fields(fields: Mapping[str, Any], *, allow_secrets: bool) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _FIRST = {"policy": 0, "heuristic": 1}
 
 
 @dataclass(frozen=True)
-class Query:
+class FactQuery:
     """A fact must pass every filter that is set."""
 
     text: str | None = None
@@ -55,7 +55,7 @@ class Facts:
     notes: list[str]
 
 
-def find_facts(wiki: Wiki, query: Query) -> Facts:
+def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
     """By relevance with text, and otherwise the newest first. `applies` puts rules first."""
     text = (query.text or "").strip()
     check_request(text or "all", query.limit)
@@ -93,7 +93,7 @@ def find_facts(wiki: Wiki, query: Query) -> Facts:
     return wiki.index.use(find, for_search=bool(text))
 
 
-def rows_passing(catalog: Catalog, query: Query) -> frozenset[int]:
+def rows_passing(catalog: Catalog, query: FactQuery) -> frozenset[int]:
     labelled, between = catalog.rows_labelled, catalog.rows_between
     rows = labelled("under", [parse_topic(query.topic)])
     choices = (

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from lorewell import clock, limits
 from lorewell.errors import InvalidInput, LimitExceeded, LorewellError
-from lorewell.facts.drafts import Draft, make_draft
+from lorewell.facts.drafts import FactDraft, make_draft
 from lorewell.facts.fact import locate_fact
 from lorewell.facts.fact_merge import absorb, confirm
 from lorewell.facts.matcher import Match, Matcher
@@ -139,7 +139,7 @@ def outcome_for(
 
 def _drafts(
     batch: Sequence[Mapping[str, Any]], ontology: Ontology, request: Request
-) -> list[Draft]:
+) -> list[FactDraft]:
     if not batch:
         raise InvalidInput("There is nothing to learn.", "Give at least one fact.")
     if len(batch) > limits.FACTS_AT_ONCE:
@@ -158,7 +158,7 @@ def _drafts(
     return drafts
 
 
-def learn_one(staging: Staging, matcher: Matcher, draft: Draft, earlier: list[str]) -> Learned:
+def learn_one(staging: Staging, matcher: Matcher, draft: FactDraft, earlier: list[str]) -> Learned:
     def named(ref: str) -> str:
         number = ref.removeprefix(_EARLIER_IN_THE_BATCH)
         is_position = number != ref and number.isdecimal() and 0 < int(number[:9]) <= len(earlier)

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from lorewell.base.opened import wiki_of
 from lorewell.hooks import address
 from lorewell.hooks.events import Answer, Bases, forgiven, respond
 from lorewell.processes import detach
@@ -97,7 +98,7 @@ class Listener:
         self._is_filling, is_filling = True, False
         try:
             places = self._workspace.in_reach() if self._is_ours() or not self._socket else []
-            wikis = [self._workspace.open(place)._wiki for place in places]
+            wikis = [wiki_of(self._workspace.open(place)) for place in places]
             for step in ("index", "vectors"):
                 for wiki in (wiki for wiki in wikis if not self._stop.is_set()):
                     with forgiven(self._workspace.homes), wiki.store.call():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.errors import Conflict, InvalidInput, Refused
-from lorewell.hosts.parts import Draft, Part
+from lorewell.hosts.parts import FileDraft, Part
 from lorewell.notes.encoding import Form, clean, decode, split_lines
 from lorewell.store import files
 
@@ -18,7 +18,7 @@ Receipt = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     """None stands for no file. `file` has its links resolved, so that they stay links."""
 
     file: Path
@@ -36,7 +36,7 @@ class Edit:
         return "".join(line.removesuffix("\n") + "\n" for line in lines)
 
 
-def plan_adding(part: Part, receipt: Receipt) -> Edit:
+def plan_adding(part: Part, receipt: Receipt) -> FileEdit:
     file, before = read(part.path)
     with explained(part.path):
         draft, form = _draft(before, receipt)
@@ -52,16 +52,18 @@ def plan_adding(part: Part, receipt: Receipt) -> Edit:
         # would hold the user's keys.
         receipt["residue"] = [files.blob_hash(bare), *_difference(bare, original)]
     # Claude Code will keep the user's account in this one.
-    return Edit(file, before, after, draft.kept, receipt, is_private=file.name == ".claude.json")
+    return FileEdit(
+        file, before, after, draft.kept, receipt, is_private=file.name == ".claude.json"
+    )
 
 
-def plan_removing(part: Part, receipt: Receipt) -> Edit:
+def plan_removing(part: Part, receipt: Receipt) -> FileEdit:
     file, before = read(part.path)
     with explained(part.path):
         after, kept = _without(part, before, receipt)
     if after is None and before is not None and not receipt and part.path.is_symlink():
         after = b"{}\n" if file.suffix == ".json" else b""  # or the link would dangle
-    return Edit(file, before, after, kept)
+    return FileEdit(file, before, after, kept)
 
 
 def read(path: Path) -> tuple[Path, bytes | None]:
@@ -85,7 +87,7 @@ def explained(path: Path) -> Iterator[None]:
         ) from error
 
 
-def missing_folders(edits: Sequence[Edit]) -> list[Path]:
+def missing_folders(edits: Sequence[FileEdit]) -> list[Path]:
     """The folders that these edits would make, each before its parent."""
     wanted = {folder for edit in edits if edit.after is not None for folder in edit.file.parents}
     return sorted((folder for folder in wanted if not folder.exists()), reverse=True)
@@ -98,7 +100,7 @@ def remove_empty(folders: Sequence[Path]) -> None:
 
 
 @contextmanager
-def applied(edits: Sequence[Edit]) -> Iterator[None]:
+def applied(edits: Sequence[FileEdit]) -> Iterator[None]:
     """Make all the edits, and take them back if one of them or the caller's block fails."""
     changes = [edit for edit in edits if edit.before != edit.after]
     for edit in changes:
@@ -117,7 +119,7 @@ def applied(edits: Sequence[Edit]) -> Iterator[None]:
         undo.pop_all()
 
 
-def _write(edit: Edit) -> None:
+def _write(edit: FileEdit) -> None:
     if read(edit.file)[1] != edit.before:  # a running host saves its files often
         raise Conflict(f"{edit.file} changed just now.", "Try again.")
     if edit.after is None:
@@ -143,10 +145,10 @@ def _without(part: Part, data: bytes | None, receipt: Receipt) -> tuple[bytes | 
     return bare, draft.kept
 
 
-def _draft(data: bytes | None, receipt: Receipt) -> tuple[Draft, Form]:
+def _draft(data: bytes | None, receipt: Receipt) -> tuple[FileDraft, Form]:
     text, form = decode(data or b"")
     memo = deepcopy(receipt.get("memo", {}))
-    return Draft(text, form.newline, memo, has_receipt=bool(receipt)), form
+    return FileDraft(text, form.newline, memo, has_receipt=bool(receipt)), form
 
 
 def _difference(old: bytes, new: bytes) -> tuple[int, int, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
-from lorewell.hosts.parts import Draft, member, syntax_of
+from lorewell.hosts.parts import FileDraft, member, syntax_of
 from lorewell.store.files import blob_hash
 
 NAME = "lorewell"
@@ -28,7 +28,7 @@ class Server:
         servers = member(self._syntax.load(text), self.table, dict)
         return member(servers, NAME, dict) if NAME in servers else None
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         old, memo = self.entry(draft.text), draft.memo
         memo.setdefault("had_table", self.table in self._syntax.load(draft.text))
         if old is None:
@@ -52,7 +52,7 @@ class Server:
         if is_ours or "wrote" not in memo:
             memo["wrote"] = _fingerprint(self.entry(draft.text))
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         entry, memo = self.entry(draft.text), draft.memo
         if entry is None:
             return
@@ -93,16 +93,16 @@ class Server:
     def _is_ours(self, entry: dict[str, Any], memo: dict[str, Any]) -> bool:
         return _fingerprint(entry) == str(memo.get("wrote", _fingerprint(self._fresh)))
 
-    def _put(self, draft: Draft, keys: tuple[str, ...], value: Any) -> str:
+    def _put(self, draft: FileDraft, keys: tuple[str, ...], value: Any) -> str:
         return str(self._syntax.put(draft.text, (self.table, NAME, *keys), value, draft.newline))
 
-    def _update(self, draft: Draft, values: dict[str, Any]) -> None:
+    def _update(self, draft: FileDraft, values: dict[str, Any]) -> None:
         entry = self.entry(draft.text) or {}
         for key, value in values.items():
             if entry.get(key) != value:
                 draft.text = self._put(draft, (key,), value)
 
-    def _relaunch(self, draft: Draft, command: str, args: list[str], home: str | None) -> None:
+    def _relaunch(self, draft: FileDraft, command: str, args: list[str], home: str | None) -> None:
         entry = self.entry(draft.text) or {}
         self._update(draft, self._spelled(command, args))
         if home and home != self._home(entry):

@@ -7,7 +7,7 @@ from typing import Any
 
 from lorewell.hosts.hook_tables import OUTDATED_MATCHERS, HookTable
 from lorewell.hosts.launcher import Launcher
-from lorewell.hosts.parts import Draft, member
+from lorewell.hosts.parts import FileDraft, member
 from lorewell.notes import jsonc
 
 
@@ -20,7 +20,7 @@ class Hooks:
     table: HookTable
     what: str = "hooks"
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         command, memo = self.launcher.shell("hook"), draft.memo
         document = jsonc.load(draft.text)
         events = member(document, "hooks", dict)
@@ -46,7 +46,7 @@ class Hooks:
                 previous.pop(event, None)
         memo["wrote"] = command
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         memo, text = draft.memo, draft.text
         document, had = jsonc.load(text), memo.get("had", [])
         for event in self.table.events:

@@ -14,7 +14,7 @@ from lorewell.notes.encoding import clean, decode, ends_line, unix_lines
 
 
 @dataclass
-class Draft:
+class FileDraft:
     """A file's text on its way through a part.
 
     `memo` is what the part wants to know at removal; it is empty if there is no receipt.
@@ -36,9 +36,9 @@ class Part(Protocol):
     @property
     def what(self) -> str: ...
 
-    def add(self, draft: Draft) -> None: ...
+    def add(self, draft: FileDraft) -> None: ...
 
-    def remove(self, draft: Draft) -> None: ...
+    def remove(self, draft: FileDraft) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,17 @@ class Together:
     def what(self) -> str:
         return ", ".join(part.what for part in self.parts)
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         for part in self.parts:
             self._step(draft, part, part.add)
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         for part in reversed(self.parts):
             self._step(draft, part, part.remove)
 
-    def _step(self, draft: Draft, part: Part, step: Callable[[Draft], None]) -> None:
+    def _step(self, draft: FileDraft, part: Part, step: Callable[[FileDraft], None]) -> None:
         memo = draft.memo if part is self.parts[0] else draft.memo.setdefault(part.what, {})
-        step(own := Draft(draft.text, draft.newline, memo, has_receipt=draft.has_receipt))
+        step(own := FileDraft(draft.text, draft.newline, memo, has_receipt=draft.has_receipt))
         draft.text, draft.kept = own.text, draft.kept or own.kept
 
 
@@ -80,17 +80,17 @@ class WholeFile:
     content: str
     comment: str = ""  # what starts a comment, if the file is not markdown
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         body = f"{self.content}\n{self.comment}"
         new = f"{body}<!-- Written by lorewell setup ({_checksum(body)}). -->\n"
         if not draft.text.strip() or (self._is_ours(draft) and unix_lines(draft.text) != new):
             draft.text = new.replace("\n", draft.newline)
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         if _SIGNED.fullmatch(draft.text) and self._is_ours(draft):
             draft.text = ""
 
-    def _is_ours(self, draft: Draft) -> bool:
+    def _is_ours(self, draft: FileDraft) -> bool:
         signed = _SIGNED.fullmatch(draft.text)
         if not signed or signed[2] != _checksum(signed[1]):
             draft.kept = "you wrote or edited it"
@@ -106,7 +106,7 @@ class Block:
     content: str
     host: str
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         new = (
             f"<!-- lorewell:begin {self.host} ({_checksum(self.content)}) -->\n"
             f"{self.content}<!-- lorewell:end {self.host} -->"
@@ -119,7 +119,7 @@ class Block:
         elif not draft.kept and unix_lines(found[0]) != new:
             draft.text = text[: found.start()] + adapted + text[found.end() :]
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         found = self._find(draft)
         if found and not draft.kept:
             before = draft.text[: found.start()]
@@ -127,7 +127,7 @@ class Block:
             has_gap = before.endswith(draft.newline * 2) and not after[:1].strip()
             draft.text = (before.removesuffix(draft.newline) if has_gap else before) + after
 
-    def _find(self, draft: Draft) -> re.Match[str] | None:
+    def _find(self, draft: FileDraft) -> re.Match[str] | None:
         begin, end = f"<!-- lorewell:begin {self.host} ", f"<!-- lorewell:end {self.host} -->"
         found = re.search(rf"{begin}\((\w+)\) -->(.*?){end}", draft.text, re.DOTALL)
         if not found and (begin in draft.text or end in draft.text):

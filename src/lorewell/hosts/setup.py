@@ -216,12 +216,12 @@ class Setup:
     def _read_receipts(self) -> dict[str, Any]:
         return dict(files.read_json(self._receipts, {}))
 
-    def _record(self, receipts: dict[str, Any] | None) -> edits.Edit:
+    def _record(self, receipts: dict[str, Any] | None) -> edits.FileEdit:
         data = None if receipts is None else json.dumps(receipts).encode()
-        return edits.Edit(*edits.read(self._receipts), data, is_private=True)
+        return edits.FileEdit(*edits.read(self._receipts), data, is_private=True)
 
     def _outcome(
-        self, planned: list[edits.Edit], applied: bool, base: str | None, notes: list[str]
+        self, planned: list[edits.FileEdit], applied: bool, base: str | None, notes: list[str]
     ) -> Outcome:
         changes = [
             FileChange(str(part.path), part.what, _action(edit), edit.kept, edit.diff())
@@ -247,7 +247,7 @@ def list_hosts(workspace: Workspace) -> list[HostInfo]:
     ]
 
 
-def _action(edit: edits.Edit) -> str:
+def _action(edit: edits.FileEdit) -> str:
     if edit.before == edit.after:
         return "kept" if edit.kept else "unchanged"
     return "created" if edit.before is None else "deleted" if edit.after is None else "updated"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from lorewell.hosts.parts import Draft, syntax_of
+from lorewell.hosts.parts import FileDraft, syntax_of
 
 Approvals = Literal["usual", "all", "none"]
 Address = tuple[str, ...]
@@ -42,7 +42,7 @@ class Values:
     what: str
     values: list[Value]
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: FileDraft) -> None:
         is_first, document = "added" not in draft.memo, self._load(draft)
         added = draft.memo.setdefault("added", [])
         had = draft.memo.setdefault("had", [])
@@ -53,7 +53,7 @@ class Values:
                 added.append(each.name)
         self._take_out(draft, [v for v in self.values if not v.is_wanted and v.name in added])
 
-    def remove(self, draft: Draft) -> None:
+    def remove(self, draft: FileDraft) -> None:
         guessed = [] if draft.has_receipt else [each.name for each in self.values]
         added = draft.memo.get("added", guessed)
         self._take_out(draft, [each for each in self.values if each.name in added])
@@ -63,7 +63,7 @@ class Values:
         document = syntax_of(self.path).load(text)
         return [each for each in self.values if each.is_wanted and _holds(document, each)]
 
-    def _put(self, draft: Draft, each: Value) -> bool:
+    def _put(self, draft: FileDraft, each: Value) -> bool:
         document = self._load(draft)
         old = _at(document, each.address)
         tables = (_at(document, each.address[:end]) for end in range(1, len(each.address)))
@@ -77,7 +77,7 @@ class Values:
         draft.text = syntax_of(self.path).put(draft.text, address, each.value, draft.newline)
         return True
 
-    def _take_out(self, draft: Draft, values: list[Value]) -> None:
+    def _take_out(self, draft: FileDraft, values: list[Value]) -> None:
         syntax = syntax_of(self.path)
         for each in reversed(values):
             old = _at(self._load(draft), each.address)
@@ -94,7 +94,7 @@ class Values:
                 if is_ours and _at(self._load(draft), address) in ({}, []):
                     draft.text = syntax.delete(draft.text, address, if_empty=True)
 
-    def _load(self, draft: Draft) -> dict[str, Any]:
+    def _load(self, draft: FileDraft) -> dict[str, Any]:
         return dict(syntax_of(self.path).load(draft.text))
 
 

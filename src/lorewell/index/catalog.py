@@ -51,6 +51,8 @@ class Catalog:
 
     def __init__(self, file: Path | str):
         self.db = Database(file)
+        if file == ":memory:":
+            self.db.execute("PRAGMA temp_store = MEMORY")
         self.copied_at: int | None = None  # for one in memory, the last generation that is on disk
         self._counted = (-1, 0)
 
@@ -67,20 +69,14 @@ class Catalog:
     def in_memory(cls, file: Path, format_key: str) -> "Catalog":
         """A copy of the catalog in a file if that can be read, or else an empty one."""
         with suppress(sqlite3.DatabaseError):
-            catalog = cls._blank()
+            catalog = cls(":memory:")
             copy_into(catalog.db, file)
             if catalog.get("format") == format_key and catalog._is_sound():
                 catalog.copied_at = catalog.generation
                 return catalog
-        catalog = cls._blank()
+        catalog = cls(":memory:")
         catalog._start(format_key)
         catalog.copied_at = 0
-        return catalog
-
-    @classmethod
-    def _blank(cls) -> "Catalog":
-        catalog = cls(":memory:")
-        catalog.db.execute("PRAGMA temp_store = MEMORY")
         return catalog
 
     def _is_sound(self) -> bool:

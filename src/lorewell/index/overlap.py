@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lorewell.index.documents import HEAD_LINES, Stored
 from lorewell.index.languages import ENGLISH, is_latin
-from lorewell.index.query import STAND_IN_WEIGHT, Query, Word
+from lorewell.index.query import STAND_IN_WEIGHT, KeywordQuery, Word
 
 _K1 = 1.2  # BM25's saturation
 _MOST_PASSAGES = 200
@@ -37,7 +37,7 @@ class Overlap(NamedTuple):
         return self.stored.starts[number], self.stored.starts[number + 1], best
 
 
-def examine(query: Query, stored: Stored) -> Overlap | None:
+def examine(query: KeywordQuery, stored: Stored) -> Overlap | None:
     """None if the note has none of the words, and only shares some pieces of them by chance."""
     terms = stored.terms
     title_end = terms.find("\n")
@@ -111,7 +111,7 @@ def _parts(word: Word, own_terms: list[str], *, is_english: bool) -> list[str]:
     return [text] * (len(text) >= shortest) + [f"{stem} " for stem in stems]
 
 
-def _across_words(query: Query, stored: Stored) -> Overlap | None:
+def _across_words(query: KeywordQuery, stored: Stored) -> Overlap | None:
     """In an unspaced script, the note's text may have been cut into words at other places."""
     wanted = [word for word in query.words if word.text >= "\u0e00"]
     if not wanted:

@@ -45,7 +45,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Query:
+class KeywordQuery:
     words: list[Word]
     pairs: list[tuple[dict[str, str], float]]  # neighbouring words' terms by language, and weight
     weights: Weights
@@ -57,7 +57,7 @@ class Query:
         return {key: weight for key, weight in self.weights.items() if key[0] == TERMS}
 
 
-def parse_query(keywords: KeywordIndex, text: str) -> Query:
+def parse_query(keywords: KeywordIndex, text: str) -> KeywordQuery:
     tokens = list(keywords.analyzer.tokens(text))
     sequence = [word[:LONGEST_TERM] for token in tokens for word in token.words]
     ignored = _function_words(keywords, text) | _inflections(tokens)
@@ -81,17 +81,17 @@ def parse_query(keywords: KeywordIndex, text: str) -> Query:
         for word in token.words
     ]
     pairs = _pairs(keywords, sequence, {word.text: word for word in words})
-    return Query(words, pairs, weights, [_pattern(p) for p in phrases if p], required)
+    return KeywordQuery(words, pairs, weights, [_pattern(p) for p in phrases if p], required)
 
 
-def query_of_terms(keywords: KeywordIndex, terms: list[str]) -> Query:
+def query_of_terms(keywords: KeywordIndex, terms: list[str]) -> KeywordQuery:
     """A query made of terms that are already analysed."""
     words = []
     for term in terms:
         count = keywords.count(TERMS, term)
         by_language = dict.fromkeys(keywords.languages, term)
         words.append(Word(term, by_language, {term: count}, rarity(count, keywords.size)))
-    return Query(words, [], _term_weights(words))
+    return KeywordQuery(words, [], _term_weights(words))
 
 
 def _function_words(keywords: KeywordIndex, text: str) -> frozenset[str]:

@@ -12,7 +12,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.folding import fold_text
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.overlap import Overlap, examine
-from lorewell.index.query import Query
+from lorewell.index.query import KeywordQuery
 from lorewell.index.records import Entry
 from lorewell.index.shard import Scored
 
@@ -55,7 +55,7 @@ class Candidate:
 
 
 class Ranker:
-    def __init__(self, catalog: Catalog, keywords: KeywordIndex, query: Query):
+    def __init__(self, catalog: Catalog, keywords: KeywordIndex, query: KeywordQuery):
         self._catalog = catalog
         self._keywords = keywords
         self._query = query

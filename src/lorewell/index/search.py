@@ -11,7 +11,7 @@ from lorewell.index.hits import make_hit
 from lorewell.index.index import Index
 from lorewell.index.languages import is_english
 from lorewell.index.meaning import Meaning, Space
-from lorewell.index.query import Query, parse_query
+from lorewell.index.query import KeywordQuery, parse_query
 from lorewell.index.ranking import Candidate, Ranker
 from lorewell.index.results import Hit, Results
 from lorewell.models.model import ModelError
@@ -33,7 +33,7 @@ class SearchRequest:
 
 @dataclass(frozen=True)
 class Ranking:
-    query: Query
+    query: KeywordQuery
     candidates: list[Candidate]
     notes: list[str]
 
@@ -133,7 +133,7 @@ def check_request(query: str, limit: int) -> None:
         raise InvalidInput(f"The limit can't be {limit}.", f"Use 1 to {limits.HITS:,}.")
 
 
-def _corrections(query: Query, shown: list[Candidate]) -> list[str]:
+def _corrections(query: KeywordQuery, shown: list[Candidate]) -> list[str]:
     used = {needle.strip() for c in shown if c.overlap for needle in c.overlap.needles}
     return [
         f"No page has {word.text!r}, so {' and '.join(map(repr, spellings))} stood in for it."

@@ -6,7 +6,7 @@ from typing import Any
 from lorewell.errors import InvalidInput
 from lorewell.facts.clusters import find_clusters
 from lorewell.facts.drafts import make_draft
-from lorewell.facts.fact_query import Query, rows_passing
+from lorewell.facts.fact_query import FactQuery, rows_passing
 from lorewell.facts.learner import learn_one
 from lorewell.index.fact_labels import topic_of
 from lorewell.jobs.desk import Desk, Rejected
@@ -72,7 +72,9 @@ def derive(desk: Desk, text: str, members: Sequence[str], **fields: Any) -> str:
 
 def rows_in_scope(job: Job, **filters: Any) -> frozenset[int]:
     """The facts that the job's options leave it."""
-    scope = Query(topic=job["topic"], domains=job["domains"], entities=job["entities"], **filters)
+    scope = FactQuery(
+        topic=job["topic"], domains=job["domains"], entities=job["entities"], **filters
+    )
     return rows_passing(job.desk_of(job.base).catalog, scope)
 
 

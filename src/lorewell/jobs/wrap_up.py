@@ -43,13 +43,13 @@ class Value(Answer):
     value: Line | list[Line] | None
 
 
-class Edit(Answer):
+class Replacement(Answer):
     old: str = Field(min_length=1, description="Exact text of the page.")
     new: str
 
 
 class Refreshed(Answer):
-    edits: list[Edit] = Field(max_length=20)
+    edits: list[Replacement] = Field(max_length=20)
     can_tell: bool = Field(description="False if the source's text given here is not enough.")
 
 

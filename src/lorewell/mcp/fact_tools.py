@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lorewell.anchors.verdicts import marks_of
 from lorewell.base import Base
+from lorewell.base.opened import OpOptions
 from lorewell.errors import InvalidInput
 from lorewell.mcp.arguments import as_meant
 from lorewell.mcp.replies import Reply, brief, paged, shorten, size_of
@@ -99,7 +100,7 @@ class Learn(Tool, _Fields):
 
     def call(self, session: Session) -> Reply:
         base = session.open(self.base)
-        op = self.model_dump(include={"reason", "allow_secrets"}) | {"run": session.run}
+        op = OpOptions(run=session.run, reason=self.reason, allow_secrets=self.allow_secrets)
         fields = self.model_dump(include=set(_Fields.model_fields), exclude_none=True)
         ways = [name for name in ("facts", "id", "conflict") if getattr(self, name) is not None]
         is_stray = self.conflict and fields.keys() - {"text"}

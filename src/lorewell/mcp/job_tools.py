@@ -67,7 +67,7 @@ class Job(Tool):
         if self.job not in JOBS:
             names = ", ".join(dict.fromkeys([*JOBS, *upkeep.MECHANICAL]))
             raise InvalidInput("Name a `job` to start, or a `run`.", f"The jobs are {names}.")
-        if self.job == "dream" and session.workspace.served:
+        if self.job == "dream" and session.workspace.actor.is_remote:
             raise Refused("A dream reads this machine's conversations.", "Ask the server's owner.")
         text = self.source or self.text
         options = {_TEXT_OPTION.get(self.job, "text"): text, "effort": self.effort}
@@ -113,7 +113,7 @@ def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
 
 def visible_jobs(session: Session, limit: int) -> list[Any]:
     jobs, reachable = session.workspace.jobs, {place.path for place in session.reachable()}
-    dreams = not session.workspace.served
+    dreams = not session.workspace.actor.is_remote
     return [job for job in jobs.all(limit) if jobs.is_within(job.run, reachable, dreams=dreams)]
 
 

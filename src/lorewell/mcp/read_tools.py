@@ -130,13 +130,13 @@ class Search(Tool):
         return paged({"notes": shorten(notes)} if notes else {}, "hits", hits, self.offset)
 
     def _facts(self, session: Session) -> Reply:
-        from lorewell.facts.fact_query import Query
+        from lorewell.facts.fact_query import FactQuery
 
         taken = {"base", "query", "mode", "limit", "type", "as_of", "where", "offset"}
         if unused := self.model_fields_set - taken:
             raise InvalidInput(f"Facts have no {', '.join(sorted(unused))}.", "Use `where`.")
         given = {"type": self.type or (), "limit": min(self.limit, 100)} | (self.where or {})
-        filters = parse_as(Query, given, "where", may_be_empty=["applies"])  # the root topic
+        filters = parse_as(FactQuery, given, "where", may_be_empty=["applies"])  # the root topic
         del filters["text"], filters["offset"]
         base = session.open(self.base)
         return fact_tools.facts_view(base, self.query, self.offset, as_of=self.as_of, **filters)

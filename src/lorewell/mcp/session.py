@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import NotFound, Refused
 from lorewell.notes.names import fold, nfc
 from lorewell.serialize import to_json
@@ -42,7 +43,7 @@ class Session:
     def undoable(self) -> list[str]:
         """The paths of the bases that an undo may change. A dream also writes to `dreams`."""
         places = self.reachable()
-        if not self.workspace.served:
+        if not self.workspace.actor.is_remote:
             places = [*places, *(b for b in self.workspace.bases() if b.name == "dreams")]
         return [place.path for place in places]
 
@@ -50,9 +51,9 @@ class Session:
         """The bases for a search of all. Raises NotFound if there is none."""
         if reachable := self.reachable():
             return reachable
-        where = "" if self.workspace.served else f" in {self.workspace.cwd}"
+        where = "" if self.workspace.actor.is_remote else f" in {self.workspace.cwd}"
         hint = "Ask the person to run `lorewell use NAME_OR_FOLDER` in the project, or make a base."
-        if not self.workspace.served and not can_be_project(self.workspace.cwd):
+        if not self.workspace.actor.is_remote and not can_be_project(self.workspace.cwd):
             hint += " This folder is no project: the host should run `lorewell mcp --project DIR`."
         raise NotFound(
             f"No base is attached{where}, so nothing was searched.", hint, code="base_not_found"
@@ -91,7 +92,7 @@ class Session:
         with self._creating:
             for place in self.reachable():
                 if place.name == name:
-                    fill_in_topic(self.workspace.open(place)._wiki, topic, mode, self.run)
+                    fill_in_topic(wiki_of(self.workspace.open(place)), topic, mode, self.run)
                     return Created(place.name, place.scope, place.path, created=False)
             # Creating is idempotent, which must not open a door to a base that wasn't given.
             if any(fold(place.name) == fold(name) for place in self.workspace.bases()):

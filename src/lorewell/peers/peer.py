@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 
-from lorewell.errors import Conflict, NotFound, Refused
+from lorewell.errors import Conflict, NotFound, Refused, storage_errors
 from lorewell.peers.erasures import stop_at_erasure
 from lorewell.peers.pins import check_creator, pinned_creator
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
@@ -67,7 +67,7 @@ def as_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
     """The peer of a base that can have a remote, under the sync lock."""
     if not wiki.store.state.is_dir() or (url is None and host_of(wiki.store)):
         raise no_remote(wiki)
-    with locked_peer(wiki, url) as peer:
+    with storage_errors(), locked_peer(wiki, url) as peer:
         yield peer
 
 
@@ -273,7 +273,7 @@ class Peer:
         if SIGNERS not in blobs and not self.trust.texts.get(SIGNERS):
             first = self.sealed_files({})
             blobs |= {path: write(data) if data else None for path, data in first.items()}
-        signing = (self.identity, self.wiki.store.person, merged)
+        signing = (self.identity, self.wiki.store.actor.person, merged)
         return self.repository.write_commit(parent or self.main, blobs, intent, *signing)
 
     def sealed_files(
@@ -301,7 +301,7 @@ class Peer:
 
     def _own_principals(self) -> list[str]:
         """With every address that this key has signed under here."""
-        key, person = self.identity.public_key, self.wiki.store.person
+        key, person = self.identity.public_key, self.wiki.store.actor.person
         used = {address_of(commit.author): commit.op for commit in self.history.commits()}
         own = [address for address, op in used.items() if self.signer_of(op) == key]
         return principals_of(key, own + ([person.email] if person else []))

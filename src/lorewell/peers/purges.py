@@ -47,7 +47,7 @@ def follow_purge(peer: Peer, purge: Purge, request: Request) -> list[str]:
     repository, wiki, new = peer.repository, peer.wiki, peer.fetched_main or ""
     backup = f"before-rewrite-{new[:12]}"
     intent = request.intent("sync", "own work, on a rewritten main")
-    signing = (peer.identity, wiki.store.person)
+    signing = (peer.identity, wiki.store.actor.person)
     notes = [
         f"Left out {plural(len(purge.ops), 'op')} that the remote no longer has. The old history "
         f"is on the local branch {backup}; `erase` removes a text from there too."

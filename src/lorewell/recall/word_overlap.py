@@ -13,7 +13,7 @@ from lorewell.index.folding import fold_text
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.languages import is_english, languages_of
 from lorewell.index.overlap import examine
-from lorewell.index.query import ACRONYM, Query, Word, parse_query
+from lorewell.index.query import ACRONYM, KeywordQuery, Word, parse_query
 from lorewell.index.shard import rarity
 from lorewell.recall.cue import IDLE_WORDS
 
@@ -60,7 +60,7 @@ class Wording:
 
     def __init__(self, keywords: KeywordIndex, text: str, elsewhere: WordCounts | None = None):
         self._analyzer = keywords.analyzer
-        self.query: Query = parse_query(keywords, text)
+        self.query: KeywordQuery = parse_query(keywords, text)
         idle = IDLE_WORDS - {word.lower() for word in ACRONYM.findall(text)}
         words = [word for word in self.query.words if word.text not in idle]
         self.counts = WordCounts(keywords.size, Counter({w.text: w.count for w in words}))

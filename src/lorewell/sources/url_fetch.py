@@ -90,7 +90,7 @@ class _Connector:
         def connection(kind: Any) -> Any:
             def make(host: str, **options: Any) -> Any:
                 made = kind(host, **options)
-                made._create_connection = self._connect
+                made._create_connection = self._connect  # noqa: SLF001 (http.client's only hook)
                 return made
 
             return make

@@ -14,6 +14,7 @@ from lorewell.notes.note import Note
 from lorewell.store import files
 from lorewell.store.approvals import Approvals
 from lorewell.store.homes import PROJECT_BASES, PROJECT_SETTINGS, Homes, checkout_of
+from lorewell.store.ops import Person
 from lorewell.store.setting_keys import DEFINITIONS, check_value, definition_of, parse_value
 
 Scope = Literal["user", "project"]
@@ -56,6 +57,11 @@ class Settings:
     def project_folders(self) -> list[Path]:
         """Where the project's bases are looked for: the main checkout, then the caller's."""
         return [*dict.fromkeys(filter(None, (self.project, self.checkout)))]
+
+    @property
+    def author(self) -> Person | None:
+        """Whom the ops of a person at this machine name, if an address is set."""
+        return Person(self["author.name"], self["author.email"]) if self["author.email"] else None
 
     def reread(self) -> "Settings":
         return Settings(self.homes, self.project, self.start)

@@ -5,13 +5,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorewell.errors import LorewellError, NotFound, Refused, StorageError, storage_errors
 from lorewell.progress import Progress, silent
 from lorewell.store import files
+from lorewell.store.actor import LOCAL_PERSON, Actor, current_actor
 from lorewell.store.changes import Changes
 from lorewell.store.folder import Folder
 from lorewell.store.held import HeldFiles
@@ -20,7 +20,6 @@ from lorewell.store.history_link import HistoryLink
 from lorewell.store.homes import Homes
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST, Layout
 from lorewell.store.layout_detection import newer_format_of
-from lorewell.store.ops import Person
 from lorewell.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -28,18 +27,6 @@ if TYPE_CHECKING:
 
     from lorewell.store.repository import Repository
     from lorewell.store.writer import Writer
-
-_acting: ContextVar[Person | None] = ContextVar("acting", default=None)
-
-
-@contextmanager
-def acting_as(person: Person | None) -> Iterator[None]:
-    """Name a person in the commits made meanwhile, in bases that a server shares among many."""
-    before = _acting.set(person)
-    try:
-        yield
-    finally:
-        _acting.reset(before)
 
 
 class Store:
@@ -51,7 +38,7 @@ class Store:
         layout: Layout,
         homes: Homes,
         *,
-        person: Person | None = None,
+        actor: Actor = LOCAL_PERSON,
         watch: bool = False,
         progress: Progress = silent,
         git_dir: Path | None = None,
@@ -59,7 +46,7 @@ class Store:
         self.root = root
         self.layout = layout
         self.homes = homes
-        self._person = person
+        self._opener = actor
         self.progress = progress
         self.stays_up = watch
         self.folder = Folder(root, layout)
@@ -95,12 +82,9 @@ class Store:
                 raise error
 
     @property
-    def person(self) -> Person | None:
-        return _acting.get() or self._person
-
-    @person.setter
-    def person(self, person: Person | None) -> None:
-        self._person = person
+    def actor(self) -> Actor:
+        """Who is making the current call."""
+        return current_actor(self._opener)
 
     @property
     def git_dir(self) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Self
 
 from lorewell import limits
 from lorewell.store.folder import Folder
@@ -63,7 +64,7 @@ class Transaction:
         self.moves = {old: new for old, new in self.moves.items() if old != new}
         self._made = {moves.get(path, path) for path in self._made}
 
-    def adopt(self, draft: "Transaction") -> None:
+    def adopt(self, draft: Self) -> None:
         """Take over changes that were worked out from the same files before the lock was taken."""
         self.originals |= draft.originals
         self.contents, self.moves = draft.contents, draft.moves

@@ -47,7 +47,7 @@ class Writer:
 
     def begin(self) -> Transaction:
         branch = self._repository.writable_branch()
-        adopt_pull(self._repository, branch, self._identity, self._store.person)
+        adopt_pull(self._repository, branch, self._identity, self._store.actor.person)
         self._introduce_signer()
         with self._store.changes.survey("history") as survey:
             found = self._outside.find(survey, self._store.progress)
@@ -83,7 +83,7 @@ class Writer:
             runs.note_base(self._store.homes, intent.run, self._store.root, self._store.git_dir)
         branch, parent = repository.writable_branch(), repository.head
         intent = replace(intent, moves=dict(transaction.moves))
-        signing = (self._identity, self._store.person, transaction.merges)
+        signing = (self._identity, self._store.actor.person, transaction.merges)
         op = repository.write_commit(parent, transaction.unseen | new, intent, *signing)
         undone = [first_id(repository, each) for each in intent.undoes]
         modes = self._modes.before(undone, [path for path in paths if new[path]])
@@ -106,7 +106,9 @@ class Writer:
             changes = [FileChange(path, was[path], blob) for path, blob in blobs.items()]
             moves = find_renames(changes, repository.read_blob, self._store.layout)
             intent = self._outside_intent(list(blobs), moves)
-        op = repository.write_commit(parent, blobs, intent, self._identity, self._store.person)
+        op = repository.write_commit(
+            parent, blobs, intent, self._identity, self._store.actor.person
+        )
         self._modes.note_removed(op, [path for path, blob in blobs.items() if blob is None])
         self._run(Plan(op, branch, [], [], dict(intent.moves)), parent, {})
 

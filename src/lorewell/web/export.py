@@ -11,11 +11,13 @@ from typing import Any
 from urllib.parse import quote
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.index.catalog import Catalog
 from lorewell.serialize import to_json
 from lorewell.web import display
 from lorewell.web.rendering import Addresses
+from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 
 _STATIC = Path(__file__).parent / "static"
@@ -41,7 +43,7 @@ def export_html(base: Base, out: str | Path | None = None) -> Exported:
     file = Path(out or f"{base.name}-site").absolute()
     if file.suffix.lower() not in (".html", ".htm"):
         file /= "index.html"
-    with base._reading(None) as wiki:
+    with reading(wiki_of(base)) as wiki:
         images = _Images(wiki)
         addresses = Addresses(lambda note_id: f"#/page/{quote(note_id)}", images.address)
         notes, left_out = wiki.index.use(lambda catalog: _notes(wiki, catalog, addresses))

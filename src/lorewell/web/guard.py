@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
-from lorewell.store.store import acting_as
+from lorewell.store.actor import REMOTE_AGENT, acting_as
 from lorewell.web import bodies
 from lorewell.web.replies import failure, refusal, replying_to
 from lorewell.web.site import Caller, Site
@@ -79,8 +79,7 @@ class Guard:
         except ClientDisconnect:
             return
         scope["caller"] = caller
-        # Over MCP the author is an agent, whoever holds the token.
-        with acting_as(None if is_mcp(path) else scope["person"]), replying_to(caller):
+        with acting_as(scope["actor"]), replying_to(caller):
             await self._app(scope, body, send_with_headers)
 
     def _from_elsewhere(self, request: Request) -> Response | None:
@@ -122,7 +121,8 @@ class Guard:
             return failure(
                 path, 403, "read_only", "This token only reads.", "Ask for a writing one."
             )
-        request.scope["person"] = caller.person if is_guarded and not is_read else None
+        # MCP counts as a read here, so its author is an agent, whoever holds the token.
+        request.scope["actor"] = caller.actor if is_guarded else REMOTE_AGENT
         return caller
 
 

@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.peers.rejection import REJECTED
+from lorewell.store.actor import REMOTE_AGENT
 from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of
@@ -45,7 +47,7 @@ class _GuestSettings(Settings):
 
 class _GuestWorkspace(Workspace):
     def __init__(self, host: Workspace, homes: Homes):
-        super().__init__(homes.data, as_agent=True, background=True, _served=True, _homes=homes)
+        super().__init__(homes.data, background=True, _actor=REMOTE_AGENT, _homes=homes)
         self.originals: dict[Path, Path] = {}  # by clone
         self._host = host
 
@@ -133,8 +135,8 @@ class Guest:
 
 
 def _head_of(base: Base) -> str | None:
-    with base._store.call():
-        return base._store.history.head
+    with wiki_of(base).store.call():
+        return wiki_of(base).store.history.head
 
 
 def _rejections_on_disk(url: str) -> set[str]:

@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import StorageError
 from lorewell.peers.hub import bring_hub_up_to_date, hubs_folder
+from lorewell.peers.peer import as_peer
 from lorewell.peers.sync import sync
 from lorewell.processes import without_window
 from lorewell.store import files
@@ -17,9 +19,9 @@ from lorewell.workspace.workspace import Workspace
 
 def key_of(base: Base) -> str:
     """It names the hub and the clones. A moved base keeps it; a later one in its place doesn't."""
-    record = base._store.state / "server.json"
+    record = wiki_of(base).store.state / "server.json"
     if (known := files.read_json(record, {})).get("path") != base.path:
-        with base._store.call(), base._store.locked():
+        with wiki_of(base).store.call(), wiki_of(base).store.locked():
             if (known := files.read_json(record, {})).get("path") != base.path:
                 # A copy of the folder has the record too, but its original is still there.
                 is_moved = known and not _is_copy(base, known)
@@ -32,7 +34,7 @@ def key_of(base: Base) -> str:
 def _is_copy(base: Base, record: dict[str, str]) -> bool:
     """Only a base's own `.git` is copied with it."""
     original = own_history(Path(record["path"]))
-    if original is None or own_history(base._store.root) is None:
+    if original is None or own_history(wiki_of(base).store.root) is None:
         return False
     theirs: dict[str, str] = files.read_json(original / "lorewell" / "server.json", {})
     return theirs.get("key") == record["key"]
@@ -50,17 +52,19 @@ def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
         if not hub.is_dir():
             record.unlink(missing_ok=True)
             _make_hub(hub)
-        with base._store.call(), base._wiki.change():
-            head = base._store.history.head
+        with wiki_of(base).store.call(), wiki_of(base).change():
+            head = wiki_of(base).store.history.head
         if (last := files.read_json(record, "")) != head or url != str(hub):
             # An emptied hub is filled again from the base.
-            share = partial(sync, base._wiki, str(hub), Request(), accept_rewrite=True, to_hub=True)
+            share = partial(
+                sync, wiki_of(base), str(hub), Request(), accept_rewrite=True, to_hub=True
+            )
             if not last:  # it signs for whoever logs in
                 share(promote=False)
                 base.trust(host.whoami().key, server=True)
             shared = share(promote=True)
             if not shared.promoted:  # as with a commit made with plain git
-                with base._as_peer() as peer:
+                with as_peer(wiki_of(base)) as peer:
                     bring_hub_up_to_date(peer)
             # Not the head as it is now, which may be an edit that missed the push.
             files.write_json(record, shared.op or head, durable=False)

@@ -11,6 +11,7 @@ from lorewell.base import Base
 from lorewell.errors import LorewellError, NotFound, Refused
 from lorewell.notes.names import nfc
 from lorewell.serialize import to_json
+from lorewell.store.actor import REMOTE_AGENT, Actor
 from lorewell.store.ops import Person
 from lorewell.web.guests import Guest
 from lorewell.web.hidden_paths import PathHider, may_show_paths
@@ -27,7 +28,7 @@ class Site:
 
     def __init__(self, given: Sequence[Location], agents_dir: str | Path, *, needs_token: bool):
         # The owner's address is given per request, so that an agent's work never gets it.
-        self.workspace = Workspace(as_agent=True, background=True, _served=True)
+        self.workspace = Workspace(background=True, _actor=REMOTE_AGENT)
         self.tokens = Tokens(self.workspace.homes)
         self.agents_dir = (self.workspace.cwd / agents_dir).resolve()
         self.needs_token = needs_token
@@ -85,12 +86,13 @@ class Caller:
         return guest.workspace if (guest := self.guest) else self.site.workspace
 
     @property
-    def person(self) -> Person | None:
-        if self.token:
-            return Person(self.token.name, self.token.person) if self.token.person else None
-        settings = self.site.workspace.settings()
-        email = settings["author.email"]
-        return Person(settings["author.name"], email) if email else None
+    def actor(self) -> Actor:
+        """Whom the library takes it for. A read makes no op, and so names nobody."""
+        if not (self.is_person and self.is_changing):
+            return REMOTE_AGENT
+        if self.token and self.token.person:
+            return Actor(is_remote=True, person=Person(self.token.name, self.token.person))
+        return Actor(is_remote=True, person=self.site.workspace.settings().author)
 
     def places(self) -> list[Location]:
         places, token = self.site.places(), self.token

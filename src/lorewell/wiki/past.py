@@ -16,6 +16,17 @@ from lorewell.wiki.wiki import Wiki
 
 
 @contextmanager
+def reading(wiki: Wiki, as_of: str | None = None) -> Iterator[Wiki]:
+    """Frame a call that reads the base as it is, or as of an op or a date."""
+    with wiki.store.call():
+        if as_of:
+            with wiki_as_of(wiki, as_of) as then:
+                yield then
+        else:
+            yield wiki
+
+
+@contextmanager
 def wiki_as_of(wiki: Wiki, when: str) -> Iterator[Wiki]:
     """The base as it was. It is only for reading."""
     with wiki_at(wiki, wiki.store.history.as_of(when), "past") as then:

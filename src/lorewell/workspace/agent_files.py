@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput, LorewellError, NotFound, storage_errors
 from lorewell.notes.encoding import decode, has_surrogates, readable, split_lines
 from lorewell.notes.names import portability_problem
@@ -115,7 +116,7 @@ class AgentFiles:
             self.get(filename)
         with storage_errors():
             self.root.mkdir(parents=True, exist_ok=True)
-        wiki = self.base._wiki
+        wiki = wiki_of(self.base)
         with wiki.store.call(), wiki.change() as transaction:
             check_version(filename, transaction.read(filename), expect)
             transaction.write(filename, data)

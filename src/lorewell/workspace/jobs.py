@@ -1,12 +1,13 @@
 """Starting jobs, answering their questions, and applying their plans."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lorewell import clock
+from lorewell.base.opened import wiki_of
 from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, storage_errors
 from lorewell.jobs import runs
 from lorewell.jobs.engine import Engine
@@ -18,6 +19,7 @@ from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider
 from lorewell.models.model import NO_MODEL
 from lorewell.processes import detach
+from lorewell.store.actor import acting_as
 from lorewell.store.homes import Homes, can_be_project, find_project, in_main_checkout
 from lorewell.store.runs import new_run
 from lorewell.store.settings import Settings
@@ -104,7 +106,7 @@ class Jobs:
             room=material_bytes,
             max_calls=max_calls or settings["jobs.max_calls"],
             max_tokens=max_tokens or settings["jobs.max_tokens"],
-            as_agent=self._workspace.as_agent,
+            as_agent=self._workspace.actor.is_agent,
         )
         if job == "wrap-up" and apply:
             fixed = self._workspace.open(places[0]).wrap_up(fix=True, run=run.id).fixed
@@ -134,6 +136,8 @@ class Jobs:
             elif background and self._homes == Homes.find():
                 open_provider(state.model)
                 state.state, state.error = "running", None
+                # That process would name the machine's owner, who isn't the caller.
+                state.as_agent |= self._workspace.actor.is_remote
                 folder = RunFolder(self._homes, run)
                 folder.save(state)
                 folder.note_launch()
@@ -265,12 +269,10 @@ class Jobs:
         return [dreams, *(p for p in places if p.path != dreams.path and p.root.is_dir())]
 
     def _wikis(self, run: Run) -> dict[str, Wiki]:
-        return {path: self._workspace.open(Path(path))._wiki for path in run.bases}
+        return {path: wiki_of(self._workspace.open(Path(path))) for path in run.bases}
 
     def _engine(self, folder: RunFolder, run: Run) -> Engine:
         workspace, wikis = self._workspace, self._wikis(run)
-        for wiki in wikis.values() if run.as_agent else ():
-            wiki.store.person = None  # it stays the agent's work in whichever process it ends
         override = read_override(
             Settings(self._homes, find_project(Path(run.cwd)), Path(run.cwd)), run.job
         )
@@ -281,7 +283,10 @@ class Jobs:
         folder = RunFolder(self._homes, run)
         folder.load()
         with storage_errors(), folder.held():
-            yield self._engine(folder, folder.load())
+            state = folder.load()
+            # It stays the agent's work, whoever answers it or applies its plan.
+            with acting_as(self._workspace.actor.as_agent()) if state.as_agent else nullcontext():
+                yield self._engine(folder, state)
 
     def _status(self, run: Run, folder: RunFolder) -> JobStatus:
         state = "running" if run.is_applying else run.state

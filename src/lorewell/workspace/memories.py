@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import Conflict, InvalidInput, NotFound, Refused
 from lorewell.notes.encoding import readable
 from lorewell.notes.note import Note
@@ -25,7 +26,7 @@ class Memories:
 
     def __init__(self, base: Base, folder: str = "memories"):
         self.run = new_run("memory")
-        self._wiki = base._wiki
+        self._wiki = wiki_of(base)
         bare = Note("Any text.\n")
         if self._wiki.layout.conform(bare, "page") != bare:
             raise Refused(

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.recall.block import Item
 from lorewell.recall.contents import contents_of
 from lorewell.recall.context import Context, build_context
@@ -13,6 +14,7 @@ from lorewell.recall.description import Standing
 from lorewell.recall.pipeline import Outcome, Reach, Request, recall
 from lorewell.store.settings import Settings
 from lorewell.token_counts import BYTES_PER_TOKEN
+from lorewell.wiki.past import reading
 
 
 def recall_from(
@@ -25,7 +27,9 @@ def recall_from(
         skill_inline_max=settings["recall.skill_inline_max"],
         **how,
     )
-    reaches = [Reach(partial(base._reading, as_of), _standing(settings, base)) for base in bases]
+    reaches = [
+        Reach(partial(reading, wiki_of(base), as_of), _standing(settings, base)) for base in bases
+    ]
     return recall(reaches, request)
 
 
@@ -35,7 +39,7 @@ def context_of(
     """The block, and the notes that it gives in full."""
     room = budget * BYTES_PER_TOKEN
     described, others = (
-        [contents_of(base._wiki, base.scope, _standing(settings, base), room) for base in group]
+        [contents_of(wiki_of(base), base.scope, _standing(settings, base), room) for base in group]
         for group in (bases, rules_only)
     )
     return build_context(described, budget, others)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from lorewell.base.opened import wiki_of
 from lorewell.errors import LorewellError
 from lorewell.facts.learner import Learned, rivals_in
 from lorewell.workspace.locations import Location
@@ -17,7 +18,7 @@ def with_rivals_elsewhere(
     review = list(learned.review)
     for place in places:
         if place.path != home and place.root.is_dir():
-            wiki = workspace.open(place)._wiki
+            wiki = wiki_of(workspace.open(place))
             with suppress(LorewellError), wiki.store.call():
                 review += rivals_in(wiki, learned.text)
     return replace(learned, review=review)

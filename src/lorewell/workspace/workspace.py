@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, storage_errors
 from lorewell.index.filters import Filters
 from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import check_mode, check_request
 from lorewell.progress import Progress, silent
 from lorewell.store import files, homes
+from lorewell.store.actor import Actor, current_actor
 from lorewell.store.history_location import own_history
 from lorewell.store.layout_detection import detect_layout
 from lorewell.store.setting_keys import parse_value
@@ -74,8 +76,7 @@ class Workspace:
     `watch`, each call scans the folder. With `background`, a search starts a thread that fetches
     the model and fills in vectors.
 
-    `_served` and `_homes` are for Lorewell's own server: calls come from elsewhere, so they reach
-    neither the project's files nor conversations, and each guest has its own data folder.
+    `_actor` and `_homes` are for Lorewell's own server, where each guest has its own data folder.
     """
 
     def __init__(
@@ -86,17 +87,15 @@ class Workspace:
         watch: bool = True,
         background: bool = False,
         progress: Progress = silent,
-        _served: bool = False,
+        _actor: Actor | None = None,
         _homes: homes.Homes | None = None,
     ):
         with storage_errors():
             self.cwd = Path(cwd or os.getcwd()).resolve()
         self.homes = _homes or homes.Homes.find()
         self.progress = progress
-        self.as_agent = as_agent
-        self.served = _served
-        self._options: dict[str, Any] = {"as_agent": as_agent, "served": _served, "watch": watch}
-        self._options |= {"background": background, "progress": progress}
+        self._opener = _actor or Actor(is_agent=as_agent)
+        self._watch, self._background = watch, background
         self._open: dict[tuple[str, str], Base] = {}
         self._opening = threading.Lock()
 
@@ -105,6 +104,16 @@ class Workspace:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def actor(self) -> Actor:
+        """Who is making the current call."""
+        return current_actor(self._opener)
+
+    @property
+    def as_agent(self) -> bool:
+        """Whether it was opened for an agent."""
+        return self._opener.is_agent
 
     def close(self) -> None:
         while self._open:
@@ -143,8 +152,16 @@ class Workspace:
         with self._opening:
             key = (place.name, place.path)
             if key not in self._open:
-                options = {"name": place.name, "scope": place.scope, **self._options}
-                self._open[key] = Base(place.root, self.settings(), **options)
+                self._open[key] = Base(
+                    place.root,
+                    self.settings(),
+                    name=place.name,
+                    scope=place.scope,
+                    actor=self._opener,
+                    watch=self._watch,
+                    background=self._background,
+                    progress=self.progress,
+                )
             return self._open[key]
 
     def new(
@@ -296,7 +313,8 @@ class Workspace:
             return result
         with storage_errors(), ExitStack() as stack:
             with self._open.pop((place.name, place.path)) as opened:
-                history, state = opened._store.git_dir, opened._store.state
+                store = wiki_of(opened).store
+                history, state = store.git_dir, store.state
             if state.is_dir() and os.name != "nt":  # Windows can't move a folder with an open file
                 stack.enter_context(files.locked(state / "lock"))
             return replace(result, trash=put_in_trash(self.homes, place.name, root, history).trash)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.mcp.dialects.common import changed, read_page
 from lorewell.mcp.read_tools import Search
@@ -50,7 +51,7 @@ class KmsRead(_OnBase):
         try:
             return read_page(session, self.kms, self.page, self.lines)
         except NotFound:
-            name, wiki = self.page.lower().removesuffix(".md"), base._wiki
+            name, wiki = self.page.lower().removesuffix(".md"), wiki_of(base)
             if name == "index":
                 return self._part_of(base.show())
             if name == "schema":

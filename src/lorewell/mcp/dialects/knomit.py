@@ -8,6 +8,7 @@ from pydantic import Field
 
 from lorewell import limits
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput
 from lorewell.facts.fact import Fact
 from lorewell.index.filters import listed
@@ -40,13 +41,13 @@ Names = list[str] | str
 
 
 def _file(base: Base, fact_id: str) -> str:
-    layout = base._wiki.layout
+    layout = wiki_of(base).layout
     path = layout.path_of(fact_id)
     return "kb/" + path.removeprefix(layout.facts) if path.startswith(layout.facts) else fact_id
 
 
 def _id(base: Base, file: str) -> str:
-    layout = base._wiki.layout
+    layout = wiki_of(base).layout
     name = file.removeprefix("[[").removesuffix("]]")
     path = name if name.startswith(layout.facts) else layout.facts + _PREFIX.sub("", name)
     return layout.id_of(path)
@@ -109,7 +110,7 @@ class _Paged(Tool):
         return reply | {"cursor": cursor, "has_more": has_more}
 
 
-class Query(_Paged):
+class QueryFacts(_Paged):
     """Find facts by their text, their fields or both. With no text, the newest come first."""
 
     name = "knomit_query"
@@ -277,4 +278,4 @@ class Repos(Tool):
         }
 
 
-TOOLS: list[type[Tool]] = [Learn, Query, Explain, Update, Retract, Review, Hypothesize, Repos]
+TOOLS: list[type[Tool]] = [Learn, QueryFacts, Explain, Update, Retract, Review, Hypothesize, Repos]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from lorewell.base.opened import wiki_of
 from lorewell.mcp.dialects import wiki_capture as capture
 from lorewell.mcp.dialects import wiki_upkeep as upkeep
 from lorewell.mcp.dialects.common import find_main, main_place, read_page
@@ -37,7 +38,7 @@ class Bootstrap(Tool):
     def call(self, session: Session) -> Reply:
         if (place := find_main(session)) is None:
             return brief(session.create("wiki", None, self.topic, self.mode))
-        fill_in_topic(session.workspace.open(place)._wiki, self.topic, self.mode, session.run)
+        fill_in_topic(wiki_of(session.workspace.open(place)), self.topic, self.mode, session.run)
         return {"name": place.name, "scope": place.scope, "path": place.path, "created": False}
 
 
@@ -115,12 +116,12 @@ class Read(Tool):
         file = session.workspace.cwd / page if page.startswith(".") else Path(page)
         for place in places:
             if file.is_relative_to(place.root):
-                layout = session.workspace.open(place)._wiki.layout
+                layout = wiki_of(session.workspace.open(place)).layout
                 found = layout.id_of(file.relative_to(place.root).as_posix())
                 return read_page(session, place.path, found, self.lines)
         first = places[0] if self.base else main_place(session)
         for place in (first, *places):
-            if place.root.is_dir() and session.workspace.open(place)._wiki.find(page):
+            if place.root.is_dir() and wiki_of(session.workspace.open(place)).find(page):
                 return read_page(session, place.path, page, self.lines)
         return read_page(session, first.path, page, self.lines)  # its error suggests other ids
 

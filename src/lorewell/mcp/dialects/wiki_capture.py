@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.capture.ingestion import IngestedFolder
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.mcp.dialects.common import (
@@ -84,7 +85,7 @@ class DistillSkills(Tool):
 def _batch(base: Base, named: str | None, size: int, *, trajectories: bool) -> Reply:
     """The opening of each pending source, or of the one that is named."""
     every = [s for s in base.sources(pending=not named) if (s.type == "trajectory") == trajectories]
-    path_of = base._wiki.layout.path_of
+    path_of = wiki_of(base).layout.path_of
     sources = [s for s in every if not named or alias_of(f"{named}.md") == alias_of(path_of(s.id))]
     if named and not sources:
         raise NotFound(f"There is no {named[:80]!r}.", "Leave the id out to list what is pending.")
@@ -109,7 +110,7 @@ def _batch(base: Base, named: str | None, size: int, *, trajectories: bool) -> R
 
 def _page_about(base: Base, source_id: str) -> str | None:
     """The file of the only page that rests on a source: its stub, while it is pending."""
-    wiki = base._wiki
+    wiki = wiki_of(base)
     with wiki.store.call():
         path = wiki.locate(source_id)
         pages = wiki.index.use(lambda catalog: dependants(wiki, catalog, path))

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from lorewell.base.opened import wiki_of
 from lorewell.errors import Refused
 from lorewell.mcp.dialects.common import (
     NO_EFFECT,
@@ -47,7 +48,7 @@ class RebuildMeta(Tool):
 
     def call(self, session: Session) -> Reply:
         base = main_base(session)
-        base._wiki.upkeep()
+        wiki_of(base).upkeep()
         return {"pages": base.status().pages}
 
 

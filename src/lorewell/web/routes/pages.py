@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Query, UploadFile
 from starlette.responses import FileResponse, Response
 
 from lorewell import limits
+from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
@@ -16,6 +17,7 @@ from lorewell.web import display
 from lorewell.web.rendering import Addresses, render
 from lorewell.web.replies import Paging, expected_version, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing
+from lorewell.wiki.past import reading
 
 router = APIRouter(prefix="/api/bases/{base}", tags=["Pages"])
 Many = Annotated[list[str], Query()]
@@ -42,7 +44,7 @@ class Moved(Change):
     new: str
 
 
-class Draft(Body):
+class UnsavedPage(Body):
     content: str
     id: str = "untitled"
 
@@ -143,16 +145,16 @@ def typed(opened: Opened, body: Typed) -> Response:
 @router.get("/view/{id:path}")
 def view(opened: Opened, base: str, id: str, as_of: AsOf = None) -> Response:
     """A page as sanitised HTML, with its text, flags and backlinks."""
-    with opened._reading(as_of) as wiki:
+    with reading(wiki_of(opened), as_of) as wiki:
         shown = display.page_view(wiki, id, _addresses(base))
     return reply(shown, version=shown["version"])
 
 
 @router.post("/preview")
-def preview(opened: Opened, base: str, body: Draft) -> Response:
+def preview(opened: Opened, base: str, body: UnsavedPage) -> Response:
     """Unsaved text as sanitised HTML."""
     limits.check_page_size(len(body.content), "The text")
-    with opened._reading(None) as wiki:
+    with reading(wiki_of(opened)) as wiki:
         note = Note(body.content).cleaned()
         return reply({"html": render(wiki, wiki.layout.path_of(body.id), note, _addresses(base))})
 
@@ -160,7 +162,7 @@ def preview(opened: Opened, base: str, body: Draft) -> Response:
 @router.post("/combine")
 def combine(opened: Opened, body: display.Combining) -> Response:
     """Merge an edit of an older version with the page as it is now. Nothing is saved."""
-    with opened._reading(None) as wiki:
+    with reading(wiki_of(opened)) as wiki:
         return reply(display.combine(wiki, body))
 
 
@@ -209,7 +211,7 @@ def related(opened: Opened, id: str, limit: int = 10, as_of: AsOf = None) -> Res
 @router.get("/graph")
 def graph(opened: Opened, as_of: AsOf = None) -> Response:
     """`nodes`, and `edges` as pairs of their positions."""
-    with opened._reading(as_of) as wiki:
+    with reading(wiki_of(opened), as_of) as wiki:
         return reply(display.graph(wiki))
 
 
@@ -228,7 +230,7 @@ def registry(opened: Opened, as_of: AsOf = None) -> Response:
 @router.get("/labels")
 def labels(opened: Opened) -> Response:
     """The tags, categories and types in use, for filters."""
-    with opened._reading(None) as wiki:
+    with reading(wiki_of(opened)) as wiki:
         return reply(display.labels(wiki))
 
 
@@ -262,7 +264,7 @@ def attachment(opened: Opened, path: str) -> Response:
     """An image, an attachment or an original. A browser never runs it."""
     if not is_safe(path) or not path.isprintable():
         raise InvalidInput("That is no path in the base.", "Give one from the base's root.")
-    with opened._reading(None) as wiki:
+    with reading(wiki_of(opened)) as wiki:
         wiki.folder.check_included(path)
         if not (file := wiki.store.root / path).is_file():
             raise NotFound(f"There is no file {path[:200]!r}.", "Check the link.")
