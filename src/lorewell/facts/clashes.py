@@ -13,7 +13,6 @@ from lorewell.notes import frontmatter, splice
 from lorewell.notes.note import Note
 from lorewell.store import ids
 from lorewell.store.layout import Layout
-from lorewell.wiki.relinker import Relinker, linking_paths, staged_resolver
 from lorewell.wiki.wiki import Wiki
 
 _REASONS = {
@@ -28,7 +27,7 @@ _DELETED = "(deleted)"
 
 @dataclass(frozen=True)
 class Clash:
-    """It has no time or name in it, so whoever makes the merge writes the same record."""
+    """The record of one clash. With no time or name in it, every peer's merge writes the same."""
 
     path: str
     what: Literal["text", "key", "deletion", "file", "copy"]
@@ -41,6 +40,7 @@ class Clash:
         return hashlib.sha256(self.to_bytes()).hexdigest()[:8]
 
     def file(self, layout: Layout) -> str:
+        """The path of the record in the base."""
         return f"{layout.conflicts}{self.id}.json"
 
     def to_bytes(self) -> bytes:
@@ -49,11 +49,13 @@ class Clash:
 
 
 def deletion_clash(path: str, edited: str, *, by_main: bool) -> Clash:
+    """The clash of a deletion with an edit. `by_main` says that main did the deleting."""
     sides = (_DELETED, edited) if by_main else (edited, _DELETED)
     return Clash(path, "deletion", *sides)
 
 
 def open_clashes(wiki: Wiki) -> Iterator[Disagreement]:
+    """The recorded clashes, as entries of the inbox."""
     for name in sorted(ids.names_in(wiki.folder, wiki.layout.conflicts)):
         if name.endswith(".json") and (clash := _read(wiki, name[:-5])):
             path = _path_now(wiki, clash)
@@ -65,7 +67,7 @@ def open_clashes(wiki: Wiki) -> Iterator[Disagreement]:
 
 
 def settle_clash(staging: Staging, name: str, text: str | None) -> None:
-    """`text` is what is to stand. None leaves the file as the merge left it."""
+    """Delete a clash's record and put `text` in the file. None leaves it as the merge did."""
     wiki, transaction = staging.wiki, staging.transaction
     clash = _read(wiki, name)
     transaction.write(f"{wiki.layout.conflicts}{name}.json", None)
@@ -86,8 +88,9 @@ def settle_clash(staging: Staging, name: str, text: str | None) -> None:
             "Put it right by editing it, then close the conflict by keeping both.",
         )
     if clash.what == "text":
-        ending = "\n" * (clash.kept.endswith("\n") and bool(text) and not text.endswith("\n"))
-        note = splice.replace_text(note, clash.kept, text + ending)
+        if text and clash.kept.endswith("\n") and not text.endswith("\n"):
+            text += "\n"
+        note = splice.replace_text(note, clash.kept, text)
     elif clash.what == "key":
         note = _with_key(note, clash, text)
     else:
@@ -97,7 +100,7 @@ def settle_clash(staging: Staging, name: str, text: str | None) -> None:
 
 
 def _drop_copy(staging: Staging, clash: Clash, chosen: str) -> None:
-    """The chosen version stands under the first name, and links to the copy lead there."""
+    """Keep the chosen version under the first name, and point the copy's links there."""
     transaction = staging.transaction
     data = transaction.read(chosen) if chosen in (clash.main, clash.peer) else None
     # A source is never rewritten, and pages may quote either.
@@ -107,11 +110,7 @@ def _drop_copy(staging: Staging, clash: Clash, chosen: str) -> None:
             "Delete the one that you don't want, then close the conflict by keeping both.",
         )
     transaction.write(clash.main, data)
-    moves, before = {clash.peer: clash.main}, staged_resolver(staging.catalog, transaction)
-    relinker = Relinker(moves, before, before.changed(moves))
-    for path in linking_paths(staging.catalog, transaction, moves):
-        if linking := transaction.read(path):
-            transaction.write(path, relinker.rewrite(linking, path))
+    staging.redirect_links(clash.peer, clash.main)
     transaction.write(clash.peer, None)
 
 
@@ -127,7 +126,7 @@ def _with_key(note: Note, clash: Clash, text: str) -> Note:
 
 
 def _read(wiki: Wiki, name: str) -> Clash | None:
-    """A record comes from a peer, so it may be anything."""
+    """The clash in a record, or None if it is unsound. A peer wrote it, so it may be anything."""
     try:
         clash = Clash(**json.loads(wiki.folder.read_text(f"{wiki.layout.conflicts}{name}.json")))
         is_sound = all(isinstance(value, str) for value in vars(clash).values())

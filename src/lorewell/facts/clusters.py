@@ -1,4 +1,4 @@
-"""The groups that facts fall into, and the tags that bridge them. The same facts give the same."""
+"""The groups that facts fall into, and the tags that bridge them. The result is deterministic."""
 
 import math
 from collections import Counter, defaultdict
@@ -59,21 +59,22 @@ class Clusters:
 
 
 def find_clusters(wiki: Wiki, by: str, topic: str | None) -> Clusters:
+    """Group a topic's facts by their meaning, or by their topics, domains and entities."""
     if by not in WAYS:
         raise InvalidInput(f"Facts can't be clustered by {by!r}.", f"Use {' or '.join(WAYS)}.")
 
     def find(catalog: Catalog) -> Clusters:
-        field = _Field(wiki, catalog, catalog.rows_labelled("under", [parse_topic(topic)]))
-        graph = field.by_meaning() if by == "meaning" else field.by_classification()
-        groups = field.communities(graph)
-        clusters = list(map(field.describe, groups))
-        return Clusters(by, clusters, field.bridges(groups), len(field.ids) - sum(map(len, groups)))
+        facts = _FactSet(wiki, catalog, catalog.rows_labelled("under", [parse_topic(topic)]))
+        graph = facts.by_meaning() if by == "meaning" else facts.by_classification()
+        groups = facts.communities(graph)
+        clusters = list(map(facts.describe, groups))
+        return Clusters(by, clusters, facts.bridges(groups), len(facts.ids) - sum(map(len, groups)))
 
     return wiki.index.use(find)
 
 
-class _Field:
-    """Facts are numbered in the order of their ids, since Louvain depends on the nodes' order."""
+class _FactSet:
+    """The facts to cluster, numbered in order of id since Louvain depends on the nodes' order."""
 
     def __init__(self, wiki: Wiki, catalog: Catalog, rows: frozenset[int]):
         self._wiki, self._catalog = wiki, catalog
@@ -87,6 +88,7 @@ class _Field:
         self._vectors = dict(sorted((self._numbers[row], v) for row, v in vectors.items()))
 
     def by_meaning(self) -> "networkx.Graph[int]":
+        """The graph that joins each fact to its nearest neighbours."""
         edges: dict[tuple[int, int], float] = {}
         for first, second in (*self._near_in_meaning(), *self._near_in_words()):
             if first != second and (likeness := self._likeness(first, second)) >= 1:
@@ -94,7 +96,7 @@ class _Field:
         return _graph(edges)
 
     def by_classification(self) -> "networkx.Graph[int]":
-        """A rare tag binds more than a common one, which becomes a node to keep the edges few."""
+        """The graph that joins facts by their labels. A rare one binds more than a common one."""
         having = defaultdict(list)
         for number in range(len(self.ids)):
             for tag in self._labels(number):
@@ -102,7 +104,7 @@ class _Field:
         edges: dict[tuple[int, int], float] = defaultdict(float)
         for hub, (_, members) in enumerate(sorted(having.items()), len(self.ids)):
             strength = 1 / math.log(1 + len(members))
-            if len(members) > _LARGEST_CLIQUE:
+            if len(members) > _LARGEST_CLIQUE:  # it becomes a node, to keep the edges few
                 edges |= {(number, hub): strength for number in members}
             else:
                 for pair in combinations(members, 2):
@@ -110,6 +112,7 @@ class _Field:
         return _graph(edges)
 
     def communities(self, graph: "networkx.Graph[int]") -> list[list[int]]:
+        """The graph's groups of two or more facts: the largest first, each led by its centre."""
         found = networkx.community.louvain_communities(graph, seed=0) if graph else []
         strength = dict(graph.degree(weight="weight"))
         groups = [
@@ -124,12 +127,13 @@ class _Field:
         return Cluster([self.ids[number] for number in group], labels, self._facts[group[0]].text)
 
     def bridges(self, groups: list[list[int]]) -> list[Bridge]:
-        """What was itself discovered is left out, or discoveries would feed on each other."""
+        """The tags that span groups, best first. Discoveries are left out, or they would breed."""
         sharing: dict[str, dict[int, list[int]]] = defaultdict(dict)
         for position, group in enumerate(groups):
             for number in group:
-                for tag in self._tags[number] * (self._facts[number].origin != "discovered"):
-                    sharing[tag].setdefault(position, []).append(number)
+                if self._facts[number].origin != "discovered":
+                    for tag in self._tags[number]:
+                        sharing[tag].setdefault(position, []).append(number)
         bridges = []
         for tag, sides in sharing.items():
             chosen = sorted(sides, key=lambda position: -len(sides[position]))[:_MOST_MEMBERS]
@@ -170,14 +174,14 @@ class _Field:
         return sorted(others, key=lambda n: (-self._likeness(number, n), n))[: _NEIGHBOURS + 1]
 
     def _likeness(self, first: int, second: int) -> float:
-        """Neighbours have at least 1."""
+        """How alike two facts are, scaled so that neighbours have at least 1."""
         if first in self._vectors and second in self._vectors:
             return round(float(self._vectors[first] @ self._vectors[second]) / _LEAST_COSINE, 3)
         return overlap(self._facts[first].text, self._facts[second].text) / _LEAST_OVERLAP
 
     def _labels(self, number: int) -> list[str]:
-        topic = self._topics[number]
-        return [f"topic:{topic}"] * bool(topic) + self._tags[number]
+        topic, tags = self._topics[number], self._tags[number]
+        return [f"topic:{topic}", *tags] if topic else tags
 
     def _is_derived(self, first: int, second: int) -> bool:
         return any(

@@ -1,4 +1,4 @@
-"""Comparing what no `learn` has: facts written in an editor, and the sentences of pages.
+"""Finding conflicts that `learn` never saw: in facts written in an editor, and in pages.
 
 It changes nothing in the base. Its findings are cached beside the index by each file's version.
 """
@@ -50,11 +50,10 @@ class Survey:
         self._versions = staging.catalog.versions()
 
     def facts(self) -> Iterator[Disagreement]:
-        staging, catalog = self._staging, self._catalog
-        entries = catalog.entries_by_row(catalog.rows_labelled("mark", ["uncompared"]))
-        for path, (_, other, text, relation, reason) in self._run(
-            "Comparing facts", list(entries.values()), self._compare_fact, compute=True
-        ):
+        """The disagreements of facts that have not been compared since they were last rewritten."""
+        staging, entries = self._staging, self._staging.labelled("mark", "uncompared")
+        found = self._run("Comparing facts", entries, self._compare_fact, compute=True)
+        for path, (_, other, text, relation, reason) in found:
             fact = staging.fact(path)
             is_current = staging.exists(other) and staging.fact(other).text == text
             if is_current and staging.id_of(other) not in fact.distinct:
@@ -64,15 +63,13 @@ class Survey:
                 yield disagreement(self._wiki, kind, sorted(sides, key=lambda s: s.id), reason)
 
     def sentences(self, *, scan: bool) -> Iterator[Disagreement]:
-        """Without `scan`, only what earlier scans found and is still there."""
+        """The disagreements between sentences. Without `scan`, only those found before."""
         catalog = self._catalog
-        entries = [e for e in catalog.entries() if e.kind == "page"] if scan else []
-        if not scan:
-            flagged = (path for path, (*_, found) in self._known.items() if found)
-            entries = [e for e in map(catalog.entry_at, flagged) if e and e.kind == "page"]
-        for path, (ours, other, theirs, _, reason) in self._run(
-            "Scanning pages", entries, self._compare_page, compute=scan
-        ):
+        flagged = (path for path, (*_, found) in self._known.items() if found)
+        entries = catalog.entries() if scan else map(catalog.entry_at, flagged)
+        pages = [entry for entry in entries if entry and entry.kind == "page"]
+        found = self._run("Scanning pages", pages, self._compare_page, compute=scan)
+        for path, (ours, other, theirs, _, reason) in found:
             sides = list(filter(None, (self._side(path, ours), self._side(other, theirs))))
             if len(sides) == 2:
                 sides.sort(key=lambda side: (side.id, side.line))
@@ -166,7 +163,7 @@ def _claims(text: str) -> list[Sentence]:
 
 
 def _is_a_label(text: str) -> bool:
-    """Such as an entry of a menu. Only English verbs are known well enough to tell."""
+    """Whether a text has no verb, like an entry of a menu. Only English ones can be told."""
     if text.endswith((".", "!")):
         return False
     claim = parse(text, language_of(text))
@@ -176,7 +173,7 @@ def _is_a_label(text: str) -> bool:
 
 
 def _share_a_subject(first: Sentence, second: Sentence) -> bool:
-    """For two sentences of one page. "The timeout" is another under each heading."""
+    """Whether two sentences of a page are about one thing. "The timeout" differs by heading."""
     refer_back = all(_REFERS_BACK.match(each.written) for each in (first, second))
     return first.heading == second.heading or not refer_back
 

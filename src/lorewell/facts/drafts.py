@@ -28,13 +28,14 @@ _MOST_ITEMS = 200
 
 @dataclass(frozen=True)
 class FactDraft:
-    """Its refs and `supersedes` are still as the caller wrote them. `topic` is None if unsaid."""
+    """A checked fact, with refs and `supersedes` as the caller wrote them, and a topic if given."""
 
     fact: Statement
     topic: str | None
 
 
 def make_draft(fields: Mapping[str, Any], *, allow_secrets: bool) -> FactDraft:
+    """Check a caller's fields, and read them as the fact's file would be read."""
     given = checked_fields(fields, allow_secrets=allow_secrets)
     if not normalised(given.get("text", "")):
         raise InvalidInput("The fact has no text.", "Give one claim, as a sentence.")
@@ -50,7 +51,7 @@ def make_draft(fields: Mapping[str, Any], *, allow_secrets: bool) -> FactDraft:
 
 
 def checked_fields(fields: Mapping[str, Any], *, allow_secrets: bool) -> dict[str, Any]:
-    """The fields that are set, in plain types."""
+    """The fields that are set, in plain types. Raises for unknown, oversized or secret ones."""
     if not isinstance(fields, Mapping):
         raise InvalidInput(f"{str(fields)[:60]!r} is not a fact.", "Give a text, or its fields.")
     fields = _with_own_frontmatter(fields)
@@ -90,6 +91,7 @@ def frontmatter_of(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def refuse_problems(problems: list[str]) -> None:
+    """Raise `InvalidInput` if a fact has any problems."""
     if problems:
         raise InvalidInput(
             " ".join(problems),
@@ -99,7 +101,7 @@ def refuse_problems(problems: list[str]) -> None:
 
 
 def _with_own_frontmatter(fields: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A text may be a whole fact file. The caller's other fields win over its frontmatter."""
+    """Add the frontmatter of a text that is a whole fact file. The caller's own fields win."""
     text = fields.get("text")
     if not isinstance(text, str):
         return fields

@@ -62,11 +62,12 @@ class Explanation:
 
 
 def explain(wiki: Wiki, fact_id: str, as_of: str | None) -> Explanation:
+    """A fact, even a retracted one, with what it rests on and its latest revisions."""
     return _Explainer(wiki).explain(fact_id, as_of)
 
 
 class _Explainer:
-    """An op of None stands for the files as they are now."""
+    """Reads facts and their refs through history. An op of None means the files as they are now."""
 
     def __init__(self, wiki: Wiki):
         self._wiki = wiki
@@ -105,9 +106,10 @@ class _Explainer:
             for then in (self._history.path_at(op, path), path) if op else (path,):
                 if self._note(op, then) is not None:
                     return then, op
-            for commit, then in self._changes(path, op)[:1]:
+            if changes := self._changes(path, op):
+                commit, then = changes[0]
                 return then, commit.parent
-        raise fact_not_found(self._wiki, fact_id, when=" at that time" * bool(op))
+        raise fact_not_found(self._wiki, fact_id, when=" at that time" if op else "")
 
     def _follow(self, ref: str, citing: str, op: str | None, depth: int) -> tuple[Evidence, str]:
         layout = self._wiki.layout
@@ -116,9 +118,9 @@ class _Explainer:
             return Evidence(*about, "external"), ""
         op, path = self._first_cited(citing, op, self._target(ref, op))
         then = self._note(op, path)
-        if then is None:  # it had gone before it was cited, so its last version was meant
-            for commit, _ in self._changes(path, op)[:1]:
-                op, then = commit.parent, self._note(commit.parent, path)
+        if then is None and (changes := self._changes(path, op)):
+            op = changes[0][0].parent  # it had gone before it was cited: take its last version
+            then = self._note(op, path)
         if then is None:
             return Evidence(*about, "external" if "://" in ref else "missing"), ""
         kind, today = layout.kind_of(path) or "page", self._path_now(path, op)
@@ -130,7 +132,7 @@ class _Explainer:
         return Evidence(*about, status, layout.id_of(today), kind, op, text, latest), path
 
     def _with_code(self, node: Evidence, citing: str) -> Evidence:
-        """A ref to the project's code, with what became of that."""
+        """Add what became of the code, if the ref is to the project's code."""
         note = self._note(None, citing)
         check = self._checker.check_ref(citing, note, node.ref) if self._checker and note else None
         if check is None:
@@ -154,7 +156,7 @@ class _Explainer:
         if name and not any(self._note(op, path) for path in paths):
             resolve = self._wiki.index.resolver
             paths += self._wiki.index.use(lambda c: resolve(c).resolve("", "wiki", name).paths)
-        usual = paths[name.startswith(("facts/", "sources/"))]
+        usual = paths[1] if name.startswith(("facts/", "sources/")) else paths[0]
         return next((path for path in paths if self._note(op, path)), usual)
 
     def _path_then(self, path: str, later: str | None, earlier: str) -> str:
@@ -168,7 +170,7 @@ class _Explainer:
         return self._history.path_now(path, op) if op else path
 
     def _changes_of(self, path: str, op: str | None) -> list[tuple[Commit, str]]:
-        """Back to the op that made the file: an earlier one of that name was another note."""
+        """The ops that changed a file, back to the one that made it. Older ones are another's."""
         changes = []
         for commit, then in self._history.commits_of(path, op):
             changes.append((commit, then))
@@ -180,15 +182,9 @@ class _Explainer:
     def _revision(self, commit: Commit, path: str) -> Revision:
         note, intent = self._note(commit.op, path), commit.intent
         fact = read_statement(note) if note else None
-        about = (
-            clock.timestamp(commit.time),
-            intent.operation,
-            commit.author,
-            intent.reason,
-        )
-        return Revision(
-            commit.op, *about, *((fact.text, fact.confidence) if fact else (None, None))
-        )
+        text, confidence = (fact.text, fact.confidence) if fact else (None, None)
+        time, author = clock.timestamp(commit.time), commit.author
+        return Revision(commit.op, time, intent.operation, author, intent.reason, text, confidence)
 
     def _note(self, op: str | None, path: str) -> Note | None:
         folder, history = self._wiki.folder, self._history
@@ -202,7 +198,7 @@ class _Explainer:
 
 
 def _substance(kind: str, note: Note) -> object:
-    """More evidence for a fact, or a new date on a page, is no change to what was cited."""
+    """The part of a note that a citation relies on, without its evidence or date of edit."""
     if kind != "fact":
         return note.body
     fact = read_statement(note)

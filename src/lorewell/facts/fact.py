@@ -30,6 +30,7 @@ def describe(
     score: float | None = None,
     checker: CodeChecker | None = None,
 ) -> Fact:
+    """Read a fact's file into a `Fact`, with its flags. With `checker`, its code is checked too."""
     note = note.cleaned()
     code = checker.check(path, note) if checker else []
     flags = Checker(wiki.folder).flags(find_marks(note) + dispute_marks(note), find_citations(note))
@@ -45,7 +46,7 @@ def describe(
 
 
 def locate_fact(wiki: Wiki, fact_id: str) -> str:
-    """The `facts/` of an id may be left out."""
+    """The path of the fact with this id, whose `facts/` may be left out."""
     path = wiki.find(fact_id)
     if path is None or wiki.layout.kind_of(path) != "fact":
         path = wiki.find(f"facts/{fact_id}") or path
@@ -57,6 +58,7 @@ def locate_fact(wiki: Wiki, fact_id: str) -> str:
 
 
 def fact_not_found(wiki: Wiki, fact_id: str, advice: str = "", when: str = "") -> NotFound:
+    """The error for an unknown fact, which suggests those with a like id."""
     alike = [n for n in wiki.similar(fact_id) if wiki.layout.kind_of(wiki.find(n) or "") == "fact"]
     hint = f"Did you mean {' or '.join(map(repr, alike))}?" if alike else "`facts` lists their ids."
     message = f"There is no fact {fact_id[:200]!r}{when}."

@@ -1,24 +1,21 @@
 """Keeping a fact's anchors in step with its refs to code."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from lorewell.anchors.refs import KEY, Anchor, stored_anchors
-
-if TYPE_CHECKING:
-    from lorewell.facts.staged_facts import Staging
+from lorewell.facts.staged_facts import Staging
 
 
-def anchor_refs(staging: "Staging", path: str, refs: list[str]) -> None:
+def anchor_refs(staging: Staging, path: str, refs: list[str]) -> None:
     """Record what these refs cite now, and forget the anchors of refs that the fact has lost."""
     anchors = stored_anchors(staging.note(path))
-    for ref in refs if staging.code else ():
+    for ref in refs:
         if fresh := _fresh_anchor(staging, ref):
             anchors = _with_anchor(staging, anchors, fresh)
     _store(staging, path, anchors)
 
 
-def anchors_to_carry(staging: "Staging", path: str) -> list[Anchor]:
+def anchors_to_carry(staging: Staging, path: str) -> list[Anchor]:
     """A fact's anchors, with those that history gives its other refs."""
     note = staging.note(path)
     if staging.code is None:
@@ -27,14 +24,14 @@ def anchors_to_carry(staging: "Staging", path: str) -> list[Anchor]:
     return [anchor for ref in refs for anchor in staging.code.anchors_of(path, note, ref)]
 
 
-def add_anchors(staging: "Staging", path: str, anchors: list[Anchor]) -> None:
+def add_anchors(staging: Staging, path: str, anchors: list[Anchor]) -> None:
     """Take over another fact's anchors. Nobody has looked at the code, so any mark stays."""
     own = stored_anchors(staging.note(path))
     known = {anchor.ref for anchor in own}
     _store(staging, path, own + [anchor for anchor in anchors if anchor.ref not in known])
 
 
-def reanchor(staging: "Staging", path: str, before: list[Anchor], named: Collection[str]) -> None:
+def reanchor(staging: Staging, path: str, before: list[Anchor], named: Collection[str]) -> None:
     """Accept the code as it is now. Refs follow what has moved, and those to what is gone go.
 
     `before` has the anchors that the fact had, and `named` the refs that the caller has just given.
@@ -51,10 +48,12 @@ def reanchor(staging: "Staging", path: str, before: list[Anchor], named: Collect
         if not found and (not old or ref in named) and (fresh := code.anchor(ref)):
             found = [fresh]
         if ours and not found:
-            staging.notes.append(f"The code of {ref} is gone, so that ref was dropped.")
+            staging.notices.append(f"The code of {ref} is gone, so that ref was dropped.")
             continue
         if old and not found:
-            staging.notes.append(f"{ref} can't be checked from this project, and stays as it was.")
+            staging.notices.append(
+                f"{ref} can't be checked from this project, and stays as it was."
+            )
         refs += [anchor.ref for anchor in found] or [ref]
         for anchor in found:
             anchors = _with_anchor(staging, anchors, anchor)
@@ -63,15 +62,15 @@ def reanchor(staging: "Staging", path: str, before: list[Anchor], named: Collect
     _store(staging, path, anchors)
 
 
-def _fresh_anchor(staging: "Staging", ref: str) -> Anchor | None:
-    anchor = staging.code and staging.code.anchor(ref)
+def _fresh_anchor(staging: Staging, ref: str) -> Anchor | None:
+    anchor = staging.code.anchor(ref) if staging.code else None
     if staging.code and not anchor and staging.code.has_file(ref):
-        staging.notes.append(f"{ref} names nothing in that file, so it won't be checked.")
-    return anchor or None
+        staging.notices.append(f"{ref} names nothing in that file, so it won't be checked.")
+    return anchor
 
 
-def _with_anchor(staging: "Staging", anchors: list[Anchor], new: Anchor) -> list[Anchor]:
-    """It replaces this project's anchors of the ref, unless they record the same code."""
+def _with_anchor(staging: Staging, anchors: list[Anchor], new: Anchor) -> list[Anchor]:
+    """Put a new anchor in place of this project's for its ref, unless they record the same code."""
     code = staging.code
     replaced = [old for old in anchors if old.ref == new.ref and code and code.can_check(old)]
     if [old.parts for old in replaced] == [new.parts]:
@@ -79,7 +78,7 @@ def _with_anchor(staging: "Staging", anchors: list[Anchor], new: Anchor) -> list
     return [*(old for old in anchors if old not in replaced), new]
 
 
-def _store(staging: "Staging", path: str, anchors: list[Anchor]) -> None:
+def _store(staging: Staging, path: str, anchors: list[Anchor]) -> None:
     refs = staging.fact(path).refs
     kept = [anchor for anchor in anchors if anchor.ref in refs]
     if kept != stored_anchors(staging.note(path)):

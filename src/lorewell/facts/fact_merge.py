@@ -18,7 +18,7 @@ _INDEPENDENCE = 0.5
 def absorb(
     staging: Staging, path: str, new: Statement, topic: str, anchors: list[Anchor] | None = None
 ) -> None:
-    """Keep both wordings and all the evidence. Evidence that is already there counts once.
+    """Merge a claim into a stored fact, keeping both wordings and all the evidence, counted once.
 
     A stored fact brings its `anchors`. A claim that is made now cites the code as it is now.
     """
@@ -40,7 +40,7 @@ def absorb(
     is_wider = topic in lineage(topic_of(staging.wiki.layout, path))[1:-1]
     lists = {
         "refs": (old.refs, fresh),
-        "domain": (old.domains, new.domains + [topic] * is_wider),
+        "domain": (old.domains, [*new.domains, topic] if is_wider else new.domains),
         "entities": (old.entities, new.entities),
         "supersedes": (old.supersedes, new.supersedes),
     }
@@ -70,7 +70,7 @@ def confirm(
     topic: str,
     anchors: list[Anchor] | None = None,
 ) -> None:
-    """The hypothesis keeps its id and history, and takes the observation's type and words."""
+    """Give a hypothesis an observation's type and words. It keeps its id and history."""
     absorb(staging, path, observation, topic, anchors)
     old = staging.fact(path)
     staging.reword(path, observation.text)

@@ -23,7 +23,7 @@ _FIRST = {"policy": 0, "heuristic": 1}
 
 @dataclass(frozen=True)
 class FactQuery:
-    """A fact must pass every filter that is set."""
+    """What to look for. A fact must pass every filter that is set."""
 
     text: str | None = None
     topic: str | None = None  # there and below
@@ -47,7 +47,7 @@ class FactQuery:
 
 @dataclass(frozen=True)
 class Facts:
-    """`next_offset` gets the next page, if there is one."""
+    """One page of results. `next_offset` gets the next, if there is one."""
 
     facts: list[Fact]
     total: int
@@ -56,7 +56,7 @@ class Facts:
 
 
 def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
-    """By relevance with text, and otherwise the newest first. `applies` puts rules first."""
+    """List matching facts, by relevance to the text or newest first. `applies` puts rules first."""
     text = (query.text or "").strip()
     check_request(text or "all", query.limit)
     if query.offset < 0:
@@ -65,13 +65,13 @@ def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
     def find(catalog: Catalog) -> Facts:
         rows = rows_passing(catalog, query)
         scores: dict[int, float] = {}
-        notes: list[str] = []
+        notices: list[str] = []
         if text and rows:
             # The depth is fixed, so that every page comes from the same ranking.
             request = SearchRequest(text, limit=limits.HITS // 2, filters=Filters(among=rows))
             ranking = wiki.searcher.rank(catalog, request)
             scores = {c.entry.row: round(c.score, 4) for c in ranking.candidates}
-            entries, notes = [c.entry for c in ranking.candidates], ranking.notes
+            entries, notices = [c.entry for c in ranking.candidates], ranking.notes
         else:
             ages = catalog.ages()
             entries = sorted(catalog.entries_by_row(rows).values(), key=lambda entry: entry.id)
@@ -88,12 +88,13 @@ def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
             )
             for entry in entries[query.offset : end]
         ]
-        return Facts(facts, len(entries), end if end < len(entries) else None, notes)
+        return Facts(facts, len(entries), end if end < len(entries) else None, notices)
 
     return wiki.index.use(find, for_search=bool(text))
 
 
 def rows_passing(catalog: Catalog, query: FactQuery) -> frozenset[int]:
+    """The catalog's rows of the facts that pass the query's filters. Its text plays no part."""
     labelled, between = catalog.rows_labelled, catalog.rows_between
     rows = labelled("under", [parse_topic(query.topic)])
     choices = (
@@ -108,7 +109,8 @@ def rows_passing(catalog: Catalog, query: FactQuery) -> frozenset[int]:
             raise InvalidInput(
                 f"There is no {name} {wrong[0][:60]!r}.", f"Use one of {', '.join(legal)}."
             )
-        rows = rows & labelled(label, values) if values else rows
+        if values:
+            rows &= labelled(label, values)
     if domains := listed(query.domains):
         rows &= labelled("domain_under", list(map(topic_key, domains)))
     for entity in listed(query.entities):

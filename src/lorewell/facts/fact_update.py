@@ -37,7 +37,7 @@ class Updated:
 def update(
     wiki: Wiki, fact_id: str, fields: Mapping[str, Any], request: Request, *, confirm: bool = False
 ) -> Updated:
-    """Lists are replaced whole, and an empty value clears its field.
+    """Change a fact's fields in one op. Lists are replaced whole; an empty value clears a field.
 
     `confirm` says that the fact holds for the code as it is now, which new text implies.
     """
@@ -63,10 +63,10 @@ def update(
         result = revise(staging, matcher, path, given, confirm=confirm)
         return result, blob_hash(staging.transaction.read(wiki.layout.path_of(result.id)) or b"")
 
-    (result, version), op, notes = commit_plan(
+    (result, version), op, notices = commit_plan(
         wiki, plan, lambda planned: request.intent("update", planned[0].id)
     )
-    return Updated(result.id, result.path, version, op, result.conflicts, result.review, notes)
+    return Updated(result.id, result.path, version, op, result.conflicts, result.review, notices)
 
 
 def revise(
@@ -77,6 +77,7 @@ def revise(
     *,
     confirm: bool = False,
 ) -> Learned:
+    """Stage new fields for a fact, and compare it again if its claim, dates or topic changed."""
     wiki, before = staging.wiki, staging.fact(path)
     anchors = anchors_to_carry(staging, path) if confirm or "text" in given else []
     old_topic = topic_of(wiki.layout, path)
@@ -88,15 +89,15 @@ def revise(
     _set_fields(staging, path, frontmatter_of(given))
     after = staging.fact(path)
     is_new_claim = normalised(after.text) != normalised(before.text)
-    if is_new_claim:  # they spoke of the old one
+    if is_new_claim:  # the wordings and the verification were the old claim's
         staging.set(path, wordings=None, verified_by=given.get("verified_by"))
     if confirm or is_new_claim:
         reanchor(staging, path, anchors, given.get("refs", ()))
     elif "refs" in given:
         anchor_refs(staging, path, [ref for ref in after.refs if ref not in before.refs])
     matches = []
-    window = (after.valid_from, after.valid_to) != (before.valid_from, before.valid_to)
-    if is_new_claim or window or topic != old_topic:
+    has_new_dates = (after.valid_from, after.valid_to) != (before.valid_from, before.valid_to)
+    if is_new_claim or has_new_dates or topic != old_topic:
         staging.unrelate(path, RELATIONS if is_new_claim else ("disputed", "review"))
         matches = matcher.matches(staging, staging.fact(path), topic, own=path)
         keep_apart(staging, path, matches)

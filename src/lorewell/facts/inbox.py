@@ -21,7 +21,7 @@ _RELATIONS: dict[str, tuple[Kind, str]] = {
 
 @dataclass(frozen=True)
 class Inbox:
-    """`pending` counts the notes that there was no time to compare. The next call goes on."""
+    """The open conflicts. `pending` counts the notes that the next call has yet to compare."""
 
     conflicts: list[Disagreement]
     pending: int
@@ -29,24 +29,26 @@ class Inbox:
 
 
 def read_inbox(wiki: Wiki, *, scan: bool = False, seconds: float | None = None) -> Inbox:
+    """List the open conflicts, comparing for up to `seconds`. `scan` compares pages too."""
+
     def gather(catalog: Catalog) -> Inbox:
         staging, matcher = Staging(wiki, catalog, Transaction.draft(wiki.folder)), Matcher(wiki)
         survey = Survey(staging, matcher, seconds)
         found = [*survey.facts(), *survey.sentences(scan=scan), *_recorded(staging)]
-        return Inbox(_still_open(wiki, found), survey.pending, matcher.notes)
+        return Inbox(_still_open(wiki, found), survey.pending, matcher.notices)
 
     return wiki.index.use(gather)
 
 
 def declared_conflicts(wiki: Wiki) -> list[Disagreement]:
-    """The open ones among those that the files declare."""
+    """The open conflicts that the files themselves record. Nothing is compared."""
     draft = Transaction.draft(wiki.folder)
     found = wiki.index.use(lambda catalog: list(_recorded(Staging(wiki, catalog, draft))))
     return _still_open(wiki, found)
 
 
 def _still_open(wiki: Wiki, found: list[Disagreement]) -> list[Disagreement]:
-    """Of two entries for one pair, the first is kept."""
+    """Leave out the settled ones, and all but the first entry for each pair."""
     distinct = {each.id: each for each in reversed(found)}
     settled = set(wiki.folder.read_text(wiki.layout.conflicts + SETTLED).split())
     conflicts = [each for each in distinct.values() if each.id not in settled]
@@ -62,20 +64,16 @@ def _recorded(staging: Staging) -> Iterator[Disagreement]:
     wiki, catalog = staging.wiki, staging.catalog
     yield from open_clashes(wiki)
     for mark, (kind, reason) in _RELATIONS.items():
-        for entry in catalog.entries_by_row(catalog.rows_labelled("mark", [mark])).values():
-            fact = staging.fact(entry.path)
-            for other in filter(None, map(staging.path_of, getattr(fact, mark))):
-                sides = [
-                    Side(entry.id, fact.text),
-                    Side(staging.id_of(other), staging.fact(other).text),
-                ]
+        for entry in staging.labelled("mark", mark):
+            related = getattr(staging.fact(entry.path), mark)
+            for other in filter(None, map(staging.path_of, related)):
                 if other != entry.path and staging.exists(entry.path):
-                    sides.sort(key=lambda side: side.id)
+                    sides = sorted(map(staging.side, (entry.path, other)), key=lambda side: side.id)
                     newer = max(sides, key=lambda side: _recency(catalog, wiki, side))
                     yield disagreement(wiki, kind, sides, reason, newer)
-    for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["open_conflict"])).values():
+    for entry in staging.labelled("mark", "open_conflict"):
         yield disagreement(wiki, "page", [Side(entry.id, entry.title)], "its status is open")
-    for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["contradiction"])).values():
+    for entry in staging.labelled("mark", "contradiction"):
         for callout in catalog.content(entry.row).marks:
             if callout.kind == "contradiction":
                 side = Side(entry.id, callout.text, callout.line)

@@ -33,7 +33,7 @@ class Panel:
         self._chosen_judge = wiki.chosen_judge()
         self._judge = self._chosen_judge or default_model("judge", english=english)
         self._embedder = wiki.meaning.chosen_model() or default_model("embedder", english=english)
-        self._look()
+        self._find_installed()
 
     @property
     def awaits_judge(self) -> bool:
@@ -45,7 +45,7 @@ class Panel:
         return not self._missing and self.comparer.can_judge(text)
 
     def fetch(self) -> list[str]:
-        """Fetch what is missing, and return notes that say so.
+        """Fetch what is missing, and return notices that say so.
 
         A server doesn't wait for the download. After a failure, nobody tries for an hour.
         """
@@ -63,12 +63,12 @@ class Panel:
             threading.Thread(target=self._fetch, args=(due,), daemon=True).start()
             return []
         self._fetch(due)
-        self._look()
+        self._find_installed()
         fetched = [with_size(name) for role, name in due.items() if role not in self._missing]
         return [f"Fetched {' and '.join(fetched)} to compare facts."] if fetched else []
 
     def shortfall(self, text: str) -> str | None:
-        """What keeps this claim from being compared in full."""
+        """A notice of what keeps this claim from being compared in full, if anything does."""
         if self._judge == NO_MODEL:
             return f"The judge is off, so {_LIMITED}."
         if obstacle := obstacle_to(self._judge):
@@ -101,7 +101,7 @@ class Panel:
         elif done < total:  # for the server's next reply
             _record(self._homes, name, f"{task}.")
 
-    def _look(self) -> None:
+    def _find_installed(self) -> None:
         shelf = Shelf(self._homes)
         embedder, judge = shelf.find(self._embedder), shelf.find(self._judge, "judge")
         self.comparer = _comparer(self._homes, embedder, judge)
@@ -119,12 +119,12 @@ def are_english(*texts: str) -> bool:
 
 
 def comparer_for(wiki: Wiki, *texts: str) -> Comparer:
-    """With the models for these texts, as far as they are installed."""
+    """A comparer with the models for these texts, as far as they are installed."""
     return Panel(wiki, english=are_english(*texts)).comparer
 
 
 def plain_comparer(wiki: Wiki) -> Comparer:
-    """One that runs no model."""
+    """A comparer that runs no model."""
     return _comparer(wiki.store.homes, None, None)
 
 

@@ -9,11 +9,12 @@ from lorewell import clock, limits
 from lorewell.errors import InvalidInput, LimitExceeded, LorewellError
 from lorewell.facts.drafts import FactDraft, make_draft
 from lorewell.facts.fact import locate_fact
+from lorewell.facts.fact_anchors import anchor_refs
 from lorewell.facts.fact_merge import absorb, confirm
 from lorewell.facts.matcher import Match, Matcher
 from lorewell.facts.ontology import Ontology, read_ontology
 from lorewell.facts.optimistic_write import commit_plan
-from lorewell.facts.pairs import Side, disagreement
+from lorewell.facts.pairs import disagreement
 from lorewell.facts.retraction import withdraw
 from lorewell.facts.rivals import find_rivals
 from lorewell.facts.staged_facts import Staging
@@ -48,7 +49,7 @@ class Rival:
 
 @dataclass(frozen=True)
 class Learned:
-    """`id` is the fact that now holds the claim. `op` is None if it added nothing."""
+    """What became of a claim. `id` is the fact that holds it; `op` is None if it added nothing."""
 
     id: str
     path: str
@@ -66,7 +67,7 @@ class Learned:
 
 
 def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> list[Learned]:
-    """All of the batch is learned in one op, or none of it."""
+    """Learn a batch of facts in one op: all of it, or none."""
     drafts = _drafts(batch, read_ontology(wiki), request)
 
     def plan(staging: Staging, matcher: Matcher) -> list[Learned]:
@@ -80,9 +81,10 @@ def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> l
         single = f"{results[0].id} ({results[0].outcome})"
         return request.intent("learn", single if len(results) == 1 else f"{len(results)} facts")
 
-    results, op, notes = commit_plan(wiki, plan, intent)
-    notes += filter(None, [read_ontology(wiki).problem])
-    return [replace(result, op=op, notes=notes) for result in results]
+    results, op, notices = commit_plan(wiki, plan, intent)
+    if problem := read_ontology(wiki).problem:
+        notices.append(problem)
+    return [replace(result, op=op, notes=notices) for result in results]
 
 
 def rivals_in(wiki: Wiki, text: str) -> list[Rival]:
@@ -103,23 +105,21 @@ def rivals_in(wiki: Wiki, text: str) -> list[Rival]:
 def keep_apart(staging: Staging, path: str, matches: list[Match]) -> None:
     """Link a fact with those that it contradicts, and queue the doubtful pairs for review."""
     for match in matches:
-        staging.relate(
-            "disputed" if match.relation == "contradicts" else "review", path, match.path
-        )
+        relation = "disputed" if match.relation == "contradicts" else "review"
+        staging.relate(relation, path, match.path)
 
 
 def outcome_for(
     staging: Staging, path: str, outcome: Outcome, matches: list[Match], **more: Any
 ) -> Learned:
+    """Describe a staged fact for its writer, with the facts that it is in conflict with."""
     fact, reasons = staging.fact(path), {match.path: match.reason for match in matches}
 
     def rivals(other_ids: list[str]) -> list[Rival]:
         found = []
         for other in filter(None, map(staging.path_of, other_ids)):
-            side = Side(staging.id_of(other), staging.fact(other).text)
-            pair = disagreement(
-                staging.wiki, "fact", [Side(staging.id_of(path), fact.text), side], ""
-            )
+            side = staging.side(other)
+            pair = disagreement(staging.wiki, "fact", [staging.side(path), side], "")
             found.append(Rival(side.id, side.text, reasons.get(other, ""), pair.id, pair.settle))
         return found
 
@@ -153,24 +153,24 @@ def _drafts(
             drafts.append(make_draft(fields, allow_secrets=request.allow_secrets))
             ontology.check(drafts[-1].topic or "")
         except LorewellError as error:
-            error.message = f"Fact {number}: " * (len(batch) > 1) + error.message
+            if len(batch) > 1:
+                error.message = f"Fact {number}: {error.message}"
             raise
     return drafts
 
 
 def learn_one(staging: Staging, matcher: Matcher, draft: FactDraft, earlier: list[str]) -> Learned:
+    """Stage one fact. `earlier` has the ids of the batch so far, which refs may name as `#1`."""
+
     def named(ref: str) -> str:
         number = ref.removeprefix(_EARLIER_IN_THE_BATCH)
         is_position = number != ref and number.isdecimal() and 0 < int(number[:9]) <= len(earlier)
         return earlier[int(number) - 1] if is_position else ref
 
     refs = staging.resolve_refs(list(map(named, draft.fact.refs)))
-    replaced = list(
-        dict.fromkeys(
-            staging.path_of(name) or locate_fact(staging.wiki, name)
-            for name in map(named, draft.fact.supersedes)
-        )
-    )
+    superseded = map(named, draft.fact.supersedes)
+    paths = (staging.path_of(name) or locate_fact(staging.wiki, name) for name in superseded)
+    replaced = list(dict.fromkeys(paths))
     topic = draft.topic
     if topic is None:  # at the root, a replacement would apply everywhere
         topic = topic_of(staging.wiki.layout, replaced[0]) if replaced else ""
@@ -194,6 +194,8 @@ def learn_one(staging: Staging, matcher: Matcher, draft: FactDraft, earlier: lis
         absorb(staging, path, fact, topic)
     else:
         path = staging.add(fact, topic)
+        if refs:
+            anchor_refs(staging, path, refs)
         outcome = "conflict" if any(m.relation == "contradicts" for m in matches) else "created"
         staging.set(path, supersedes=names)
         known = [path, *(match.path for match in matches)]

@@ -40,10 +40,10 @@ class Match:
 
 
 class Matcher:
-    """It remembers its verdicts, so that working out a change again costs no model call."""
+    """Compares claims. It keeps its verdicts, so planning a change again costs no model call."""
 
     def __init__(self, wiki: Wiki):
-        self.notes: list[str] = []
+        self.notices: list[str] = []
         self._wiki = wiki
         self._panels: dict[bool, judges.Panel] = {}  # by whether the claims are English
         self._verdicts: dict[tuple[str, str], Verdict] = {}
@@ -55,7 +55,7 @@ class Matcher:
 
     @property
     def key(self) -> str:
-        """It changes with the rules, and with the models of any language."""
+        """A cache key for verdicts. It changes with the rules, and with any language's models."""
         keys = (self._comparer_for(english=english).key for english in (True, False))
         return " ".join(dict.fromkeys(keys))
 
@@ -64,11 +64,14 @@ class Matcher:
         return text not in self._put_off
 
     def stop_models(self) -> None:
-        """For use under the write lock."""
+        """Compare without models from now on, as is needed under the write lock."""
         self._uses_models = False
 
     def matches(self, staging: Staging, fact: Statement, topic: str, own: str = "") -> list[Match]:
-        """The nearest first. The list ends at a fact that says the same. `own` is its own file."""
+        """The facts that a claim bears on, nearest first, up to one that says the same.
+
+        `own` is the claim's own file, if it has one.
+        """
         self._put_off.discard(fact.text)
         today = clock.today().isoformat()
 
@@ -90,16 +93,17 @@ class Matcher:
                 if match.relation != "unsure":
                     return [match]
         found = []
-        for path, other in self._nearest(
-            fact, comparable(self._candidates(staging, fact, topic, own))
-        ):
+        candidates = comparable(self._candidates(staging, fact, topic, own))
+        for path, other in self._nearest(fact, candidates):
             match = self._match(path, fact, other, self.verdict(fact.text, other.text))
-            found += [match] * (match.relation != "unrelated")
+            if match.relation != "unrelated":
+                found.append(match)
             if match.relation in ("same", "confirms"):
                 break
         return found
 
     def verdict(self, new: str, old: str) -> Verdict:
+        """How a new claim relates to an old one."""
         if (new, old) not in self._verdicts:
             self._prepare(new, [old])
             try:
@@ -119,6 +123,7 @@ class Matcher:
             return self.promise(new, old)
 
     def tells_of_a_change(self, text: str) -> bool:
+        """Whether a claim reports that something has changed."""
         try:
             return self._comparer(text).tells_of_a_change(text)
         except ModelError as error:
@@ -140,8 +145,7 @@ class Matcher:
         return self._borne_out[pair]
 
     def _identical(self, staging: Staging, fact: Statement) -> list[str]:
-        rows = staging.catalog.rows_labelled("claim", [claim_key(fact.text)])
-        stored = sorted(entry.path for entry in staging.catalog.entries_by_row(rows).values())
+        stored = sorted(entry.path for entry in staging.labelled("claim", claim_key(fact.text)))
         wanted = _normalised(fact.text)
         staged = (path for path, text in staging.added.items() if _normalised(text) == wanted)
         return [*stored, *staged]
@@ -152,7 +156,6 @@ class Matcher:
         staged = [p for p in staging.added if in_scope(topic, topic_of(wiki.layout, p))]
         if len(scope) + len(staged) <= _COMPARE_ALL_UP_TO:
             return sorted(e.path for e in catalog.entries_by_row(scope).values()) + staged
-        among = None if len(scope) == catalog.size else scope
         keywords = wiki.index.keywords(catalog)
         weights = parse_query(keywords, fact.text[: limits.QUERY_CHARS].replace('"', " ")).weights
         found = _best_among(keywords, weights, scope, catalog.size) if weights and scope else []
@@ -163,14 +166,9 @@ class Matcher:
         paths = sorted(shares, key=lambda path: (-shares[path], path))[:_SHORTLIST]
         # Each costs a run of the embedder, so those far behind the best are left out.
         paths[_MOST_JUDGED:] = [p for p in paths[_MOST_JUDGED:] if 2 * shares[p] > shares[paths[0]]]
-        if self._uses_models and wiki.meaning.is_wanted and scope:
-            space, _ = wiki.meaning.space(catalog, asked_for=False)
-            if space and (is_english(fact.text) or not space.model.english_only):
-                with suppress(ModelError):
-                    rows = space.matrix.nearest(
-                        space.embed_query(fact.text), _FOUND_BY_MEANING, among
-                    )
-                    paths += [entry.path for entry in catalog.entries_by_row(rows).values()]
+        if self._uses_models and scope:
+            rows = nearest_in_meaning(staging, fact.text, _FOUND_BY_MEANING, scope)
+            paths += [entry.path for entry in catalog.entries_by_row(rows).values()]
         return list(dict.fromkeys(paths))
 
     def _scope(self, catalog: Catalog, topic: str) -> frozenset[int]:
@@ -214,7 +212,7 @@ class Matcher:
     def _prepare(self, text: str, others: list[str]) -> None:
         """Fetch a pair's models the first time that they have something to decide.
 
-        Without them, the claim is put off and a note says why.
+        Without them, the claim is put off and a notice says why.
         """
         for other in others:
             if not self._uses_models:
@@ -227,29 +225,40 @@ class Matcher:
             is_needed = _is_worth_fetching(text, other)
             if is_needed and english in self._may_fetch:
                 self._may_fetch.remove(english)
-                self.notes += panel.fetch()
+                self.notices += panel.fetch()
             if panel.awaits_judge:
                 self._put_off.add(text)
             # A stray foreign neighbour is no reason to warn the writer of an English claim.
             is_of_concern = is_needed or english == judges.are_english(text)
-            if is_of_concern and (note := panel.shortfall(text)):
-                self._say(note)
+            if is_of_concern and (notice := panel.shortfall(text)):
+                self._tell(notice)
 
     def _give_up(self, error: ModelError) -> None:
         self.stop_models()
-        self._say(f"{error.message} Only wording, numbers and negation were compared.")
+        self._tell(f"{error.message} Only wording, numbers and negation were compared.")
 
-    def _say(self, note: str) -> None:
-        if note not in self.notes:
-            self.notes.append(note)
+    def _tell(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+
+def nearest_in_meaning(staging: Staging, text: str, limit: int, scope: frozenset[int]) -> list[int]:
+    """The rows in a scope whose vectors are nearest to a text's, if an embedder can read it."""
+    meaning, catalog = staging.wiki.meaning, staging.catalog
+    space = meaning.space(catalog, asked_for=False)[0] if meaning.is_wanted else None
+    if space and (is_english(text) or not space.model.english_only):
+        with suppress(ModelError):
+            among = None if len(scope) == catalog.size else scope
+            return list(space.matrix.nearest(space.embed_query(text), limit, among))
+    return []
 
 
 def _best_among(
-    keywords: KeywordIndex, weights: Weights, scope: frozenset[int], notes: int
+    keywords: KeywordIndex, weights: Weights, scope: frozenset[int], total: int
 ) -> list[Scored]:
-    """A filter costs time for each of its rows, so a wide scope is first tried without one."""
-    if len(scope) * _WIDE_SCOPE >= notes:
-        asked = 2 * _FOUND_BY_WORDS * notes // len(scope)
+    """Search a scope by words. A filter costs time per row, so a wide one first goes without."""
+    if len(scope) * _WIDE_SCOPE >= total:
+        asked = 2 * _FOUND_BY_WORDS * total // len(scope)
         best = keywords.search(weights, asked)
         found = [scored for scored in best if scored.row in scope]
         if len(found) >= _FOUND_BY_WORDS or len(best) < asked:
@@ -267,11 +276,8 @@ def _is_worth_fetching(text: str, other: str) -> bool:
 
 def in_scope(topic: str, other: str) -> bool:
     """Whether one topic is the other or lies above it."""
-    return (
-        f"{topic}/".startswith(f"{other}/")
-        or f"{other}/".startswith(f"{topic}/")
-        or not (topic and other)
-    )
+    is_nested = f"{topic}/".startswith(f"{other}/") or f"{other}/".startswith(f"{topic}/")
+    return is_nested or not (topic and other)
 
 
 def overlap(first: str, second: str) -> float:

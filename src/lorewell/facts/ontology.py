@@ -21,16 +21,18 @@ _SETTINGS = {"strict", "id", "name", "description", "validations"}
 
 @dataclass(frozen=True)
 class Ontology:
-    """`topics` has each declared path with its description."""
+    """What ontology.yaml declares. `topics` has each path with its description."""
 
     topics: dict[str, str] = field(default_factory=dict)
     strict: bool = False
     problem: str | None = None
 
     def allows(self, topic: str) -> bool:
+        """Whether a fact may have this topic."""
         return not self.strict or not topic or topic in self.topics
 
     def check(self, topic: str) -> None:
+        """Raise `InvalidInput` for a topic that isn't allowed, naming the nearest that are."""
         if not self.allows(topic):
             parent = next(t for t in reversed(lineage(topic)) if not t or t in self.topics)
             near = [t for t in self.topics if t.rpartition("/")[0] == parent] or [parent]
@@ -45,7 +47,7 @@ class Ontology:
 
 @dataclass(frozen=True)
 class Topic:
-    """`facts` counts those at the topic and below it."""
+    """One node of the tree. `facts` counts those at the topic and below it."""
 
     topic: str
     description: str
@@ -62,7 +64,7 @@ class TopicTree:
 
 
 def read_ontology(wiki: Wiki) -> Ontology:
-    """A file that can't be read leaves the base open, and `problem` says why."""
+    """Read ontology.yaml. If that fails, any topic is allowed, and `problem` says why."""
     try:
         values = yaml_values.load(wiki.folder.read_text(wiki.layout.ontology)) or {}
     except (yaml_values.BrokenYaml, LimitExceeded) as error:
@@ -101,6 +103,7 @@ def folder_of(wiki: Wiki, topic: str) -> str:
 
 
 def topic_tree(wiki: Wiki, op: str | None = None) -> TopicTree:
+    """Every topic that is declared or in use, with its count of facts."""
     ontology = read_ontology(wiki)
     used = wiki.index.use(lambda catalog: catalog.label_by_row("topic")).values()
     counts = Counter(above for topic in used for above in lineage(topic)[1:])
@@ -114,6 +117,7 @@ def topic_tree(wiki: Wiki, op: str | None = None) -> TopicTree:
 def set_ontology(
     wiki: Wiki, preset: str | None, strict: bool | None, request: Request
 ) -> TopicTree:
+    """Start ontology.yaml from a preset, or set whether it is strict, in one op."""
     if preset is not None and preset not in PRESETS:
         raise InvalidInput(f"There is no preset {preset!r}.", f"Use {' or '.join(PRESETS)}.")
     with wiki.change() as transaction:
@@ -143,7 +147,7 @@ def set_ontology(
 
 
 def _declared(topics: Any, parent: str) -> Iterator[tuple[str, str]]:
-    """Children go under `children:`, or simply under their parent, as a mapping or a list."""
+    """Each topic with its description. Children go under `children:`, or right under the parent."""
     for item in topics if isinstance(topics, list) else [topics]:
         if isinstance(item, list):
             yield from _declared(item, parent)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 def commit_plan(
     wiki: Wiki, plan: Callable[[Staging, Matcher], T], intent: Callable[[T], Intent]
 ) -> tuple[T, str | None, list[str]]:
-    """Returns the plan's result, the op and the matcher's notes.
+    """Run a plan and commit what it staged. Returns its result, the op and any notices.
 
     If other writers keep changing the facts, the last try holds the lock and runs no model.
     """
@@ -29,7 +29,7 @@ def commit_plan(
             seen = catalog.get("id"), catalog.generation
             staging = Staging(wiki, catalog, transaction)
             result = plan(staging, matcher)
-            matcher.notes += [note for note in staging.notes if note not in matcher.notes]
+            matcher.notices += [each for each in staging.notices if each not in matcher.notices]
             return result, seen
 
         return wiki.index.use(run)
@@ -40,11 +40,11 @@ def commit_plan(
         with wiki.change() as transaction:
             if _still_fits(wiki, draft, transaction, seen):
                 transaction.adopt(draft)
-                return result, transaction.commit(intent(result)), matcher.notes
+                return result, transaction.commit(intent(result)), matcher.notices
     matcher.stop_models()
     with wiki.change() as transaction:
         result, _ = work_out(transaction)
-        return result, transaction.commit(intent(result)), matcher.notes
+        return result, transaction.commit(intent(result)), matcher.notices
 
 
 def _still_fits(wiki: Wiki, draft: Transaction, now: Transaction, seen: tuple[str, int]) -> bool:

@@ -20,7 +20,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Disagreement:
-    """`settle` is the command that resolves it."""
+    """One entry of the inbox. `settle` is the command that resolves it."""
 
     id: str
     kind: Kind
@@ -32,12 +32,11 @@ class Disagreement:
 def disagreement(
     wiki: Wiki, kind: Kind, sides: list[Side], reason: str, newer: Side | None = None
 ) -> Disagreement:
-    """Its id doesn't depend on the sides' order, and changes when either is rewritten."""
+    """Make an entry. Its id ignores the sides' order, and changes when either is rewritten."""
     parts = sorted(f"{side.id}\0{claim_key(side.text)}" for side in sides)
     name = hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
-    is_told_by_id = len({side.id for side in sides}) == 2
-    keep = (
-        shlex.quote((newer or sides[0]).id) if is_told_by_id else "1" if len(sides) == 2 else "both"
-    )
+    keep = "1" if len(sides) == 2 else "both"
+    if len({side.id for side in sides}) == 2:
+        keep = shlex.quote((newer or sides[0]).id)
     call = f"lorewell resolve {wiki.meaning.reference} {name} --keep {keep}"
     return Disagreement(name, kind, sides, reason, call)

@@ -34,6 +34,7 @@ PRESETS = tuple(_TREES)
 
 
 def preset_topics(name: str) -> dict[str, Any]:
+    """A preset's tree, as it is written under `topics:` in ontology.yaml."""
     return {
         topic: {"description": about} | ({"children": {c: {} for c in below}} if below else {})
         for topic, (about, *below) in _TREES[name].items()

@@ -41,6 +41,7 @@ class Resolved:
 def resolve(
     wiki: Wiki, name: str, keep: str | None, text: str | None, request: Request
 ) -> Resolved:
+    """Settle a conflict in one op, either by what to `keep` or by new `text`."""
     if (keep is None) == (text is None) or (text is not None and not text.strip()):
         raise InvalidInput(
             "A conflict is settled either by what to keep or by new text.",
@@ -75,7 +76,7 @@ def resolve(
 
 
 def _find(wiki: Wiki, name: str) -> Disagreement:
-    """By its id, or by a note that is in only one."""
+    """The open conflict with this id, or the only one that this note is in."""
 
     def named(conflicts: list[Disagreement]) -> list[Disagreement]:
         found = (c for c in conflicts if name == c.id or name in (s.id for s in c.sides))
@@ -124,6 +125,7 @@ def settle_facts(
     choice: Side | str | None,
     text: str | None,
 ) -> Resolved:
+    """Stage the settling of two facts: keep both, merge them, or let one replace the other."""
     sides = sorted(conflict.sides, key=lambda side: side != choice)
     first, second = paths = [staging.wiki.layout.path_of(side.id) for side in sides]
     for path, side in zip(paths, sides, strict=True):
@@ -168,13 +170,12 @@ def _settle_page(
     else:  # a callout is somebody's own text, so it stays
         _dismiss(staging, conflict)
     if note != staging.note(path):
-        staging.transaction.write(
-            path, encode_exactly(shape.touch(staging.wiki.layout, note), path)
-        )
+        data = encode_exactly(shape.touch(staging.wiki.layout, note), path)
+        staging.transaction.write(path, data)
 
 
 def _replace_sentence(staging: Staging, side: Side, text: str | None) -> None:
-    """A page that already has the right sentence only loses the wrong one."""
+    """Put `text` in place of a side's sentence, or only remove that if the page has the text."""
     path = staging.wiki.layout.path_of(side.id)
     note = staging.note(path)
     sentences = find_sentences(note.cleaned())

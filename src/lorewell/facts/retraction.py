@@ -14,6 +14,7 @@ from lorewell.wiki.wiki import Wiki
 
 
 def retract(wiki: Wiki, fact_id: str, request: Request) -> Change:
+    """Remove a fact in one op, and mark what rested on it as stale."""
     with wiki.change() as transaction:
         path = locate_fact(wiki, fact_id)
         fact_id = wiki.layout.id_of(path)
@@ -25,7 +26,7 @@ def retract(wiki: Wiki, fact_id: str, request: Request) -> Change:
 
         stale = wiki.index.use(stage)
         op = transaction.commit(request.intent("retract", fact_id))
-    warnings = [f"Marked stale: {plural(len(stale), 'note')} that rested on it."] * bool(stale)
+    warnings = [f"Marked stale: {plural(len(stale), 'note')} that rested on it."] if stale else []
     return Change(fact_id, wiki.absolute(path), None, op, warnings=warnings, stale=stale)
 
 
@@ -39,7 +40,8 @@ def withdraw(staging: Staging, path: str, event: str, sparing: str = "") -> list
         for entry in resting_on(staging, waiting.pop()):
             if entry.path not in found and entry.path != sparing and staging.exists(entry.path):
                 found[entry.path] = entry
-                waiting += [entry.path] * (entry.kind == "fact")
+                if entry.kind == "fact":
+                    waiting.append(entry.path)
     entries = sorted(found.values(), key=lambda entry: entry.id)
     return mark_stale(staging.transaction, entries, staging.id_of(path), event)
 
@@ -48,6 +50,6 @@ def resting_on(staging: Staging, path: str) -> list[Entry]:
     """The facts that have this one as a ref, and the pages that link to it."""
     wiki, catalog = staging.wiki, staging.catalog
     names = {fold(staging.id_of(path)), fold(staging.id_of(path).removeprefix(wiki.layout.ours))}
-    facts = catalog.entries_by_row(catalog.rows_labelled("ref", sorted(names))).values()
+    facts = staging.labelled("ref", *sorted(names))
     linking = (catalog.entry_at(wiki.layout.path_of(b.id)) for b in backlinks(wiki, catalog, path))
     return [*facts, *(entry for entry in linking if entry and entry.kind == "page")]

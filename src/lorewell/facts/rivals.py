@@ -4,14 +4,11 @@ Nothing is done to them. Its writer is told, and usually knows.
 """
 
 from collections.abc import Collection
-from contextlib import suppress
 
 from lorewell import clock, limits
-from lorewell.facts.matcher import Match, Matcher
+from lorewell.facts.matcher import Match, Matcher, nearest_in_meaning
 from lorewell.facts.staged_facts import Staging
-from lorewell.index.languages import is_english
 from lorewell.index.query import parse_query
-from lorewell.models.model import ModelError
 from lorewell.notes.statement import Statement
 
 _BY_WORDS, _BY_MEANING = 4, 3
@@ -22,7 +19,7 @@ _MOST_JUDGED, _MOST_JUDGED_FOR_NEWS = 2, 4
 def find_rivals(
     staging: Staging, matcher: Matcher, fact: Statement, dealt_with: Collection[str] = ()
 ) -> list[Match]:
-    """The likeliest first. `dealt_with` has the paths of the facts to pass over."""
+    """The facts that a claim may replace or repeat, likeliest first, but for those `dealt_with`."""
     today = clock.today().isoformat()
     paths = [p for p in _nearest(staging, fact.text) if p not in dealt_with and staging.exists(p)]
     others = {
@@ -52,9 +49,6 @@ def _nearest(staging: Staging, text: str) -> list[str]:
         keywords = wiki.index.keywords(catalog)
         weights = parse_query(keywords, text[: limits.QUERY_CHARS].replace('"', " ")).weights
         rows = [each.row for each in keywords.search(weights, _BY_WORDS, among=among)]
-        space = wiki.meaning.space(catalog, asked_for=False)[0] if wiki.meaning.is_wanted else None
-        if space and (is_english(text) or not space.model.english_only):
-            with suppress(ModelError):
-                rows += space.matrix.nearest(space.embed_query(text), _BY_MEANING, among)
+        rows += nearest_in_meaning(staging, text, _BY_MEANING, facts)
     entries = catalog.entries_by_row(rows).values()
     return sorted(entry.path for entry in entries if entry.kind == "fact")

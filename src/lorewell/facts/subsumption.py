@@ -1,4 +1,4 @@
-"""Bringing facts that came from an editor or a peer through subsumption."""
+"""Comparing facts that came from an editor or a peer, and merging those that say the same."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,6 @@ from lorewell.index.fact_labels import topic_of
 from lorewell.notes.statement import RELATIONS, linked_ids, ref_target
 from lorewell.store.runs import new_run
 from lorewell.wiki.page_write import Request
-from lorewell.wiki.relinker import Relinker, linking_paths, staged_resolver
 from lorewell.wiki.wiki import Wiki
 
 _AT_ONCE = 200
@@ -46,7 +45,7 @@ class Subsumed:
 
 
 def subsume(wiki: Wiki, request: Request, paths: Sequence[str] | None = None) -> Subsumed:
-    """By default, the facts that have not been compared since they were last rewritten."""
+    """Compare facts and merge repeats: by default, those not compared since their last edit."""
 
     def uncompared(catalog: Catalog) -> list[str]:
         rows = catalog.rows_labelled("mark", ["uncompared"])
@@ -57,13 +56,14 @@ def subsume(wiki: Wiki, request: Request, paths: Sequence[str] | None = None) ->
     total = Subsumed(len(todo), run=request.run)
     for first in range(0, len(todo), _AT_ONCE):
         chunk = todo[first : first + _AT_ONCE]
-        part, op, notes = commit_plan(
+        part, op, notices = commit_plan(
             wiki, partial(_plan, chunk), lambda r: request.intent("subsume", f"{r.compared} facts")
         )
         total.merged.update(part.merged)
         total.disputed.extend(part.disputed)
-        total.ops.extend(filter(None, [op]))
-        total.notes.extend(note for note in notes if note not in total.notes)
+        if op:
+            total.ops.append(op)
+        total.notes.extend(notice for notice in notices if notice not in total.notes)
         wiki.store.progress("Comparing facts", first + len(chunk), len(todo))
     return total
 
@@ -81,20 +81,11 @@ def fold_into(staging: Staging, path: str, keeper: str, *, confirms: bool = Fals
         for other in filter(None, map(staging.path_of, linked_ids(staging.note(path), relation))):
             staging.relate(relation, keeper, other)
     staging.unrelate(path, RELATIONS)
-    redirect(staging, path, keeper)
-    staging.transaction.write(path, None)
-
-
-def redirect(staging: Staging, path: str, keeper: str) -> None:
-    transaction, moves = staging.transaction, {path: keeper}
     refs = staging.fact(keeper).refs
     if (others := [ref for ref in refs if ref_target(ref) != staging.id_of(path)]) != refs:
-        staging.set(keeper, refs=others)
-    before = staged_resolver(staging.catalog, transaction)
-    relinker = Relinker(moves, before, before.changed(moves))
-    for linking in linking_paths(staging.catalog, transaction, moves):
-        if linking != path and (data := transaction.read(linking)):
-            transaction.write(linking, relinker.rewrite(data, linking))
+        staging.set(keeper, refs=others)  # or it would cite itself
+    staging.redirect_links(path, keeper)
+    staging.transaction.write(path, None)
 
 
 def _plan(paths: Sequence[str], staging: Staging, matcher: Matcher) -> Subsumed:
@@ -115,7 +106,8 @@ def _plan(paths: Sequence[str], staging: Staging, matcher: Matcher) -> Subsumed:
             path = keeper
         else:
             keep_apart(staging, path, matches)
-            result.disputed.extend([staging.id_of(path)] * bool(staging.fact(path).disputed))
+            if staging.fact(path).disputed:
+                result.disputed.append(staging.id_of(path))
         if matcher.is_final(staging.fact(path).text):
             staging.stamp(path)
     return result

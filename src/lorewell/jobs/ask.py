@@ -8,10 +8,8 @@ from lorewell.index.search import check_request
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Paragraphs,
-    quoted,
-)
+from lorewell.jobs.model_text import Paragraphs, quoted
+from lorewell.jobs.note_dates import dated
 from lorewell.jobs.question_size import cut, excerpt, size_of
 from lorewell.jobs.rules import check_grounded
 from lorewell.jobs.runs import Task
@@ -47,40 +45,42 @@ class Ask(Job):
 
     def tasks(self) -> list[Task]:
         check_request(self["text"], 1)
-        self.run.apply = True  # `--file` is already the word to write
+        self.run.apply = True  # `--file` already asks for a write, so there is no preview
         return [Task("question", self.base)]
 
     def ask_question(self, desk: Desk, task: Task) -> Asking | None:
+        """Show the question with the notes that match it best."""
         found = desk.find(self["text"], self.room // _SMALLEST_EXCERPT, EVERYTHING)
         if not found:
             self.run.answer = f"{DOES_NOT_KNOW} Nothing in it matches the question."
             return None
         question = cut(self["text"], self.room // 4)
-        pages = evidence(desk, found, question, self.room - size_of(question))
-        task.data["shown"] = "\n".join([question, *pages, *pages.values()])
-        return Asking("the question", {"question": question, **pages})
+        return with_evidence(desk, task, "question", question, found, self.room)
 
     def take_question(self, desk: Desk, task: Task, answer: Answered) -> None:
+        """Check the citations and give the answer. With `file`, it also becomes a page."""
         cited = check_citations(desk, answer.citations, answer.answer, task.data["shown"])
         if answer.known and not (cited and answer.answer):
             raise Rejected("An answer needs a citation. If there is none, `known` is false.")
         pairs = zip(cited, answer.citations, strict=True)
         lines = [f'- {page_edits.link(desk, path)}: "{quoted(c.quote)}"' for path, c in pairs]
-        parts = [DOES_NOT_KNOW * (not answer.known), answer.answer, "\n".join(lines)]
-        self.run.answer = "\n\n".join(filter(None, parts))
+        doubt, quotes = "" if answer.known else DOES_NOT_KNOW, "\n".join(lines)
+        self.run.answer = "\n\n".join(filter(None, [doubt, answer.answer, quotes]))
         if self["file"] and answer.known:
             asked = quoted(self["text"])
-            body = "\n\n".join(
-                ["## Question", asked, "## Answer", answer.answer, "## Evidence", parts[2]]
-            )
+            parts = ["## Question", asked, "## Answer", answer.answer, "## Evidence", quotes]
             meta = {"type": "analysis", "sources": [*dict.fromkeys(map(desk.id_of, cited))]}
             meta["summary"] = shortened(quoted(answer.answer))
-            page_edits.create_page(desk, "analyses/", shortened(asked, 80), meta, body)
+            page_edits.create_page(
+                desk, "analyses/", shortened(asked, 80), meta, "\n\n".join(parts)
+            )
 
 
-def evidence(desk: Desk, paths: Sequence[str], query: str, room: int) -> dict[str, str]:
-    """The notes by label, each with its date and warnings. The best matches get the most room."""
-    material, checker = {}, Checker(desk.wiki.folder)
+def with_evidence(
+    desk: Desk, task: Task, name: str, query: str, paths: Sequence[str], room: int
+) -> Asking:
+    """Show a query with these notes, each dated and flagged. The first get the most room."""
+    material, checker, room = {}, Checker(desk.wiki.folder), room - size_of(query)
     for position, path in enumerate(paths):
         note = desk.note(path)
         flags = checker.flags(find_marks(note) + dispute_marks(note), find_citations(note))
@@ -90,15 +90,12 @@ def evidence(desk: Desk, paths: Sequence[str], query: str, room: int) -> dict[st
         if share > 100:
             material[label] = excerpt(note, query, share)
             room -= size_of(label + material[label]) + 20
-    return material
-
-
-def dated(note: Note) -> str:
-    day = next(filter(None, map(note.get_date, ("date", "updated", "created"))), None)
-    return day.isoformat() if day else ""
+    task.data["shown"] = "\n".join([query, *material, *material.values()])
+    return Asking(f"the {name}", {name: query, **material})
 
 
 def check_citations(desk: Desk, citations: Sequence[Citation], text: str, shown: str) -> list[str]:
+    """Check an answer's quotations, links, addresses and dates, and return the cited paths."""
     paths = [desk.require(citation.page, EVERYTHING) for citation in citations]
     for path, citation in zip(paths, citations, strict=True):
         desk.check_quotation(path, citation.quote)

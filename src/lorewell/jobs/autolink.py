@@ -33,6 +33,7 @@ class Autolink(Job):
         return [Task("page", self.base, {"path": e.path, "part": 0}, {e.path: ""}) for e in pages]
 
     def ask_page(self, desk: Desk, task: Task) -> Asking | list[Task]:
+        """Show one part of a page, with the pages like it that it doesn't link to."""
         path, note = task.data["path"], desk.note(task.data["path"])
         parts = parts_of(note.text, self.room * 2 // 3, note.body_start)
         if task.data["part"] >= len(parts):
@@ -48,20 +49,20 @@ class Autolink(Job):
         return Asking(desk.id_of(path), material)
 
     def take_page(self, desk: Desk, task: Task, answer: Links) -> list[Task]:
+        """Link the chosen phrases, and go on to the page's next part."""
         path = task.data["path"]
         for each in answer.links:
             target = desk.require(each.page)
             if target in _linked(desk, path):
                 continue
-            note = link_phrase(desk.saved(path), each.phrase, desk.id_of(target))
+            target_id = desk.id_of(target)
+            note = link_phrase(desk.saved(path), each.phrase, target_id)
             if note is None:
                 raise Rejected(
                     f"{each.phrase!r} is not in the page's prose, outside links and headings."
                 )
             desk.transaction.write(path, note.form.encode_or_widen(note.text))
-            desk.actions.append(
-                f"Link {each.phrase!r} in {desk.id_of(path)} to {desk.id_of(target)}"
-            )
+            desk.actions.append(f"Link {each.phrase!r} in {desk.id_of(path)} to {target_id}")
         return [_next_part(task)]
 
 

@@ -5,15 +5,13 @@ from itertools import zip_longest
 from pydantic import Field
 
 from lorewell.index.search import check_request
-from lorewell.jobs.ask import DOES_NOT_KNOW, EVERYTHING, Citation, check_citations, dated, evidence
+from lorewell.jobs.ask import DOES_NOT_KNOW, EVERYTHING, Citation, check_citations, with_evidence
 from lorewell.jobs.desk import Desk
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    line,
-    quoted,
-)
+from lorewell.jobs.model_text import line, quoted
+from lorewell.jobs.note_dates import dated
 from lorewell.jobs.page_edits import link
-from lorewell.jobs.question_size import cut, size_of
+from lorewell.jobs.question_size import cut
 from lorewell.jobs.runs import Task
 
 # A plan and the record of its failure rarely use the same words.
@@ -41,6 +39,7 @@ class Challenge(Job):
         return [Task("plan", self.base)]
 
     def ask_plan(self, desk: Desk, task: Task) -> Asking | None:
+        """Show the plan with the notes that match it, and those that tell of trouble with it."""
         plan, most = cut(self["text"], self.room // 4), self.room // 700
         direct = desk.find(plan, most, EVERYTHING)
         if not direct:
@@ -48,19 +47,16 @@ class Challenge(Job):
             return None
         turns = zip_longest(direct, desk.find(f"{plan} {_TROUBLE}", most, EVERYTHING))
         found = list(dict.fromkeys(path for turn in turns for path in turn if path))[:most]
-        pages = evidence(desk, found, plan, self.room - size_of(plan))
-        task.data["shown"] = "\n".join([plan, *pages, *pages.values()])
-        return Asking("the plan", {"plan": plan, **pages})
+        return with_evidence(desk, task, "plan", plan, found, self.room)
 
     def take_plan(self, desk: Desk, task: Task, answer: Challenged) -> None:
+        """Check the objections' citations, and lay out the answer."""
         found = answer.counter_evidence
         prose = "\n".join(
             [answer.position, answer.blind_spots, answer.verdict, *(each.why for each in found)]
         )
-        lines = []
-        for path, each in zip(
-            check_citations(desk, found, prose, task.data["shown"]), found, strict=True
-        ):
+        cited, lines = check_citations(desk, found, prose, task.data["shown"]), []
+        for path, each in zip(cited, found, strict=True):
             where = " ".join(filter(None, [link(desk, path), dated(desk.note(path))]))
             lines.append(f'- {where}: "{quoted(each.quote)}" {line(each.why)}')
         sections = {

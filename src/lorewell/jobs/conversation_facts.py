@@ -31,6 +31,7 @@ def known_facts(desk: Desk, conversation: str) -> Known:
 
 
 def show_known(desk: Desk, known: Known, room: int) -> str:
+    """List the known facts by number, each with the day of its evidence."""
     each = room // len(known) - 20
     return numbered(
         [f"{cut(line(text), each)} ({evidence_of(desk, path).day})" for path, text in known]

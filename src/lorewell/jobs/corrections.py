@@ -15,12 +15,12 @@ _DAY = re.compile(r" \((\d{4}-\d\d-\d\d)\)")
 
 
 def with_day(text: str, day: str) -> str:
-    """A line that says when it was true."""
+    """Add to a line the day on which it was true, if that is known."""
     return f"{text} ({day})" if day else text
 
 
 def current_part(note: Note) -> Note:
-    """Without the sections that record what is no longer claimed."""
+    """A note without the sections that record what is no longer claimed."""
     for start, end in reversed(_settled(note)):
         note = note.spliced(start, end, "")
     return note
@@ -42,7 +42,7 @@ def correct(desk: Desk, path: str, quote: str, text: str, day: str, why: str) ->
 
 
 def _span_of(desk: Desk, path: str, quote: str) -> tuple[int, int]:
-    """The bullet stays in the page, and the claim's footnotes and date go with it."""
+    """Where a quoted claim stands, without its bullet but with its footnotes and date."""
     note, quote = desk.saved(path), BLOCK_MARK.sub("", quote)
     start, end = page_edits.span_of(desk, path, quote, _settled(note))
     if re.search(r"\n[ \t>]*(?:\n|[-*+|] |\d+[.)] )", clean(note.text[start:end])):
@@ -53,7 +53,7 @@ def _span_of(desk: Desk, path: str, quote: str) -> tuple[int, int]:
 
 
 def _settled(note: Note) -> list[tuple[int, int]]:
-    """A section of that name may hold footnotes too, which belong to the whole page."""
+    """The spans of History and Timeline, short of any footnotes, which are the whole page's."""
     spans: list[tuple[int, int]] = []
     for section in sections(note):
         start, is_inside = section.heading.start, bool(spans) and section.end <= spans[-1][1]

@@ -28,8 +28,12 @@ def show_facts(desk: Desk, paths: Sequence[str], room: int) -> dict[str, str]:
     lines = []
     for fact in map(desk.staging.fact, paths):
         about = [fact.type, f"confidence {fact.confidence:g}", plural(fact.sources, "source")]
-        about += ["verified"] * fact.is_verified + ["disputed"] * bool(fact.disputed)
-        about += [f"valid to {fact.valid_to}"] * bool(fact.valid_to)
+        if fact.is_verified:
+            about.append("verified")
+        if fact.disputed:
+            about.append("disputed")
+        if fact.valid_to:
+            about.append(f"valid to {fact.valid_to}")
         text = cut(" ".join(fact.text.split()), room * 4 // 5 // len(paths) - 80)
         lines.append(f"{text} ({', '.join(about)})")
     found = desk.find(" ".join(lines)[:1500], _METHODOLOGIES, ["fact", "methodology"])
@@ -39,6 +43,7 @@ def show_facts(desk: Desk, paths: Sequence[str], room: int) -> dict[str, str]:
 
 
 def pick(paths: Sequence[str], numbers: Sequence[int]) -> list[str]:
+    """The facts that an answer names by number, each once."""
     if wrong := [number for number in numbers if not 1 <= number <= len(paths)]:
         raise Rejected(f"There is no fact {wrong[0]}; they are numbered 1 to {len(paths)}.")
     return [paths[number - 1] for number in dict.fromkeys(numbers)]
@@ -54,7 +59,7 @@ def derive(desk: Desk, text: str, members: Sequence[str], **fields: Any) -> str:
     shared = {
         "topic": next((t for t in reversed(topics[0]) if all(t in each for each in topics)), ""),
         "domains": [d for d in facts[0].domains if all(d in fact.domains for fact in facts)],
-        "entities": [*{entity: 0 for fact in facts for entity in fact.entities}][:20],
+        "entities": list(dict.fromkeys(e for fact in facts for e in fact.entities))[:20],
         "refs": list(map(desk.id_of, members)),
     }
     draft = make_draft({"text": text, **shared, **fields}, allow_secrets=False)
@@ -79,6 +84,7 @@ def rows_in_scope(job: Job, **filters: Any) -> frozenset[int]:
 
 
 def bridge_tasks(job: Job) -> Iterator[Task]:
+    """A task for each new bridge between clusters, as many as the job's `effort` allows."""
     if job["effort"] not in BRIDGES:
         raise InvalidInput(f"There is no effort {job['effort']!r}.", f"Use {', '.join(BRIDGES)}.")
     if not (most := BRIDGES[job["effort"]]):
@@ -95,10 +101,16 @@ def bridge_tasks(job: Job) -> Iterator[Task]:
 
 
 def is_evidence(desk: Desk, path: str) -> bool:
-    """Rules, guesses and lessons about method found nothing."""
+    """Whether a fact can support another. Rules, guesses and lessons about method can't."""
     fact = desk.staging.fact(path)
     is_descriptive = fact.kind == "epistemic" and fact.type not in ("hypothesis", "methodology")
     return desk.exists(path) and is_descriptive
+
+
+def cited_facts(desk: Desk, path: str) -> list[str]:
+    """The facts that a fact has as refs."""
+    targets = (ref_target(ref) or "" for ref in desk.staging.fact(path).refs)
+    return list(filter(None, map(desk.staging.path_of, targets)))
 
 
 def _foundations(desk: Desk, members: Sequence[str]) -> set[str]:
@@ -108,8 +120,8 @@ def _foundations(desk: Desk, members: Sequence[str]) -> set[str]:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
             fact = staging.fact(path)
-            cited = (staging.path_of(ref_target(ref) or "") for ref in fact.refs)
-            below = list(filter(None, cited)) if fact.origin != "authored" else []
+            below = cited_facts(desk, path) if fact.origin != "authored" else []
             waiting += below
-            found |= {path} if not below and fact.type != "hypothesis" else set()
+            if not below and fact.type != "hypothesis":
+                found.add(path)
     return found

@@ -37,10 +37,12 @@ class Desk:
 
     @cached_property
     def catalog(self) -> Catalog:
+        """The base's catalog, which knows nothing of the planned changes."""
         return self.wiki.index.use(lambda catalog: catalog, for_search=True)
 
     @cached_property
     def staging(self) -> Staging:
+        """The facts, with the planned changes."""
         staging = Staging(self.wiki, self.catalog, self.transaction)
         staging.added = {p: read_statement(self.note(p)).text for p in self.made("fact")}
         return staging
@@ -68,16 +70,19 @@ class Desk:
         return self.layout.id_of(path)
 
     def exists(self, path: str) -> bool:
+        """Whether a file is there, once the planned changes are made."""
         return self.transaction.read(path) is not None
 
     def saved(self, path: str) -> Note:
-        """As the file holds it, for editing."""
+        """A note in its own encoding and line ends, for editing."""
         return Note.from_bytes(self.transaction.read(path) or b"")
 
     def note(self, path: str) -> Note:
+        """A note as clean text, for reading."""
         return self.saved(path).cleaned()
 
     def title(self, path: str) -> str:
+        """A note's title, or else its name."""
         return self.note(path).title(self.id_of(path).rpartition("/")[2])
 
     def resolve(self, name: str, source: str = "") -> str | None:
@@ -88,16 +93,19 @@ class Desk:
         return paths[0] if len(paths) == 1 and self.layout.kind_of(paths[0]) else None
 
     def require(self, name: str, kinds: Sequence[str] = ("page",)) -> str:
+        """The note that a name means. Raises `Rejected` unless it is of one of these kinds."""
         path = self.resolve(name)
         if path is None or self.layout.kind_of(path) not in kinds:
             raise Rejected(f"There is no {kinds[0]} {name[:100]!r}. Use an id from the material.")
         return path
 
     def check_quotation(self, path: str, quote: str) -> None:
+        """Raise `Rejected` unless a note has these words."""
         if not has_quotation(self.note(path).body, quote):
             raise Rejected(f"{quote[:200]!r} is not in {self.id_of(path)}. Copy its words exactly.")
 
     def entries(self, kind: str) -> list[Entry]:
+        """The stored notes of one kind."""
         return [entry for entry in self.catalog.entries() if entry.kind == kind]
 
     def find(self, query: str, limit: int, kinds: Sequence[str] = ("page",)) -> list[str]:
@@ -108,13 +116,15 @@ class Desk:
         found = [c.entry.path for c in ranked if c.entry.kind in kinds]
         likeness = {
             path: overlap(query[:300], f"{self.title(path)} {self.note(path).summary}")
-            for path in self.made("page") * ("page" in kinds)
+            for path in self.made("page")
+            if "page" in kinds
         }
         new = sorted(likeness, key=lambda path: (-likeness[path], path))[: limit // 2 or 1]
         new = [path for path in new if likeness[path] >= _LIKE_A_NEW_PAGE]
         return [path for path in dict.fromkeys(new + found) if self._is_readable(path)][:limit]
 
     def listing(self, paths: Sequence[str], room: int) -> str:
+        """One line for each note, with its id, title and summary."""
         each = room // (len(paths) or 1)
         lines = (f"- {self.id_of(p)}: {self.title(p)}. {self.note(p).summary}" for p in paths)
         return "\n".join(cut(line, each) for line in lines) or "(none)"

@@ -11,16 +11,12 @@ from lorewell.capture.typed_pages import TYPES
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Line,
-    Paragraphs,
-    check_figures,
-    line,
-)
+from lorewell.jobs.model_text import Line, Paragraphs, check_figures, line
 from lorewell.jobs.note_dates import carry_date, day_of
 from lorewell.jobs.page_edits import link
 from lorewell.jobs.question_size import excerpt, parts_left
 from lorewell.jobs.runs import Task
+from lorewell.notes import splice
 from lorewell.notes.claims import normalised
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import slug
@@ -86,6 +82,7 @@ class Digest(Job):
                 yield Task("part", self.base, data, {f"{key}{start}": [start, end]})
 
     def ask_part(self, desk: Desk, task: Task) -> Asking | None:
+        """Show one part of a source, with the pages that it may extend or contradict."""
         source, (start, end) = task.data["source"], task.data["span"]
         if blob_hash(desk.transaction.read(source) or b"") != task.data["version"]:
             raise Rejected(f"{desk.id_of(source)} changed during the run. Digest it again by name.")
@@ -97,7 +94,8 @@ class Digest(Job):
         related = [path for path in related if STUB_LINE not in desk.note(path).text]
         is_whole = (start, end) == (note.body_start, len(note.text))
         reached = (start - note.body_start) * 100 // len(note.body)
-        share = "" if is_whole else f", from {reached}% in" if reached else ", its first part"
+        part = f", from {reached}% in" if reached else ", its first part"
+        share = "" if is_whole else part
         material = {
             f"source {desk.id_of(source)}{share}": text,
             "existing pages": desk.listing(related, self.room // 6),
@@ -107,6 +105,7 @@ class Digest(Job):
         return Asking(desk.id_of(source) + share, material)
 
     def take_part(self, desk: Desk, task: Task, answer: Digested) -> None:
+        """Write the summary, file each subject's claims, and flag the contradictions."""
         source = task.data["source"]
         page = summary_page(desk, source) or _adopted_stub(desk, source)
         page = page or page_edits.create_page(
@@ -117,13 +116,10 @@ class Digest(Job):
             f"The captured text is in {link(desk, source)}.\n\n{STUB_LINE}",
             alias_of(source),
         )
-        is_first = STUB_LINE in desk.note(page).text
-        if is_first:
-            page_edits.fill_stub(desk, page, answer.summary)
+        if STUB_LINE in desk.note(page).text:
+            _fill_stub(desk, page, answer.summary)
         else:
             page_edits.add_text(desk, page, answer.summary, page_edits.OPENING)
-        if is_first and not desk.note(page).topic and desk.note(page).block:
-            page_edits.set_keys(desk, page, summary=line(answer.summary).partition(". ")[0][:200])
         _add_claims(desk, page, source, answer.points, "Key points")
         desk.actions.append(f"Summarise {desk.id_of(source)} in {desk.id_of(page)}")
         for subject in answer.subjects:
@@ -141,7 +137,7 @@ class Digest(Job):
             # A legacy encoding lacks the sign, and would have to be given up for it.
             is_unicode = desk.saved(path).form.encoding.startswith("utf")
             sign = "⚠️ **Contradiction:**" if is_unicode else "[!contradiction]"
-            see = f" See {link(desk, page)}." * (path != page)
+            see = f" See {link(desk, page)}." if path != page else ""
             page_edits.add_text(desk, path, f"> {sign} {found.text}{marker}{see}")
             desk.actions.append(f"Flag a contradiction in {desk.id_of(path)}")
         if desk.note(source).get_text("type") == "conversation":
@@ -159,6 +155,16 @@ def summary_page(desk: Desk, source: str) -> str | None:
     )
 
 
+def _fill_stub(desk: Desk, path: str, summary: str) -> None:
+    note = splice.replace_text(desk.saved(path), STUB_LINE, summary, everywhere=True)
+    if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
+        note = splice.set_meta(note, "status", "ingested")
+    page_edits.save(desk, path, note)
+    note, opening = desk.saved(path), line(summary).partition(". ")[0][:200]
+    if opening and note.block and not note.topic:
+        page_edits.save(desk, path, splice.set_meta(note, "summary", opening))
+
+
 def _adopted_stub(desk: Desk, source: str) -> str | None:
     """The stub that thClaws or pi made for a source, with ours in place of its placeholders."""
     path = f"{desk.layout.stubs}{alias_of(source)}.md"
@@ -173,12 +179,14 @@ def _adopted_stub(desk: Desk, source: str) -> str | None:
 
 
 def _page_of(desk: Desk, subject: Subject, source: str) -> str:
-    """A page that exists is extended, whether or not the answer has noticed it."""
+    """The subject's page. One that exists is used, whether or not the answer noticed it."""
     folder = TYPES[subject.type][0]
     names = (f"{folder}/{slug(subject.title)}", slug(subject.title), subject.title)
     found = (path for path in map(desk.resolve, names) if path)
     path = next((p for p in found if desk.layout.kind_of(p) == "page"), None)
-    if path := desk.require(subject.page) if subject.page else path:
+    if subject.page:
+        path = desk.require(subject.page)
+    if path:
         desk.actions.append(f"Extend {desk.id_of(path)}")
         return path
     if not subject.description:

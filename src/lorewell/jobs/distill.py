@@ -6,10 +6,7 @@ from lorewell.capture.ingestion import list_sources
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Line,
-    Paragraphs,
-)
+from lorewell.jobs.model_text import Line, Paragraphs
 from lorewell.jobs.page_edits import link
 from lorewell.jobs.question_size import cut, excerpt, numbered, size_of
 from lorewell.jobs.runs import Task
@@ -48,6 +45,7 @@ class Distill(Job):
         return [Task("trajectory", self.base, {"path": desk.layout.path_of(s.id)}) for s in pending]
 
     def ask_trajectory(self, desk: Desk, task: Task) -> Asking | None:
+        """Show a trajectory, with the skills that it may add to."""
         path, room = task.data["path"], self.room * 2 // 3
         note = desk.note(path)
         text = note.body
@@ -57,12 +55,12 @@ class Distill(Job):
         material = {f"trajectory {', '.join(about)}": text}
         found = desk.find(f"{desk.title(path)} {note.body[:1000]}", 20)
         for skill in [p for p in found if desk.note(p).get_text("type") == "skill"][:3]:
-            material[f"skill {desk.id_of(skill)}"] = excerpt(
-                desk.note(skill), text, self.room // 10
-            )
+            shown = excerpt(desk.note(skill), text, self.room // 10)
+            material[f"skill {desk.id_of(skill)}"] = shown
         return Asking(desk.id_of(path), material) if text.strip() else None
 
     def take_trajectory(self, desk: Desk, task: Task, answer: Distilled) -> None:
+        """Write the case, and make or extend the skill that it teaches."""
         source, case, skill = task.data["path"], answer.case, answer.skill
         cited = [f"sources/{alias_of(source)}"]
         meta = {"type": "case", "sources": cited, "trajectory_id": alias_of(source)}

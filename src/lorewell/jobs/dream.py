@@ -13,11 +13,7 @@ from lorewell.jobs import duplicates, insights, page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.model_text import (
-    Line,
-    check_figures,
-    line,
-)
+from lorewell.jobs.model_text import Line, check_figures, line
 from lorewell.jobs.note_dates import days_between
 from lorewell.jobs.question_size import cut, parts_left
 from lorewell.jobs.reconcile import Findings, Reconcile
@@ -71,7 +67,7 @@ class Dream(Reconcile):
         files = [
             file for folder in folders for file in current_transcript.transcripts_of(Path(folder))
         ]
-        files = files[: None if self["all"] else _RECENT]
+        files = files if self["all"] else files[:_RECENT]
         for file in sorted(files, key=lambda file: (_ended(file), file.stat().st_mtime)):
             talk, text = _read(file)
             if talk is None:
@@ -81,7 +77,7 @@ class Dream(Reconcile):
             done = [span for mark, span in seen.items() if mark.startswith(key)]
             parts = parts_left(text, self.room * 4 // 5, 0, done)
             if not self._attached:  # its insights must wait for a base to hold them
-                parts = parts[:1] * (not title)
+                parts = [] if title else parts[:1]
             records[name] = {"title": title, "is_new": bool(parts)}
             for span in parts:
                 data = {"file": str(file), "name": name, "span": span}
@@ -108,10 +104,12 @@ class Dream(Reconcile):
         return {base: name for base, name in self.run.bases.items() if base != self.base}
 
     def ask_title(self, desk: Desk, task: Task) -> Asking:
+        """Show a conversation for a title alone, when no base is attached."""
         text = _read(Path(task.data["file"]))[1][slice(*task.data["span"])]
         return Asking(f"conversation {task.data['name']}", {"conversation": text})
 
     def take_title(self, desk: Desk, task: Task, answer: Titled) -> None:
+        """Record a conversation's title, unless it has one."""
         record = self.run.scratch["conversations"][task.data["name"]]
         file = Path(task.data["file"])
         check_grounded(answer.title, f"{_days(file)}\n{_read(file)[1]}")
@@ -119,6 +117,7 @@ class Dream(Reconcile):
         task.marks[f"title {task.data['name']}"] = record["title"]
 
     def ask_mine(self, desk: Desk, task: Task) -> Asking | None:
+        """Show one part of a conversation, with the bases that could hold its insights."""
         text = _read(Path(task.data["file"]))[1][slice(*task.data["span"])]
         topics = {
             name: self.desk_of(b).wiki.manifest().get("topic") for b, name in self._attached.items()
@@ -126,10 +125,12 @@ class Dream(Reconcile):
         bases = "\n".join(f"- {name}: {topic or 'anything'}" for name, topic in topics.items())
         material = {"date": _days(Path(task.data["file"])), "conversation": text}
         material["bases"] = cut(bases, self.room // 8)
-        material |= {"focus": cut(self["focus"], 300)} if self["focus"] else {}
+        if self["focus"]:
+            material["focus"] = cut(self["focus"], 300)
         return Asking(f"conversation {task.data['name']}", material) if text.strip() else None
 
     def take_mine(self, desk: Desk, task: Task, answer: Mined) -> list[Task]:
+        """Check each insight against the conversation, and queue it for filing, oldest first."""
         name, by_name = task.data["name"], {name: base for base, name in self._attached.items()}
         file, following = Path(task.data["file"]), []
         talk, text = _read(file)
@@ -152,20 +153,26 @@ class Dream(Reconcile):
         return insights.ask_place(desk, task, self.room)
 
     def take_place(self, desk: Desk, task: Task, answer: insights.Placed) -> None:
+        """File an insight, and remember the page that gained it."""
         if path := insights.take_place(desk, task, answer):
             self.run.scratch.setdefault("touched", {}).setdefault(task.base, []).append(path)
 
     def ask_twin(self, desk: Desk, task: Task) -> list[Task]:
+        """Queue a merge if a page has a likely duplicate."""
         twin = duplicates.twin_of(desk, task.data["path"])
-        paths = duplicates.in_order(desk, [task.data["path"], twin]) if twin else None
-        return [Task("merge", task.base, {"paths": paths})] if paths else []
+        if twin is None:
+            return []
+        paths = duplicates.in_order(desk, [task.data["path"], twin])
+        return [Task("merge", task.base, {"paths": paths})]
 
     def ask_merge(self, desk: Desk, task: Task) -> Asking | None:
+        """Show two like pages, unless this run has chosen to keep them apart."""
         keeper, other = task.data["paths"]
         is_due = [task.base, keeper, other] not in self.run.scratch.get("apart", [])
         return duplicates.ask_merge(desk, keeper, other, self.room) if is_due else None
 
     def take_merge(self, desk: Desk, task: Task, answer: duplicates.Merge) -> None:
+        """Merge the two pages, or remember to keep them apart."""
         keeper, other = task.data["paths"]
         if answer.verdict == "merge":
             duplicates.merge_pages(desk, keeper, other, answer.repeats)
@@ -174,10 +181,12 @@ class Dream(Reconcile):
             self.run.scratch.setdefault("apart", []).append([task.base, keeper, other])
 
     def ask_touched(self, desk: Desk, task: Task) -> list[Task]:
+        """Queue a check of each page that gained text against itself."""
         paths = dict.fromkeys(self.run.scratch.get("touched", {}).get(task.base, []))
         return [Task("pair", task.base, {"first": path, "second": path}) for path in paths]
 
     def ask_audit(self, desk: Desk, task: Task) -> None:
+        """Write the page that reports the run. It asks nothing."""
         run = self.run
         records: dict[str, dict[str, Any]] = run.scratch["conversations"]
         rows = [
@@ -187,10 +196,9 @@ class Dream(Reconcile):
         ]
         why = "nothing new" if self._attached else "no base is attached"
         unchanged = [f"{name}: {why}" for name, record in records.items() if not record["is_new"]]
+        table = "\n".join(["| Conversation | Title |", "|---|---|", *rows])
         parts = {
-            "Conversations": "\n".join(
-                ["| Conversation | Title |", "|---|---|", *rows] * bool(rows)
-            ),
+            "Conversations": table if rows else "",
             "Changes": "\n".join(f"- {_plain(action)}" for action in run.actions) or "None.",
             "Skipped": "\n".join(f"- {_plain(line)}" for line in run.skipped + unchanged),
         }
@@ -218,7 +226,7 @@ def _said_in(file: Path, *version: int) -> tuple[transcripts.Conversation | None
 
 
 def _spoken(talk: transcripts.Conversation | None) -> list[transcripts.Step]:
-    """Only what was said. Tools' results would bring back what the bases already hold."""
+    """The messages without the tools' results, which would repeat what the bases hold."""
     return [step for step in talk.steps if step.role in ("user", "assistant")] if talk else []
 
 
@@ -237,5 +245,5 @@ def _days(file: Path) -> str:
 
 
 def _plain(text: str) -> str:
-    """A link would lead nowhere from the audit's own base."""
+    """Text for a line of the audit, without links: they would lead nowhere from its base."""
     return line(text).replace("[", "(").replace("]", ")").replace("|", "/").replace("<", "‹")

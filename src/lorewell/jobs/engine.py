@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Set
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,28 +28,24 @@ _LONGEST_REASON = 600
 _REUSED = "The last plan's answers were used where nothing has changed; `--again` asks afresh."
 
 
+@dataclass
 class Engine:
-    """The caller holds the run's folder. No base is locked while a model thinks."""
+    """Carries one run on. The caller holds its folder; no base is locked while a model thinks."""
 
-    def __init__(
-        self,
-        folder: RunFolder,
-        run: Run,
-        job: type[Job],
-        wikis: dict[str, Wiki],
-        override: Override,
-        progress: Progress,
-    ):
-        self.run = run
-        self._folder = folder
-        self._wikis = wikis
-        self._override = override
-        self._progress = progress
-        self._planned = plan_of(folder.steps(run))
+    _folder: RunFolder
+    run: Run
+    _job_type: type[Job]
+    _wikis: dict[str, Wiki]
+    _override: Override
+    _progress: Progress
+
+    def __post_init__(self) -> None:
+        self._planned = plan_of(self._folder.steps(self.run))
         self._desks: dict[str, Desk] = {}
-        self._job = job(run, self._desk)
+        self._job = self._job_type(self.run, self._desk)
 
     def begin(self) -> None:
+        """Queue the job's first tasks, and save the run."""
         with self._at_desks():
             self.run.queue = list(self._job.tasks())
         self.run.scratch["tasks"] = len(self.run.queue)
@@ -67,6 +64,7 @@ class Engine:
         self._folder.save(run)
 
     def answer(self, given: Any, tokens: tuple[int, int] | None = None) -> None:
+        """Take the answer to the open question or send it back, and go on to the next."""
         run, question = self.run, self.run.question
         assert question is not None
         task, usage = run.queue[0], run.usage
@@ -88,6 +86,7 @@ class Engine:
         self.advance()
 
     def skip(self, why: str) -> None:
+        """Give up the current task, which a later run may try again."""
         run = self.run
         task = run.queue.pop(0)
         run.skipped.append(f"{run.about}: {why}")
@@ -113,6 +112,7 @@ class Engine:
                 self.answer(reply.text, (reply.input_tokens, reply.output_tokens))
 
     def fail(self, error: LorewellError) -> None:
+        """Save the run as failed, with how to resume it."""
         hint = f"{error.hint} Then `lorewell jobs resume {self.run.id}` goes on from here."
         self.run.state, self.run.error = "failed", error.to_json() | {"hint": hint}
         self._folder.save(self.run)
@@ -129,6 +129,7 @@ class Engine:
             self.apply()
 
     def apply(self) -> None:
+        """Commit the run's steps, as one op in each base, and end the run."""
         run, steps = self.run, self._folder.steps(self.run)
         run.is_applying = True
         self._folder.save(run)
@@ -157,15 +158,18 @@ class Engine:
             self.skip(str(error))
             return
         prompt = compose(run.job, task.kind, asking, self._override)
-        question = self._question(prompt, schema_of(self._job.answer_to(task)))
+        digest = hashlib.sha256(prompt.encode(errors="replace")).hexdigest()[:6]
+        schema = schema_of(self._job.answer_to(task))
+        question = Question(f"q{run.usage.calls + 1}-{digest}", prompt, schema)
         planned = self._planned.get(task.base, {})
         read = desk.transaction.originals.items()
-        run.shown = {p: (data and blob_hash(data)) or None for p, data in read if p not in planned}
+        run.shown = {p: blob_hash(data) if data else None for p, data in read if p not in planned}
         run.about = asking.about
         if earlier := run.scratch.get("earlier", {}).get(_key_of(question)):
             with suppress(Rejected), self._at_desks():
                 self._take(task, question, earlier["answer"])
-                run.notes += [_REUSED] * (_REUSED not in run.notes)
+                if _REUSED not in run.notes:
+                    run.notes.append(_REUSED)
                 return
         spent = run.usage.input_tokens + run.usage.output_tokens
         if run.usage.calls >= run.max_calls or spent + estimate_tokens(prompt) > run.max_tokens:
@@ -176,7 +180,7 @@ class Engine:
     def _take(
         self, task: Task, question: Question, given: Any, changed: Set[str] = frozenset()
     ) -> None:
-        """`changed` has the files that are no longer as they were when the question was made."""
+        """Check an answer and stage it. `changed` has the files edited since the question."""
         run, steps = self.run, self.run.steps
         answer = parse_answer(self._job.answer_to(task), given)
 
@@ -186,9 +190,8 @@ class Engine:
 
         def stage(desk: Desk) -> list[Task] | None:
             refuse_if_outdated(())
-            following: list[Task] | None = getattr(self._job, f"take_{task.kind}")(
-                desk, task, answer
-            )
+            take = getattr(self._job, f"take_{task.kind}")
+            following: list[Task] | None = take(desk, task, answer)
             refuse_if_outdated(desk.changes())
             return following
 
@@ -216,7 +219,7 @@ class Engine:
         }
         run.done_marks.setdefault(task.base, {}).update(marks)
         if changes := desk.changes():
-            where = f"{run.bases[task.base]}: " * (len(run.bases) > 1)
+            where = f"{run.bases[task.base]}: " if len(run.bases) > 1 else ""
             step = JobStep(task.base, run.about, [where + a for a in desk.actions], marks, changes)
             self._folder.add_step(run, step)
             fold_in(self._planned, step)
@@ -244,11 +247,7 @@ class Engine:
     def _changed_since_asked(self, task: Task) -> set[str]:
         read = self._wikis[task.base].folder.read
         shown = self.run.shown.items()
-        return {p for p, was in shown if (((data := read(p)) and blob_hash(data)) or None) != was}
-
-    def _question(self, prompt: str, schema: dict[str, Any]) -> Question:
-        digest = hashlib.sha256(prompt.encode(errors="replace")).hexdigest()[:6]
-        return Question(f"q{self.run.usage.calls + 1}-{digest}", prompt, schema)
+        return {p for p, was in shown if (blob_hash(data) if (data := read(p)) else None) != was}
 
     def _cut_short(self) -> None:
         run = self.run
@@ -277,7 +276,7 @@ class Engine:
 
     @contextmanager
     def _at_desks(self) -> Iterator[None]:
-        """Desks are fresh each time, which drops whatever a refused answer had staged."""
+        """Open the bases with fresh desks, which drops whatever a refused answer had staged."""
         self._desks = {}
         with ExitStack() as stack:
             for base in sorted(self._wikis, key=Path):

@@ -32,7 +32,7 @@ _PASTED = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    """`method` is that of a fact's `verified_by`, and `at` is a timestamp or a day."""
+    """What a claim rests on. `method` is as in `verified_by`; `at` is a timestamp or a day."""
 
     method: str
     at: str
@@ -43,6 +43,7 @@ class Evidence:
         return self.at[:10]
 
     def describe(self) -> str:
+        """When and from whom, as a model is shown it."""
         source = f"from {_SPEAKERS[self.method]}" if self.method in _SPEAKERS else UNVERIFIED
         return f"{self.at[:16].replace('T', ' ') or 'undated'}, {source}"
 
@@ -91,6 +92,7 @@ def why_it_stands(desk: Desk, path: str, against: Evidence) -> str | None:
 
 
 def is_rule(desk: Desk, path: str) -> bool:
+    """Whether a stored fact is a standing rule."""
     return is_rule_fact(desk.staging.fact(path), topic_of(desk.layout, path))
 
 
@@ -133,16 +135,15 @@ def learn_claim(
 
 
 def _keep_better_stamp(desk: Desk, path: str, old: bytes | None) -> None:
-    """A repeat takes neither the user's word from a fact, nor its later verification."""
+    """Restore a fact's old `verified_by` if it was the user's word, or else the later one."""
     was, now = read_statement(Note.from_bytes(old or b"")), desk.staging.fact(path)
     if not (was.is_verified and was.verified_by and now.verified_by):
         return
     if is_from_the_user(was) != is_from_the_user(now):
         is_better = is_from_the_user(was)
     else:
-        is_better = is_before(
-            *(s.get("verified_at", "") for s in (now.verified_by, was.verified_by))
-        )
+        new_time, old_time = (s.get("verified_at", "") for s in (now.verified_by, was.verified_by))
+        is_better = is_before(new_time, old_time)
     if is_better:
         desk.staging.set(path, verified_by=was.verified_by)
 

@@ -36,7 +36,7 @@ class Rulings(Answer):
 def tasks(
     desk: Desk, base: str, seen: Collection[str], focus: Collection[str] | None, room: int
 ) -> Iterator[Task]:
-    """A pair that was left open is asked about again once either side has new evidence."""
+    """Batch the open pairs. One that was left open comes again once a side has new evidence."""
     batch, used = Task("facts", base, {"pairs": []}), 0
     for conflict in declared_conflicts(desk.wiki):
         if conflict.kind not in ("fact", "review") or not _is_open(desk, conflict):
@@ -58,13 +58,14 @@ def tasks(
 
 
 def ask(desk: Desk, task: Task) -> Asking | None:
+    """Show those of a batch's pairs that are still open."""
     conflicts = enumerate(map(_conflict, task.data["pairs"]), 1)
     material = {f"pair {n}": _shown(desk, each) for n, each in conflicts if _is_open(desk, each)}
     return Asking("conflicts between facts", material) if material else None
 
 
 def take(desk: Desk, task: Task, answer: Rulings) -> None:
-    """A pair that has been settled or reworded since it was shown is passed over."""
+    """Carry out the rulings, but for pairs that were settled or reworded since they were shown."""
     for ruling in answer.findings:
         if not 1 <= ruling.pair <= len(task.data["pairs"]):
             raise Rejected(f"There is no pair {ruling.pair}.")
@@ -95,7 +96,7 @@ def _replace(desk: Desk, conflict: Disagreement, ruling: Ruling) -> None:
 
 
 def _merge(desk: Desk, conflict: Disagreement, ruling: Ruling) -> None:
-    """The better founded of the two keeps its words, its type and its verification."""
+    """Merge a pair. The better founded fact keeps its words, its type and its verification."""
     if conflict.kind == "fact":
         raise Rejected(
             f"The facts of pair {ruling.pair} contradict each other, so can't be merged."

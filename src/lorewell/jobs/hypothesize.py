@@ -8,13 +8,9 @@ from lorewell.facts.retraction import resting_on
 from lorewell.jobs import derived_facts
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Line,
-    line,
-)
+from lorewell.jobs.model_text import Line, line
 from lorewell.jobs.runs import Task
 from lorewell.notes.claims import normalised
-from lorewell.notes.statement import ref_target
 
 _MOST_GROUNDS = 10
 
@@ -45,20 +41,20 @@ class Hypothesize(Job):
         yield from derived_facts.bridge_tasks(self)
 
     def ask_synthesis(self, desk: Desk, task: Task) -> Asking | None:
+        """Show a synthesis with the facts that it rests on."""
         (path,) = task.data["paths"]
-        cited = (
-            desk.staging.path_of(ref_target(ref) or "") for ref in desk.staging.fact(path).refs
-        )
-        grounds = [p for p in cited if p and derived_facts.is_evidence(desk, p)][:_MOST_GROUNDS]
+        cited = derived_facts.cited_facts(desk, path)
+        grounds = [p for p in cited if derived_facts.is_evidence(desk, p)][:_MOST_GROUNDS]
         material = derived_facts.show_facts(desk, [path, *grounds], self.room)
         return Asking(desk.id_of(path), material) if desk.exists(path) else None
 
     def take_synthesis(self, desk: Desk, task: Task, answer: Guess) -> None:
+        """Store the hypothesis, if there is one."""
         if answer.hypothesis:
             _store(desk, answer.hypothesis, task.data["paths"], "authored")
 
     def ask_bridge(self, desk: Desk, task: Task) -> Asking | None:
-        """An unstated premise is worth finding only where something has been built on it."""
+        """Show a bridge's facts, if any fact rests on them. Else no hidden premise matters."""
         paths = list(filter(desk.exists, task.data["paths"]))
         resting = (entry for path in paths for entry in resting_on(desk.staging, path))
         if len(paths) < 2 or not any(entry.kind == "fact" for entry in resting):
@@ -67,6 +63,7 @@ class Hypothesize(Job):
         return Asking(tag, {"shared": tag, **derived_facts.show_facts(desk, paths, self.room)})
 
     def take_bridge(self, desk: Desk, task: Task, answer: Guess) -> None:
+        """Store the hypothesis as a discovery, if there is one and it is sure enough."""
         if answer.hypothesis and answer.hypothesis.confidence < derived_facts.LEAST_DISCOVERED:
             raise Rejected("A discovery needs a confidence from 0.5. Otherwise give null.")
         if answer.hypothesis:

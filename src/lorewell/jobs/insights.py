@@ -42,6 +42,7 @@ class Placed(Answer):
 
 
 def ask_place(desk: Desk, task: Task, room: int) -> Asking | None:
+    """Show an insight with the notes that it may belong in, unless one already has it."""
     text = task.data["text"]
     notes = {path: current_part(desk.note(path)) for path in _candidates(desk, text)}
     if any(normalised(text) in normalised(note.body) for note in notes.values()):
@@ -82,14 +83,13 @@ def take_place(desk: Desk, task: Task, answer: Placed) -> str | None:
 
 
 def _file_as_fact(desk: Desk, task: Task, path: str, *, is_replaced: bool) -> None:
-    """A fact is one claim, so what is appended to it becomes another in its topic."""
+    """Learn the insight in a fact's topic, to replace that fact or to stand beside it."""
     evidence = _evidence(task)
     if is_replaced and (why := why_it_stands(desk, path, evidence)):
         raise Rejected(f"{why}. Answer `known`, or `append` to keep both.")
-    replaces, topic = path if is_replaced else None, topic_of(desk.layout, path)
-    learn_claim(
-        desk, task.data["text"], evidence, task.data["from"], replaces=replaces, topic=topic
-    )
+    replaces = path if is_replaced else None
+    text, origin, topic = task.data["text"], task.data["from"], topic_of(desk.layout, path)
+    learn_claim(desk, text, evidence, origin, replaces=replaces, topic=topic)
 
 
 def _replace_line(desk: Desk, task: Task, path: str, outdated: str) -> None:
@@ -110,7 +110,7 @@ def _replace_line(desk: Desk, task: Task, path: str, outdated: str) -> None:
 
 
 def _candidates(desk: Desk, text: str) -> list[str]:
-    """The search doesn't know the facts that this run has made, so the nearest is added."""
+    """The notes like a text, and the nearest fact of this run, which the search can't know."""
     likeness = {path: overlap(text, desk.staging.fact(path).text) for path in desk.made("fact")}
     nearest = sorted(likeness, key=lambda path: -likeness[path])[:1]
     new = [path for path in nearest if likeness[path] >= _LIKE_A_NEW_FACT]
@@ -118,5 +118,5 @@ def _candidates(desk: Desk, text: str) -> list[str]:
 
 
 def _evidence(task: Task) -> Evidence:
-    """A run that an earlier release saved has none."""
+    """The insight's evidence. A run that an earlier release saved has none."""
     return Evidence(**task.data.get("evidence", {"method": UNVERIFIED, "at": ""}))

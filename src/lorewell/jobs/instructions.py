@@ -22,7 +22,7 @@ _THCLAWS_POWERS = {"KmsWrite": ("create", "edit"), "KmsAppend": ("edit",), "KmsD
 
 @dataclass(frozen=True)
 class Override:
-    """`powers` and `folders` can only narrow what a job may do."""
+    """A user's changes to a job. `powers` and `folders` can only narrow what it may do."""
 
     text: str = ""
     model: str | None = None
@@ -31,14 +31,13 @@ class Override:
 
 
 def read_override(settings: Settings, job: str) -> Override:
-    """The project's file wins over the user's. One from a clone names no model until trusted."""
-    places: list[Path] = [settings.homes.config / "agents" / f"{job}.md"]
-    places += [agent_file(settings.project, job)] if settings.project else []
-    for file in reversed(places):
-        if file.is_file() and not (file != places[0] and file.is_symlink()):
+    """Read the project's file, or else the user's. A clone's names no model until trusted."""
+    users = settings.homes.config / "agents" / f"{job}.md"
+    for file in [agent_file(settings.project, job), users] if settings.project else [users]:
+        if file.is_file() and (file == users or not file.is_symlink()):
             note = Note.from_bytes(file.read_bytes()).cleaned()
             model = note.get_text("model") or None
-            if file != places[0] and (f"agents.{job}.model", model) in settings.untrusted:
+            if file != users and (f"agents.{job}.model", model) in settings.untrusted:
                 model = None
             powers = [p.lower() for p in note.get_list("powers")] if note.has("powers") else None
             folders = [f"{folder.strip('/')}/" for folder in note.get_list("folders")]
@@ -47,22 +46,23 @@ def read_override(settings: Settings, job: str) -> Override:
 
 
 def _thclaws_override(settings: Settings, job: str) -> Override:
-    """Its instructions count, and its tools can narrow a job. Its model names are not ours."""
+    """Read thClaws's file for a job: its instructions and tools, but not its model names."""
     name = {"dream": "dream", "reconcile": "kms-reconcile", "wrap-up": "kms-linker"}.get(job)
+    if name is None:
+        return Override()
     homes = [folder / ".thclaws" for folder in (settings.project, settings.start) if folder]
-    for home in [*homes, Path.home() / ".config" / "thclaws"] if name else ():
+    for home in [*homes, Path.home() / ".config" / "thclaws"]:
         if (file := home / "agents" / f"{name}.md").is_file() and not file.is_symlink():
             note = Note.from_bytes(file.read_bytes()).cleaned()
-            tools = {*(note.get_list("tools") or _THCLAWS_POWERS)} - {
-                *note.get_list("disallowedtools")
-            }
+            tools = set(note.get_list("tools") or _THCLAWS_POWERS)
+            tools -= set(note.get_list("disallowedtools"))
             powers = [power for tool in tools for power in _THCLAWS_POWERS.get(tool, ())]
             return Override(cut(note.body.strip(), _OWN_BYTES), None, powers, [])
     return Override()
 
 
 def compose(job: str, kind: str, asking: Asking, override: Override) -> str:
-    """An override's opening replaces the job's, and its `## KIND` sections those of that name."""
+    """Build a prompt. An override's opening and `## KIND` sections replace the job's own."""
     own = package_files("lorewell.jobs").joinpath("prompts", f"{job}.md").read_text("utf-8")
     ours = _sections(own)
     theirs = _sections(override.text + "\n", tuple(ours))

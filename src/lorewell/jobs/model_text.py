@@ -1,4 +1,4 @@
-"""A model's words, kept in the place that code gives them."""
+"""Checking a model's words, so that they can't change the structure of the page that gets them."""
 
 import re
 from functools import partial
@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
 def line(text: str) -> str:
+    """A text as one line, with single spaces."""
     return " ".join(text.split())
 
 
@@ -33,12 +34,13 @@ def quoted(text: str) -> str:
 
 
 def figures(text: str) -> set[str]:
-    """In any script's digits, and whether or not their thousands are marked."""
+    """The numbers in a text, in ASCII digits and without marks between their thousands."""
     plain = re.sub(r"\d", lambda digit: str(int(digit[0])), MARKER.sub("", text))
     return set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", plain)))
 
 
 def check_figures(text: str, known: str) -> None:
+    """Raise `Rejected` if a text has a number that the `known` text doesn't."""
     spelled = {part for figure in figures(known) for part in (figure, *re.split("[.,:]", figure))}
     if invented := sorted(figures(text) - spelled):
         raise Rejected(
@@ -51,12 +53,14 @@ def open_ending(note: Note) -> str:
     """What would close the code block or comment that a note leaves open, if it does."""
     probe = Note(f"{note.text}\n\nend")
     start = next((start for start, end in probe.outline.literal if end == len(probe.text)), None)
-    opening = None if start is None else re.match(r"\s*(`{3,}|~{3,})", probe.text[start:])
-    return "" if start is None else opening[1] if opening else "-->"
+    if start is None:
+        return ""
+    fence = re.match(r"\s*(`{3,}|~{3,})", probe.text[start:])
+    return fence[1] if fence else "-->"
 
 
 def check_same_structure(before: Note, after: Note) -> None:
-    """A correction changes words. Headings, code blocks, tables and markers stay as they were."""
+    """Raise `Rejected` if an edit changed more than words, such as a heading or a table."""
     old, new = _structure(before.cleaned()), _structure(after.cleaned())
     for part in old:
         if old[part] != new[part]:
@@ -77,7 +81,7 @@ def _structure(note: Note) -> dict[str, object]:
 
 
 def _checked(text: str, *, top_heading: int | None = None) -> str:
-    """`top_heading` is the highest level that it may hold. A ValueError is pydantic's way."""
+    """Refuse structure in a model's text, but for headings from `top_heading` down."""
     text = unix_lines(text)
     note = Note(f"\n{text}")
     prose, levels = prose_of(note), [heading.level for heading in note.outline.headings]
@@ -91,7 +95,7 @@ def _checked(text: str, *, top_heading: int | None = None) -> str:
         or prose.count("%%") % 2,
     }
     if wrong := next((name for name, found in wrongs.items() if found), None):
-        raise ValueError(f"it holds {wrong}, which is not yours to write")
+        raise ValueError(f"it holds {wrong}, which is not yours to write")  # for pydantic
     return text
 
 

@@ -1,6 +1,6 @@
 """Giving notes the date of what they say, rather than that of the job that wrote them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from lorewell import clock
 from lorewell.jobs.desk import Desk
@@ -8,10 +8,15 @@ from lorewell.notes import splice
 from lorewell.notes.note import Note
 
 
-def day_of(note: Note) -> str:
+def day_of(note: Note, keys: Sequence[str] = ("updated", "date", "created")) -> str:
     """The day that recall shows for a note, or "" if it has none."""
-    day = next(filter(None, map(note.get_date, ("updated", "date", "created"))), None)
+    day = next(filter(None, map(note.get_date, keys)), None)
     return day.isoformat() if day else ""
+
+
+def dated(note: Note) -> str:
+    """The day that a model is shown for a note: its own `date:` before that of its last edit."""
+    return day_of(note, ("date", "updated", "created"))
 
 
 def days_between(started: str, ended: str) -> str:

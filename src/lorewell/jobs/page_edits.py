@@ -6,16 +6,10 @@ from itertools import count
 from typing import Any
 
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.model_text import (
-    check_same_structure,
-    line,
-    open_ending,
-    quoted,
-)
+from lorewell.jobs.model_text import check_same_structure, line, open_ending, quoted
 from lorewell.notes import splice, yaml_values
 from lorewell.notes.encoding import LINE_END
 from lorewell.notes.links import blank_out, prose_of
-from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
 from lorewell.store import ids
@@ -31,6 +25,7 @@ _LAST_FOOTNOTES = re.compile(rf"(?:(?<=[\r\n])\[\^[^\]\s]+\]:[^\r\n]*+(?:{LINE_E
 
 
 def link(desk: Desk, path: str) -> str:
+    """A wikilink to a note. A source is linked by its alias."""
     is_source = desk.layout.kind_of(path) == "source"
     return f"[[sources/{alias_of(path)}]]" if is_source else f"[[{desk.id_of(path)}]]"
 
@@ -38,7 +33,7 @@ def link(desk: Desk, path: str) -> str:
 def create_page(
     desk: Desk, folder: str, title: str, meta: Mapping[str, Any], body: str, name: str = ""
 ) -> str:
-    """It never replaces a page: a name that is taken gets a number."""
+    """Stage a new page and return its path. A name that is taken gets a number."""
     layout, stem = desk.layout, name or slug(title)
     if not title.strip():
         raise Rejected("A new page needs a title.")
@@ -51,7 +46,7 @@ def create_page(
         if not is_taken and fold(note_id) not in layout.reserved_ids:
             break
     values = {"title": line(title), "sources": []} | {k: v for k, v in meta.items() if v}
-    given = Note(yaml_values.block(values) + body.strip() + "\n" * bool(body.strip()))
+    given = Note(yaml_values.block(values) + (f"{body.strip()}\n" if body.strip() else ""))
     page = shape.compose(layout, given, None, stem, None)
     desk.transaction.write(path, page.text.encode(errors="replace"))
     desk.actions.append(f"Create {note_id}")
@@ -59,7 +54,7 @@ def create_page(
 
 
 def refuse_twin(desk: Desk, title: str) -> None:
-    """The search that chose the material may have missed the page of this very name."""
+    """Raise `Rejected` if a page has this name, which the search for material may have missed."""
     path = desk.resolve(slug(title)) or desk.resolve(title)
     if path and desk.layout.kind_of(path) == "page":
         raise Rejected(
@@ -68,12 +63,13 @@ def refuse_twin(desk: Desk, title: str) -> None:
 
 
 def save(desk: Desk, path: str, note: Note) -> None:
+    """Stage an edited page, with today as its date of update."""
     note = shape.kept_fit(desk.layout, path, desk.saved(path), shape.touch(desk.layout, note))
     desk.transaction.write(path, note.form.encode_or_widen(note.text))
 
 
 def closed(note: Note) -> Note:
-    """Text added after an unclosed code block would be part of it."""
+    """Close any code block or comment that a note leaves open, so that text can be added."""
     ending = open_ending(note.cleaned())
     return splice.append(note, ending) if ending else note
 
@@ -97,19 +93,14 @@ def add_text(desk: Desk, path: str, text: str, heading: str | None = None) -> No
                 break
             end = min(end, each.start)
     at = len(note.text[:end].rstrip())
-    at += len(re.split(LINE_END, note.text[at:end])[0]) * bool(at)  # spaces that end its line
-    last = re.split(LINE_END, note.text[:at])[-1]
-    gap = "\n" if last.startswith("- ") and text.startswith("- ") else "\n\n" * bool(at)
+    gap = ""
+    if at:
+        at += len(re.split(LINE_END, note.text[at:end])[0])  # spaces that end its line
+        last = re.split(LINE_END, note.text[:at])[-1]
+        gap = "\n" if last.startswith("- ") and text.startswith("- ") else "\n\n"
     ends = len(re.findall(LINE_END, note.text[at:end]))
     after = "\n" * max(0, (2 if end < len(note.text) else 1) - ends)
     save(desk, path, note.spliced(at, at, note.form.adapt(gap + text.strip() + after)))
-
-
-def fill_stub(desk: Desk, path: str, text: str) -> None:
-    note = splice.replace_text(desk.saved(path), STUB_LINE, text, everywhere=True)
-    if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
-        note = splice.set_meta(note, "status", "ingested")
-    save(desk, path, note)
 
 
 def cite(desk: Desk, path: str, source: str, quote: str) -> str:
@@ -126,6 +117,7 @@ def cite(desk: Desk, path: str, source: str, quote: str) -> str:
 
 
 def add_to_list(desk: Desk, path: str, key: str, items: Sequence[str]) -> None:
+    """Add the items that a list in a page's frontmatter lacks."""
     note = desk.saved(path)
     known = note.get(key) if isinstance(note.get(key), list) else note.get_list(key)
     # An owner's note with no frontmatter is given none.
@@ -133,15 +125,8 @@ def add_to_list(desk: Desk, path: str, key: str, items: Sequence[str]) -> None:
         save(desk, path, splice.set_meta(note, key, known + new))
 
 
-def set_keys(desk: Desk, path: str, **values: Any) -> None:
-    note = desk.saved(path)
-    for key, value in values.items():
-        note = splice.set_meta(note, key, value) if value else note
-    save(desk, path, note)
-
-
 def without_stale_marker(note: Note, source: str) -> Note:
-    """Those for other sources stay."""
+    """Remove a note's stale markers for one source."""
     marker = re.compile(
         rf"(?:(?<=[\r\n]){LINE_END})?(?<![^\r\n])> [^\r\n]{{0,3}}STALE: "
         rf"source `?{re.escape(alias_of(source))}`? was [^\r\n]*(?:{LINE_END})?"
@@ -156,8 +141,10 @@ def span_of(
     note = desk.saved(path)
     pattern = r"\s+".join(map(re.escape, words.split())) or "(?!)"
     # "5 minutes" is not in "15 minutes". Scripts without spaces have no such edges.
-    pattern = f"(?<!{_SPACED})" * bool(re.match(_SPACED, words)) + pattern
-    pattern += f"(?!{_SPACED})" * bool(re.match(_SPACED, words[-1:]))
+    if re.match(_SPACED, words):
+        pattern = f"(?<!{_SPACED}){pattern}"
+    if re.match(_SPACED, words[-1:]):
+        pattern += f"(?!{_SPACED})"
     spans = [match.span() for match in re.compile(pattern).finditer(note.shown, note.body_start)]
     spans = [span for span in spans if not any(a <= span[0] < b for a, b in outside)]
     # A claim comes before its echo in a code sample, a footnote or the page's header.
@@ -172,6 +159,7 @@ def span_of(
 
 
 def replace_span(desk: Desk, path: str, span: tuple[int, int], text: str) -> None:
+    """Replace some of a page's words. Raises `Rejected` if that would change its structure."""
     note = desk.saved(path)
     changed = note.spliced(*span, note.form.adapt(text))
     check_same_structure(note, changed)

@@ -37,17 +37,14 @@ def review_plan(run: Run, steps: list[JobStep], wikis: dict[str, Wiki]) -> Revie
             actions.remove(action)
     holding = [step for number, step in enumerate(steps) if number not in reasons]
     outdated = [f"{steps[number].about}: {why}" for number, why in sorted(reasons.items())]
-    return Review(_version_of(holding), holding, actions, outdated)
-
-
-def _version_of(steps: list[JobStep]) -> str:
     digest = hashlib.sha256()
-    for step in steps:
+    for step in holding:
         digest.update(ascii((step.base, step.files)).encode())
-    return digest.hexdigest()[:_VERSION_CHARS]
+    return Review(digest.hexdigest()[:_VERSION_CHARS], holding, actions, outdated)
 
 
 def check_applicable(run: Run, review: Review, expect: str | None) -> None:
+    """Raise unless some of a plan still holds, and it has the version that is expected."""
     why = " ".join(review.outdated[:_REASONS_GIVEN])
     if not review.steps:
         raise Conflict(
@@ -64,6 +61,7 @@ def check_applicable(run: Run, review: Review, expect: str | None) -> None:
 
 
 def partly_applied(run: Run) -> Conflict:
+    """The error for a plan that lost steps between its review and its commit."""
     return Conflict(
         f"Only part of the plan {run.id} was applied: {len(run.left_out)} of its {run.steps} steps "
         "no longer held.",

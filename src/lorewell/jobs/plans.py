@@ -21,13 +21,14 @@ Planned = dict[str, tuple[bytes | None, bytes | None]]
 
 
 def fold_in(planned: dict[str, Planned], step: JobStep) -> None:
-    """Keep each file's first and last version, by base."""
+    """Add a step to a plan, which keeps each file's first and last version, by base."""
     files = planned.setdefault(step.base, {})
     for path, (old, new) in step.files.items():
         files[path] = (files[path][0] if path in files else old, new)
 
 
 def plan_of(steps: list[JobStep]) -> dict[str, Planned]:
+    """What these steps change in all, by base."""
     planned: dict[str, Planned] = {}
     for step in steps:
         fold_in(planned, step)
@@ -35,22 +36,22 @@ def plan_of(steps: list[JobStep]) -> dict[str, Planned]:
 
 
 def diff_of(run: Run, steps: list[JobStep]) -> str:
+    """These steps as a unified diff."""
     patches = []
     for base, files in plan_of(steps).items():
-        prefix = f"{run.bases[base]}/" * (len(run.bases) > 1)
+        prefix = f"{run.bases[base]}/" if len(run.bases) > 1 else ""
         for path, (old, new) in sorted(files.items()):
-            names = [
-                f"{side}/{prefix}{path}" if data is not None else "/dev/null"
-                for side, data in (("a", old), ("b", new))
-            ]
-            patches += [patch_between(old or b"", new or b"", *names)] * (old != new)
+            if old != new:
+                before = "/dev/null" if old is None else f"a/{prefix}{path}"
+                after = "/dev/null" if new is None else f"b/{prefix}{path}"
+                patches.append(patch_between(old or b"", new or b"", before, after))
     return "".join(patches)
 
 
 def apply_in(
     wiki: Wiki, run: Run, base: str, steps: list[JobStep], save: Callable[[], None]
 ) -> None:
-    """One op. What it leaves out is saved first, in case the process dies just after the commit."""
+    """Commit one base's steps as one op, unless an earlier try has."""
     steps = [step for step in steps if step.base == base]
     left_out: dict[str, dict[str, str]] = run.scratch.setdefault("left out", {})
     earlier = wiki.store.history.find_run(run.id) if base in left_out else []
@@ -58,7 +59,7 @@ def apply_in(
     if steps and op is None:
         with wiki.change() as transaction:
             left_out[base] = stage_steps(wiki, transaction, steps)
-            save()
+            save()  # first, in case the process dies just after the commit
             subject = plural(len(transaction.changed), "note")
             op = transaction.commit(Intent(run.job, subject, run.id, run.options.get("reason")))
     if op:
@@ -73,6 +74,7 @@ def apply_in(
 
 
 def report_left_out(run: Run, steps: list[JobStep]) -> None:
+    """Move the steps that were not applied from a run's actions to what it skipped."""
     for base, reasons in run.scratch.pop("left out", {}).items():
         own = [number for number, step in enumerate(steps) if step.base == base]
         for place, why in reasons.items():
@@ -112,10 +114,9 @@ def _obstacle(desk: Desk, transaction: Transaction, step: JobStep) -> str | None
     before = desk.wiki.index.resolver(desk.catalog)
     after = staged_resolver(desk.catalog, desk.transaction)
     for gone, (_, new) in step.files.items():
-        is_merged = new is None and desk.layout.kind_of(gone) == "page"
-        for path in (
-            linking_paths(desk.catalog, desk.transaction, {gone: gone}) if is_merged else ()
-        ):
+        if new is not None or desk.layout.kind_of(gone) != "page":
+            continue
+        for path in linking_paths(desk.catalog, desk.transaction, {gone: gone}):
             for link in find_links(desk.note(path)):
                 lookup = (path, link.style, link.target)
                 if gone in before.resolve(*lookup).paths and not after.resolve(*lookup).paths:

@@ -1,5 +1,6 @@
 """Cutting text to the size of a question."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,10 +17,12 @@ _GAP = "\n[…]\n"
 
 
 def size_of(text: str) -> int:
+    """A text's size in bytes, the unit of a question's room."""
     return len(text.encode())
 
 
 def cut(text: str, room: int) -> str:
+    """Shorten a text to `room` bytes and an ellipsis, if it is longer."""
     return text if size_of(text) <= room else text.encode()[:room].decode(errors="ignore") + "…"
 
 
@@ -27,7 +30,7 @@ def parts_of(text: str, room: int, start: int = 0, end: int | None = None) -> li
     """Spans that cover the text, each within the room, and broken between sentences."""
     spans: list[tuple[int, int]] = []
     total, size = size_of(text[start:end]), min(_PASSAGE_BYTES, room // 4)
-    room = min(room, total // (-(-total // room) or 1) + 2 * size)  # so the last is no scrap
+    room = min(room, total // (math.ceil(total / room) or 1) + 2 * size)  # so the last is no scrap
     for first, last, _ in split_passages(text[:end], start, [], size):
         if spans and size_of(text[spans[-1][0] : last]) <= room:
             first = spans.pop()[0]
@@ -41,7 +44,8 @@ def parts_left(
     """The parts of a text that lie outside the spans already dealt with."""
     parts = []
     for first, last in [*sorted(map(tuple, done)), (len(text), len(text))]:
-        parts += parts_of(text, room, start, first) if start < first else []
+        if start < first:
+            parts += parts_of(text, room, start, first)
         start = max(start, last)
     return parts
 
@@ -62,12 +66,12 @@ def excerpt(note: Note, query: str, room: int) -> str:
         if needed <= room:
             chosen.append(number)
             room -= needed
-    chosen.sort()
-    texts = (
-        _GAP * (number > 0 and number - 1 not in chosen) + note.text[slice(*passages[number][:2])]
-        for number in chosen
-    )
-    return "".join(texts).strip()
+    text = ""
+    for number in sorted(chosen):
+        if number > 0 and number - 1 not in chosen:
+            text += _GAP
+        text += note.text[passages[number].start : passages[number].end]
+    return text.strip()
 
 
 def gist(text: str) -> str:
@@ -76,17 +80,17 @@ def gist(text: str) -> str:
         return text
     idle = function_words(ENGLISH) | function_words(None)
     plain = re.sub(r"https?://\S+", " ", text[:20_000]).lower()
-    words = (
-        word for word in re.findall(r"[^\s\d!-/:-@\[-`{-~、。，]{3,16}", plain) if word not in idle
-    )
-    return " ".join(word for word, _ in Counter(words).most_common(_GIST_WORDS))
+    words = re.findall(r"[^\s\d!-/:-@\[-`{-~、。，]{3,16}", plain)
+    counts = Counter(word for word in words if word not in idle)
+    return " ".join(word for word, _ in counts.most_common(_GIST_WORDS))
 
 
 def numbered(items: list[str]) -> str:
+    """A list with one item to a line, numbered from 1."""
     return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
 def _pieces(text: str) -> set[str]:
-    """Four-letter runs stand in for stems, and for words where a script has no spaces."""
+    """A text's four-letter runs, which stand in for stems, and for words where no spaces are."""
     words = re.findall(r"\S{2,}", fold_text(text[:20_000]))
     return {word[at : at + 4] for word in words for at in range(max(1, len(word) - 3))}

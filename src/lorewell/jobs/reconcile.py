@@ -12,18 +12,11 @@ from lorewell.facts.judges import comparer_for
 from lorewell.facts.matcher import overlap
 from lorewell.index.records import Entry
 from lorewell.jobs import fact_conflicts, page_edits
-from lorewell.jobs.ask import dated
 from lorewell.jobs.corrections import BLOCK_MARK, correct, current_part
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    MARKER,
-    Line,
-    check_figures,
-    line,
-    quoted,
-)
-from lorewell.jobs.note_dates import carry_date
+from lorewell.jobs.model_text import MARKER, Line, check_figures, line, quoted
+from lorewell.jobs.note_dates import carry_date, dated
 from lorewell.jobs.page_edits import link
 from lorewell.jobs.question_size import cut, excerpt, numbered, size_of
 from lorewell.jobs.runs import Task
@@ -43,6 +36,7 @@ _PAIRS_JUDGED = 16
 _LEAST_OVERLAP = 0.1
 _RESTATES = 0.25
 _SESSION = "session"
+_HOLD_OLD_CLAIMS = ("conflict", "conversation", "trajectory")
 _SENTENCES_SCREENED = 3
 _SENTENCE_BYTES = 300
 _BOILERPLATE = ("The captured text is in", "Description:")
@@ -77,7 +71,7 @@ class Reconcile(Job):
         return fact_conflicts.POWERS if task.kind == "facts" else self.powers
 
     def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
-        """In a batch, each pair is checked by itself, so a change to one spoils no other."""
+        """Nothing for a batch: each pair is checked by itself, so a change spoils no other."""
         return set() if task.kind in ("facts", "sentences") else super().rests_on(task, written)
 
     def tasks(self) -> Iterator[Task]:
@@ -86,7 +80,7 @@ class Reconcile(Job):
         yield from fact_conflicts.tasks(desk, self.base, self.seen(self.base), facts, self.room)
         pages = self._in_focus(desk)
         # A new source may outdate pages that haven't changed.
-        changed = self.unseen(self.base, pages + desk.entries("source") * (not self["focus"]))
+        changed = self.unseen(self.base, pages if self["focus"] else pages + desk.entries("source"))
         for entry in changed:
             yield Task("note", self.base, {"path": entry.path}, {entry.path: ""})
         rows = desk.catalog.rows_labelled("category", [_SESSION])
@@ -98,11 +92,8 @@ class Reconcile(Job):
         found = desk.find(self["focus"], _IN_FOCUS) if self["focus"] else None
         return [entry for entry in desk.entries("page") if found is None or entry.path in found]
 
-    def ask_facts(self, desk: Desk, task: Task) -> Asking | None:
-        return fact_conflicts.ask(desk, task)
-
-    def take_facts(self, desk: Desk, task: Task, answer: fact_conflicts.Rulings) -> None:
-        fact_conflicts.take(desk, task, answer)
+    ask_facts = staticmethod(fact_conflicts.ask)
+    take_facts = staticmethod(fact_conflicts.take)
 
     def ask_note(self, desk: Desk, task: Task) -> list[Task]:
         """Choose the pairs that a changed note is worth asking about."""
@@ -125,12 +116,10 @@ class Reconcile(Job):
                     pairs.append(pair)
             sources = desk.find(query, 2, ["source"]) if _cited(desk, note) else []
             pairs += [(path, source) for source in sources if _is_newer(desk, source, path)]
-        return [
-            Task("pair", task.base, {"first": first, "second": second}) for first, second in pairs
-        ]
+        return [Task("pair", task.base, {"first": a, "second": b}) for a, b in pairs]
 
     def ask_sessions(self, desk: Desk, task: Task) -> list[Task]:
-        """Any two conversations of a project are alike, so their pages are screened in bulk."""
+        """Batch the like sentences of conversations' pages, which are too alike to ask in pairs."""
         tasks, used = [], self.room
         for first, second in sorted(set(map(tuple, self.run.scratch.get("sessions", [])))):
             for sentences in _restated(desk, first, second):
@@ -143,10 +132,12 @@ class Reconcile(Job):
         return tasks
 
     def ask_sentences(self, desk: Desk, task: Task) -> Asking:
+        """Show a batch of like sentences, to learn which disagree."""
         pairs = numbered([shown for _, _, shown in task.data["pairs"]])
         return Asking("the pages of conversations", {"pairs": pairs})
 
     def take_sentences(self, desk: Desk, task: Task, answer: Screened) -> list[Task]:
+        """Queue the pages whose sentences were found to disagree."""
         pairs = dict(enumerate(task.data["pairs"], 1))
         if wrong := [number for number in answer.findings if number not in pairs]:
             raise Rejected(f"There is no pair {wrong[0]}.")
@@ -154,11 +145,11 @@ class Reconcile(Job):
         return [Task("pair", task.base, {"first": a, "second": b}) for a, b in pages]
 
     def ask_pair(self, desk: Desk, task: Task) -> Asking | None:
+        """Show two notes, or one against itself, unless the judge rules out a contradiction."""
         first, second = task.data["first"], task.data["second"]
         key = f"{task.base} {first} {second}"
-        if key in self.run.scratch.get("asked", {}) or not (
-            desk.exists(first) and desk.exists(second)
-        ):
+        is_asked = key in self.run.scratch.get("asked", {})
+        if is_asked or not (desk.exists(first) and desk.exists(second)):
             return None
         notes = [current_part(desk.note(path)) for path in (first, second)]
         kind, alike = _pass_of(desk, first, second), _alike_sentences(*notes)
@@ -166,19 +157,18 @@ class Reconcile(Job):
             self.run.scratch.setdefault("asked", {})[key] = True
             return None
         material = {"pass": kind}
-        shown = (("first", first, 0), ("second", second, 1))[: 1 if first == second else 2]
-        for name, path, side in shown:
+        shown = [("first", first)] if first == second else [("first", first), ("second", second)]
+        for side, (name, path) in enumerate(shown):
             query = " ".join(pair[side] for pair in alike) or notes[1 - side].body
-            about = [
-                f"{name}: {desk.id_of(path)}",
-                dated(notes[side]),
-                *_cited(desk, notes[side])[:3],
-            ]
-            label = ", ".join(filter(None, about)) + " (also the second)" * (first == second)
+            about = [dated(notes[side]), *_cited(desk, notes[side])[:3]]
+            label = ", ".join([f"{name}: {desk.id_of(path)}", *filter(None, about)])
+            if first == second:
+                label += " (also the second)"
             material[label] = excerpt(notes[side], query, self.room // len(shown) - 200)
         return Asking(" and ".join(dict.fromkeys(map(desk.id_of, (first, second)))), material)
 
     def take_pair(self, desk: Desk, task: Task, answer: Findings) -> None:
+        """Settle each finding by a correction, a timeline or a Conflict page."""
         paths = task.data["first"], task.data["second"]
         for finding in answer.findings:
             claims = [(paths[0], finding.first_says), (paths[1], finding.second_says)]
@@ -197,19 +187,14 @@ class Reconcile(Job):
             settle = _rewrite if finding.verdict == "clear_winner" else _add_timeline
             settle(desk, finding, old, new)
         # Settling brings no news to a conversation's record, or to a page at odds with itself.
-        carry_date(
-            desk, "", [p for p in paths if paths[0] == paths[1] or _is_session(desk.note(p))]
-        )
+        no_newer = [p for p in paths if paths[0] == paths[1] or _is_session(desk.note(p))]
+        carry_date(desk, "", no_newer)
         self.run.scratch.setdefault("asked", {})[f"{task.base} {paths[0]} {paths[1]}"] = True
 
 
 def is_aside(note: Note) -> bool:
-    """Stubs say nothing, and Conflict pages and conversations are meant to hold old claims."""
-    return STUB_LINE in note.text or note.get_text("type") in (
-        "conflict",
-        "conversation",
-        "trajectory",
-    )
+    """Whether a note is never reconciled: a stub, or one that is meant to hold old claims."""
+    return STUB_LINE in note.text or note.get_text("type") in _HOLD_OLD_CLAIMS
 
 
 def _is_session(note: Note) -> bool:
@@ -221,13 +206,12 @@ def _pass_of(desk: Desk, first: str, second: str) -> str | None:
     if desk.layout.kind_of(second) == "source":
         return "source freshness"
     notes = {path: desk.note(path) for path in (first, second)}
-    for path, other in ((first, second), (second, first)):
-        if other in map(desk.resolve, notes[path].get_list("supersedes")):
-            return None
+    pairs = ((first, second), (second, first))
+    if any(other in map(desk.resolve, notes[path].get_list("supersedes")) for path, other in pairs):
+        return None
     kinds = " ".join(f"{n.get_text('type', 'category')} {desk.id_of(p)}" for p, n in notes.items())
     if "decision" in kinds.lower():
         return "decisions"
-    pairs = ((first, second), (second, first))
     is_named = any(fold(desk.title(path)) in fold(notes[other].text) for path, other in pairs)
     return "entities" if is_named and re.search("entit|person|people", kinds.lower()) else "claims"
 
@@ -270,7 +254,7 @@ def _restated(desk: Desk, first: str, second: str) -> list[tuple[str, str]]:
 
 
 def _may_disagree(desk: Desk, notes: list[Note], alike: list[tuple[str, str]]) -> bool:
-    """With no judge, or in a language that it doesn't know, nothing is ruled out."""
+    """Whether the judge suspects any pair. If it can't read the notes, nothing is ruled out."""
     openings = [note.body[:2000] for note in notes]
     comparer = comparer_for(desk.wiki, *openings, *(text for pair in alike for text in pair))
     if all(map(_claims, notes)) and all(map(comparer.can_judge, openings)):
@@ -287,12 +271,10 @@ def _cited(desk: Desk, note: Note) -> list[str]:
 
 def _is_newer(desk: Desk, source: str, page: str) -> bool:
     """Whether the page rests on other sources, none of them later than this one."""
-    cited = [name.rpartition(" of ") for name in _cited(desk, desk.note(page))]
-    is_other = all(name != desk.id_of(source) for name, _, _ in cited)
+    cited = [each.rpartition(" of ") for each in _cited(desk, desk.note(page))]
     note = desk.note(source)
-    return (
-        bool(cited) and is_other and not is_aside(note) and max(d for *_, d in cited) <= dated(note)
-    )
+    is_later = all(name != desk.id_of(source) and day <= dated(note) for name, _, day in cited)
+    return bool(cited) and is_later and not is_aside(note)
 
 
 def _query(desk: Desk, path: str) -> str:
@@ -301,7 +283,7 @@ def _query(desk: Desk, path: str) -> str:
 
 
 def _bears_on(desk: Desk, source: str, page: str) -> bool:
-    """Every source has nearest pages, however far, so the likeness has to hold both ways."""
+    """Whether a page is near a source both ways. Every source has nearest pages, however far."""
     note = desk.note(page)
     if source in desk.find(_query(desk, page), _NEIGHBOURS + len(_cited(desk, note)), ["source"]):
         return True
@@ -318,7 +300,7 @@ def _rewrite(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple[str,
     is_source = desk.layout.kind_of(winner) == "source"
     label = page_edits.cite(desk, path, winner, evidence) if is_source else ""
     cited = re.sub(r"\s*\|?\Z", lambda edge: label + edge[0], replacement, count=1)
-    why = finding.reason + f" See {link(desk, winner)}." * (winner != path)
+    why = finding.reason if winner == path else f"{finding.reason} See {link(desk, winner)}."
     correct(desk, path, quote, cited, clock.today().isoformat(), why)
     desk.actions.append(f"Correct {desk.id_of(path)}: {line(quote)!r} → {replacement!r}")
 
@@ -332,8 +314,8 @@ def _add_timeline(desk: Desk, finding: Finding, old: tuple[str, str], new: tuple
     )
     if has_quotation(known, _entry(new[1])):
         return
-    there = f" ({link(desk, new[0])})" * (new[0] != path)
-    entries = [f"- Earlier: {_entry(old[1])}"] * (not has_quotation(known, _entry(old[1])))
+    there = f" ({link(desk, new[0])})" if new[0] != path else ""
+    entries = [] if has_quotation(known, _entry(old[1])) else [f"- Earlier: {_entry(old[1])}"]
     entries.append(f"- Later{there}: {_entry(new[1])} {finding.reason}")
     page_edits.add_text(desk, path, "\n".join(entries), "Timeline")
     desk.actions.append(f"Add a timeline of {finding.topic} to {desk.id_of(path)}")
@@ -353,9 +335,6 @@ def _open_conflict(desk: Desk, finding: Finding, claims: list[tuple[str, str]]) 
         f'- {link(desk, path)} says: "{q}"' for (path, _), q in zip(claims, quotes, strict=True)
     ]
     body = "\n\n".join(["## Positions", "\n".join(sides), "## Why it is open", finding.reason])
-    meta = {
-        "type": "conflict",
-        "status": "open",
-        "sources": [*{desk.id_of(p): 0 for p, _ in claims}],
-    }
+    sources = list(dict.fromkeys(desk.id_of(path) for path, _ in claims))
+    meta = {"type": "conflict", "status": "open", "sources": sources}
     page_edits.create_page(desk, "", f"Conflict — {finding.topic}", meta, body)

@@ -1,5 +1,6 @@
 """`review`: facts are pruned, distilled into syntheses, bridged, and reflected on."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal
 
@@ -13,9 +14,7 @@ from lorewell.jobs import derived_facts
 from lorewell.jobs.derived_facts import derive, is_evidence, pick, show_facts
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Line,
-)
+from lorewell.jobs.model_text import Line
 from lorewell.jobs.question_size import cut, numbered
 from lorewell.jobs.runs import Task
 from lorewell.notes.note import shortened
@@ -76,14 +75,16 @@ class Review(Job):
         yield Task("reflect", self.base)
 
     def ask_alone(self, desk: Desk, task: Task) -> None:
-        """A fact with no neighbours gives nothing to ask, until one arrives."""
+        """Only mark the facts that have no neighbours as seen. They give nothing to ask."""
 
     def ask_prune(self, desk: Desk, task: Task) -> Asking | None:
+        """Show a group of like facts, if at least two are left."""
         paths = task.data["paths"] = list(filter(desk.exists, task.data["paths"]))
         about = f"the facts around {desk.id_of(paths[0])}" if paths else ""
         return Asking(about, show_facts(desk, paths, self.room)) if len(paths) > 1 else None
 
     def take_prune(self, desk: Desk, task: Task, answer: Pruned) -> list[Task]:
+        """Retract, merge or reweigh facts as decided, and queue the rest for distilling."""
         staging, paths = desk.staging, task.data["paths"]
         for decision in answer.decisions:
             (path,) = pick(paths, [decision.fact])
@@ -126,15 +127,17 @@ class Review(Job):
         desk.actions.append(f"Merge {desk.id_of(path)} into {desk.id_of(keeper)}")
 
     def ask_distill(self, desk: Desk, task: Task) -> Asking | None:
+        """Show those of a group's facts that can support a synthesis."""
         task.data["paths"] = [path for path in task.data["paths"] if is_evidence(desk, path)]
         return self.ask_prune(desk, task)
 
     def take_distill(self, desk: Desk, task: Task, answer: Proposals) -> None:
+        """Store the syntheses, and remember them for the next level."""
         made = [self._synthesis(desk, task, proposal, "distilled") for proposal in answer.proposals]
         self.run.scratch.setdefault(f"level {task.data['level'] + 1}", []).extend(made)
 
     def ask_level(self, desk: Desk, task: Task) -> list[Task]:
-        """The last level's syntheses are distilled in turn, the most alike together."""
+        """Queue the last level's syntheses for distilling in turn, the most alike together."""
         level = task.data["level"]
         paths = list(filter(desk.exists, self.run.scratch.get(f"level {level}", [])))
         if len(paths) < 2 or level > _FURTHER_LEVELS:
@@ -152,10 +155,12 @@ class Review(Job):
         return [*groups, Task("level", task.base, {"level": level + 1})]
 
     def ask_bridge(self, desk: Desk, task: Task) -> Asking | None:
-        asking = self.ask_distill(desk, task)
-        return asking and Asking(task.data["tag"], {"shared": task.data["tag"], **asking.material})
+        """Show the facts of different clusters that share a tag."""
+        asking, tag = self.ask_distill(desk, task), task.data["tag"]
+        return Asking(tag, {"shared": tag, **asking.material}) if asking else None
 
     def take_bridge(self, desk: Desk, task: Task, answer: Proposals) -> None:
+        """Store the discoveries. Each must rest on all of the bridge's facts."""
         for proposal in answer.proposals:
             cites_all = len(set(proposal.facts)) == len(task.data["paths"])
             if not cites_all or proposal.confidence < derived_facts.LEAST_DISCOVERED:
@@ -173,16 +178,10 @@ class Review(Job):
         )
 
     def ask_reflect(self, desk: Desk, task: Task) -> Asking | None:
-        """What has become of the hypotheses that the last review saw, or were confirmed since."""
-        staging, catalog, before = (
-            desk.staging,
-            desk.catalog,
-            self.seen(task.base).get(_HYPOTHESES, {}),
-        )
-        rows = catalog.rows_labelled("type", ["hypothesis"]) | catalog.rows_labelled(
-            "key", ["confirmed"]
-        )
-        paths = [e.path for e in catalog.entries_by_row(rows).values() if e.kind == "fact"]
+        """Show what has become of the hypotheses since the last review, with the known lessons."""
+        staging, before = desk.staging, self.seen(task.base).get(_HYPOTHESES, {})
+        entries = staging.labelled("type", "hypothesis") + staging.labelled("key", "confirmed")
+        paths = [entry.path for entry in entries if entry.kind == "fact"]
         now = {
             path: [fact.type, fact.confidence, fact.text]
             for path in sorted({*paths, *before})
@@ -190,17 +189,20 @@ class Review(Job):
         }
         outcomes = {}
         for path in sorted({*before, *now}):
-            was, state = before.get(path, ["hypothesis", None, ""]), now.get(path)
-            if was[0] == "hypothesis" and state is None:
-                outcomes[path] = f"Retracted: {was[2]}"
-            elif was[0] == "hypothesis" and state and state[0] != "hypothesis":
-                outcomes[path] = f"Confirmed: {state[2]}"
-            elif was[0] == "hypothesis" and state and was[1] not in (None, state[1]):
-                outcomes[path] = f"Confidence went from {was[1]} to {state[1]}: {state[2]}"
+            old_type, old_confidence, old_text = before.get(path, ["hypothesis", None, ""])
+            if old_type != "hypothesis":
+                continue
+            new_type, confidence, text = now.get(path, [None, None, ""])
+            if path not in now:
+                outcomes[path] = f"Retracted: {old_text}"
+            elif new_type != "hypothesis":
+                outcomes[path] = f"Confirmed: {text}"
+            elif old_confidence not in (None, confidence):
+                outcomes[path] = f"Confidence went from {old_confidence} to {confidence}: {text}"
         task.marks[_HYPOTHESES] = now
         if not outcomes:
             return None
-        methods = catalog.entries_by_row(catalog.rows_labelled("type", ["methodology"])).values()
+        methods = staging.labelled("type", "methodology")
         lessons = sorted(e.path for e in methods if e.kind == "fact" and desk.exists(e.path))[:10]
         task.data |= {"lessons": lessons, "paths": list(outcomes)[:_AT_ONCE]}
         each = self.room // 2 // _AT_ONCE
@@ -212,6 +214,7 @@ class Review(Job):
         return Asking("the hypotheses' outcomes", material)
 
     def take_reflect(self, desk: Desk, task: Task, answer: Reflection) -> None:
+        """Reinforce the lessons that were borne out, and store any new one."""
         staging = desk.staging
         for path in pick(task.data["lessons"], answer.reinforce):
             fact = staging.fact(path)
@@ -225,6 +228,6 @@ class Review(Job):
 
 
 def _in_groups(paths: list[str]) -> list[list[str]]:
-    """Of even size, so that none is left with a single fact."""
-    count = -(-len(paths) // _AT_ONCE)
+    """Split facts into groups of even size, so that none is left with a single fact."""
+    count = math.ceil(len(paths) / _AT_ONCE)
     return [paths[n * len(paths) // count : (n + 1) * len(paths) // count] for n in range(count)]

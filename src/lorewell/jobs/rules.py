@@ -17,6 +17,7 @@ _WIKILINK = re.compile(r"\[\[[^\]]*\]\]")
 _CHECKABLE = re.compile(
     r"""(?i:https?://|\bwww\.|(?<=[("'])//)[^\s<>"'`)\]]*[\w/]|(?<!\d)\d{4}-\d\d-\d\d(?!\d)"""
 )
+_KEEP_TAGS = ("archive:keep", "archive/keep")
 _SET_BY_CODE = (
     "sources",
     "refs",
@@ -33,11 +34,14 @@ _SET_BY_CODE = (
 def check_changes(
     desk: Desk, powers: frozenset[str], override: Override, shown: str | None
 ) -> None:
-    """`shown` is the question, which is all that the answer can know. With none, code wrote it."""
+    """Raise `Rejected` if the staged changes exceed a job's powers, or hold secrets or inventions.
+
+    `shown` is the question, which is all that the answer can know. With none, code wrote them.
+    """
     changes = desk.changes()
     olds = {path: Note.from_bytes(old or b"").cleaned() for path, (old, _) in changes.items()}
     for path, (old, new) in changes.items():
-        action = "create" if old is None else "edit" if new is not None else "delete"
+        action = "create" if old is None else "delete" if new is None else "edit"
         _check_power(desk, path, action, powers, override)
         if new is None and is_kept(olds[path]):
             raise Rejected(f"{desk.id_of(path)} is marked `archive: keep`, so it can't be deleted.")
@@ -58,7 +62,7 @@ def check_changes(
 
 
 def check_references(desk: Desk) -> None:
-    """New links must lead somewhere, and new quotations be in their source."""
+    """Raise `Rejected` unless new links lead somewhere, and new quotations are in their source."""
     changes = desk.changes()
     olds = [Note.from_bytes(old or b"").cleaned() for old, _ in changes.values()]
     for path in (path for path, (_, new) in changes.items() if new is not None):
@@ -67,7 +71,7 @@ def check_references(desk: Desk) -> None:
 
 
 def check_grounded(text: str, known: str) -> None:
-    """Addresses and dates are what models most often make up, and they can be checked."""
+    """Raise `Rejected` for an address or a date that isn't `known`. Models often make those up."""
     today = clock.today().isoformat()
     for match in _CHECKABLE.finditer(text):
         if match[0] not in known and match[0] != today:
@@ -75,9 +79,8 @@ def check_grounded(text: str, known: str) -> None:
 
 
 def is_kept(note: Note) -> bool:
-    tagged = any(
-        tag.replace(" ", "").lower() in ("archive:keep", "archive/keep") for tag in note.tags
-    )
+    """Whether a note is marked `archive: keep`, by a key or a tag."""
+    tagged = any(tag.replace(" ", "").lower() in _KEEP_TAGS for tag in note.tags)
     tags = note.get("tags")
     is_mapped = isinstance(tags, list) and {"archive": "keep"} in tags
     return tagged or is_mapped or note.get_text("archive").lower() == "keep"
@@ -87,10 +90,9 @@ def _check_power(
     desk: Desk, path: str, action: str, powers: frozenset[str], override: Override
 ) -> None:
     kind, note_id = desk.layout.kind_of(path), desk.id_of(path)
-    is_narrowed = override.powers is not None and not {action, f"{action} {kind}"} & {
-        *override.powers
-    }
-    if f"{action} {kind}" not in powers or is_narrowed:
+    power = f"{action} {kind}"
+    is_narrowed = override.powers is not None and {action, power}.isdisjoint(override.powers)
+    if power not in powers or is_narrowed:
         raise Rejected(f"This job may not {action} {note_id}.")
     if override.folders and not note_id.startswith(tuple(override.folders)):
         raise Rejected(
@@ -102,10 +104,8 @@ def _check_links(desk: Desk, path: str, note: Note, olds: list[Note]) -> None:
     known = {link.target for old in olds for link in find_links(old)}
     resolver = staged_resolver(desk.catalog, desk.transaction)
     for link in find_links(note):
-        if (
-            link.target not in known
-            and len(resolver.resolve(path, link.style, link.target).paths) != 1
-        ):
+        is_new = link.target not in known
+        if is_new and len(resolver.resolve(path, link.style, link.target).paths) != 1:
             raise Rejected(
                 f"The link to {link.target[:100]!r} leads to no single page. "
                 "Link only to ids from the material."

@@ -54,7 +54,7 @@ class JobStep:
 
 @dataclass
 class Usage:
-    """With no provider, tokens are estimated."""
+    """What a run has spent. With no provider, tokens are estimated."""
 
     calls: int = 0
     input_tokens: int = 0
@@ -103,6 +103,7 @@ class RunFolder:
         self._id = run
 
     def load(self) -> Run:
+        """Read the run, as cancelled if somebody has asked for that. Raises `NotFound`."""
         record = files.read_json(self.path / "run.json", {})
         if not record:
             raise NotFound(
@@ -111,19 +112,21 @@ class RunFolder:
         known = {key: value for key, value in record.items() if key in Run.__dataclass_fields__}
         run = Run(**known)
         run.queue = [Task(**task) for task in record["queue"]]
-        run.question = record["question"] and Question(**record["question"])
+        run.question = Question(**record["question"]) if record["question"] else None
         run.usage = Usage(**record["usage"])
         if self.is_cancelled and run.state != "done" and not run.is_applying:
             run.state, run.question = "cancelled", None
         return run
 
     def save(self, run: Run) -> None:
+        """Write the run's state. Its steps have files of their own."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         record = vars(run) | {"queue": list(map(vars, run.queue)), "usage": vars(run.usage)}
-        record["question"] = run.question and asdict(run.question)
+        record["question"] = asdict(run.question) if run.question else None
         files.write_json(self.path / "run.json", record)
 
     def steps(self, run: Run) -> list[JobStep]:
+        """Read the steps of the run's plan."""
         steps = []
         for number in range(run.steps):
             record = files.read_json(self.path / f"step-{number}.json", {})
@@ -132,7 +135,7 @@ class RunFolder:
         return steps
 
     def add_step(self, run: Run, step: JobStep) -> None:
-        """It counts once the run is saved, so a crash in between only repeats the question."""
+        """Write a step. It counts once the run is saved, so a crash only repeats the question."""
         changed = {path: list(map(_text, sides)) for path, sides in step.files.items()}
         files.write_json(self.path / f"step-{run.steps}.json", vars(step) | {"files": changed})
         run.steps += 1
@@ -142,10 +145,12 @@ class RunFolder:
         return (self.path / "cancelled").exists()
 
     def cancel(self) -> None:
+        """Ask whichever process has the run to stop it."""
         (self.path / "cancelled").touch()
 
     @contextmanager
     def held(self, seconds: float = 10) -> Iterator[None]:
+        """Hold the run's lock. Raises `Conflict` if another process keeps it for `seconds`."""
         with files.try_locked(self.path / "lock", seconds=seconds) as is_ours:
             if not is_ours:
                 raise Conflict(
@@ -156,6 +161,7 @@ class RunFolder:
             yield
 
     def note_launch(self) -> None:
+        """Record that a process is being started to carry the run on."""
         (self.path / "launched").touch()
 
     def is_alive(self) -> bool:
@@ -170,13 +176,13 @@ class RunFolder:
 
 
 def run_folders(homes: Homes) -> list[RunFolder]:
-    """The latest to change first."""
+    """The folders of all runs, the latest to change first."""
     records = sorted(homes.data.glob("jobs/*/run.json"), key=lambda file: -file.stat().st_mtime)
     return [RunFolder(homes, record.parent.name) for record in records]
 
 
 def unfinished_runs(homes: Homes, cwd: Path) -> list[Run]:
-    """Those that were started in a project, and have neither ended nor made their plan."""
+    """The runs that were started in a project, and have neither ended nor made their plan."""
     runs = (folder.load() for folder in run_folders(homes)[:_LOOKED_AT])
     return [run for run in runs if run.state not in ENDED and Path(run.cwd).is_relative_to(cwd)]
 
@@ -194,7 +200,7 @@ def earlier_answers(homes: Homes, run: Run) -> dict[str, Any]:
 
 
 def forget_old_runs(homes: Homes) -> None:
-    """Their changes stay in history, and can still be undone."""
+    """Delete runs that ended long ago. Their changes stay in history, and can still be undone."""
     for folder in run_folders(homes):
         age = time.time() - (folder.path / "run.json").stat().st_mtime
         if age > _KEPT_DAYS * 86400 and folder.load().state in ("done", "cancelled"):

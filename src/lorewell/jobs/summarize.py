@@ -13,12 +13,7 @@ from lorewell.jobs.digest import summary_page
 from lorewell.jobs.engine import ATTEMPTS
 from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Body,
-    Line,
-    check_figures,
-    line,
-)
+from lorewell.jobs.model_text import Body, Line, check_figures, line
 from lorewell.jobs.note_dates import carry_date, day_of, days_between
 from lorewell.jobs.question_size import parts_of, size_of
 from lorewell.jobs.rules import check_grounded
@@ -55,7 +50,7 @@ class PageWithFacts(Page):
 
 
 class Summarize(Job):
-    """With `steps`, the conversation's own messages, it also learns facts.
+    """Writes a conversation's page. With `steps`, its own messages, it also learns facts.
 
     The source's text can't serve for that, since anybody in it may write `## User`.
     """
@@ -75,7 +70,7 @@ class Summarize(Job):
         return super().answer_to(task)
 
     def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
-        """The page and the facts are written as they are by then, so only the source counts."""
+        """Only the source, since the page and the facts are written as they are by then."""
         return {task.data.get("source", "")}
 
     def tasks(self) -> list[Task]:
@@ -98,11 +93,11 @@ class Summarize(Job):
         return Task("forget", self.base) if self["steps"] else None
 
     def ask_forget(self, desk: Desk, task: Task) -> None:
-        """A finished run is kept for weeks, and needs no copy of the conversation."""
+        """Drop the copy of the conversation from the run, which is kept for weeks."""
         del self.run.options["steps"]
 
     def ask_page(self, desk: Desk, task: Task) -> Asking | list[Task]:
-        """A text that is too long is boiled down to notes, and those again, until it fits."""
+        """Show the conversation. One that is too long is first boiled down, until it fits."""
         source, scratch = task.data["source"], self.run.scratch
         if task.data.get("rounds"):
             if len(scratch["notes"]) < task.data["parts"]:
@@ -127,6 +122,7 @@ class Summarize(Job):
         return self._asking(desk, task, desk.id_of(source), material, text)
 
     def take_page(self, desk: Desk, task: Task, answer: Page) -> None:
+        """Create, fill or extend the conversation's page, and learn any facts."""
         source = task.data["source"]
         if len(answer.body.split()) > _MOST_WORDS:
             raise Rejected(f"The page has over {_MOST_WORDS} words. Keep what will matter later.")
@@ -160,12 +156,14 @@ class Summarize(Job):
         self.run.answer = desk.id_of(page)
 
     def ask_notes(self, desk: Desk, task: Task) -> Asking:
+        """Show one part of a long conversation, to be boiled down."""
         start, end = task.data["span"]
         part = self.run.scratch["text"][start:end]
         about = f"part {len(self.run.scratch['notes']) + 1}"
         return self._asking(desk, task, about, {"part of a conversation": part}, part)
 
     def take_notes(self, desk: Desk, task: Task, answer: Notes) -> None:
+        """Keep a part's main points for the next round, and learn any facts."""
         notes = "\n".join(f"- {line(note)}" for note in answer.notes)
         if size_of(notes) > self.room // 4:
             raise Rejected(f"The notes must be under {self.room // 4} bytes in all.")
@@ -176,7 +174,7 @@ class Summarize(Job):
         self.run.scratch["notes"].append(notes)
 
     def _takes_facts(self, task: Task) -> bool:
-        """Facts come from the conversation's own words, and never from notes on it."""
+        """Whether a task yields facts: only from the conversation itself, never a summary."""
         return bool(self["steps"]) and not task.data.get("rounds")
 
     def _asking(
@@ -190,7 +188,7 @@ class Summarize(Job):
         return Asking(about, material, also="facts")
 
     def _learn(self, desk: Desk, task: Task, claims: list[Claim]) -> list[str]:
-        """Returns the facts' paths. At the last try, a bad claim is dropped to save the rest."""
+        """Learn claims, and return their paths. The last try drops a bad one to save the rest."""
         source, steps = task.data["source"], self._new_steps
         note, paths = desk.note(source), []
         when = note.get_text("ended") or self.run.started

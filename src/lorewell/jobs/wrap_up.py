@@ -9,11 +9,7 @@ from lorewell.index.resolver import Route
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    MARKER,
-    Line,
-    check_figures,
-)
+from lorewell.jobs.model_text import MARKER, Line, check_figures
 from lorewell.jobs.question_size import cut, excerpt, parts_of
 from lorewell.jobs.runs import Task
 from lorewell.notes import splice
@@ -67,12 +63,14 @@ class WrapUp(Job):
                 continue
             asked.add(key)
             source = desk.resolve(finding.target) if kind == "refresh" else None
-            version = f"{desk.catalog.file(path)[1]} {source and desk.catalog.file(source)[1]}"
+            source_version = desk.catalog.file(source)[1] if source else None
+            version = f"{desk.catalog.file(path)[1]} {source_version}"
             if seen.get(key) != version:
                 data = {"path": path, "target": finding.target}
                 yield Task(kind, self.base, data, {key: version})
 
     def ask_link(self, desk: Desk, task: Task) -> Asking | None:
+        """Show a broken or ambiguous link, with the pages that it may mean."""
         path, target = task.data["path"], task.data["target"]
         note = desk.note(path)
         at = next((link.start for link in find_links(note) if link.target == target), None)
@@ -92,6 +90,7 @@ class WrapUp(Job):
         return Asking(f"the link to {target} in {desk.id_of(path)}", material)
 
     def take_link(self, desk: Desk, task: Task, answer: Target) -> None:
+        """Point the link at the chosen page, or leave it to a person."""
         path, target = task.data["path"], task.data["target"]
         if answer.page is None:
             desk.actions.append(f"Leave the link to {target} in {desk.id_of(path)} to a person")
@@ -106,6 +105,7 @@ class WrapUp(Job):
         desk.actions.append(f"Point {target} at {desk.id_of(wanted)} in {desk.id_of(path)}")
 
     def ask_field(self, desk: Desk, task: Task) -> Asking | None:
+        """Show a page that lacks a key, unless no model could know the value."""
         path, key = task.data["path"], task.data["target"]
         if not desk.exists(path):
             return None
@@ -119,6 +119,7 @@ class WrapUp(Job):
         return Asking(f"`{key}:` of {desk.id_of(path)}", material)
 
     def take_field(self, desk: Desk, task: Task, answer: Value) -> None:
+        """Set the missing key, or leave it to a person."""
         path, key = task.data["path"], task.data["target"]
         if answer.value:
             page_edits.save(desk, path, splice.set_meta(desk.saved(path), key, answer.value))
@@ -126,6 +127,7 @@ class WrapUp(Job):
         desk.actions.append(f"{verb} `{key}:` of {desk.id_of(path)}")
 
     def ask_refresh(self, desk: Desk, task: Task) -> Asking | None:
+        """Show one part of a stale page, beside its source as it is now."""
         path, source = task.data["path"], desk.resolve(task.data["target"])
         if not desk.exists(path):
             return None
@@ -139,15 +141,15 @@ class WrapUp(Job):
         end = next((end for _, end in parts_of(note.text, self.room * 2 // 5, start)), start)
         task.data |= {"start": start, "left": len(note.text) - end}
         part = STALE_LINE.sub("", note.text[start:end])
+        now = excerpt(desk.note(source), part, self.room * 3 // 5)
         material = {
             f"page {desk.id_of(path)}": part.strip(),
-            f"{desk.id_of(source)} as it is now": excerpt(
-                desk.note(source), part, self.room * 3 // 5
-            ),
+            f"{desk.id_of(source)} as it is now": now,
         }
         return Asking(f"{desk.id_of(path)} against {desk.id_of(source)}", material)
 
     def take_refresh(self, desk: Desk, task: Task, answer: Refreshed) -> list[Task]:
+        """Make the edits, then go on to the next part or clear the stale marker."""
         path, source = task.data["path"], desk.require(task.data["target"], ["source"])
         if not answer.can_tell:
             desk.actions.append(
@@ -176,7 +178,7 @@ class WrapUp(Job):
 
 
 def _check_footnotes(before: Note, after: Note, alias: str) -> None:
-    """Taking the evidence away would satisfy lint too."""
+    """Raise `Rejected` if edits took evidence away, which would satisfy lint too."""
     if loose := sorted(_undefined(after) - _undefined(before)):
         raise Rejected(f"{loose[0]} would have no footnote. Correct it, or drop its claim too.")
     old, new = ({(c.label, c.alias): c.quote for c in find_citations(n)} for n in (before, after))
