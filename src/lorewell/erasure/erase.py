@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from lorewell.erasure import places
-from lorewell.erasure.clones import kept_clones
+from lorewell.erasure.clones import holds, kept_clones
 from lorewell.erasure.eraser import Eraser, without_syncs
 from lorewell.erasure.graph import Graph
 from lorewell.erasure.local_rewrite import drop_refs, local_tips
@@ -23,7 +23,7 @@ _CACHES = Place("cache", "indexes, vectors, copies of the past, held files", "ar
 
 @dataclass(frozen=True)
 class Erased:
-    """`marker` stands where the text was. `out_of_reach` names where it stays, or may."""
+    """Where the text is or was. `marker` replaces it; `out_of_reach` names where it may stay."""
 
     places: list[Place] = field(default_factory=list)
     out_of_reach: list[str] = field(default_factory=list)
@@ -36,25 +36,26 @@ class Erased:
 def erase(
     wiki: Wiki, note_id: str | None, text: str | None, plain_folder: str, *, apply: bool
 ) -> Erased:
+    """List the places that hold a note or a text, and with `apply` remove it from them all."""
     if (note_id is None) == (text is None):
         raise InvalidInput("`erase` takes either a note's id or a text.", "Give one of the two.")
-    wanted = note_id or "" if text is None else target_of_text(text, wiki.layout)
+    wanted = (note_id or "") if text is None else target_of_text(text, wiki.layout)
     with without_syncs(wiki) as peer:
         if not apply:
             return _survey(peer, wanted, plain_folder, may_be_offline=True)[0]
         eraser = Eraser(peer, plain_folder)
-        notes = ["An earlier erasure was finished first."] * eraser.finish()
+        notices = ["An earlier erasure was finished first."] if eraser.finish() else []
         with wiki.store.call(), wiki.change():
             pass  # a note's versions must include the one that an editor saved last
         try:
             result, target = _survey(peer, wanted, plain_folder, may_be_offline=False)
         except NotFound:
-            if notes:
-                return Erased(applied=True, notes=notes)
+            if notices:
+                return Erased(applied=True, notes=notices)
             raise
         eraser.erase(target)
     is_pushed = any(place.kind == "remote" for place in result.places)
-    return replace(result, applied=True, pushed=is_pushed, notes=notes)
+    return replace(result, applied=True, pushed=is_pushed, notes=notices)
 
 
 def follow_erasures(wiki: Wiki, plain_folder: str) -> bool:
@@ -66,14 +67,14 @@ def follow_erasures(wiki: Wiki, plain_folder: str) -> bool:
 def _survey(
     peer: Peer, wanted: Target | str, plain_folder: str, *, may_be_offline: bool
 ) -> tuple[Erased, Target]:
-    wiki, repository, notes = peer.wiki, peer.repository, []
+    wiki, repository, notices = peer.wiki, peer.repository, []
     try:
         if peer.url:
             peer.remote.fetch_every_ref(EVERY_REF)
     except RemoteError as error:
         if not may_be_offline:
             raise
-        notes.append(f"{error.message} Erasing needs it, and may find more there.")
+        notices.append(f"{error.message} Erasing needs it, and may find more there.")
     try:
         with wiki.store.call():
             graph = Graph(repository, local_tips(repository), wiki.store.progress)
@@ -83,15 +84,15 @@ def _survey(
             beyond = list(out_of_reach(wiki, scrubber))
     finally:
         drop_refs(repository, EVERY_REF)
-    for clone in kept_clones(wiki, plain_folder):
-        with without_syncs(clone.wiki) as other:
-            if not clone.holds(other, target):
+    for kind, clone in kept_clones(wiki, plain_folder):
+        with without_syncs(clone) as other:
+            if not holds(other, target):
                 continue
-            where = f"{clone.wiki.name}, in {clone.wiki.store.root}"
+            where = f"{clone.name}, in {clone.store.root}"
             if other.url in (None, peer.url):
-                found.append(Place(clone.kind, where))
+                found.append(Place(kind, where))
             else:
                 shared = f"The dropped base {where}, shares it with {shown(other.url or '')}."
                 beyond.insert(0, f"{shared} Restore it, and erase it there too.")
     marker = target.name if target.name in target.markers.values() else None
-    return Erased(found + [_CACHES] * bool(found), beyond, marker, notes=notes), target
+    return Erased([*found, _CACHES] if found else [], beyond, marker, notes=notices), target

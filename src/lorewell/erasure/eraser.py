@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from lorewell.erasure.clones import kept_clones, own_hub
+from lorewell.erasure.clones import holds, kept_clones, own_hub
 from lorewell.erasure.envelopes import open_markers
 from lorewell.erasure.git_prune import prune
 from lorewell.erasure.graph import Graph, ops_behind
@@ -28,7 +28,7 @@ from lorewell.erasure.target import Target
 from lorewell.erasure.target_choice import texts_of_facts
 from lorewell.erasure.traces import Traces
 from lorewell.errors import Conflict, LorewellError, storage_errors
-from lorewell.peers.erasures import UNDER_WAY, erasure_ahead, is_trusted_record
+from lorewell.peers.erasures import UNDER_WAY, is_trusted_record
 from lorewell.peers.peer import Peer, locked_peer
 from lorewell.peers.remote import FETCHED
 from lorewell.store import git_tools
@@ -44,7 +44,7 @@ _ATTEMPTS = 5
 
 @contextmanager
 def without_syncs(wiki: Wiki) -> Iterator[Peer]:
-    """The base needs no remote for this."""
+    """The base's peer under the sync lock, whether or not it has a remote."""
     store = wiki.store
     with store.call(), store.locked():
         pass  # a folder that was never written to has nowhere to keep a lock
@@ -53,7 +53,7 @@ def without_syncs(wiki: Wiki) -> Iterator[Peer]:
 
 
 class Eraser:
-    """`plain_folder` is the setting, which other clones need. None leaves those alone."""
+    """Erases in one clone. Given `plain_folder`, the setting, it erases in the kept clones too."""
 
     def __init__(self, peer: Peer, plain_folder: str | None):
         self._peer, self._wiki, self._repository = peer, peer.wiki, peer.repository
@@ -62,9 +62,11 @@ class Eraser:
         self._to_publish, self._to_apply = self._folder / _TO_PUBLISH, self._folder / _TO_APPLY
 
     def erase(self, target: Target, *, only_here: bool = False) -> None:
-        """Once the target is saved, the next erasure or sync would finish the work."""
+        """Save the target and erase it. Once it is saved, any erasure or sync would finish."""
         is_local = only_here or self._peer.url is None
-        target.add(Target.load(self._to_apply) or Target())
+        if unfinished := Target.load(self._to_apply):
+            target.markers |= unfinished.markers
+            target.removed |= unfinished.removed
         target.save(self._to_apply if is_local else self._to_publish)
         self.finish()
 
@@ -89,8 +91,8 @@ class Eraser:
         peer, repository = self._peer, self._repository
         if peer.url:
             peer.remote.fetch()
-        record, own = erasure_ahead(peer), Target.load(self._to_publish)
-        if record and own and self._is_recorded(own, record):
+        record, own = peer.erasure_ahead(), Target.load(self._to_publish)
+        if record and own and any(c.intent.subject == own.name for c in self._records(record)):
             self._to_publish.replace(self._to_apply)
         if not (record or self._to_apply.exists()):
             return False
@@ -120,7 +122,7 @@ class Eraser:
         return True
 
     def _apply(self, target: Target, twins: Twins, record: str | None) -> bool:
-        """False if an editor got in between. The next try starts by recording what it saved."""
+        """Rewrite this clone. False if an editor got in between; the next try records its save."""
         peer, wiki, store, repository = self._peer, self._wiki, self._wiki.store, self._repository
         with store.call(), wiki.change(), keeping_deleted_branches(peer):
             drop_refs(repository, EVERY_REF)
@@ -143,32 +145,27 @@ class Eraser:
         return True
 
     def _erase_in_other_clones(self, target: Target, plain_folder: str) -> None:
-        """Another peer's word counts only for clones of this base, and not for all the trash."""
-        for clone in kept_clones(self._wiki, plain_folder):
-            remote = clone.wiki.store.history.remote
+        """Erase in the kept clones. Another peer's erasure reaches only those of this base."""
+        for _, clone in kept_clones(self._wiki, plain_folder):
+            remote = clone.store.history.remote
             if remote == self._peer.url or (remote is None and target.name):
-                with without_syncs(clone.wiki) as peer:
-                    if remote or clone.holds(peer, target):
+                with without_syncs(clone) as peer:
+                    if remote or holds(peer, target):
                         Eraser(peer, None).erase(replace(target, name=""), only_here=True)
         if hub := own_hub(self._wiki):
             prune(hub)
 
     def _records(self, newest: str) -> list[Commit]:
-        return [
-            each for each in self._peer.history.commits(newest) if each.intent.operation == ERASE
-        ]
-
-    def _is_recorded(self, target: Target, record: str) -> bool:
-        return any(each.intent.subject == target.name for each in self._records(record))
+        return [c for c in self._peer.history.commits(newest) if c.intent.operation == ERASE]
 
     def _markers_told(self, record: str) -> dict[str, str]:
         """Open the envelopes of the erasures on main that trusted keys signed."""
-        peer = self._peer
-        signed = [each for each in self._records(record) if is_trusted_record(peer, each)]
-        return open_markers(peer.repository, [e for c in signed for e in c.intent.envelopes])
+        repository, trust_at = self._repository, self._peer.trust_at
+        signed = [c for c in self._records(record) if is_trusted_record(repository, trust_at, c)]
+        return open_markers(repository, [e for c in signed for e in c.intent.envelopes])
 
     def _old_and_new(self, twins: Twins) -> list[tuple[str, str]]:
-        """A commit that only a fetched branch had is still here, though no ref reaches it now."""
+        """Pair our commits with their rewritten twins, even those that no ref reaches now."""
         repository = self._repository
         ours = set(ops_behind(repository, local_tips(repository)))
         reached = {first_id(repository, op) for op in ours if twins.of(op)}
@@ -176,7 +173,7 @@ class Eraser:
         return [(op, twin) for op in sorted(ours) if (twin := twins.of(op))]
 
     def _scrubber(self, graph: Graph, target: Target, file: Path) -> Scrubber:
-        """The widened target is saved, since a second try must use the same markers."""
+        """Make a scrubber, and save the widened target so a second try has the same markers."""
         scrubber = Scrubber(graph, self._wiki.layout, target)
         target.save(file)
         return scrubber

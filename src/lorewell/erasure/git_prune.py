@@ -15,7 +15,7 @@ _REMAINING_FOLDERS = ("rr-cache", "lost-found", "objects/info/commit-graphs")
 
 
 def prune(git_dir: Path) -> None:
-    """Only objects that were there at the start go, so a push that arrives meanwhile is safe."""
+    """Drop unreachable objects and the reflogs. A push that arrives meanwhile is left whole."""
     for name in _REMAINS:
         (git_dir / name).unlink(missing_ok=True)
     for name in _REMAINING_FOLDERS:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pygit2.enums import SortMode
 
 from lorewell.progress import Progress
-from lorewell.store.history import Commit, History
+from lorewell.store.history import History
 from lorewell.store.ops import FileChange
 from lorewell.store.repository import Repository
 
@@ -29,7 +29,7 @@ def ops_behind(repository: Repository, tips: Iterable[str], since: str | None = 
 
 
 class Graph:
-    """`commits` has parents first. `versions` gives each the first op that had it."""
+    """The history behind some tips, parents first. `versions` gives each its first op."""
 
     def __init__(
         self,
@@ -40,9 +40,7 @@ class Graph:
         since: str | None = None,
     ):
         self.repository = repository
-        self.commits: list[Commit] = [
-            *map(History(repository).commit, ops_behind(repository, tips, since))
-        ]
+        self.commits = list(map(History(repository).commit, ops_behind(repository, tips, since)))
         self.changes: dict[str, list[FileChange]] = {}
         self.versions: dict[Version, str] = {}
         for done, commit in enumerate(self.commits, 1):

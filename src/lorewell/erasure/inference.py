@@ -29,7 +29,7 @@ class Inference:
         self._known = set(target.markers)
 
     def learn_from(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Each pair is a commit as we have it, and as it is now."""
+        """Add to the target what pairs of commits show: each as we have it, and as it is now."""
         repository, pairs = self._repository, list(pairs)
         edits: dict[FileChange, None] = {}
         gone_and_added: list[tuple[dict[str, str], list[FileChange]]] = []
@@ -38,7 +38,8 @@ class Inference:
             edits |= {change: None for change in changes if change.old and change.new}
             gone = {change.path: change.old for change in changes if change.old and not change.new}
             each = gone, [change for change in changes if change.old is None]
-            gone_and_added += [each] * (each not in gone_and_added[-1:])
+            if not gone_and_added or gone_and_added[-1] != each:
+                gone_and_added.append(each)
         # Where two markers stand side by side, another file may show where the first text ends.
         for may_guess in (False, True):
             for change in edits:
@@ -49,7 +50,7 @@ class Inference:
             self._learn(*(clean(decode(repository.commit(op).raw_message)[0]) for op in pair))
 
     def add_plain_forms(self, record: str) -> None:
-        """Shared history may have had one spelling only. A form that main keeps wasn't meant."""
+        """Add the other spellings of each inferred text, but for those that main still has."""
         markers = self._target.markers
         forms = {
             form: marker
@@ -58,14 +59,16 @@ class Inference:
             for form in plain_forms(text)
             if self._phrases.scrub(form) != marker
         }
+        if not forms:
+            return
         left = Phrases(forms)
-        for change in self._repository.changes(None, record) if forms else ():
+        for change in self._repository.changes(None, record):
             if left.are_in(text := self._text(change.new or "")):
                 forms = {f: m for f, m in forms.items() if not Phrases({f: m}).are_in(text)}
         self._target.markers = forms | markers
 
     def _learn_renames(self, gone_and_added: list[tuple[dict[str, str], list[FileChange]]]) -> None:
-        """Each new name stands for one file that is gone. The others were erased whole."""
+        """Match each new name with one file that is gone. The others were erased whole."""
         old_paths: dict[str, str] = {}
         renamed: set[Version] = set()
         vanished: set[Version] = set()
@@ -73,14 +76,15 @@ class Inference:
             vanished.update(Version(*each) for each in gone.items())
             for change in added:
                 path = old_paths.get(change.path)
-                if path := path if path in gone else self._likeliest_origin(gone, change):
+                path = path if path in gone else self._likeliest_origin(gone, change)
+                if path:
                     old_paths[change.path], version = path, Version(path, gone[path])
                     if version not in renamed and self._is_renamed(version, change):
                         renamed.add(version)
         self._target.removed |= vanished - renamed
 
     def _likeliest_origin(self, gone: dict[str, str], added: FileChange) -> str | None:
-        """A file that is little more than a marker could have been any: the fewest guesses win."""
+        """The file that a new one was, by the fewest guesses: a bare marker could be any."""
         costs = {}
         for path in (path for path in gone if _could_become(path, added.path)):
             trial = Inference(self._repository, Target(dict(self._target.markers)))
@@ -141,7 +145,8 @@ def _guesses(old: str, new: str, parting: int) -> Iterator[tuple[str, str]]:
         between = re.compile(f"(?={re.escape(new[marker.end() : following.start()])})")
         ends = [m.start() for m in islice(between.finditer(old, marker.start()), _MOST_GUESSES)]
     else:
-        ends = [len(old) - len(new[marker.end() :])] * old.endswith(new[marker.end() :])
+        rest = new[marker.end() :]
+        ends = [len(old) - len(rest)] if old.endswith(rest) else []
     texts = (old[marker.start() : end] for end in ends)
     yield from ((text, marker[0]) for text in texts if len(text.strip().encode()) >= SHORTEST_BYTES)
 

@@ -22,7 +22,7 @@ _DELETED = "refs/lorewell/deleted/"
 
 
 def local_tips(repository: Repository) -> list[str]:
-    """All but the newest of git's stashes are named only in a log."""
+    """The commits that this clone's refs, its head and git's log of stashes name."""
     log = repository.git_dir / STASH_LOG
     stashes = OP_ID.findall(log.read_text(errors="replace")) if log.exists() else []
     named = [*refs_of(repository).values(), repository.head, *stashes]
@@ -30,14 +30,13 @@ def local_tips(repository: Repository) -> list[str]:
 
 
 def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
-    """False if an editor has just saved one of the files. Needs the write lock."""
+    """Switch to the new history, under the write lock. False if an editor has just saved."""
     store, repository, name = peer.wiki.store, peer.repository, scrubber.target.name
     head = rewriter.new_target(repository.head or "")
     if name and head != repository.head:
         # The eraser's own history shows that there was an erasure, though not of what.
-        head = repository.write_commit(
-            head, {}, Intent(ERASE, name), peer.identity, store.actor.person
-        )
+        record = Intent(ERASE, name)
+        head = repository.write_commit(head, {}, record, peer.identity, store.actor.person)
     _remove_large_originals(store.root, scrubber)
     if head != repository.head and not _replace_head(peer, scrubber, head):
         return False
@@ -49,8 +48,9 @@ def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
     erase_from_held(store, repository, scrubber)
     paths = {version.path for version in scrubber.edits}
     _remove_emptied_folders(store.root, scrubber, paths)
-    for ref, tip in refs_of(repository, FETCHED).items() if peer.url else ():
-        if tip in rewriter.new_ids:  # a branch on the old history, which its owner will replace
+    for ref, tip in refs_of(repository, FETCHED).items():
+        # It is a branch on the old history, which its owner will replace.
+        if peer.url and tip in rewriter.new_ids:
             _drop_ref(repository, ref)
     _replace_refs(repository, rewriter, scrubber)
     return True
@@ -58,9 +58,9 @@ def replace_history(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> bool:
 
 @contextmanager
 def keeping_deleted_branches(peer: Peer) -> Iterator[None]:
-    """Give them refs for a while, to be rewritten and kept: a squash is recognised by them."""
+    """Give deleted branches refs for a while, to be rewritten: a squash is told by them."""
     drop_refs(peer.repository, _DELETED)
-    live = {name.removeprefix(FETCHED) for name in refs_of(peer.repository, FETCHED)}
+    live = peer.branches("")
     for number, (name, tip) in enumerate(peer.remote_tips().items()):
         if name not in live:
             _unlock(peer.repository, f"{_DELETED}{number}")
@@ -70,12 +70,13 @@ def keeping_deleted_branches(peer: Peer) -> Iterator[None]:
 
 
 def drop_refs(repository: Repository, prefix: str) -> None:
+    """Delete every ref under a prefix."""
     for name in refs_of(repository, prefix):
         _drop_ref(repository, name)
 
 
 def _replace_head(peer: Peer, scrubber: Scrubber, new_head: str) -> bool:
-    """As one op, so that after a crash no old file passes for an outside edit."""
+    """Change the files and the branch as one op, so no old file passes for an outside edit."""
     store, repository = peer.wiki.store, peer.repository
     head, steps = repository.head, []
     for change in repository.changes(head, new_head):
@@ -112,7 +113,7 @@ def _replace_refs(repository: Repository, rewriter: Rewriter, scrubber: Scrubber
 
 
 def _remove_large_originals(root: Path, scrubber: Scrubber) -> None:
-    """They are in no history."""
+    """Delete the originals that are too large to be in history."""
     for path in scrubber.originals - {version.path for version in scrubber.graph.versions}:
         if (root / path).resolve().is_relative_to(root / scrubber.layout.sources):
             (root / path).unlink(missing_ok=True)
@@ -134,5 +135,5 @@ def _drop_ref(repository: Repository, name: str) -> None:
 
 
 def _unlock(repository: Repository, name: str) -> None:
-    """A process may have died holding it, and our own locks keep all others out."""
+    """Remove a ref's lock. A process died holding it, since our own locks keep others out."""
     (repository.git_dir / f"{name}.lock").unlink(missing_ok=True)

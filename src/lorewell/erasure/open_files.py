@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import pygit2
 from pygit2.enums import FileMode
@@ -17,15 +18,14 @@ _KEPT = "refs/lorewell/held"
 
 
 def erase_from_held(store: Store, repository: Repository, scrubber: Scrubber) -> None:
-    """A file that is still open is blanked where it lies, so that its later lines still arrive."""
+    """Drop or blank the held files. Blanking in place lets an editor's later lines arrive."""
     gone = scrubber.removed_paths | {v.path for v, data in scrubber.edits.items() if data is None}
 
     def is_unwanted(held: Held) -> bool:
         is_lost = held.blob is not None and not repository.has(held.blob)
         return is_lost or held.path in gone or scrubber.phrases.are_in(held.path)
 
-    def blanked(data: bytes) -> bytes:
-        return _blanked(scrubber.phrases, data)
+    blanked = partial(_blanked, scrubber.phrases)
 
     def blanked_blob(blob: str) -> str:
         return repository.write_blob(blanked(repository.read_blob(blob)))
@@ -36,7 +36,7 @@ def erase_from_held(store: Store, repository: Repository, scrubber: Scrubber) ->
 
 @contextmanager
 def keeping_held_blobs(store: Store, repository: Repository) -> Iterator[None]:
-    """Late lines are merged against these, and no op may have them."""
+    """Keep the held files' blobs through a prune: late lines are merged against them."""
     tree = repository.git.TreeBuilder()
     for blob in store.held.blobs():
         tree.insert(blob, pygit2.Oid(hex=blob), FileMode.BLOB)
@@ -47,10 +47,11 @@ def keeping_held_blobs(store: Store, repository: Repository) -> Iterator[None]:
 
 
 def _blanked(phrases: Phrases, data: bytes) -> bytes:
-    """As many bytes as before, since the editor's place in the file must not move."""
+    """Overwrite the phrases with as many bytes, so an editor's place in the file stays."""
     text, form = decode(data)
 
     def size(part: str) -> int:
         return len(form.encode(part)) - len(form.encode(""))
 
-    return form.encode(phrases.replace(text, lambda found: "x" * (size(found) // size("x"))))
+    blanked = phrases.replace(text, lambda m: "x" * (size(text[m.start() : m.end()]) // size("x")))
+    return form.encode(blanked)

@@ -20,7 +20,7 @@ _EDITORS_FOLDERS = (".trash/", ".obsidian/", ".stversions/")
 
 
 def out_of_reach(wiki: Wiki, scrubber: Scrubber) -> Iterator[str]:
-    """First where it is known to stay, and then where it may."""
+    """Sentences on where the text is known to stay, and then on where it may."""
     store = wiki.store
     yield from _files_left(wiki, scrubber)
     yield from _links_left(wiki, scrubber)

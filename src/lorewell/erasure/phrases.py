@@ -40,25 +40,25 @@ class Phrases:
         self._pattern = re.compile(choices or "(?!)", re.IGNORECASE)
 
     def found_in(self, text: str) -> list[str]:
+        """Each match, as the text spells it."""
         return [match[0] for match in self._matches(text)]
 
     def are_in(self, text: str) -> bool:
+        """Whether a text has any of the phrases."""
         return next(self._matches(text), None) is not None
 
     def are_in_bytes(self, data: bytes) -> bool:
-        """For a file that isn't text. Dropping the zeros lays UTF-16 bare."""
+        """Whether a file that isn't text has any. Dropping its zeros lays UTF-16 bare."""
         return self.are_in(data.replace(b"\0", b"").decode(errors="replace"))
 
     def scrub(self, text: str) -> str:
-        return self._substitute(
+        """Put each phrase's marker in its place."""
+        return self.replace(
             text, lambda m: self._exact.get(m[0]) or self._markers[(m.lastindex or 1) - 1]
         )
 
-    def replace(self, text: str, replacement: Callable[[str], str]) -> str:
-        return self._substitute(text, lambda match: replacement(text[match.start() : match.end()]))
-
-    def _substitute(self, text: str, replacement: Callable[[re.Match[str]], str]) -> str:
-        """Unlike `re.sub`, it leaves the stray bytes around a match as they were."""
+    def replace(self, text: str, replacement: Callable[[re.Match[str]], str]) -> str:
+        """Replace the matches. Unlike `re.sub`, it leaves the stray bytes around them alone."""
         pieces, position = [], 0
         for match in self._matches(text):
             pieces += [text[position : match.start()], replacement(match)]

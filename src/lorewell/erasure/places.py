@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lorewell.erasure.graph import Version
-from lorewell.erasure.remote_rewrite import is_the_hosts_own, remote_refs
+from lorewell.erasure.remote_rewrite import HOSTS_OWN, remote_refs
 from lorewell.erasure.rewriter import commits_among
 from lorewell.erasure.scrubber import Scrubber
 from lorewell.erasure.traces import Traces
@@ -23,7 +23,7 @@ _CONTEXT_CHARS = 40
 
 @dataclass(frozen=True)
 class Place:
-    """`kind` is page, fact, source, file, history, remote, job, log, cache, trash or agent."""
+    """A finding: a page, fact, source, file, history, remote, job, log, cache, trash or agent."""
 
     kind: str
     where: str
@@ -31,11 +31,13 @@ class Place:
 
 
 def in_base(peer: Peer, scrubber: Scrubber) -> Iterator[Place]:
+    """The places in a base's folder and history, and the remote's refs that have them."""
     yield from _in_folder(peer.wiki, scrubber)
     yield from _in_history(peer, scrubber)
 
 
 def beside_base(wiki: Wiki, scrubber: Scrubber) -> Iterator[Place]:
+    """The jobs and logs that hold the text."""
     traces = Traces(wiki, scrubber)
     yield from (Place("job", job.path.name, "is removed") for job in traces.jobs())
     yield from (Place("log", str(file)) for file in traces.logs())
@@ -62,11 +64,12 @@ def _in_history(peer: Peer, scrubber: Scrubber) -> Iterator[Place]:
     reworded = set()
     for commit in graph.commits:
         message = repository.commit(commit.op).raw_message.decode(errors="replace")
-        reworded |= {commit.op} if scrubber.message(commit, message) != message else set()
+        if scrubber.message(commit, message) != message:
+            reworded.add(commit.op)
     if reworded:
         yield Place("history", "the messages of ops", plural(len(reworded), "op"))
     for ref in _refs_holding(peer, scrubber, reworded):
-        left = "the host's own, so it stays" if is_the_hosts_own(ref) else "is rewritten"
+        left = "the host's own, so it stays" if ref.startswith(HOSTS_OWN) else "is rewritten"
         yield Place("remote", scrubber.path(ref.removeprefix("refs/heads/")), left)
 
 
@@ -88,11 +91,11 @@ def _as_it_becomes(scrubber: Scrubber, path: str, data: bytes) -> str:
     text, times = clean(decode(scrubbed)[0]), len(scrubber.phrases.found_in(decode(data)[0]))
     at = min(text.find(marker) for marker in scrubber.target.markers.values() if marker in text)
     line = text[max(text.rfind("\n", 0, at) + 1, at - _CONTEXT_CHARS) :].partition("\n")[0]
-    return shortened(line, 3 * _CONTEXT_CHARS) + f" ({times} times)" * (times > 1)
+    return shortened(line, 3 * _CONTEXT_CHARS) + (f" ({times} times)" if times > 1 else "")
 
 
 def files_under(wiki: Wiki, top: str) -> Iterator[tuple[str, bytes]]:
-    """But for the views, which are made again."""
+    """Each readable file in a folder with its bytes, but for the views, which are made again."""
     for path in sorted(wiki.folder.scan(top).stamps):
         with suppress(OSError, LorewellError):
             data, _ = wiki.folder.load(path) or (b"", 0)

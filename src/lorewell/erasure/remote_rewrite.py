@@ -7,7 +7,7 @@ from lorewell.erasure.graph import Graph
 from lorewell.erasure.rewriter import Rewriter, Twins, commits_among, refs_of
 from lorewell.erasure.scrubber import Scrubber
 from lorewell.errors import Conflict, Refused
-from lorewell.peers.erasures import erasure_ahead, same_trust
+from lorewell.peers.erasures import same_trust
 from lorewell.peers.peer import Peer
 from lorewell.peers.remote import RemoteError, shown
 from lorewell.store.ops import ERASE, Intent
@@ -16,30 +16,26 @@ EVERY_REF = "refs/lorewell/remote/"
 """Where all of the remote's refs are fetched to while an erasure needs them."""
 
 _MAIN = "refs/heads/main"
-# Git hosts keep these for themselves, and refuse a push to them.
-_HOSTS_OWN = ("refs/pull", "refs/merge-requests/", "refs/changes/", "refs/keep-around/")
+# Git hosts keep these refs for themselves, and refuse a push to them.
+HOSTS_OWN = ("refs/pull", "refs/merge-requests/", "refs/changes/", "refs/keep-around/")
 _ATTEMPTS = 10
 
 
 def remote_refs(peer: Peer) -> dict[str, str]:
-    """By their names at the remote, as `fetch_every_ref` left them."""
+    """The refs that `fetch_every_ref` got, by their names at the remote."""
     fetched = refs_of(peer.repository, EVERY_REF)
     return {name.replace(EVERY_REF, "refs/", 1): target for name, target in fetched.items()}
-
-
-def is_the_hosts_own(ref: str) -> bool:
-    return ref.startswith(_HOSTS_OWN)
 
 
 def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
     """Rewrite every ref that holds the target, all at once."""
     for _ in range(_ATTEMPTS):
         peer.remote.fetch()
-        if erasure_ahead(peer):
+        if peer.erasure_ahead():
             break
         peer.take_up_main()
         peer.remote.fetch_every_ref(EVERY_REF)
-        refs = {ref: to for ref, to in remote_refs(peer).items() if not is_the_hosts_own(ref)}
+        refs = {ref: to for ref, to in remote_refs(peer).items() if not ref.startswith(HOSTS_OWN)}
         if refs.get(_MAIN) != peer.main:
             continue
         tips = commits_among(peer.repository, refs.values())
@@ -57,7 +53,7 @@ def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
 
 
 def replace_own_branch(peer: Peer, twins: Twins, scrubber_for: Callable[[Graph], Scrubber]) -> None:
-    """A push that crossed an erasure on its way has put the old history back."""
+    """Rewrite this peer's branch at the remote, if a push has put the old history back there."""
     repository, ref = peer.repository, f"refs/heads/{peer.branch}"
     if tip := peer.branches().get(peer.branch):
         scrubber = scrubber_for(Graph(repository, [tip], peer.wiki.store.progress))
@@ -67,7 +63,7 @@ def replace_own_branch(peer: Peer, twins: Twins, scrubber_for: Callable[[Graph],
 
 
 def settled_ops(peer: Peer) -> set[str]:
-    """What main has is not one peer's to rewrite, even if somebody has written the text anew."""
+    """The ops on main, which no one peer may rewrite, even if they have the text anew."""
     return set(peer.repository.walk(peer.fetched_main, None)) if peer.fetched_main else set()
 
 
@@ -84,7 +80,7 @@ def _record_intent(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> Intent
 
 
 def _push(peer: Peer, updates: dict[str, tuple[str, str]], intent: Intent) -> bool:
-    """A trusted key adds a record to main, which tells the other peers to follow."""
+    """Force the refs. A trusted key adds a record to main, which tells the others to follow."""
     is_only_ours = updates.keys() == {f"refs/heads/{peer.branch}"}
     is_trusted = peer.trust.allows(peer.identity.public_key)
     if not (is_trusted or is_only_ours):

@@ -42,7 +42,7 @@ class Twins:
 
 
 class Rewriter:
-    """`new_ids` has the commits that change. Those in `settled` are left as they are."""
+    """Writes the new commits, but for those in `settled`. `new_ids` maps old ids to new."""
 
     def __init__(self, peer: Peer, scrubber: Scrubber, twins: Twins, settled: Collection[str] = ()):
         self._peer, self._repository, self._scrubber = peer, peer.repository, scrubber
@@ -59,7 +59,8 @@ class Rewriter:
                 if commit.op not in settled:
                     twin = twins.of(commit.op)
                     new = self.new_ids.get(twin, twin) if twin else self._rewrite(commit)
-                    self.new_ids |= {commit.op: new} if new != commit.op else {}
+                    if new != commit.op:
+                        self.new_ids[commit.op] = new
 
     def new_target(self, object_id: str) -> str:
         """What a ref that points at a commit, or at a tag of one, should point at now."""
@@ -91,12 +92,11 @@ class Rewriter:
         return write_rewritten(repository, commit.op, tree, parents, message, signer, identity)
 
     def _differences(self, commit: Commit) -> Mapping[str, str | None]:
-        """Files that the commit didn't touch become what they became in its parent."""
+        """The files that change in a commit. Those it didn't touch follow its rewritten parent."""
         repository, scrubber = self._repository, self._scrubber
         blobs: dict[str, str | None] = {}
         if commit.parent in self.new_ids:
-            inherited = repository.changes(commit.parent, self.new_ids[commit.parent])
-            blobs = {change.path: change.new for change in inherited}
+            blobs = self._peer.files_changed(commit.parent, self.new_ids[commit.parent])
         for change in scrubber.graph.changes[commit.op]:
             blobs.pop(change.path, None)
             blobs.pop(scrubber.path(change.path), None)
@@ -110,6 +110,7 @@ class Rewriter:
 
 
 def with_new_ids(text: str, new_ids: Mapping[str, str]) -> str:
+    """Replace the ids of rewritten ops in a text."""
     return OP_ID.sub(lambda match: new_ids.get(match[0], match[0]), text)
 
 
@@ -120,11 +121,12 @@ def refs_of(repository: Repository, prefix: str = "refs/") -> dict[str, str]:
 
 
 def commits_among(repository: Repository, object_ids: Iterable[str]) -> list[str]:
-    """With tags followed. A ref may also name a tree or a blob."""
-    commits = []
+    """The commits that these ids name, with tags followed and trees and blobs left out."""
+    commits: list[str] = []
     for object_id in object_ids:
         found = repository.git[object_id]
         while isinstance(found, pygit2.Tag):
             found = repository.git[found.target]
-        commits += [str(found.id)] * isinstance(found, pygit2.Commit)
+        if isinstance(found, pygit2.Commit):
+            commits.append(str(found.id))
     return commits

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import PurePosixPath
 
 from lorewell.erasure.graph import Graph, Version
@@ -24,7 +25,7 @@ _TRAILER = re.compile(r"Lorewell-(\w+): ")
 
 
 class Scrubber:
-    """Making one widens the target by what the graph shows, such as names that hold part of it.
+    """Works out what each version becomes, and widens the target by names that hold part of it.
 
     `edits` has the new content of each version that changes or is renamed, or None if it goes.
     """
@@ -37,12 +38,10 @@ class Scrubber:
         if self._widen(holding):
             self.phrases = Phrases(target.markers)
             holding = self._holding()
-        self.edits: dict[Version, bytes | None] = {}
-        for version in holding:
-            self.edits[version] = self.scrubbed(version.path, self._read(version))
+        self.edits = {each: self.scrubbed(each.path, self._read(each)) for each in holding}
         notes = {version for version in target.removed if layout.kind_of(version.path)}
         self.removed_paths = {version.path for version in notes}
-        for version in graph.lineage(notes) - target.removed if notes else ():
+        for version in graph.lineage(notes) - target.removed:
             self.edits[version] = self._only_new_lines(version, notes)
             self.removed_paths.add(version.path)
         self.edits |= dict.fromkeys(target.removed & graph.versions.keys())
@@ -52,15 +51,17 @@ class Scrubber:
         self._forget_removed_originals()
 
     def path(self, path: str) -> str:
+        """What a path becomes."""
         return self.phrases.scrub(path)
 
     def holds(self, path: str, data: bytes) -> bool:
+        """Whether a file's content has any of the target's texts."""
         if self._is_text(path, data):
             return self.phrases.are_in(decode(data)[0])
         return self.phrases.are_in_bytes(data)
 
     def scrubbed(self, path: str, data: bytes) -> bytes | None:
-        """None for a file that can't be edited safely, such as a PDF."""
+        """What a file's content becomes, or None if it can't be edited safely, like a PDF."""
         if not self.holds(path, data):
             return data
         if not self._is_text(path, data):
@@ -73,7 +74,7 @@ class Scrubber:
         return note.form.encode(scrubbed.text)
 
     def message(self, commit: Commit, message: str) -> str:
-        """The name of the operation and the keys of the trailers stay, whatever the text is."""
+        """What a commit's message becomes. Its operation and its trailers' keys always stay."""
         subject, *lines = message.split("\n")
         prefix = f"{commit.intent.operation}: "
         prefix = prefix if subject.startswith(prefix) else ""
@@ -106,11 +107,12 @@ class Scrubber:
         return bool(paths) and self.removed_paths.issuperset(paths)
 
     def _holding(self) -> list[Version]:
-        # Changing the signers would break their seal, and with it everybody's trust.
-        versions = (v for v in self.graph.versions if v.path not in (SIGNERS, POLICY))
+        if not self.target.markers:
+            return []
         return [
             version
-            for version in (versions if self.target.markers else ())
+            for version in self.graph.versions
+            if version.path not in (SIGNERS, POLICY)  # changing them would break their seal
             if self.phrases.are_in(version.path) or self.holds(version.path, self._read(version))
         ]
 
@@ -124,14 +126,14 @@ class Scrubber:
                 for part in [part for each in known for part in cut_short(each, name, text)]:
                     self.target.add_text(part)
         # Two files that spell the text differently must not end up with one name.
-        for paths in by_new_path.values():
-            for path in sorted(paths) if len(paths) > 1 else ():
-                for spelling in self.phrases.found_in(path):
-                    self.target.add_text(spelling)
+        colliding = (sorted(paths) for paths in by_new_path.values() if len(paths) > 1)
+        for path in chain.from_iterable(colliding):
+            for spelling in self.phrases.found_in(path):
+                self.target.add_text(spelling)
         return len(self.target.markers) > len(known)
 
     def _remove_original(self, source: Version) -> None:
-        """An original holds its source's text, in a form that no search can be sure to find."""
+        """Remove a changed source's original, where no search could be sure to find the text."""
         with suppress(LorewellError):
             name = Note.from_bytes(self._read(source)).get_text("original")
             if name and self.edits[source] != self._read(source):
@@ -141,7 +143,7 @@ class Scrubber:
                     self.edits[Version(path, blob)] = None
 
     def _forget_removed_originals(self) -> None:
-        """An original may hold the text where its source doesn't, as in a PDF's properties."""
+        """Unlink sources from originals that alone had the text, as in a PDF's properties."""
         gone = {version for version, data in self.edits.items() if data is None}
         folders = {f"{PurePosixPath(version.path).parent}/" for version in gone}
         for source, op in self.graph.versions.items():
@@ -191,7 +193,7 @@ def _not_made_from(replaced: set[str], lines: list[str]) -> Iterator[str]:
 
 
 def _without_original(source: Note, scrubbed: Note) -> Note:
-    """The old hashes go too, since a guess at the text could be checked against them."""
+    """Drop a source's original and old hashes, against which a guess could be checked."""
     if source.get_text("text_sha256") == text_hash(source.body):
         scrubbed = splice.set_meta(scrubbed, "text_sha256", text_hash(scrubbed.body))
     if source.get_text("origin").startswith("text:"):

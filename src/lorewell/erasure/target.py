@@ -10,7 +10,7 @@ from lorewell.store import files
 
 @dataclass
 class Target:
-    """`markers` has each text to replace, and `removed` the versions of files that go whole.
+    """The texts to replace, with their `markers`, and the versions of files that are `removed`.
 
     `name` stands for the erasure in history, and tells nothing of it.
     """
@@ -20,11 +20,8 @@ class Target:
     name: str = field(default_factory=new_marker)
 
     def add_text(self, text: str) -> None:
+        """Give a text a marker: the erasure's name for the first, and a new one for the others."""
         self.markers.setdefault(text, self.name if self.name and not self.markers else new_marker())
-
-    def add(self, other: "Target") -> None:
-        self.markers |= other.markers
-        self.removed |= other.removed
 
     def save(self, file: Path) -> None:
         record = {"markers": self.markers, "removed": sorted(self.removed), "name": self.name}
@@ -33,6 +30,7 @@ class Target:
 
     @classmethod
     def load(cls, file: Path) -> "Target | None":
+        """The target that a file has saved, or None if there is none."""
         if record := files.read_json(file, {}):
             removed = {Version(*version) for version in record["removed"]}
             return cls(record["markers"], removed, record["name"])

@@ -20,8 +20,9 @@ _LONGEST_CHARS = 20_000
 
 
 def target_of_text(text: str, layout: Layout) -> Target:
+    """The target for a text. Refuses one that is too short, too long, or the base's own word."""
     text = clean(text).strip()
-    if not len(text.encode()) >= SHORTEST_BYTES or len(text) > _LONGEST_CHARS:
+    if len(text.encode()) < SHORTEST_BYTES or len(text) > _LONGEST_CHARS:
         raise InvalidInput(
             f"The text to erase has {len(text):,} characters; it needs from {SHORTEST_BYTES} "
             f"to {_LONGEST_CHARS:,}.",
@@ -50,7 +51,8 @@ def target_of_note(wiki: Wiki, graph: Graph, note_id: str) -> Target:
             target.removed.add(version)
         elif version.path.startswith(layout.conflicts):
             clash = _text_of(graph, version)
-            target.removed |= {version for path in paths if f'"{path}"' in clash}
+            if any(f'"{path}"' in clash for path in paths):
+                target.removed.add(version)
         elif layout.is_ledger(version.path):
             for line in _lines_naming(_text_of(graph, version), paths):
                 target.add_text(line)
@@ -60,7 +62,7 @@ def target_of_note(wiki: Wiki, graph: Graph, note_id: str) -> Target:
 
 
 def texts_of_facts(repository: Repository, layout: Layout, versions: set[Version]) -> Iterator[str]:
-    """A claim is copied into the facts that it was merged with, and its name into their links."""
+    """These facts' claims and names, which merges and links have copied into other facts."""
     for path, blob in sorted(versions):
         if layout.kind_of(path) == "fact" and repository.has(blob):
             note = Note(clean(decode(repository.read_blob(blob))[0]))
@@ -73,8 +75,8 @@ def texts_of_facts(repository: Repository, layout: Layout, versions: set[Version
 
 def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
     live = wiki.find(note_id)
-    names = [live] if live else [ids.path_for(wiki.folder, note_id)]
-    names += [] if live else [f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"]
+    in_ours = f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"
+    names = [live] if live else [ids.path_for(wiki.folder, note_id), in_ours]
     found: set[Version] = set()
     now = graph.repository.changes(None, graph.repository.head)
     elsewhere = {Version(c.path, c.new or "") for c in now if c.path not in names}
@@ -82,7 +84,8 @@ def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
         if version.path in names and version not in found:
             # A page that had this name once, and lives on under another, is another page.
             lineage = graph.lineage([version])
-            found |= set() if lineage & elsewhere else lineage
+            if lineage.isdisjoint(elsewhere):
+                found |= lineage
     if live:
         found.add(Version(live, files.blob_hash(wiki.folder.read(live) or b"")))
     if not found:
@@ -95,7 +98,7 @@ def _text_of(graph: Graph, version: Version) -> str:
 
 
 def _lines_naming(ledger: str, paths: set[str]) -> Iterator[str]:
-    """Another tool's index gives a note's summary beside a link to it."""
+    """The lines of another tool's index that link to these notes, and so give their summaries."""
     names = "|".join(re.escape(PurePosixPath(path).stem) for path in paths)
     link = re.compile(rf"[\[(/](?:{names})(?:\.md\)|\]\]|\|)")
     return (line.strip() for line in ledger.split("\n") if link.search(line))

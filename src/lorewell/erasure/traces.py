@@ -29,7 +29,7 @@ _FIELD_NAME = re.compile(r'"\w+":')
 
 
 class Traces:
-    """A note that goes whole is known here by its id and its longer lines.
+    """Finds a target outside the base. A note that goes whole is known by its id and longer lines.
 
     An id may be a common word, so it doesn't count in other bases' jobs or a daemon's state.
     """
@@ -37,25 +37,29 @@ class Traces:
     def __init__(self, wiki: Wiki, scrubber: Scrubber):
         self._wiki, self._homes = wiki, wiki.store.homes
         self.phrases = scrubber.phrases
-        self._ids: set[str] = set()
+        ids: set[str] = set()
         self._lines: set[str] = set()
         repository = scrubber.graph.repository
         for path, blob in scrubber.target.removed:
             if wiki.layout.kind_of(path) and repository.has(blob):
-                self._ids.add(wiki.layout.id_of(path))
+                ids.add(wiki.layout.id_of(path))
                 body = Note.from_bytes(repository.read_blob(blob)).body
-                self._lines.update(line.strip() for line in body.split("\n"))
-        self._lines = {line for line in self._lines if len(line) >= _TELLING_LINE_CHARS}
-        self._names = Phrases(dict.fromkeys(self._ids, "erased"))
+                lines = map(str.strip, body.split("\n"))
+                self._lines.update(line for line in lines if len(line) >= _TELLING_LINE_CHARS)
+        self._names = Phrases(dict.fromkeys(ids, "erased"))
 
     def are_in(self, text: str) -> bool:
+        """Whether a text has a phrase of the target, or a line of a removed note."""
         return self.phrases.are_in(text) or self.has_a_line(text)
 
     def has_a_line(self, text: str) -> bool:
+        """Whether a text has one of the longer lines of a removed note."""
         lines = text.replace("\\n", "\n").split("\n") if self._lines else ()
         return not self._lines.isdisjoint(map(str.strip, lines))
 
     def jobs(self) -> list[RunFolder]:
+        """The runs of jobs that hold the target."""
+
         def holds(job: RunFolder) -> bool:
             bases = files.read_json(job.path / "run.json", {}).get("bases", {})
             is_ours = str(self._wiki.store.root) in bases
@@ -67,10 +71,12 @@ class Traces:
         return list(filter(holds, run_folders(self._homes)))
 
     def logs(self) -> list[Path]:
+        """The logs that hold the target."""
         return [file for file in self._logs() if self._scrub_log(file, _read(file)) != _read(file)]
 
     def remove_from_records(self, new_ids: Mapping[str, str]) -> None:
-        """Jobs remember ops by their ids, and would redo the work of one that seems gone."""
+        """Delete those runs, scrub the logs, and put the ops' new ids in every record."""
+        # Jobs remember ops by their ids, and would redo the work of one that seems gone.
         for job in self.jobs():
             job.cancel()
             with job.held():
@@ -79,13 +85,12 @@ class Traces:
             shutil.rmtree(job.path, ignore_errors=True)
         for file in self._logs():
             _change(file, partial(self._scrub_log, file))
-            _change(file, lambda text: with_new_ids(text, new_ids))
         records = [job.path / "run.json" for job in run_folders(self._homes)]
-        for file in [*records, self._wiki.store.state / KNOWN_TIPS]:
+        for file in [*self._logs(), *records, self._wiki.store.state / KNOWN_TIPS]:
             _change(file, lambda text: with_new_ids(text, new_ids))
 
     def remove_from_caches(self) -> None:
-        """Needs the write lock."""
+        """Scrub or discard all that can be made again. Needs the write lock."""
         for name in _LISTS_OF_PATHS:
             _change(self._wiki.store.state / name, self._scrub)
         shutil.rmtree(self._homes.cache / "sessions", ignore_errors=True)

@@ -35,13 +35,9 @@ class Clash:
     peer: str  # of a copy, its path
     kept: str = ""  # the text that stands in the page, or the key
 
-    @property
-    def id(self) -> str:
-        return hashlib.sha256(self.to_bytes()).hexdigest()[:8]
-
     def file(self, layout: Layout) -> str:
-        """The path of the record in the base."""
-        return f"{layout.conflicts}{self.id}.json"
+        """The path of the record in the base, which is named by its hash."""
+        return f"{layout.conflicts}{hashlib.sha256(self.to_bytes()).hexdigest()[:8]}.json"
 
     def to_bytes(self) -> bytes:
         text = json.dumps(asdict(self), indent=1, ensure_ascii=False)

@@ -33,7 +33,7 @@ _BLOCK = 512
 
 @dataclass(frozen=True)
 class Cluster:
-    """`facts` has the most central first, and `labels` the commonest tags."""
+    """A group of facts, the most central first. `labels` has their commonest tags."""
 
     facts: list[str]
     labels: list[str]

@@ -51,7 +51,7 @@ class Revision:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`evidence` is breadth first, and `revisions` has the latest first."""
+    """A fact with its `evidence`, breadth first, and its `revisions`, the latest first."""
 
     fact: Fact
     retracted: bool

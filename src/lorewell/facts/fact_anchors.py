@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lorewell.anchors.anchor_checks import CodeChecker
 from lorewell.anchors.refs import KEY, Anchor, stored_anchors
 from lorewell.facts.staged_facts import Staging
 
@@ -9,9 +10,13 @@ from lorewell.facts.staged_facts import Staging
 def anchor_refs(staging: Staging, path: str, refs: list[str]) -> None:
     """Record what these refs cite now, and forget the anchors of refs that the fact has lost."""
     anchors = stored_anchors(staging.note(path))
-    for ref in refs:
-        if fresh := _fresh_anchor(staging, ref):
-            anchors = _with_anchor(staging, anchors, fresh)
+    if code := staging.code:
+        for ref in refs:
+            if fresh := code.anchor(ref):
+                anchors = _with_anchor(code, anchors, fresh)
+            elif code.has_file(ref):
+                notice = f"{ref} names nothing in that file, so it won't be checked."
+                staging.notices.append(notice)
     _store(staging, path, anchors)
 
 
@@ -56,23 +61,15 @@ def reanchor(staging: Staging, path: str, before: list[Anchor], named: Collectio
             )
         refs += [anchor.ref for anchor in found] or [ref]
         for anchor in found:
-            anchors = _with_anchor(staging, anchors, anchor)
+            anchors = _with_anchor(code, anchors, anchor)
     if refs != staging.fact(path).refs:
         staging.set(path, refs=list(dict.fromkeys(refs)))
     _store(staging, path, anchors)
 
 
-def _fresh_anchor(staging: Staging, ref: str) -> Anchor | None:
-    anchor = staging.code.anchor(ref) if staging.code else None
-    if staging.code and not anchor and staging.code.has_file(ref):
-        staging.notices.append(f"{ref} names nothing in that file, so it won't be checked.")
-    return anchor
-
-
-def _with_anchor(staging: Staging, anchors: list[Anchor], new: Anchor) -> list[Anchor]:
+def _with_anchor(code: CodeChecker, anchors: list[Anchor], new: Anchor) -> list[Anchor]:
     """Put a new anchor in place of this project's for its ref, unless they record the same code."""
-    code = staging.code
-    replaced = [old for old in anchors if old.ref == new.ref and code and code.can_check(old)]
+    replaced = [old for old in anchors if old.ref == new.ref and code.can_check(old)]
     if [old.parts for old in replaced] == [new.parts]:
         return anchors
     return [*(old for old in anchors if old not in replaced), new]

@@ -47,11 +47,8 @@ def update(
             "No project's files can be read from here, so there is no code to confirm against.",
             "Confirm the fact from inside the project that it is about.",
         )
-    if (
-        not (given or confirm)
-        or "supersedes" in given
-        or not normalised(given.get("text", "unchanged"))
-    ):
+    empties_the_text = "text" in given and not normalised(given["text"])
+    if not (given or confirm) or "supersedes" in given or empties_the_text:
         raise InvalidInput(
             "An update needs a field to change, and can't empty the text or supersede.",
             "Name the fields. `retract` withdraws a fact, and `learn` supersedes one.",

@@ -55,13 +55,13 @@ def _still_open(wiki: Wiki, found: list[Disagreement]) -> list[Disagreement]:
     return sorted(conflicts, key=lambda each: (each.kind, each.sides[0].id, each.id))
 
 
-def _recency(catalog: Catalog, wiki: Wiki, side: Side) -> tuple[str, list[str]]:
-    entry = catalog.entry_at(wiki.layout.path_of(side.id))
-    return catalog.recency_of(entry.row) if entry else ("", [])
-
-
 def _recorded(staging: Staging) -> Iterator[Disagreement]:
     wiki, catalog = staging.wiki, staging.catalog
+
+    def recency(side: Side) -> tuple[str, list[str]]:
+        entry = catalog.entry_at(wiki.layout.path_of(side.id))
+        return catalog.recency_of(entry.row) if entry else ("", [])
+
     yield from open_clashes(wiki)
     for mark, (kind, reason) in _RELATIONS.items():
         for entry in staging.labelled("mark", mark):
@@ -69,8 +69,7 @@ def _recorded(staging: Staging) -> Iterator[Disagreement]:
             for other in filter(None, map(staging.path_of, related)):
                 if other != entry.path and staging.exists(entry.path):
                     sides = sorted(map(staging.side, (entry.path, other)), key=lambda side: side.id)
-                    newer = max(sides, key=lambda side: _recency(catalog, wiki, side))
-                    yield disagreement(wiki, kind, sides, reason, newer)
+                    yield disagreement(wiki, kind, sides, reason, newer=max(sides, key=recency))
     for entry in staging.labelled("mark", "open_conflict"):
         yield disagreement(wiki, "page", [Side(entry.id, entry.title)], "its status is open")
     for entry in staging.labelled("mark", "contradiction"):

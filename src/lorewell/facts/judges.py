@@ -83,9 +83,9 @@ class Panel:
             )
         if not self.comparer.can_judge(text):
             return f"Where the judge doesn't know the language, {_LIMITED}."
-        return (
-            f"The embedder is not installed, so facts were paired by words.{why}" if why else None
-        )
+        if why:
+            return f"The embedder is not installed, so facts were paired by words.{why}"
+        return None
 
     def _fetch(self, models: dict[Role, str]) -> None:
         for role, name in models.items():

@@ -79,8 +79,7 @@ def _find(wiki: Wiki, name: str) -> Disagreement:
     """The open conflict with this id, or the only one that this note is in."""
 
     def named(conflicts: list[Disagreement]) -> list[Disagreement]:
-        found = (c for c in conflicts if name == c.id or name in (s.id for s in c.sides))
-        return list({conflict.id: conflict for conflict in found}.values())
+        return [c for c in conflicts if name == c.id or name in (s.id for s in c.sides)]
 
     found = named(declared_conflicts(wiki)) or named(read_inbox(wiki).conflicts)
     if len(found) > 1:

@@ -8,6 +8,7 @@ from typing import Any
 from lorewell import clock
 from lorewell.anchors.anchor_checks import CodeChecker
 from lorewell.errors import NotFound, Refused
+from lorewell.facts.drafts import FIELDS, frontmatter_of
 from lorewell.facts.ontology import folder_of
 from lorewell.facts.pairs import Side
 from lorewell.index.catalog import Catalog
@@ -84,21 +85,9 @@ class Staging:
     def add(self, fact: Statement, topic: str) -> str:
         """Stage a new fact under a free name in its topic's folder, and return its path."""
         path = self._free_path(fact.title or fact.text, topic)
-        values = {
-            "title": fact.title,
-            "kind": fact.kind,
-            "type": fact.type,
-            "origin": fact.origin,
-            "confidence": fact.confidence,
-            "domain": fact.domains,
-            "entities": fact.entities,
-            "sources": fact.sources,
-            "refs": fact.refs,
-            "valid_from": fact.valid_from,
-            "valid_to": fact.valid_to,
-            "verified_by": fact.verified_by,
-            "created": clock.today().isoformat(),
-        }
+        # The folder gives the topic, and the caller sets `supersedes` after the other keys.
+        given = {key: getattr(fact, key) for key in FIELDS if key not in ("topic", "supersedes")}
+        values = frontmatter_of(given) | {"created": clock.today().isoformat()}
         kept = {key: value for key, value in values.items() if value not in (None, "", [])}
         self._put(path, Note(f"{yaml_values.block(kept)}{fact.text}\n"))
         self.added[path] = fact.text

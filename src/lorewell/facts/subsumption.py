@@ -34,7 +34,7 @@ _NOT_CARRIED = (
 
 @dataclass(frozen=True)
 class Subsumed:
-    """`merged` maps each fact that is gone to the one that now holds it."""
+    """What comparing did. `merged` maps each fact that is gone to the one that now holds it."""
 
     compared: int = 0
     merged: dict[str, str] = field(default_factory=dict)
@@ -98,9 +98,8 @@ def _plan(paths: Sequence[str], staging: Staging, matcher: Matcher) -> Subsumed:
         if matches and matches[-1].relation in ("same", "confirms"):
             confirms, other = matches[-1].relation == "confirms", matches[-1].path
             # Two peers that merge one pair must keep the same one, or both would go.
-            keeper, gone = (
-                (other, path) if confirms else sorted((path, other), key=partial(_age, staging))
-            )
+            oldest_first = sorted((path, other), key=partial(_age, staging))
+            keeper, gone = (other, path) if confirms else oldest_first
             fold_into(staging, gone, keeper, confirms=confirms)
             result.merged[staging.id_of(gone)] = staging.id_of(keeper)
             path = keeper

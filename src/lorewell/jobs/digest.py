@@ -160,9 +160,9 @@ def _fill_stub(desk: Desk, path: str, summary: str) -> None:
     if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
         note = splice.set_meta(note, "status", "ingested")
     page_edits.save(desk, path, note)
-    note, opening = desk.saved(path), line(summary).partition(". ")[0][:200]
+    note, opening = desk.note(path), line(summary).partition(". ")[0][:200]
     if opening and note.block and not note.topic:
-        page_edits.save(desk, path, splice.set_meta(note, "summary", opening))
+        page_edits.save(desk, path, splice.set_meta(desk.saved(path), "summary", opening))
 
 
 def _adopted_stub(desk: Desk, source: str) -> str | None:

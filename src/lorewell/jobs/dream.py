@@ -42,7 +42,7 @@ class Mined(Titled):
 
 
 class Dream(Reconcile):
-    """The run's first base is `dreams`, and the others are the attached ones."""
+    """Mines conversations. The run's first base is `dreams`, and the others are the attached."""
 
     name = "dream"
     answers = {

@@ -164,14 +164,14 @@ class Summarize(Job):
 
     def take_notes(self, desk: Desk, task: Task, answer: Notes) -> None:
         """Keep a part's main points for the next round, and learn any facts."""
-        notes = "\n".join(f"- {line(note)}" for note in answer.notes)
-        if size_of(notes) > self.room // 4:
+        points = "\n".join(f"- {line(point)}" for point in answer.notes)
+        if size_of(points) > self.room // 4:
             raise Rejected(f"The notes must be under {self.room // 4} bytes in all.")
         # They are the next question's material, and so would vouch for themselves.
-        check_grounded(notes, self.run.scratch["text"])
+        check_grounded(points, self.run.scratch["text"])
         if isinstance(answer, NotesWithFacts):
             self.run.scratch.setdefault("facts", []).extend(self._learn(desk, task, answer.facts))
-        self.run.scratch["notes"].append(notes)
+        self.run.scratch["notes"].append(points)
 
     def _takes_facts(self, task: Task) -> bool:
         """Whether a task yields facts: only from the conversation itself, never a summary."""

@@ -72,22 +72,20 @@ class WrapUp(Job):
     def ask_link(self, desk: Desk, task: Task) -> Asking | None:
         """Show a broken or ambiguous link, with the pages that it may mean."""
         path, target = task.data["path"], task.data["target"]
-        note = desk.note(path)
+        note, page = desk.note(path), desk.id_of(path)
         at = next((link.start for link in find_links(note) if link.target == target), None)
         if at is None or re.search(r"^sources/|\.(?!md$)[A-Za-z]\w{1,4}$", target):
             return None
         found = [p for p in desk.find(re.sub(r"[-_/]", " ", target), 7) if p != path]
         if not found:
-            desk.actions.append(
-                f"Leave the link to {target} in {desk.id_of(path)}: nothing is like it"
-            )
+            desk.actions.append(f"Leave the link to {target} in {page}: nothing is like it")
             return None
         material = {
             "broken link": cut(target, 300),
-            f"its place in {desk.id_of(path)}": note.text[max(0, at - 200) : at + 200],
+            f"its place in {page}": note.text[max(0, at - 200) : at + 200],
             "candidates": desk.listing(found, self.room // 2),
         }
-        return Asking(f"the link to {target} in {desk.id_of(path)}", material)
+        return Asking(f"the link to {target} in {page}", material)
 
     def take_link(self, desk: Desk, task: Task, answer: Target) -> None:
         """Point the link at the chosen page, or leave it to a person."""
@@ -128,13 +126,12 @@ class WrapUp(Job):
 
     def ask_refresh(self, desk: Desk, task: Task) -> Asking | None:
         """Show one part of a stale page, beside its source as it is now."""
-        path, source = task.data["path"], desk.resolve(task.data["target"])
+        path, target = task.data["path"], task.data["target"]
+        source = desk.resolve(target)
         if not desk.exists(path):
             return None
         if source is None or desk.layout.kind_of(source) != "source":
-            desk.actions.append(
-                f"Leave {desk.id_of(path)} to a person: {task.data['target']} is gone"
-            )
+            desk.actions.append(f"Leave {desk.id_of(path)} to a person: {target} is gone")
             return None
         note = desk.note(path)
         start = task.data.get("start", note.body_start)

@@ -1,25 +1,22 @@
 """The common ancestor of a merge, when main may hold some of the branch's work only as a copy."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from lorewell.peers.line_changes import Lines, changed_lines, shared, without_lines
 from lorewell.peers.peer import Peer
+from lorewell.peers.tree_merge import TreeMerge, merge_from
 from lorewell.store.git_tools import run_git
 from lorewell.store.ops import Intent
-
-if TYPE_CHECKING:
-    from lorewell.peers.tree_merge import TreeMerge
 
 _STAND_IN = Intent("ancestor", "a merge that no branch holds")
 
 
 @dataclass(frozen=True)
 class Landing:
-    """Between `before` and `after`, main took in the branch up to `original`, but not as a parent.
+    """Main's taking in of a branch up to `original`, as a copy, between `before` and `after`.
 
     `missing` has the lines that a merge would have changed, and main didn't.
     """
@@ -33,13 +30,13 @@ class Landing:
 class Ancestry:
     """Merges as if each landing had been a true merge. Its commits are in no branch."""
 
-    def __init__(self, peer: Peer, merge_from: Callable[[str | None, str, str], "TreeMerge"]):
+    def __init__(self, peer: Peer):
         self.landings: list[Landing] = []
         self._peer, self._repository = peer, peer.repository
-        self._merge_from = merge_from
         self._merges: dict[tuple[str, str], tuple[str | None, TreeMerge]] = {}
 
-    def merge(self, main: str, branch: str) -> "TreeMerge":
+    def merge(self, main: str, branch: str) -> TreeMerge:
+        """Merge a branch with main, from the ancestor that the landings so far give them."""
         return self._merge(main, branch)[1]
 
     def ancestor(self, main: str, branch: str) -> tuple[str | None, str]:
@@ -56,12 +53,12 @@ class Ancestry:
         if landing and landing.missing:
             bases = [self._landed_part(landing) if op == landing.original else op for op in bases]
         # When a sync and a promotion crossed, there are two, and their merge stands in.
-        return reduce(self._joined, bases) if bases else None, main
+        return (reduce(self._joined, bases) if bases else None), main
 
-    def _merge(self, main: str, branch: str) -> tuple[str | None, "TreeMerge"]:
+    def _merge(self, main: str, branch: str) -> tuple[str | None, TreeMerge]:
         if (main, branch) not in self._merges:
             base, grafted = self.ancestor(main, branch)
-            self._merges[main, branch] = base, self._merge_from(base, grafted, branch)
+            self._merges[main, branch] = base, merge_from(self._peer, base, grafted, branch)
         return self._merges[main, branch]
 
     def _joined(self, first: str, second: str) -> str:
@@ -76,16 +73,15 @@ class Ancestry:
         return None
 
     def _grafted(self, main: str, landing: Landing) -> str:
-        def files(old: str, new: str) -> dict[str, str | None]:
-            return {change.path: change.new for change in self._repository.changes(old, new)}
-
         before, after = landing.before, landing.after
         intent = self.merge(before, landing.original).described(_STAND_IN)
-        merge = self._commit([before, landing.original], files(before, after), intent)
+        merge = self._commit(
+            [before, landing.original], self._peer.files_changed(before, after), intent
+        )
         if main == after:
             return merge
         since = Intent("ancestor", "main", moves=self._peer.tracer.moves(after, main))
-        return self._commit([merge, main], files(after, main), since)
+        return self._commit([merge, main], self._peer.files_changed(after, main), since)
 
     def _landed_part(self, landing: Landing) -> str:
         """The original less what main left out, which is then still the branch's to bring."""
@@ -114,6 +110,5 @@ class Ancestry:
         self, parents: Sequence[str], files: Mapping[str, str | None], intent: Intent
     ) -> str:
         first, *others = parents
-        return self._repository.write_commit(
-            first, files, intent, self._peer.identity, None, *others
-        )
+        identity = self._peer.identity
+        return self._repository.write_commit(first, files, intent, identity, None, *others)

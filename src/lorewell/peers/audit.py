@@ -1,6 +1,6 @@
 """Checking that commits are signed, by a trusted key, under an address that the key may use."""
 
-from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 
 from lorewell.peers.peer import Peer
@@ -12,7 +12,7 @@ from lorewell.wiki.wiki import Wiki
 
 @dataclass(frozen=True)
 class Suspect:
-    """`kind` is unsigned, bad_signature, untrusted or wrong_author."""
+    """A doubtful commit. `kind` is unsigned, bad_signature, untrusted or wrong_author."""
 
     op: str
     kind: str
@@ -28,26 +28,21 @@ class Audit:
 
 
 def audit(wiki: Wiki) -> Audit:
-    """Every commit of this peer's branch and of main, as last fetched."""
+    """Check every commit of this peer's branch and of main, as last fetched."""
     if not wiki.store.state.is_dir():
         return Audit(0, [])
-    peer = Peer(wiki, None)
-    try:
+    with closing(Peer(wiki, None)) as peer:
         tips = filter(None, (peer.repository.head, peer.main))
         commits = {commit.op: commit for tip in tips for commit in peer.history.every(tip)}
         return Audit(len(commits), suspects(peer, list(commits.values()), trusting_self=True))
-    finally:
-        peer.repository.git.free()
 
 
-def suspects(
-    peer: Peer, commits: Iterable[Commit], *, trusting_self: bool = False
-) -> list[Suspect]:
+def suspects(peer: Peer, commits: list[Commit], *, trusting_self: bool = False) -> list[Suspect]:
+    """Those of these commits that no trusted key signed under one of its own addresses."""
     trust, repository, found = peer.trust, peer.repository, []
     signers = dict(trust.signers)
     if not signers or trusting_self:
         signers.setdefault(peer.identity.public_key, ["*"])
-    commits = list(commits)
     for done, commit in enumerate(commits, 1):
         peer.wiki.store.progress("Checking signatures", done, len(commits))
         key = peer.signer_of(commit.op)
@@ -64,10 +59,8 @@ def suspects(
         elif not may_sign_as(key, ["*"] if principals is None else principals, commit.author):
             kind, detail = "wrong_author", f"its key may not sign as {commit.author}"
         elif principals is None:
-            kind, detail = (
-                "untrusted",
-                f"its key is {'revoked' if key in trust.revoked else 'not trusted'}",
-            )
+            standing = "revoked" if key in trust.revoked else "not trusted"
+            kind, detail = "untrusted", f"its key is {standing}"
         else:
             continue
         found.append(Suspect(commit.op, kind, commit.author, detail, key))

@@ -12,7 +12,7 @@ from lorewell.wiki.wiki import Wiki
 
 @dataclass(frozen=True)
 class BlamedLine:
-    """One with no `op` was written in an editor since the last op."""
+    """A line and the op that wrote it. With no `op`, an editor has written it since the last."""
 
     line: int
     text: str
@@ -28,6 +28,7 @@ _Open = dict[int, list[int]]
 
 
 def blame(wiki: Wiki, note_id: str, as_of: str | None) -> list[BlamedLine]:
+    """Each line of a note, now or `as_of` some time, with the op that wrote it."""
     history = wiki.store.history
     start = history.as_of(as_of).op if as_of else history.head
     if as_of and start:
@@ -38,11 +39,12 @@ def blame(wiki: Wiki, note_id: str, as_of: str | None) -> list[BlamedLine]:
         lines = _lines(wiki.folder.read(path))
         path = history.recorded_path(path)
     result = [BlamedLine(number, text) for number, text in enumerate(lines, 1)]
+    if not start:
+        return result
     waiting: dict[str, dict[str, _Open]] = {}
-    if start:
-        _hand_on(history, waiting, {at: [at] for at in range(len(lines))}, lines, start, path)
+    _hand_on(history, waiting, {at: [at] for at in range(len(lines))}, lines, start, path)
     names = [path]
-    for commit in history.every(start) if start else ():
+    for commit in history.every(start):
         if not waiting:
             break
         came_from = {new: old for old, new in commit.intent.moves.items()}
@@ -50,7 +52,7 @@ def blame(wiki: Wiki, note_id: str, as_of: str | None) -> list[BlamedLine]:
         for name, unexplained in waiting.pop(commit.op, {}).items():
             blob = history.version(commit.op, name)
             for parent in filter(None, (commit.parent, commit.merged)):
-                tried = (came_from.get(name, name), name, *names * bool(commit.merged))
+                tried = (came_from.get(name, name), name, *(names if commit.merged else ()))
                 was = next((each for each in tried if history.version(parent, each)), None)
                 if was and unexplained:
                     is_same = history.version(parent, was) == blob
@@ -85,6 +87,5 @@ def _lines(data: bytes | None) -> list[str]:
 
 def _by(line: BlamedLine, commit: Commit) -> BlamedLine:
     about = (without_operation(commit.author), clock.timestamp(commit.time))
-    return BlamedLine(
-        line.line, line.text, commit.op, *about, commit.intent.operation, commit.intent.reason
-    )
+    intent = commit.intent
+    return BlamedLine(line.line, line.text, commit.op, *about, intent.operation, intent.reason)

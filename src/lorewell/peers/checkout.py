@@ -1,7 +1,7 @@
 """Putting a merged tree on disk, as one op."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
@@ -14,8 +14,8 @@ from lorewell.store.transaction import Transaction
 def stage_tree(
     repository: Repository, transaction: Transaction, files: Mapping[str, str | None]
 ) -> list[str]:
-    """Stage what differs from the last op. Returns notes on what only history can hold."""
-    layout, notes = transaction.folder.layout, []
+    """Stage what differs from the last op. Returns notices of what only history can hold."""
+    layout, notices = transaction.folder.layout, []
     ours = repository.blobs_at(repository.head, list(files))
     for path, blob in files.items():
         if blob == ours[path]:
@@ -23,15 +23,20 @@ def stage_tree(
         data = None if blob is None else repository.read_blob(blob)
         if why := _why_not_on_disk(transaction, path, data, ours[path]):
             transaction.unseen[path] = blob
-            notes += [f"{path} is kept in history only: {why}."] * bool(layout.kind_of(path))
+            if layout.kind_of(path):
+                notices.append(f"{path} is kept in history only: {why}.")
             continue
         current = transaction.read(path)
         if current is not None and blob_hash(current) != ours[path]:  # an editor, just now
-            known = ours[path]
-            before = repository.read_blob(known) if known else b""
+            before = repository.read_blob(known) if (known := ours[path]) else b""
             data = current if data is None else merge(before, current, data).data
         transaction.write(path, data)
-    return notes
+    return notices
+
+
+def unsafe_names(paths: Iterable[str]) -> list[str]:
+    """A notice for each file that was left out because of its name."""
+    return [f"{path!r} has an unsafe name, and is left out." for path in paths]
 
 
 def _why_not_on_disk(
@@ -49,6 +54,7 @@ def _why_not_on_disk(
         current = transaction.read(path)
     except (OSError, LimitExceeded):
         return "the file there can't be read"
-    if not folder.layout.is_versioned(path) and (current and blob_hash(current)) != known:
+    version = blob_hash(current) if current else current  # an empty file never counts as ours
+    if not folder.layout.is_versioned(path) and version != known:
         return "the file there is not the base's own"
     return None

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from lorewell.errors import Conflict, LorewellError, NotFound
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.notes.names import is_safe
+from lorewell.peers.checkout import unsafe_names
 from lorewell.peers.peer import Peer
 from lorewell.peers.pins import forged, pin_creator, pinned_creator
 from lorewell.peers.remote import shown
@@ -47,7 +49,7 @@ def clone(
     progress: Progress,
     creator: str | None = None,
 ) -> Cloned:
-    """The folder appears whole or not at all. `ours` is the subfolder of a plain folder."""
+    """Make a base from a remote, whole or not at all. `ours` is a plain folder's subfolder."""
     if root.is_file() or (root.is_dir() and any(root.iterdir())):
         raise Conflict(
             f"{root} already holds files.",
@@ -66,16 +68,11 @@ def clone(
             os.rename(draft, root)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    wiki = Wiki(
-        name, Store(root, detect_layout(root, ours), homes, progress=progress), reference=name
-    )
-    try:
-        with wiki.store.call():
-            with wiki.change():
-                pass  # this writes the views and git's index
-            conflicts = declared_conflicts(wiki)
-    finally:
-        wiki.close()
+    store = Store(root, detect_layout(root, ours), homes, progress=progress)
+    with closing(Wiki(name, store, reference=name)) as wiki, store.call():
+        with wiki.change():
+            pass  # this writes the views and git's index
+        conflicts = declared_conflicts(wiki)
     if host := enclosing_repository(root.parent):
         result.notes.append(
             f"It is a repository of its own inside {host}; have that one ignore it."
@@ -90,32 +87,25 @@ def _fill(
     store.create_history(own=True)
     if creator is not None:
         pin_creator(store, creator)
-    wiki = Wiki(root.name, store)
-    peer = Peer(wiki, url)
-    try:
+    with closing(Wiki(root.name, store)) as wiki, closing(Peer(wiki, url)) as peer:
         peer.fetch()  # with no bar, which would wipe out git's prompt for a password
         remember_remote(peer)
-        start, notes = _starting_point(peer)
+        start, notices = _starting_point(peer)
         blobs = {change.path: change.new or "" for change in peer.repository.changes(None, start)}
-        notes += [
-            f"{path!r} has an unsafe name, and is left out." for path in blobs if not is_safe(path)
-        ]
+        notices += unsafe_names(path for path in blobs if not is_safe(path))
         if MANIFEST not in blobs:
             (store.state / "plain").touch()
         layout = native_layout() if MANIFEST in blobs else detect_layout(root, ours)
-        notes += _check_out(peer, layout, {p: b for p, b in blobs.items() if is_safe(p)})
+        notices += _check_out(peer, layout, {p: b for p, b in blobs.items() if is_safe(p)})
         peer.repository.git.references.create(f"refs/heads/{peer.branch}", start)
-        return Cloned("", "", peer.branch, shown(url), notes=notes)
-    finally:
-        peer.repository.git.free()
-        wiki.close()
+        return Cloned("", "", peer.branch, shown(url), notes=notices)
 
 
 def _starting_point(peer: Peer) -> tuple[str, list[str]]:
     main, branches = peer.main, peer.branches()
     pinned = pinned_creator(peer.repository)
     if main and any(content_commits(peer.history, main)):
-        return main, _unvouched(peer) if pinned else []
+        return main, _unvouched(peer, main) if pinned else []
     creator = pinned or peer.trust.creator
     own = [b for b, tip in branches.items() if creator in (None, peer.signer_of(tip))]
     if pinned and branches and not own:
@@ -130,10 +120,10 @@ def _starting_point(peer: Peer) -> tuple[str, list[str]]:
     return branches[branch], [f"Nothing has been promoted yet, so this starts from {branch}."]
 
 
-def _unvouched(peer: Peer) -> list[str]:
-    """A pin vouches for the signers, and not for whatever else the host has let onto main."""
+def _unvouched(peer: Peer, main: str) -> list[str]:
+    """A notice of commits on main that no trusted key signed. A pin vouches only for signers."""
     keys = peer.trust.signers.keys() | peer.trust.revoked.keys()
-    commits = content_commits(peer.history, peer.main)
+    commits = content_commits(peer.history, main)
     count = sum(peer.signer_of(commit.op) not in keys for commit in commits)
     if not count:
         return []
@@ -144,7 +134,7 @@ def _unvouched(peer: Peer) -> list[str]:
 
 
 def _check_out(peer: Peer, layout: Layout, blobs: dict[str, str]) -> list[str]:
-    store, notes = peer.wiki.store, []
+    store, notices = peer.wiki.store, []
     folder = Folder(store.root, layout)
     for done, (path, blob) in enumerate(blobs.items(), 1):
         data = peer.repository.read_blob(blob)
@@ -154,10 +144,11 @@ def _check_out(peer: Peer, layout: Layout, blobs: dict[str, str]) -> list[str]:
                 (store.root / path).parent.mkdir(parents=True, exist_ok=True)
                 files.write_new(store.root / path, data, durable=False)
         except (FileExistsError, LorewellError):
-            notes.append(f"{path} is too large, or its name is taken here, so it is left out.")
+            notices.append(f"{path} is too large, or its name is taken here, so it is left out.")
         store.progress("Writing files", done, len(blobs))
-    for name in (layout.pages, layout.facts, layout.sources) if layout.pages else ():
-        (store.root / name).mkdir(exist_ok=True)
+    if layout.pages:
+        for name in (layout.pages, layout.facts, layout.sources):
+            (store.root / name).mkdir(exist_ok=True)
     if hasattr(os, "sync"):
         os.sync()  # a file lost to a power cut would be taken for a deletion
-    return notes
+    return notices

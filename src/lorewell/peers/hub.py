@@ -9,6 +9,7 @@ from lorewell.wiki.page_write import Request
 
 
 def hubs_folder(homes: Homes) -> Path:
+    """Where this machine's server keeps its hubs."""
     return (homes.data / "server" / "hubs").resolve()
 
 

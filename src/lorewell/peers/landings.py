@@ -1,8 +1,8 @@
-"""Recognising, by content, a branch's work that reached main in a squash, a rebase or a proposal.
+"""Merging a branch, whose work may have reached main in a squash, a rebase or a proposal.
 
-Git sees such a copy as new work, so a merge would bring every append a second time. The branch's
-commits are ranked by their lines, and the likeliest are merged on trial to see which one gives
-what main got.
+Git sees such a copy as new work, so a merge would bring every append a second time. To recognise
+it, the branch's commits are ranked by their lines, and the likeliest are merged on trial to see
+which one gives what main got.
 """
 
 import re
@@ -24,6 +24,7 @@ from lorewell.peers.line_changes import (
 )
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import main_line, without_operation
+from lorewell.peers.tree_merge import TreeMerge, merge_from
 from lorewell.store.history import Commit
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import FileChange
@@ -45,51 +46,66 @@ class _Copy:
     is_rebased: bool
 
 
-def find_landings(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> None:
-    """Tell `ancestry` what main has taken from the branch since the branch last took in main."""
-    search = _Search(peer, ancestry, main, branch)
-    news = search.copies(since=branch)
-    if not news:
-        return
-    search.run(news, search.work(1))
-    explained = {landing.after for landing in ancestry.landings if not landing.missing}
-    older = search.work(_SYNCS_BACK)
-    if len(older) > len(search.work(1)) and any(
-        copy.after not in explained and search.resembles(copy, older) for copy in news
-    ):
-        search.run(search.copies(since=older[0].op), older)
+def merge_trees(peer: Peer, main: str, branch: str, *, keep_all: bool = False) -> TreeMerge:
+    """Merge a branch with main. With `keep_all`, main's deletions are ignored."""
+    search = _Search(peer, main, branch)
+    search.find_recent()
+    return merge_from(peer, *search.ancestry.ancestor(main, branch), branch, keep_all=keep_all)
 
 
-def last_whole_landing(peer: Peer, ancestry: Ancestry, main: str, branch: str) -> Landing | None:
-    """The latest that left nothing out, even if the branch has taken it in since."""
-    search, searched = _Search(peer, ancestry, main, branch), 0
-    for work in map(search.work, (2, 8, _SYNCS_BACK)):
-        if len(work) > searched:
-            search.run(search.copies(since=work[0].op), work)
-        if whole := [landing for landing in ancestry.landings if not landing.missing]:
-            return whole[-1]
-        searched = len(work)
-    return None
+def unmerged_commits(peer: Peer, branch: str) -> list[Commit]:
+    """The commits of a branch that main holds neither as they are nor as a copy, newest first."""
+    commits = list(peer.history.every(branch, since=peer.main))
+    landing = _Search(peer, peer.main, branch).last_whole() if peer.main and commits else None
+    if landing is None:
+        return commits
+    later = set(peer.repository.walk(branch, landing.original))
+    return [commit for commit in commits if commit.op in later]
 
 
 class _Search:
-    def __init__(self, peer: Peer, ancestry: Ancestry, main: str, branch: str):
+    def __init__(self, peer: Peer, main: str, branch: str):
         self._peer, self._repository, self._history = peer, peer.repository, peer.history
-        self._ancestry, self._main, self._branch = ancestry, main, branch
+        self.ancestry, self._main, self._branch = Ancestry(peer), main, branch
         self._lines = cache(self._lines_between)
         self._lines_of = cache(self._lines_of_op)
 
-    def work(self, syncs: int) -> list[Commit]:
+    def find_recent(self) -> None:
+        """Tell `ancestry` what main has taken from the branch since that last took in main."""
+        news = self._copies(since=self._branch)
+        if not news:
+            return
+        self._run(news, self._work(1))
+        explained = {landing.after for landing in self.ancestry.landings if not landing.missing}
+        older = self._work(_SYNCS_BACK)
+        if len(older) > len(self._work(1)) and any(
+            copy.after not in explained and self._resembles(copy, older) for copy in news
+        ):
+            self._run(self._copies(since=older[0].op), older)
+
+    def last_whole(self) -> Landing | None:
+        """The latest landing that left nothing out, even if the branch has taken it in since."""
+        searched = 0
+        for work in map(self._work, (2, 8, _SYNCS_BACK)):
+            if len(work) > searched:
+                self._run(self._copies(since=work[0].op), work)
+            if whole := [landing for landing in self.ancestry.landings if not landing.missing]:
+                return whole[-1]
+            searched = len(work)
+        return None
+
+    def _work(self, syncs: int) -> list[Commit]:
         """The branch's commits that main lacks, oldest first, from that many merges back."""
         found = []
         for commit in self._unmerged:
             found.append(commit)
-            syncs -= bool(commit.merged)
+            if commit.merged:
+                syncs -= 1
             if not syncs:
                 break
         return found[::-1]
 
-    def copies(self, since: str) -> list[_Copy]:
+    def _copies(self, since: str) -> list[_Copy]:
         """Main's commits that may repeat others, oldest first."""
         gained = {c.op: c for c in self._history.every(self._main, since=since) if c.parent}
         single = [commit for commit in reversed(gained.values()) if not commit.merged]
@@ -103,22 +119,20 @@ class _Search:
         copies: list[_Copy] = []
         for commit in found:
             commits, is_rebased = [commit], self._stamp(commit) in stamps
-            if (
-                is_rebased
-                and copies
-                and copies[-1].is_rebased
-                and copies[-1].after == commit.parent
-            ):
+            follows_rebased = copies and copies[-1].is_rebased and copies[-1].after == commit.parent
+            if is_rebased and follows_rebased:
                 commits = [*copies.pop().commits, commit]
             copies.append(_Copy(commits, commits[0].parent or "", commit.op, is_rebased))
         return copies
 
-    def resembles(self, copy: _Copy, work: list[Commit]) -> bool:
+    def _resembles(self, copy: _Copy, work: list[Commit]) -> bool:
+        """Whether a copy shares any line with these commits."""
         got = in_any_file(self._lines(copy.before, copy.after))
         return any(shared(self._lines_of(c.op, c is work[0]), got) for c in work)
 
-    def run(self, copies: list[_Copy], work: list[Commit]) -> None:
-        landings = self._ancestry.landings
+    def _run(self, copies: list[_Copy], work: list[Commit]) -> None:
+        """Find the landings that explain these copies, in place of any found before."""
+        landings = self.ancestry.landings
         landings.clear()
         # A copy can only be of what the branch had before it took that copy in.
         ends: dict[str, int] = {}
@@ -177,9 +191,8 @@ class _Search:
             return True
         # Peers often learn the same fact or delete the same page, and those merge as one anyway.
         kind_of = self._peer.wiki.layout.kind_of
-        if not any(
-            n > 0 and is_prose(line) and kind_of(line[0]) == "page" for line, n in both.items()
-        ):
+        added = (line for line, count in both.items() if count > 0)
+        if not any(is_prose(line) and kind_of(line[0]) == "page" for line in added):
             return False
         is_most = 2 * size(both) > max(size(expected), size(got))
         return is_most or both == got or (both == expected and len(both) > 1)
@@ -210,9 +223,8 @@ class _Search:
             return False
         repository, pushed = self._repository, self._pushed
         (commit,) = copy.commits
-        said = (
-            f"{commit.author} {repository.commit(commit.op).raw_message.decode(errors='replace')}"
-        )
+        message = repository.commit(commit.op).raw_message.decode(errors="replace")
+        said = f"{commit.author} {message}"
         if tips := [pushed[name] for name in _BRANCH.findall(said) if name in pushed]:
             return not any(repository.contains(tip, original) for tip in tips)
         authors = {without_operation(address) for address in _OP_ADDRESS.findall(said)}
@@ -225,13 +237,13 @@ class _Search:
         return self._repository.commit(first).tree_id == self._repository.commit(second).tree_id
 
     def _merged_lines(self, main: str, original: str) -> Lines:
-        files = self._ancestry.merge(main, original).files
+        files = self.ancestry.merge(main, original).files
         before = self._repository.blobs_at(main, list(files))
         changes = [FileChange(p, before[p], blob) for p, blob in files.items() if blob != before[p]]
         return changed_lines(self._repository, changes)
 
     def _lines_of_op(self, op: str, is_first: bool) -> Lines:
-        """A merge adds none of the branch's own, but the first stands for all before it."""
+        """The lines that an op changed. A merge has none, but the first stands for all before."""
         commit = self._history.commit(op)
         if commit.merged and not is_first:
             return {}
@@ -239,7 +251,5 @@ class _Search:
         return in_any_file(self._lines_between(before, op))
 
     def _lines_between(self, old: str | None, new: str) -> Lines:
-        changes = self._repository.changes(old, new)
-        return changed_lines(
-            self._repository, [change for change in changes if change.path not in (SIGNERS, POLICY)]
-        )
+        changes = [c for c in self._repository.changes(old, new) if c.path not in (SIGNERS, POLICY)]
+        return changed_lines(self._repository, changes)

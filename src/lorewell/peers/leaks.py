@@ -4,7 +4,6 @@ from lorewell.errors import Refused
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.secrets import find_secrets
 from lorewell.peers.peer import Peer
-from lorewell.peers.remote import FETCHED
 from lorewell.store.history import Commit
 from lorewell.store.ops import BASELINE, OUTSIDE_EDIT
 
@@ -13,13 +12,8 @@ _UNCHECKED = (BASELINE, OUTSIDE_EDIT, "commit")
 
 
 def refuse_unpushed_secrets(peer: Peer) -> None:
-    """A secret counts even if a later op took it out, since history is pushed whole."""
-    git = peer.repository.git
-    walker = git.walk(peer.repository.head)
-    for name in git.references:
-        if name.startswith(FETCHED):
-            walker.hide(peer.repository.target(name) or "")
-    for commit in (peer.history.commit(str(each.id)) for each in walker):
+    """Raise `Refused` if an unpushed op has a secret, even one that a later op took out."""
+    for commit in peer.commits_not_at_remote(peer.repository.head):
         if commit.intent.operation in _UNCHECKED and (found := _first_secret(peer, commit)):
             base = peer.wiki.meaning.reference
             raise Refused(
@@ -39,7 +33,8 @@ def _first_secret(peer: Peer, commit: Commit) -> str | None:
     changes = peer.history.changes(commit)
     # What a renamed file had, or the other side of a merge, is not new.
     earlier = [change.old for change in changes]
-    earlier += [peer.history.version(commit.merged, c.path) for c in changes if commit.merged]
+    if commit.merged:
+        earlier += [peer.history.version(commit.merged, change.path) for change in changes]
     for change in changes:
         text = text_of(change.new)
         for secret in find_secrets(text):

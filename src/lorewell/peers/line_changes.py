@@ -18,6 +18,7 @@ _IN_FRONTMATTER = "\0"
 
 
 def changed_lines(repository: Repository, changes: Iterable[FileChange]) -> Lines:
+    """The lines that these changes add and remove, whatever their order."""
     found: Lines = {}
     for change in changes:
         counts = _count(repository, change.new)
@@ -27,20 +28,22 @@ def changed_lines(repository: Repository, changes: Iterable[FileChange]) -> Line
 
 
 def in_any_file(lines: Lines) -> Lines:
-    """Leave out the paths, which a move changes. Frontmatter is too much alike for that."""
+    """Drop the paths, which a move changes, from all lines but frontmatter, which is too alike."""
     found: Counter[Line] = Counter()
     for (path, line), count in lines.items():
-        found["" if line and not line.startswith(_IN_FRONTMATTER) else path, line] += count
+        is_in_body = line and not line.startswith(_IN_FRONTMATTER)
+        found["" if is_in_body else path, line] += count
     return {line: count for line, count in found.items() if count}
 
 
 def is_prose(line: Line) -> bool:
-    """Whether it says something, and isn't frontmatter, a heading or a rule."""
+    """Whether a line says something, and isn't frontmatter, a heading or a rule."""
     text = line[1]
     return not text.startswith((_IN_FRONTMATTER, "#")) and any(map(str.isalnum, text))
 
 
 def shared(first: Lines, second: Lines) -> Lines:
+    """The additions and removals that two changes both make."""
     return {
         line: min(count, second[line], key=abs)
         for line, count in first.items()
@@ -49,6 +52,7 @@ def shared(first: Lines, second: Lines) -> Lines:
 
 
 def size(lines: Lines) -> int:
+    """How many lines a change adds and removes."""
     return sum(map(abs, lines.values()))
 
 

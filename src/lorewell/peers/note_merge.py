@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from lorewell.errors import LimitExceeded, LorewellError
@@ -26,7 +27,7 @@ _BOOKKEEPING = (*RELATIONS, "compared", "updated")
 def merge_note(
     path: str, base: bytes | None, main: bytes, peer: bytes, *, is_fact: bool
 ) -> tuple[bytes, list[Clash]]:
-    """With no base, both sides made the file."""
+    """Merge two versions of a note, and list the clashes. With no base, both sides made it."""
     notes = Note.from_bytes(main), Note.from_bytes(peer)
     if base is None and is_fact:  # of the same claim, so only the frontmatter is merged
         peer = _with_body(notes[1], notes[0].body)
@@ -56,7 +57,7 @@ def merge_note(
 
 
 def merge_settings(path: str, base: bytes | None, main: bytes, peer: bytes) -> bytes | None:
-    """The manifest or the ontology, if its lines merge into something that says what both did."""
+    """Merge the manifest or the ontology by lines. None if that loses what either side did."""
     if base is None:
         return None
     merged, load = merge(base, main, peer), jsonc.load if path == MANIFEST else yaml_values.load
@@ -72,7 +73,8 @@ def merge_settings(path: str, base: bytes | None, main: bytes, peer: bytes) -> b
 
 
 def merge_catalog(base: bytes | None, main: bytes, peer: bytes) -> bytes:
-    """thClaws's list of its sources, entry by entry. It makes a damaged one anew."""
+    """Merge thClaws's list of its sources, entry by entry."""
+    # A damaged list is left as main has it, since thClaws makes one anew.
     try:
         old, ours, theirs = (json.loads(data or '{"entries": {}}') for data in (base, main, peer))
         was, kept, other = (dict(each["entries"]) for each in (old, ours, theirs))
@@ -99,16 +101,15 @@ def _settings(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 
 def is_same_claim(first: bytes, second: bytes) -> bool:
+    """Whether two facts have the same words, type and dates."""
     ours, theirs = (read_statement(Note.from_bytes(data)) for data in (first, second))
-    is_alike = (ours.type, ours.valid_from, ours.valid_to) == (
-        theirs.type,
-        theirs.valid_from,
-        theirs.valid_to,
-    )
-    return is_alike and normalised(ours.text) == normalised(theirs.text)
+    terms = attrgetter("type", "valid_from", "valid_to")
+    return terms(ours) == terms(theirs) and normalised(ours.text) == normalised(theirs.text)
 
 
 def is_bookkeeping(before: bytes, after: bytes) -> bool:
+    """Whether a fact has changed only in the keys that Lorewell keeps by itself."""
+
     def substance(data: bytes) -> tuple[object, str]:
         note = Note.from_bytes(data)
         entries = frontmatter.entries(note.yaml_text)
@@ -118,7 +119,7 @@ def is_bookkeeping(before: bytes, after: bytes) -> bool:
 
 
 def _marked_once(note: Note, sides: tuple[Note, Note]) -> Note:
-    """When both sides marked a page stale for one reason, that is not two events."""
+    """Drop the second copy of a stale marker that both sides added for one reason."""
     if "STALE" not in note.text:
         return note
     ours, theirs = (
@@ -156,7 +157,7 @@ def _settled(key: str, notes: tuple[Note, Note], *, is_fact: bool) -> Any:
 
 
 def _with_source_count(note: Note, base: Note, sides: tuple[Note, Note]) -> Note:
-    """Both sides' new witnesses add up, but for those that both have heard."""
+    """Set `sources:` to count both sides' new witnesses, and those that they share only once."""
     old, first, second = map(read_statement, (base, *sides))
     count = old.sources if base.block else 0
     gains = [side.sources - count for side in (first, second)]
@@ -166,9 +167,9 @@ def _with_source_count(note: Note, base: Note, sides: tuple[Note, Note]) -> Note
     ours, theirs = ({*map(ref_key, side.refs)} - known for side in (first, second))
     only_one_has = min(len(ours - theirs), len(theirs - ours), *gains)
     total = count + max(gains) + only_one_has
-    return (
-        note if read_statement(note).sources == total else splice.set_meta(note, "sources", total)
-    )
+    if read_statement(note).sources == total:
+        return note
+    return splice.set_meta(note, "sources", total)
 
 
 def _with_body(note: Note, body: str) -> bytes:

@@ -1,11 +1,11 @@
 """This clone as a peer: its branch, its remote, and the `main` that it has accepted."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, cached_property, partial
 
 from lorewell.errors import Conflict, NotFound, Refused, storage_errors
-from lorewell.peers.erasures import stop_at_erasure
+from lorewell.peers.erasures import UNDER_WAY, ErasureAhead, erasure_between
 from lorewell.peers.pins import check_creator, pinned_creator
 from lorewell.peers.remote import FETCHED, Remote, RemoteError, shown
 from lorewell.peers.seals import sealed
@@ -40,15 +40,14 @@ _ATTEMPTS = 20
 def host_of(store: Store) -> str | None:
     """The repository that the base travels with, if it is inside somebody else's."""
     host = None if store.git_dir.parent == store.root else enclosing_repository(store.root)
-    return str(host) if host and not _has_hub(store) else None
-
-
-def _has_hub(store: Store) -> bool:
+    if host is None:
+        return None
     with store.call():
-        return store.history.remote is not None
+        return str(host) if store.history.remote is None else None  # it may have a server's hub
 
 
 def no_remote(wiki: Wiki) -> Refused:
+    """The error for a base that has no remote, with how to share it."""
     if host := host_of(wiki.store):
         return Refused(
             f"This base is inside the repository {host}, and travels with it.",
@@ -73,18 +72,15 @@ def as_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
 
 @contextmanager
 def locked_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
-    """One exchange with the remote at a time. Writes go on meanwhile."""
+    """The peer under the sync lock, for one exchange at a time. Writes go on meanwhile."""
     store = wiki.store
-    with store.history_errors(), store.lock("sync.lock", poll_seconds=0.05):
-        peer = Peer(wiki, url)
-        try:
-            yield peer
-        finally:
-            peer.repository.git.free()
+    lock = store.lock("sync.lock", poll_seconds=0.05)
+    with store.history_errors(), lock, closing(Peer(wiki, url)) as peer:
+        yield peer
 
 
 class Peer:
-    """It has its own handle on the repository, so the base's other threads needn't wait."""
+    """One clone's view of its remote. It has its own git handle, so other threads needn't wait."""
 
     def __init__(self, wiki: Wiki, url: str | None):
         self.wiki = wiki
@@ -94,32 +90,40 @@ class Peer:
         self.tracer = Tracer(self.repository)
         self.trust_at = cache(partial(read_trust, self.repository))
 
+    def close(self) -> None:
+        self.repository.git.free()
+
     @cached_property
     def identity(self) -> Identity:
         return Identity.load(self.wiki.store.homes)
 
     @cached_property
     def remote(self) -> Remote:
+        """The remote. Raises `Refused` if the base has none."""
         if self.url is None:
             raise no_remote(self.wiki)
         return Remote(self.wiki.store, self.url)
 
     @property
     def branch(self) -> str:
+        """The branch that is checked out, or this clone's own in place of main."""
         target = self.repository.git.references["HEAD"].target
         name = target.removeprefix("refs/heads/") if isinstance(target, str) else "main"
         return self.repository.own_branch if name == "main" else name
 
     @property
     def main(self) -> str | None:
+        """The tip of the main that this clone has accepted."""
         return self.repository.target(_ACCEPTED)
 
     @property
     def fetched_main(self) -> str | None:
+        """The tip of main as last fetched, which may yet be refused."""
         return self.repository.target(f"{FETCHED}main")
 
     @property
     def trust(self) -> Trust:
+        """The signers and the policy of the accepted main."""
         return self.trust_at(self.main)
 
     def signer_of(self, op: str) -> str | None:
@@ -129,10 +133,21 @@ class Peer:
         vouchers = {self.identity.public_key, *self.trust.vouchers_for(self.repository, op)}
         return signer_of(self.repository, op, vouchers)
 
-    def branches(self) -> dict[str, str]:
-        """The peers' branches as last fetched, with their tips."""
-        names = (n for n in self.repository.git.references if n.startswith(f"{FETCHED}agent/"))
+    def branches(self, prefix: str = "agent/") -> dict[str, str]:
+        """The remote's branches as last fetched, with their tips. By default, the peers'."""
+        names = (n for n in self.repository.git.references if n.startswith(FETCHED + prefix))
         return {n.removeprefix(FETCHED): self.repository.target(n) or "" for n in sorted(names)}
+
+    def commits_not_at_remote(self, start: str | None) -> Iterator[Commit]:
+        """The commits behind `start` that no fetched branch has."""
+        walker = self.repository.git.walk(start)
+        for tip in self.branches("").values():
+            walker.hide(tip)
+        return (self.history.commit(str(each.id)) for each in walker)
+
+    def files_changed(self, old: str | None, new: str) -> dict[str, str | None]:
+        """Each file that differs between two commits, with its new blob or None."""
+        return {change.path: change.new for change in self.repository.changes(old, new)}
 
     def remote_tips(self) -> dict[str, str]:
         """The tips of all the branches that the remote has, or has lately deleted."""
@@ -140,6 +155,7 @@ class Peer:
         return {name: tip for name, tip in known.items() if self.repository.has(tip)}
 
     def find_branch(self, name: str) -> str:
+        """The one peer's branch that has this name, or this in its name."""
         branches = self.branches()
         wanted = name.removeprefix("refs/heads/").removeprefix("origin/")
         found = [b for b in branches if b in (wanted, f"agent/{wanted}")]
@@ -154,9 +170,22 @@ class Peer:
         return found[0]
 
     def fetch(self) -> None:
-        self.remote.fetch()
-        stop_at_erasure(self)
+        """Fetch the remote's branches, and accept its main."""
+        self.fetch_branches()
         self.take_up_main()
+
+    def fetch_branches(self) -> None:
+        """Fetch without accepting main. Raises `ErasureAhead` if there is one to follow first."""
+        self.remote.fetch()
+        if (self.wiki.store.state / UNDER_WAY).exists() or self.erasure_ahead():
+            raise ErasureAhead(
+                "Something has been erased from this base, and this clone has yet to follow.",
+                f"Run `lorewell sync {self.wiki.meaning.reference}`.",
+            )
+
+    def erasure_ahead(self) -> str | None:
+        """The newest record of an erasure on the fetched main that this clone should follow."""
+        return erasure_between(self.repository, self.trust_at, self.main, self.fetched_main)
 
     def take_up_main(self) -> None:
         """Accept the fetched main, unless it has lost something that it once had."""
@@ -165,11 +194,12 @@ class Peer:
         self.accept(self.fetched_main)
 
     def how_main_was_lost(self) -> str | None:
-        """Raises if main isn't the pinned creator's, since that can't be accepted."""
+        """What the fetched main has lost, if anything. Raises if it isn't the pinned creator's."""
         old, new = self.main, self.fetched_main
-        if new and pinned_creator(self.repository):
+        if new and (pinned := pinned_creator(self.repository)):
             is_new = old is None or not self.repository.contains(new, old)
-            check_creator(self.repository, self.url or "", new, self.trust_at(new), is_new=is_new)
+            trust = self.trust_at(new)
+            check_creator(self.repository, self.url or "", pinned, new, trust, is_new=is_new)
         if old is None or old == new:
             return None
         if new is None or not self.repository.contains(new, old):
@@ -177,7 +207,7 @@ class Peer:
         return self._how_trust_was_bypassed(new) or self._how_main_was_wiped(old, new)
 
     def _how_trust_was_bypassed(self, new: str) -> str | None:
-        """A merge can put another history first, which would make its creator the first signer."""
+        """Whether a merge put another history first, making its creator the first signer."""
         was, now = self.trust, self.trust_at(new)
         if not was.signers or (was.signers, was.policy) == (now.signers, now.policy):
             return None
@@ -219,6 +249,7 @@ class Peer:
         return len(deleted.intersection(paths))
 
     def rewritten(self, problem: str) -> RemoteError:
+        """The error for a main that has lost something."""
         return RemoteError(
             f"main at {shown(self.url or '')} {problem}. Nothing here was changed.",
             f"Find out why. `lorewell sync {self.wiki.meaning.reference} --accept-rewrite` then "
@@ -228,6 +259,7 @@ class Peer:
         )
 
     def accept(self, main: str | None) -> None:
+        """Take a commit as main, and remember the keys that it trusts or once did."""
         if main is None or main == self.main:
             return
         # A process may have died holding it, and the sync lock keeps all others out.
@@ -241,6 +273,7 @@ class Peer:
                 files.write_atomically(file, "".join([text, *new]).encode())
 
     def push(self, op: str, branch: str) -> bool:
+        """Push an op to a branch. False if the branch there has moved on."""
         if is_pushed := self.remote.push(op, branch):
             self.repository.git.references.create(FETCHED + branch, op, force=True)
         return is_pushed
@@ -267,7 +300,7 @@ class Peer:
         merged: str | None = None,
         parent: str | None = None,
     ) -> str:
-        """A value is a file's bytes, the id of its blob, or None for a deletion."""
+        """Write a commit on main, unpushed. Each file is bytes, a blob's id, or None to delete."""
         write = self.repository.write_blob
         blobs = {path: write(v) if isinstance(v, bytes) else v for path, v in contents.items()}
         if SIGNERS not in blobs and not self.trust.texts.get(SIGNERS):
@@ -287,11 +320,12 @@ class Peer:
         return {path: text.encode() or None for path, text in texts.items()}
 
     def first_signers(self) -> str:
-        """Until main names any signer, whoever extends it becomes one."""
+        """The list of signers with this key added. Whoever first extends main becomes one."""
         signers = self.trust.signers | {self.identity.public_key: self._own_principals()}
         return "".join(signer_line(*signer) for signer in signers.items())
 
     def check_trusted(self) -> None:
+        """Raise `Refused` unless this machine's key may change main."""
         if not self.trust.allows(self.identity.public_key):
             raise Refused(
                 "Only a trusted signer may change main, and this machine's key is not one.",
@@ -300,7 +334,7 @@ class Peer:
             )
 
     def _own_principals(self) -> list[str]:
-        """With every address that this key has signed under here."""
+        """The addresses for this key in the list of signers, with all that it has used here."""
         key, person = self.identity.public_key, self.wiki.store.actor.person
         used = {address_of(commit.author): commit.op for commit in self.history.commits()}
         own = [address for address, op in used.items() if self.signer_of(op) == key]

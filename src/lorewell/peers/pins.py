@@ -1,4 +1,4 @@
-"""A clone that has pinned the creator's key believes only signers who go back to that key."""
+"""Pinning the creator's key, so that a clone believes only signers who go back to it."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ _SETTING = "lorewell.creator"
 
 
 def pin_creator(store: Store, line: str) -> None:
+    """Record the creator's key in this clone's git settings."""
     key = parse_key(line, "Give the creator's key, as `lorewell trust BASE` shows it to a peer.")
     with store.locked():
         repository = Repository(store.git_dir)
@@ -23,16 +24,14 @@ def pin_creator(store: Store, line: str) -> None:
 
 
 def pinned_creator(repository: Repository) -> str | None:
+    """The key that this clone has pinned, if any."""
     return repository.setting(_SETTING)
 
 
 def check_creator(
-    repository: Repository, url: str, main: str, trust: Trust, *, is_new: bool
+    repository: Repository, url: str, pinned: str, main: str, trust: Trust, *, is_new: bool
 ) -> None:
     """Refuse a main that isn't the pinned creator's. One that `is_new` here is searched whole."""
-    pinned = pinned_creator(repository)
-    if pinned is None:
-        return
     if trust.creator != pinned:
         founder = f"the key {key_hash(trust.creator)}" if trust.creator else "no key"
         raise forged(url, f"was founded by {founder}, and not by the pinned {key_hash(pinned)}")
@@ -41,6 +40,7 @@ def check_creator(
 
 
 def forged(url: str, problem: str) -> RemoteError:
+    """The error for a main that the pinned key doesn't vouch for."""
     return RemoteError(
         f"main at {shown(url)} {problem}. Nothing was taken from it.",
         "Check the address and the key with the base's creator. If both are right, main is forged "

@@ -10,13 +10,14 @@ from lorewell.errors import StaleVersion
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.peers.audit import suspects
+from lorewell.peers.checkout import unsafe_names
 from lorewell.peers.erasures import is_on_old_history
+from lorewell.peers.landings import merge_trees
 from lorewell.peers.peer import Peer
 from lorewell.peers.proposals import Proposal, promote_or_propose
 from lorewell.peers.rejection import Rejections
 from lorewell.peers.signers import has_promotions, without_operation
 from lorewell.peers.tips import check_tip, is_tip
-from lorewell.peers.tree_merge import merge_trees
 from lorewell.plurals import plural
 from lorewell.progress import one_step
 from lorewell.store.layout import POLICY, SIGNERS, Layout
@@ -33,9 +34,9 @@ Promoter = Literal["librarian", "person", "owner", "force"]
 
 @dataclass(frozen=True)
 class Promotion:
-    """`held` says why it can't go in, and `warnings` what a person may overrule.
+    """The review of a branch, in the state that `tip` names.
 
-    `tip` names the state of the branch that all this is about.
+    `held` says why it can't go in, and `warnings` what a person may overrule.
     """
 
     branch: str
@@ -54,7 +55,7 @@ class Promotion:
 def promote_all(
     peer: Peer, request: Request, *, apply: bool, tips: Sequence[str] | None = None
 ) -> list[Promotion]:
-    """With `tips`, only the branches that are at those. Rejected ones are passed over."""
+    """Promote as the librarian each branch that isn't rejected, or else those at `tips`."""
     rejections = Rejections(peer)
     chosen = peer.branches() if tips is None else _branches_at(peer, tips)
     requests = {
@@ -91,7 +92,10 @@ def _branches_at(peer: Peer, tips: Sequence[str]) -> dict[str, str]:
 def promote_branch(
     peer: Peer, branch: str, request: Request, *, apply: bool, by: Promoter
 ) -> Promotion:
-    """`request.expect` is the tip that was reviewed. It is checked again at each attempt."""
+    """Review a branch, and with `apply` merge it into main if nothing holds it back.
+
+    `request.expect` is the tip that was reviewed. It is checked again at each attempt.
+    """
     result = Promotion(branch)
 
     def make() -> str | None:
@@ -112,7 +116,7 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
     check_tip(branch, tip, request.expect)
     if tip is None or (main and repository.contains(main, tip)):
         return Promotion(branch, tip=tip), None
-    if is_on_old_history(peer, tip):
+    if is_on_old_history(repository, main, tip):
         why = "It is from before an erasure, and would undo it. Its owner's next sync renews it."
         return Promotion(branch, held=[why], tip=tip), None
     # With no main yet, it starts empty.
@@ -129,14 +133,15 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
     own = [timeline.describe(commit) for commit in rejections.waiting_ops(tip)]
     diffs = timeline.file_diffs(peer.wiki, peer.history, peer.history.commit(op), None)
     result = Promotion(branch, own, [diff for diff in diffs if diff.id != SIGNERS], tip=tip)
-    (result.warnings if by == "force" else result.held).extend(map(str, rejections.unheeded(tip)))
+    obstacles = result.warnings if by == "force" else result.held
+    obstacles.extend(map(str, rejections.unheeded(tip)))
     policy = peer.trust.policy
     if policy.trusted_signers:
         doubts = Counter(
             (without_operation(s.author), s.detail, s.key if s.kind != "unsigned" else None)
             for s in suspects(peer, commits)
         )
-        (result.warnings if by == "force" else result.held).extend(
+        obstacles.extend(
             f"{plural(count, 'commit')} by {author}: {detail}" + (f" ({key})." if key else ".")
             for (author, detail, key), count in doubts.items()
         )
@@ -145,9 +150,7 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
         c.path in (SIGNERS, POLICY) and c.new != repository.blob_at(start, c.path) for c in changes
     ):
         result.warnings.append("Its changes to the signers or the policy are ignored.")
-    result.warnings.extend(
-        f"{path!r} has an unsafe name, and is left out." for path in merged.unsafe
-    )
+    result.warnings.extend(unsafe_names(merged.unsafe))
     if by != "owner":
         objections = _objections(peer, result, start, op, merged.main_moves)
         (result.held if by == "librarian" else result.warnings).extend(objections)
@@ -155,7 +158,7 @@ def _weigh(peer: Peer, branch: str, request: Request, by: Promoter) -> tuple[Pro
 
 
 def _is_to_attachment(finding: Finding, layout: Layout) -> bool:
-    """A plain folder's images are in no history, so a link to one can't be checked there."""
+    """Whether a broken link is to a plain folder's image or the like, which no history has."""
     is_file = _ATTACHMENT.search(finding.target)
     return finding.kind == "broken_link" and bool(is_file) and not layout.pages
 

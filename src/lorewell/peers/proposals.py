@@ -1,4 +1,4 @@
-"""Where main is protected, a change to it is pushed as a branch for a pull request."""
+"""Pushing a change as a branch for a pull request, where main is protected."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -71,10 +71,6 @@ def propose_trust(
     return Proposal(name, f"{_next_step(peer, name)} It holds: {'; '.join(reversed(held))}.")
 
 
-def propose_founding(peer: Peer, intent: Intent) -> None:
-    propose_trust(peer, lambda trust: None if trust.signers else {}, intent)
-
-
 def founding_step(peer: Peer) -> str | None:
     """What to do about a main that this key was not let to make."""
     name = _trust_branch(peer)
@@ -93,17 +89,17 @@ def _next_step(peer: Peer, name: str) -> str:
 
 
 def _standing_proposal(peer: Peer, name: str, merge: Commit) -> str | None:
-    """One that makes the same change needn't be pushed and reviewed again."""
+    """An open proposal that makes the same change, and so needn't be pushed again."""
     repository, main, wanted = peer.repository, peer.main, peer.history.changes(merge)
-    for reference in sorted(n for n in repository.git.references if n.startswith(FETCHED + name)):
-        old = peer.history.commit(repository.target(reference) or "")
+    for branch, tip in peer.branches(name).items():
+        old = peer.history.commit(tip)
         is_open = main is None or (
             old.parent
             and repository.contains(main, old.parent)
             and not repository.contains(main, old.op)
         )
         if is_open and peer.history.changes(old) == wanted:
-            return reference.removeprefix(FETCHED)
+            return branch
     return None
 
 
@@ -114,7 +110,7 @@ def _for_host(peer: Peer, merge: Commit) -> str:
     """
     if _host_keeps_merges(peer) or _can_be_replayed(peer, merge):
         return merge.op
-    files = {change.path: change.new for change in peer.history.changes(merge)}
+    files = peer.files_changed(merge.parent, merge.op)
     return peer.commit_on_main(files, replace(merge.intent, incoming={}), parent=merge.parent)
 
 
@@ -140,7 +136,7 @@ def _can_be_replayed(peer: Peer, merge: Commit) -> bool:
 
 
 def _put(peer: Peer, name: str, op: str) -> str:
-    """Under its usual name, so that an open pull request follows, or else under a new one."""
+    """Push a proposal, and return its name: the usual one if it can, so a pull request follows."""
     repository, old = peer.repository, peer.repository.target(FETCHED + name)
     if old is None or repository.contains(op, old):
         if peer.push(op, name):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from lorewell.notes.encoding import decode, split_lines
 from lorewell.peers.checkout import stage_tree
+from lorewell.peers.landings import merge_trees
 from lorewell.peers.peer import Peer
-from lorewell.peers.remote import FETCHED
-from lorewell.peers.tree_merge import merge_trees
 from lorewell.plurals import plural
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import FileChange
@@ -22,20 +21,15 @@ class Purge:
 
 
 def find_purge(peer: Peer) -> Purge | None:
-    """None if pushing the old history back would show nobody anything new."""
+    """What the remote has dropped of the accepted main, or None if it has all of its content."""
     repository, old = peer.repository, peer.main
     if old is None or peer.fetched_main is None:
         return None
-    names = (name for name in repository.git.references if name.startswith(FETCHED))
-    tips = [repository.target(name) or "" for name in names]
-    there = {op for tip in tips for op in repository.walk(tip, old)}
+    there = {op for tip in peer.branches("").values() for op in repository.walk(tip, old)}
     kept = {c.new for op in there for c in peer.history.changes(peer.history.commit(op))}
-    dropped = repository.git.walk(old)
-    for tip in tips:
-        dropped.hide(tip)
     purge = Purge(set(), [])
-    for commit in (peer.history.commit(str(each.id)) for each in dropped):
-        for change in () if commit.merged else peer.history.changes(commit):
+    for commit in (each for each in peer.commits_not_at_remote(old) if not each.merged):
+        for change in peer.history.changes(commit):
             if change.new and change.new not in kept and change.path not in (SIGNERS, POLICY):
                 purge.ops.add(commit.op)
                 purge.changes.append(change)
@@ -48,7 +42,7 @@ def follow_purge(peer: Peer, purge: Purge, request: Request) -> list[str]:
     backup = f"before-rewrite-{new[:12]}"
     intent = request.intent("sync", "own work, on a rewritten main")
     signing = (peer.identity, wiki.store.actor.person)
-    notes = [
+    notices = [
         f"Left out {plural(len(purge.ops), 'op')} that the remote no longer has. The old history "
         f"is on the local branch {backup}; `erase` removes a text from there too."
     ]
@@ -60,18 +54,17 @@ def follow_purge(peer: Peer, purge: Purge, request: Request) -> list[str]:
             own = _own_work(peer, purge, head, request)
             rebased = repository.write_commit(new, own, intent, *signing) if own else new
             # The files first, as an ordinary op, so that moving the branch then changes none.
-            wanted = {change.path: change.new for change in repository.changes(head, rebased)}
-            notes += stage_tree(repository, transaction, wanted)
+            notices += stage_tree(repository, transaction, peer.files_changed(head, rebased))
             transaction.commit(intent)
             repository.advance(repository.writable_branch(), repository.head, rebased)
     peer.accept(new)
-    return notes
+    return notices
 
 
 def _own_work(peer: Peer, purge: Purge, head: str, request: Request) -> dict[str, str | None]:
     """The files that differ from the new main's, once the purge is merged in like an edit."""
     repository, old, new = peer.repository, peer.main or "", peer.fetched_main or ""
-    rewrite = {change.path: change.new for change in repository.changes(old, new)}
+    rewrite = peer.files_changed(old, new)
     as_edit = repository.write_commit(old, rewrite, request.intent("sync", ""), peer.identity, None)
     merged = merge_trees(peer, as_edit, head)
     # A clash keeps both sides, and a page that was edited here outlives its deletion.
@@ -85,12 +78,13 @@ def _own_work(peer: Peer, purge: Purge, head: str, request: Request) -> dict[str
     own: dict[str, str | None] = {}
     for path, blob in merged.files.items():
         if blob != on_main[path] and path not in (*clashes, SIGNERS, POLICY):
-            own[path] = blob and _without(peer, blob, purged - _lines(peer, on_main[path]))
+            unwanted = purged - _lines(peer, on_main[path])
+            own[path] = _without(peer, blob, unwanted) if blob else None
     return own
 
 
 def _lines(peer: Peer, blob: str | None) -> set[str]:
-    """Those that could give something away."""
+    """The lines of a blob that could give something away."""
     lines = split_lines(decode(peer.history.content(blob) or b"")[0])
     return {line.strip() for line in lines if any(map(str.isalnum, line))}
 

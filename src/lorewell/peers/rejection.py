@@ -11,11 +11,10 @@ from dataclasses import dataclass, replace
 from lorewell import clock
 from lorewell.errors import Conflict, Refused
 from lorewell.peers.erasures import is_on_old_history
+from lorewell.peers.landings import merge_trees, unmerged_commits
 from lorewell.peers.peer import Peer
-from lorewell.peers.remote import FETCHED
 from lorewell.peers.signers import without_operation
 from lorewell.peers.tips import check_tip
-from lorewell.peers.tree_merge import merge_trees, unmerged_commits
 from lorewell.plurals import plural
 from lorewell.store.history import Commit
 from lorewell.wiki.page_write import Request
@@ -26,7 +25,7 @@ _REJECT = "reject"
 
 @dataclass(frozen=True)
 class Rejection:
-    """`ops` are the rejected ones, up to `tip`. The branch `kept_in` has them on the remote.
+    """The rejection of a branch's `ops` up to `tip`, which the remote keeps in `kept_in`.
 
     With `is_whole_base`, they start with the owner's own baseline, and stay in its folder.
     """
@@ -47,7 +46,7 @@ class Rejection:
 
 
 def reject_branch(peer: Peer, branch: str, request: Request) -> Rejection:
-    """`request.expect` is the tip that was reviewed."""
+    """Reject a branch's waiting work. `request.expect` is the tip that was reviewed."""
     peer.check_trusted()
     main, tip = peer.main, peer.branches()[branch]
     check_tip(branch, tip, request.expect)
@@ -60,7 +59,7 @@ def reject_branch(peer: Peer, branch: str, request: Request) -> Rejection:
             "What main already has can be taken back with `undo`.",
             code="nothing_to_reject",
         )
-    if is_on_old_history(peer, tip):
+    if is_on_old_history(peer.repository, main, tip):
         raise Conflict(
             f"{branch} is from before an erasure. Nothing was changed.",
             "Its owner's next sync renews it; reject it then.",
@@ -77,14 +76,14 @@ def reject_branch(peer: Peer, branch: str, request: Request) -> Rejection:
 
 
 class Rejections:
-    """Those by a trusted signer, as last fetched. One ends if main takes the work after all."""
+    """The trusted signers' rejections, as last fetched. One ends if main takes the work."""
 
     def __init__(self, peer: Peer):
         self._peer = peer
         self._standing = list(self._find())
 
     def unheeded(self, tip: str) -> list[Rejection]:
-        """Those whose work a branch still holds, the oldest first."""
+        """The rejections whose work a branch still holds, the oldest first."""
         contains = self._peer.repository.contains
         found = [r for r in self._standing if contains(tip, r.tip) and not contains(tip, r.op)]
         found.sort(key=lambda rejection: len(rejection.ops))
@@ -98,16 +97,15 @@ class Rejections:
         return [commit for commit in commits if not commit.merged and commit.op not in dropped]
 
     def _less_copied(self, rejection: Rejection) -> Rejection:
-        """Without the ops that main has as a squash or a rebase."""
+        """A rejection without the ops that main has as a squash or a rebase."""
         left = {commit.op: commit for commit in unmerged_commits(self._peer, rejection.tip)}
         ops = [op for op in rejection.ops if op in left]
         return replace(rejection, ops=ops, is_whole_base=any(not left[op].parent for op in ops))
 
     def _find(self) -> Iterator[Rejection]:
         peer, repository, main = self._peer, self._peer.repository, self._peer.main
-        names = [name for name in repository.git.references if name.startswith(FETCHED + REJECTED)]
-        for name in sorted(names):
-            commit = peer.history.commit(repository.target(name) or "")
+        for name, tip in peer.branches(REJECTED).items():
+            commit = peer.history.commit(tip)
             if not (main and commit.parent and commit.merged):
                 continue
             if commit.intent.operation != _REJECT or repository.contains(main, commit.merged):
@@ -116,16 +114,15 @@ class Rejections:
             # It must bring nothing of its own, since its owner merges it unreviewed.
             is_empty = not repository.changes(commit.parent, commit.op)
             if is_trusted and is_empty and repository.contains(main, commit.parent):
-                yield _describe(name.removeprefix(FETCHED), commit, _ops_of(peer, commit))
+                yield _describe(name, commit, _ops_of(peer, commit))
 
 
 def _ops_of(peer: Peer, rejection: Commit) -> list[Commit]:
-    """Without those that an earlier rejection took out."""
+    """The ops that a commit rejects, without those that an earlier rejection took out."""
     commits = list(peer.history.every(rejection.merged, since=rejection.parent))
     earlier = next((c for c in commits if c.merged and c.intent.operation == _REJECT), None)
-    dropped = (
-        {c.op for c in peer.history.every(earlier.op, since=rejection.parent)} if earlier else ()
-    )
+    older = peer.history.every(earlier.op, since=rejection.parent) if earlier else ()
+    dropped = {commit.op for commit in older}
     return [commit for commit in commits if not commit.merged and commit.op not in dropped]
 
 
@@ -144,7 +141,7 @@ def _describe(name: str, commit: Commit, ops: list[Commit]) -> Rejection:
 
 
 def _moves_back(peer: Peer, main: str, tip: str) -> dict[str, str]:
-    """From the branch's names for files to main's, so that later edits follow them back."""
+    """The moves from the branch's names for files to main's, so that later edits follow them."""
     merged = merge_trees(peer, main, tip)
     on_branch = {place: path for path, place in merged.peer_moves.items()}
     on_main = {place: path for path, place in merged.main_moves.items()}

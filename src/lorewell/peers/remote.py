@@ -45,7 +45,7 @@ class Declined(RemoteError):
 
 
 def parse_url(given: str, cwd: Path) -> str:
-    """A path is made absolute, since later calls come from other folders."""
+    """Check a remote's address. A path is made absolute, since later calls start elsewhere."""
     url = given.strip()
     if not url or url.startswith("-") or not url.isprintable() or has_surrogates(url):
         raise InvalidInput(
@@ -57,7 +57,7 @@ def parse_url(given: str, cwd: Path) -> str:
 
 
 def shown(text: str) -> str:
-    """Without any password or token in an address."""
+    """A text without any password or token in its addresses."""
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
@@ -85,30 +85,25 @@ class Remote:
         return dict(gone[-_DELETED_TIPS:]) | now
 
     def fetch(self) -> None:
-        """The caller holds the sync lock, so any lock on these refs was left by a crash."""
-        for left in (self._store.git_dir / FETCHED).rglob("*.lock"):
-            left.unlink()
-        self._remember_tips()
-        if self._is_fetched():
-            return
-        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/heads/*:{FETCHED}*")
-        if done.returncode:
-            raise self._failure(done)
+        """Fetch every branch, unless all are known to be as they were."""
+        self._unlock(FETCHED)
+        record, tips = self._store.state / KNOWN_TIPS, self.known_tips()
+        if tips != files.read_json(record, {}):
+            files.write_json(record, tips, durable=False)
+        if not self._is_fetched():
+            self._fetch("refs/heads/", FETCHED)
 
     def push(self, op: str, branch: str) -> bool:
-        """Never forced. False means that the branch there has moved on."""
+        """Push an op to a branch, never by force. False means that the branch has moved on."""
         done = self._run("push", *_PUSHING, "--", self.url, f"{op}:refs/heads/{branch}")
         if done.returncode and not _OUTRUN.search(done.stdout + done.stderr):
             raise self._failure(done)
         return not done.returncode
 
     def fetch_every_ref(self, under: str) -> None:
-        """Tags and the host's own refs too."""
-        for left in (self._store.git_dir / under).rglob("*.lock"):
-            left.unlink()
-        done = self._run("fetch", *_FETCHING, "--", self.url, f"+refs/*:{under}*")
-        if done.returncode:
-            raise self._failure(done)
+        """Fetch all refs to names `under` a prefix, with the tags and the host's own."""
+        self._unlock(under)
+        self._fetch("refs/", under)
 
     def replace(self, refs: Mapping[str, tuple[str, str]]) -> bool:
         """Force refs from their old ids to new ones. False means that one has moved on."""
@@ -121,19 +116,24 @@ class Remote:
             raise self._failure(done)
         return not done.returncode
 
+    def _fetch(self, theirs: str, ours: str) -> None:
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+{theirs}*:{ours}*")
+        if done.returncode:
+            raise self._failure(done)
+
+    def _unlock(self, prefix: str) -> None:
+        """Remove the locks on some refs. The caller holds the sync lock, so a crash left them."""
+        for left in (self._store.git_dir / prefix).rglob("*.lock"):
+            left.unlink()
+
     def _is_fetched(self) -> bool:
-        """A remote on this machine, such as a server's hub, can be read without starting git."""
+        """Whether a remote on this machine, such as a hub, has nothing new. No git is started."""
         if not os.path.isabs(self.url):
             return False
         try:
             return _branches(self.url, "refs/heads/") == _branches(self._store.git_dir, FETCHED)
         except (OSError, KeyError, ValueError, pygit2.GitError):
             return False  # git says best what is wrong
-
-    def _remember_tips(self) -> None:
-        record, tips = self._store.state / KNOWN_TIPS, self.known_tips()
-        if tips != files.read_json(record, {}):
-            files.write_json(record, tips, durable=False)
 
     def _run(self, *arguments: str) -> "CompletedProcess[str]":
         done = self._git(*_OPTIONS, *arguments)

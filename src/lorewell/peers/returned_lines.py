@@ -20,11 +20,11 @@ def without_repeats(
     """Drop the second copy of each line that the merge doubled, unless an op wrote it anew."""
     main, peer = map(_count, sides)
     surplus = _count(merged) - (main | peer)
-    for tip in tips:
-        for commit in History(repository).every(tip, since=base) if surplus else ():
-            if surplus and not commit.merged:
-                written = _written(repository, commit.parent, commit.op)
-                surplus = Counter({line: n for line, n in surplus.items() if line not in written})
+    commits = (commit for tip in tips for commit in History(repository).every(tip, since=base))
+    while surplus and (commit := next(commits, None)):
+        if not commit.merged:
+            written = _written(repository, commit.parent, commit.op)
+            surplus = Counter({line: n for line, n in surplus.items() if line not in written})
     if not surplus:
         return merged
     note, kept = Note.from_bytes(merged), []

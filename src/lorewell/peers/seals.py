@@ -18,7 +18,7 @@ _LINE = re.compile(r"^# lorewell-seal after=([0-9a-f,]+) ([A-Za-z0-9+/=]+)$\n?",
 
 @dataclass(frozen=True)
 class Seal:
-    """It holds only on top of one of the states in `after`, and leads to `state`."""
+    """A valid signature by `key`, which leads from one of the states in `after` to `state`."""
 
     key: str
     after: list[str]

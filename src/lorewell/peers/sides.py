@@ -16,7 +16,7 @@ Moves = dict[str, str]
 
 @dataclass(frozen=True)
 class Side:
-    """`files` has each changed path's blob, or None. A moved file is under both its paths."""
+    """One side's changes. `files` has each path's blob or None, and a moved file's under both."""
 
     op: str
     files: dict[str, str | None]
@@ -33,6 +33,7 @@ class Side:
 
     @cached_property
     def added(self) -> dict[str, str]:
+        """The files that are new on this side, with their blobs."""
         return {
             path: blob
             for path, blob in self.files.items()
@@ -43,10 +44,12 @@ class Side:
 
     @cached_property
     def arrived(self) -> set[str]:
+        """The paths that files were moved to."""
         return set(self.moves.values())
 
 
 def read_side(tracer: "Tracer", base: str | None, op: str) -> Side:
+    """What changed from `base` to `op`, but for unsafe names, the signers and the policy."""
     repository = tracer.repository
     changes = repository.changes(base, op)
     unsafe = [change.path for change in changes if change.new and not is_safe(change.path)]
@@ -89,6 +92,7 @@ class Tracer:
         self._direct = cache(self._along_one_line)
 
     def moves(self, base: str, op: str) -> Moves:
+        """Each file of `base` that has another path in `op`, with that path."""
         return dict(self._traced(base, op))
 
     def _since(self, base: str, op: str) -> list[Commit]:
@@ -123,7 +127,9 @@ class Tracer:
         for commit in self._since(base, side.op):
             for path, place in commit.intent.revived.items():
                 now = self._follow(self._direct(commit.op, side.op), place, side.op)
-                for parent, edge in _edges(commit) if now in changed else ():
+                if now not in changed:
+                    continue
+                for parent, edge in _edges(commit):
                     if edge.get(path, path) == place and self.repository.blob_at(parent, path):
                         found |= dict.fromkeys(self._births(parent, path), now or "")
         return found
@@ -154,7 +160,7 @@ class Tracer:
         return None
 
     def _follow(self, moves: Moves, path: str, op: str) -> str | None:
-        """None if the file is gone by `op`, even if another has its name."""
+        """A file's path after some moves, or None if it is gone by `op`, whoever has its name."""
         is_there = path not in moves.values() and self.repository.blob_at(op, path)
         return moves.get(path, path if is_there else None)
 
@@ -187,7 +193,7 @@ class Tracer:
         return steps[::-1]
 
     def _since_crossing(self, stand_in: Commit, op: str) -> Moves:
-        """No branch holds the merge of two ancestors, so its files are traced through those."""
+        """The moves since the merge of two ancestors, traced through those: no branch holds it."""
         moves: Moves = {}
         for parent, edge in reversed(_edges(stand_in)):
             for old, new in self.moves(parent, op).items():

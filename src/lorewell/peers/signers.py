@@ -34,7 +34,7 @@ class Policy:
 
 @dataclass(frozen=True)
 class Trust:
-    """`signers` maps each key to its addresses. `revoked` also has the op that revoked it."""
+    """Who may change main. `signers` has each key's addresses; `revoked` adds the revoking op."""
 
     signers: dict[str, list[str]] = field(default_factory=dict)
     revoked: dict[str, tuple[list[str], str]] = field(default_factory=dict)
@@ -106,9 +106,9 @@ def read_texts(history: History, op: str) -> dict[str, str]:
     return {name: clean(decode(data or b"")[0]) for name, data in contents.items()}
 
 
-def content_commits(history: History, main: str | None) -> Iterator[Commit]:
+def content_commits(history: History, main: str) -> Iterator[Commit]:
     """Main's own commits that change more than the signers and the policy, newest first."""
-    for commit in history.commits(main) if main else ():
+    for commit in history.commits(main):
         if any(change.path not in (SIGNERS, POLICY) for change in history.changes(commit)):
             yield commit
 
@@ -119,6 +119,7 @@ def has_promotions(history: History, main: str) -> bool:
 
 
 def parse_key(line: str, hint: str) -> str:
+    """The SSH public key in a line. Raises `InvalidInput` with this hint if there is none."""
     match = KEY.search(line)
     key = " ".join(match[0].split()) if match else ""
     if not is_usable_key(key):
@@ -127,6 +128,7 @@ def parse_key(line: str, hint: str) -> str:
 
 
 def parse_signers(text: str) -> dict[str, list[str]]:
+    """Each key in a list of signers, with the addresses that it may sign under."""
     signers: dict[str, list[str]] = {}
     for match in _ENTRY.finditer(text):
         signers.setdefault(" ".join(match[2].split()), []).extend(match[1].split(","))
@@ -134,11 +136,12 @@ def parse_signers(text: str) -> dict[str, list[str]]:
 
 
 def signer_line(key: str, principals: list[str]) -> str:
+    """One entry of the list of signers, in OpenSSH's format."""
     return f'{",".join(principals)} namespaces="git" {key}\n'
 
 
 def principals_of(key: str, addresses: list[str]) -> list[str]:
-    """A key's agent may run on any host."""
+    """The addresses to list for a key: these people's, and its own agent's on any host."""
     people = [a for a in addresses if not a.endswith(f"@{AGENT_DOMAIN}")]
     if wrong := [address for address in people if not _ADDRESS.fullmatch(address)]:
         raise InvalidInput(f"{wrong[0][:80]!r} is not an email address.", "Give one, or none.")
@@ -150,6 +153,7 @@ def is_address(text: str) -> bool:
 
 
 def may_sign_as(key: str, principals: list[str], author: str) -> bool:
+    """Whether a key with these listed addresses may sign a commit of this author's."""
     address = without_operation(author)
     if address.endswith(f"@{AGENT_DOMAIN}"):
         return address.endswith(f"-{key_hash(key)}@{AGENT_DOMAIN}")
@@ -158,11 +162,12 @@ def may_sign_as(key: str, principals: list[str], author: str) -> bool:
 
 
 def without_operation(author: str) -> str:
+    """An author's address without its `+operation`."""
     return re.sub(r"\+[^+@]*@", "@", author)
 
 
 def parse_policy(text: str) -> Policy:
-    """What can't be read keeps its default, which is the strict one."""
+    """Read the policy. What can't be read keeps its default, which is the strict one."""
     try:
         values: dict[str, Any] = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError):

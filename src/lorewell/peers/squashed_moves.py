@@ -24,6 +24,7 @@ def is_squash(repository: Repository, commit: Commit) -> bool:
 
 
 def moves_of(repository: Repository, commit: Commit) -> dict[str, str]:
+    """A commit's moves: those on record, corrected by its pages' lines if it is a squash."""
     recorded = dict(commit.intent.moves)
     if not is_squash(repository, commit):
         return recorded

@@ -2,33 +2,33 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lorewell import limits
-from lorewell.errors import Conflict, LorewellError, Refused, storage_errors
+from lorewell.errors import Conflict, LorewellError, Refused
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
 from lorewell.facts.subsumption import subsume
 from lorewell.notes.claims import normalised
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
-from lorewell.peers.checkout import stage_tree
-from lorewell.peers.erasures import stop_at_erasure
+from lorewell.peers.checkout import stage_tree, unsafe_names
+from lorewell.peers.landings import merge_trees
 from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.peer import Peer, as_peer, host_of, no_remote
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.promotion import promote_branch
-from lorewell.peers.proposals import founding_step, propose_founding
+from lorewell.peers.proposals import founding_step, propose_trust
 from lorewell.peers.purges import find_purge, follow_purge
 from lorewell.peers.rejection import Rejections
 from lorewell.peers.remote import FETCHED, Declined, parse_url, shown
-from lorewell.peers.tree_merge import merge_trees
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.layout import MANIFEST, POLICY, SIGNERS
 from lorewell.store.layout_detection import newer_format_in
-from lorewell.store.ops import FileChange, Intent
+from lorewell.store.ops import Intent
 from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
 
@@ -37,9 +37,10 @@ _UNMET = "unmet.json"
 
 @dataclass(frozen=True)
 class Synced:
-    """`status` is synced, no_remote or host_repository. `conflicts` has all that are open.
+    """What a sync did. `status` is synced, no_remote or host_repository.
 
-    `rejected` has a sentence for each rejection of this peer's work, which `notes` has too.
+    `conflicts` has all that are open. `rejected` has a sentence for each rejection of this peer's
+    work, which `notes` has too.
     """
 
     status: str
@@ -65,7 +66,10 @@ def sync(
     to_hub: bool = False,
     put_back: bool = False,
 ) -> Synced:
-    """A server's hub is open even to a base that otherwise travels with a host repository."""
+    """Fetch, merge main into this peer's branch, and push it. `remote` connects a new one.
+
+    With `to_hub` it is a server's hub, which even a base inside a host repository may have.
+    """
     store = wiki.store
     if remote is None and (host_of(store) or not store.state.is_dir()):
         return _alone(wiki, None)
@@ -74,17 +78,18 @@ def sync(
     url = None if remote is None else parse_url(remote, Path.cwd())
     with store.call(), wiki.change():
         pass  # outside edits are recorded, so that they travel too
-    with storage_errors(), as_peer(wiki, url) as peer:
+    with as_peer(wiki, url) as peer:
         if peer.url is None:
             return _alone(wiki, peer.branch)
         _check_branch(peer)
-        peer.remote.fetch()
-        stop_at_erasure(peer)
+        peer.fetch_branches()
         is_new_remote = peer.url != peer.repository.setting("remote.origin.url")
         if is_new_remote:
             _check_layout(peer)
         is_accepted = accept_rewrite or put_back
-        notes = _leave_out_purged(peer, request) if is_accepted and not (put_back or to_hub) else []
+        notices = (
+            _leave_out_purged(peer, request) if is_accepted and not (put_back or to_hub) else []
+        )
         keep_all = _take_main(peer, accept=is_accepted, is_new_remote=is_new_remote)
         if is_new_remote:
             remember_remote(peer)
@@ -93,8 +98,8 @@ def sync(
             result = _merge_main(peer, main, request, keep_all=keep_all)
             # Only now, or the sync after a failed one would take a wiped main for a sound one.
             peer.accept(main)
-            result.notes.extend(notes + _merge_side_branches(peer, request))
-            result = _meet_facts(wiki, _heed_rejections(peer, result, request), request)
+            result.notes.extend(notices + _merge_side_branches(peer, request))
+            result = _compare_new_claims(wiki, _heed_rejections(peer, result, request), request)
         if not (request.allow_secrets or to_hub):
             refuse_unpushed_secrets(peer)
         result = replace(result, pushed=_push(peer, result.notes), branch=peer.branch)
@@ -106,6 +111,7 @@ def sync(
 
 
 def remember_remote(peer: Peer) -> None:
+    """Save the peer's remote in git's settings, as `origin`."""
     config = peer.repository.git.config
     config["remote.origin.url"] = peer.remote.url
     config["remote.origin.fetch"] = f"+refs/heads/*:{FETCHED}*"
@@ -127,7 +133,7 @@ def _check_branch(peer: Peer) -> None:
 
 
 def _check_layout(peer: Peer) -> None:
-    """Merged, one side's pages would lie where the other doesn't look for any."""
+    """Refuse a remote of the other layout: each side's pages would be hidden from the other."""
 
     def is_native(op: str | None) -> bool:
         return peer.repository.blob_at(op, MANIFEST) is not None
@@ -136,7 +142,7 @@ def _check_layout(peer: Peer) -> None:
     if is_native(peer.fetched_main):
         theirs = {True}
     if theirs and ours not in theirs:
-        kinds = "a plain folder", "a base with pages/ and a manifest"
+        kinds = {False: "a plain folder", True: "a base with pages/ and a manifest"}
         raise Refused(
             f"This is {kinds[ours]}, and {shown(peer.url or '')} holds {kinds[not ours]}.",
             "Clone the remote and copy your notes into the clone, or use an empty remote.",
@@ -171,7 +177,7 @@ def _take_main(peer: Peer, *, accept: bool, is_new_remote: bool) -> bool:
         try:
             peer.extend_main(lambda: None if peer.main else peer.commit_on_main({}, founding))
         except Declined:
-            propose_founding(peer, founding)
+            propose_trust(peer, lambda trust: None if trust.signers else {}, founding)
     return False
 
 
@@ -205,15 +211,11 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
         merged = merge_trees(peer, main, head, keep_all=keep_all)
         wanted = merged.files | repository.blobs_at(main, [SIGNERS, POLICY])
         result.notes.extend(stage_tree(repository, transaction, wanted))
-        result.notes.extend(
-            f"{path!r} has an unsafe name, and is left out." for path in merged.unsafe
-        )
+        result.notes.extend(unsafe_names(merged.unsafe))
         transaction.merges = main
         transaction.moves = dict(merged.peer_moves)
-        ours = repository.blobs_at(head, transaction.changed)
-        changes = [FileChange(path, blob, wanted[path]) for path, blob in ours.items()]
-        _note_new_claims(peer, changes)
-        changed = [wiki.layout.id_of(c.path) for c in changes if wiki.layout.kind_of(c.path)]
+        _record_new_claims(peer, {path: wanted[path] for path in transaction.changed})
+        changed = [wiki.layout.id_of(p) for p in transaction.changed if wiki.layout.kind_of(p)]
         source = "from main" if main in (peer.main, peer.fetched_main) else "after a rejection"
         intent = request.intent("sync", f"{plural(len(changed), 'note')} {source}")
         op = transaction.commit(replace(intent, incoming=merged.main_moves, revived=merged.revived))
@@ -222,25 +224,24 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
 
 def _merge_side_branches(peer: Peer, request: Request) -> list[str]:
     """Take in this clone's ops that a `git checkout` has left on another of its branches."""
-    repository, notes = peer.repository, []
+    repository, notices = peer.repository, []
     for reference, tip in repository.side_branches().items():
         name = reference.removeprefix("refs/heads/")
         with peer.wiki.change() as transaction:
             head = repository.head or ""
             if not repository.contains(head, tip):
                 merged = merge_trees(peer, head, tip)
-                notes += stage_tree(repository, transaction, merged.files)
+                notices += stage_tree(repository, transaction, merged.files)
                 transaction.merges, transaction.moves = tip, dict(merged.main_moves)
-                ours = repository.blobs_at(head, transaction.changed)
-                _note_new_claims(peer, [FileChange(p, b, merged.files[p]) for p, b in ours.items()])
+                _record_new_claims(peer, {path: merged.files[path] for path in transaction.changed})
                 transaction.commit(merged.described(request.intent("rejoin", name)))
-                notes.append(f"Took in the ops that a checkout had left on {name}.")
+                notices.append(f"Took in the ops that a checkout had left on {name}.")
             repository.return_to_own_branch()
-    return notes
+    return notices
 
 
 def _heed_rejections(peer: Peer, result: Synced, request: Request) -> Synced:
-    """Each is an op of its own, after main's, so that undoing it brings back just the work."""
+    """Take out rejected work. Each gets an op of its own, so an undo brings back just that."""
     for rejection in Rejections(peer).unheeded(peer.repository.head or ""):
         then = "This folder is unchanged. Its branch stays out of review; to start afresh, clone."
         if not rejection.is_whole_base:
@@ -254,26 +255,25 @@ def _heed_rejections(peer: Peer, result: Synced, request: Request) -> Synced:
     return result
 
 
-def _note_new_claims(peer: Peer, changes: list[FileChange]) -> None:
-    """Written before the merge, so that after a crash the next sync still compares them."""
+def _record_new_claims(peer: Peer, blobs: dict[str, str | None]) -> None:
+    """List the facts that a merge is about to change, so a crash can't lose their comparison."""
 
     def claim(blob: str | None) -> str:
         data = peer.history.content(blob) or b""
         return normalised(read_statement(Note.from_bytes(data)).text)
 
     paths = []
-    for change in changes:
-        if change.new and peer.wiki.layout.kind_of(change.path) == "fact":
-            try:
-                paths += [change.path] * (claim(change.old) != claim(change.new))
-            except LorewellError:  # it is over a limit, and lint says so
-                continue
+    for path, old in peer.repository.blobs_at(peer.repository.head, list(blobs)).items():
+        if blobs[path] and peer.wiki.layout.kind_of(path) == "fact":
+            with suppress(LorewellError):  # it is over a limit, and lint says so
+                if claim(old) != claim(blobs[path]):
+                    paths.append(path)
     if paths:
         record = peer.wiki.store.state / _UNMET
         files.write_json(record, sorted({*files.read_json(record, []), *paths}))
 
 
-def _meet_facts(wiki: Wiki, result: Synced, request: Request) -> Synced:
+def _compare_new_claims(wiki: Wiki, result: Synced, request: Request) -> Synced:
     record = wiki.store.state / _UNMET
     paths = [p for p in files.read_json(record, []) if not wiki.folder.why_excluded(p)]
     if not paths:
@@ -283,51 +283,48 @@ def _meet_facts(wiki: Wiki, result: Synced, request: Request) -> Synced:
     return replace(result, merged_facts=met.merged, notes=result.notes + met.notes)
 
 
-def _push(peer: Peer, notes: list[str]) -> bool:
+def _push(peer: Peer, notices: list[str]) -> bool:
     head = peer.repository.head or ""
     if peer.branches().get(peer.branch) == head:
         return False
     is_pushed = peer.push(head, peer.branch)
     # An erasure may have landed since the fetch. This push must not stand, nor go elsewhere.
-    peer.remote.fetch()
-    stop_at_erasure(peer)
+    peer.fetch_branches()
     if is_pushed:
         return True
     # A copy of this folder has pushed under the same name, or a dead push has left a lock.
     old = peer.branch
     with peer.wiki.store.locked():
         peer.repository.start_branch(peer.identity, head)
-    notes.append(f"{old} has other work on the remote, so this clone is now {peer.branch}.")
+    notices.append(f"{old} has other work on the remote, so this clone is now {peer.branch}.")
     return peer.push(head, peer.branch)
 
 
-def _promote_own(peer: Peer, request: Request, notes: list[str]) -> str | None:
+def _promote_own(peer: Peer, request: Request, notices: list[str]) -> str | None:
     try:
         peer.check_trusted()
     except Refused as error:
-        notes.append(f"Not promoted. {error}")
+        notices.append(f"Not promoted. {error}")
         return None
     with peer.wiki.store.call():
         promotion = promote_branch(peer, peer.branch, request, apply=True, by="owner")
-    notes.extend(f"Not promoted: {reason}" for reason in promotion.held)
+    notices.extend(f"Not promoted: {reason}" for reason in promotion.held)
     if promotion.proposal:
-        notes.append(promotion.proposal.next_step)
+        notices.append(promotion.proposal.next_step)
     return promotion.op
 
 
 def _unversioned(wiki: Wiki) -> list[str]:
-    """Such as a plain folder's images. It is said once, on connecting."""
+    """A notice of the files that no history has, such as a plain folder's images."""
     paths = sorted(p for p in wiki.folder.scan().stamps if not wiki.layout.is_versioned(p))
     count = plural(len(paths), "file stays", "files stay")
-    about = f"{count} here, outside history: {', '.join(paths[:3])}."
-    return [about] * bool(paths)
+    return [f"{count} here, outside history: {', '.join(paths[:3])}."] if paths else []
 
 
 def _left_behind(wiki: Wiki) -> list[str]:
-    """Large originals are told by their names, which start with their hash."""
+    """A notice of the originals that are too large to share. Their names start with a hash."""
     named = re.compile(r"/[0-9a-f]{12}-[^/]*$")
     paths = filter(named.search, wiki.folder.scan(wiki.layout.sources).stamps)
     large = sorted(p for p in paths if os.path.getsize(wiki.store.root / p) > limits.PAGE_BYTES)
     count = plural(len(large), "original over 10 MB stays", "originals over 10 MB stay")
-    about = f"{count} on this machine: {', '.join(large[:3])}."
-    return [about] * bool(large)
+    return [f"{count} on this machine: {', '.join(large[:3])}."] if large else []

@@ -8,6 +8,7 @@ _TIP = re.compile(r"[0-9a-fA-F]{6,40}")
 
 
 def is_tip(expect: str, tip: str | None) -> bool:
+    """Whether a tip starts with what was expected. Raises `InvalidInput` if that is no id."""
     if not _TIP.fullmatch(expect):
         raise InvalidInput(
             f"{expect[:80]!r} is not the tip of a branch.",
@@ -17,6 +18,7 @@ def is_tip(expect: str, tip: str | None) -> bool:
 
 
 def check_tip(branch: str, tip: str | None, expect: str | None) -> None:
+    """Raise `StaleVersion` if a branch is not at the tip that was expected."""
     if expect is not None and not is_tip(expect, tip):
         now = f"is at {tip[:12]}" if tip else "is gone"
         raise StaleVersion(

@@ -6,7 +6,7 @@ That sameness is what lets `sync` and `promote` merge the same two commits at th
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from itertools import count
 
 from lorewell import limits
@@ -17,14 +17,11 @@ from lorewell.notes.merge import merge
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.peers import note_merge
-from lorewell.peers.ancestors import Ancestry
-from lorewell.peers.landings import find_landings, last_whole_landing
 from lorewell.peers.peer import Peer
 from lorewell.peers.returned_lines import without_repeats
 from lorewell.peers.sides import Moves, Side, read_side, revived_twice
 from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
-from lorewell.store.history import Commit
 from lorewell.store.layout import MANIFEST, alias_of
 from lorewell.store.ops import Intent
 from lorewell.wiki.relinker import Relinker, with_sources_renamed
@@ -32,7 +29,7 @@ from lorewell.wiki.relinker import Relinker, with_sources_renamed
 
 @dataclass
 class TreeMerge:
-    """`files` has the result for each path that either side changed."""
+    """The outcome of a merge. `files` has the result for each path that either side changed."""
 
     files: dict[str, str | None] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
@@ -42,7 +39,7 @@ class TreeMerge:
     unsafe: list[str] = field(default_factory=list)
 
     def described(self, intent: Intent) -> Intent:
-        """For a commit on top of main."""
+        """Add the merge's moves to the intent of a commit on top of main."""
         return replace(
             intent, moves=self.main_moves, incoming=self.peer_moves, revived=self.revived
         )
@@ -59,29 +56,10 @@ class _File:
     was: str = ""  # its path in the ancestor
 
 
-def merge_trees(peer: Peer, main: str, branch: str, *, keep_all: bool = False) -> TreeMerge:
-    """With `keep_all`, main's deletions are passed over."""
-    ancestry = Ancestry(peer, partial(_merge_from, peer))
-    find_landings(peer, ancestry, main, branch)
-    return _merge_from(peer, *ancestry.ancestor(main, branch), branch, keep_all=keep_all)
-
-
-def unmerged_commits(peer: Peer, branch: str) -> list[Commit]:
-    """The commits of a branch that main holds neither as they are nor as a copy, newest first."""
-    commits = list(peer.history.every(branch, since=peer.main))
-    if peer.main is None or not commits:
-        return commits
-    ancestry = Ancestry(peer, partial(_merge_from, peer))
-    landing = last_whole_landing(peer, ancestry, peer.main, branch)
-    if landing is None:
-        return commits
-    later = set(peer.repository.walk(branch, landing.original))
-    return [commit for commit in commits if commit.op in later]
-
-
-def _merge_from(
+def merge_from(
     peer: Peer, base: str | None, main: str, branch: str, *, keep_all: bool = False
 ) -> TreeMerge:
+    """Merge two commits from a given ancestor. With `keep_all`, main's deletions are ignored."""
     ours, theirs = (read_side(peer.tracer, base, op) for op in (main, branch))
     return _Merging(peer, base, ours, theirs, keep_all=keep_all).run()
 
@@ -140,13 +118,11 @@ class _Merging:
         files: list[_File] = []
         for path, other in self._twice.items():
             if other in theirs:
-                files += self._paired(
-                    _File(path, None, (path, ours.pop(path)), (other, theirs.pop(other)))
-                )
+                both = _File(path, None, (path, ours.pop(path)), (other, theirs.pop(other)))
+                files += self._paired(both)
         # Sources come first, since their originals and stubs go where they go.
-        for path in sorted(
-            {*ours, *theirs}, key=lambda p: (self._layout.kind_of(p) != "source", p)
-        ):
+        paths = sorted({*ours, *theirs}, key=lambda p: (self._layout.kind_of(p) != "source", p))
+        for path in paths:
             main, peer = ((path, side[path]) if path in side else None for side in (ours, theirs))
             file = _File(path, None, main, peer)
             files += self._paired(file) if file.main and file.peer else [file]
@@ -177,7 +153,7 @@ class _Merging:
         ]
 
     def _is_text(self, file: _File) -> bool:
-        """Lines of a drawing or of data may merge cleanly into something that doesn't open."""
+        """Whether a file merges by lines. A drawing or data might merge cleanly, yet not open."""
         layout = self._layout
         is_ours = file.place in (*layout.support_files, layout.events, layout.ontology)
         is_ours = is_ours or layout.is_ledger(file.place)
@@ -185,7 +161,7 @@ class _Merging:
         return is_ours or is_prose or file.place.startswith(layout.conflicts)
 
     def _copies(self, files: list[_File]) -> list[Clash]:
-        """One file that has become two needs somebody's decision. Two new ones don't."""
+        """A clash for each file that has become two. Two new files need nobody's decision."""
         halves = [f for f in files if f.was and not f.base]
         copies = {f.was: f.place for f in halves if f.peer}
         return [
@@ -224,15 +200,17 @@ class _Merging:
         return self._layout.kind_of(file.place) != "source"
 
     def _following(self, file: _File, renamed: dict[str, str]) -> str:
-        """An original goes with its source."""
-        for old, new in renamed.items() if not file.main else ():
+        """The place of a file, which for an original follows its renamed source."""
+        if file.main:
+            return file.place
+        for old, new in renamed.items():
             folder = self._layout.packet_folder(old)
             if self._layout.kind_of(old) == "source" and file.place.startswith(folder):
                 return self._layout.packet_folder(new) + file.place.removeprefix(folder)
         return file.place
 
     def _parted_stubs(self, files: list[_File], renamed: dict[str, str]) -> list[_File]:
-        """Two sources under one alias each have a page, and those two are not one either."""
+        """Split the page that two sources under one alias share, and return the peer's halves."""
         stubs = {
             f"{self._layout.stubs}{alias_of(old)}.md": f"{self._layout.stubs}{alias_of(new)}.md"
             for old, new in renamed.items()
@@ -263,7 +241,7 @@ class _Merging:
         return place
 
     def _survives(self, file: _File) -> bool:
-        """An edit outweighs a deletion."""
+        """Whether the file is in the result. An edit outweighs a deletion."""
         left = file.main or file.peer
         if file.base is None or left is None or (file.main and file.peer):
             return left is not None
@@ -301,7 +279,7 @@ class _Merging:
         return self._repository.write_blob(data)
 
     def _was_subsumed(self, file: _File) -> bool:
-        """Nobody meant such a fact to go. With its new evidence, it is subsumed once more."""
+        """Whether a fact went only by being merged, and so needs no clash: it is merged again."""
         if self._layout.kind_of(file.place) != "fact":
             return False
         side = self._peer if file.main else self._main
@@ -330,8 +308,8 @@ class _Merging:
         return data
 
     def _version(self, own: tuple[str, str] | None, side: Side, moves: Moves) -> str | None:
-        """What one side wrote follows the moves that it didn't know of."""
-        return own and self._relinked(own, side.op, moves if own[0] in side.files else {})
+        """One side's blob, with its links following the moves that the side didn't know of."""
+        return self._relinked(own, side.op, moves if own[0] in side.files else {}) if own else None
 
     def _relinked(self, version: tuple[str, str], op: str, moves: Moves) -> str:
         path, blob = version

@@ -6,7 +6,6 @@ from typing import Any
 
 from lorewell import clock
 from lorewell.errors import InvalidInput, NotFound, Refused
-from lorewell.peers.erasures import erasure_ahead
 from lorewell.peers.peer import Peer
 from lorewell.peers.pins import pinned_creator
 from lorewell.peers.proposals import Proposal, propose_trust
@@ -38,7 +37,7 @@ class Signer:
 
 @dataclass(frozen=True)
 class Trusted:
-    """What main has now. `creator` is the key to pin, and `proposal` a change that has to wait."""
+    """The trust that main has now. `creator` is the key to pin; `proposal` has to wait."""
 
     signers: list[Signer]
     policy: Policy
@@ -51,7 +50,7 @@ class Trusted:
 
 @dataclass(frozen=True)
 class PeerInfo:
-    """`ahead` counts its ops that main lacks. It is `rejected` while it holds rejected work."""
+    """One branch. `ahead` counts its ops that main lacks, and `rejected` flags rejected work."""
 
     branch: str
     author: str
@@ -72,10 +71,11 @@ class Peers:
 
 
 def list_peers(peer: Peer) -> Peers:
-    notes, found = _fetch_if_possible(peer), []
+    """The peers' branches, freshly fetched if the remote can be reached."""
+    notices, found = _fetch_if_possible(peer), []
     rejections = Rejections(peer)
     # The fetched branches are then on a history that the accepted main is no part of.
-    is_behind_an_erasure = erasure_ahead(peer) is not None
+    is_behind_an_erasure = peer.erasure_ahead() is not None
     for branch, tip in peer.branches().items():
         last, key = peer.history.commit(tip), peer.signer_of(tip)
         if is_behind_an_erasure:
@@ -85,31 +85,32 @@ def list_peers(peer: Peer) -> Peers:
         about = (without_operation(last.author), clock.timestamp(last.time), ahead, key)
         standing = (key in peer.trust.signers, branch == peer.branch)
         found.append(PeerInfo(branch, *about, *standing, tip, bool(rejections.unheeded(tip))))
-    return Peers(peer.branch, found, notes)
+    return Peers(peer.branch, found, notices)
 
 
 def show_trust(peer: Peer) -> Trusted:
-    notes = _fetch_if_possible(peer)
-    return _describe(peer, None, notes)
+    """The signers and the policy, freshly fetched if the remote can be reached."""
+    return _describe(peer, None, _fetch_if_possible(peer))
 
 
 def add_signer(
     peer: Peer, line: str, addresses: Sequence[str], request: Request, *, server: bool = False
 ) -> Trusted:
-    """An address in the key's comment is one that it may sign under. A server may use any."""
+    """Trust a key, under these addresses and any in its comment. A server may use any."""
     key = parse_key(line, "Give the line that `lorewell whoami` prints for them.")
     named = [*filter(is_address, line.partition(key.split()[1])[2].split()), *addresses]
 
     def changed(text: str) -> str:
         known = parse_signers(text).get(key, [])
-        new = [name for name in principals_of(key, named) + ["*"] * server if name not in known]
+        wanted = principals_of(key, named) + (["*"] if server else [])
+        new = [name for name in wanted if name not in known]
         return _without(text, key) + signer_line(key, known + new) if new else text
 
     return _change(peer, SIGNERS, changed, request, f"add {key_hash(key)}")
 
 
 def revoke_signer(peer: Peer, name: str, request: Request) -> Trusted:
-    """`name` is a key, its hash or one of its addresses."""
+    """Stop trusting a signer. `name` is its key, its hash or one of its addresses."""
 
     def changed(text: str) -> str:
         signers = parse_signers(text)
@@ -128,6 +129,7 @@ def revoke_signer(peer: Peer, name: str, request: Request) -> Trusted:
 
 
 def set_policy(peer: Peer, values: Mapping[str, Any], request: Request) -> Trusted:
+    """Change some of the policy's values on main."""
     import tomlkit
 
     defaults = vars(Policy())
@@ -172,13 +174,13 @@ def _without(text: str, key: str) -> str:
     return "".join(f"{line}\n" for line in text.splitlines() if key not in parse_signers(line))
 
 
-def _describe(peer: Peer, op: str | None, notes: list[str]) -> Trusted:
+def _describe(peer: Peer, op: str | None, notices: list[str]) -> Trusted:
     signers = [
         Signer(key, key_hash(key), names, key == peer.identity.public_key)
         for key, names in peer.trust.signers.items()
     ]
     is_pinned = pinned_creator(peer.repository) is not None
-    return Trusted(signers, peer.trust.policy, op, notes, peer.trust.creator, is_pinned)
+    return Trusted(signers, peer.trust.policy, op, notices, peer.trust.creator, is_pinned)
 
 
 def _fetch_if_possible(peer: Peer) -> list[str]:

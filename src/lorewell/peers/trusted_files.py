@@ -1,6 +1,7 @@
 """Which files of a shared base are this peer's own work, or reached main by a trusted key."""
 
 from collections.abc import Mapping
+from contextlib import closing
 
 from lorewell.peers.peer import Peer
 from lorewell.peers.signers import main_line
@@ -8,9 +9,8 @@ from lorewell.wiki.wiki import Wiki
 
 
 def agreed_paths(wiki: Wiki, versions: Mapping[str, str | None]) -> set[str]:
-    """`versions` has the version that each path has in the folder now."""
-    peer = Peer(wiki, None)
-    try:
+    """Those of these paths whose version in the folder is this peer's own, or a trusted key's."""
+    with closing(Peer(wiki, None)) as peer:
         recorded = peer.repository.blobs_at(peer.repository.head, list(versions))
         on_main = peer.repository.blobs_at(peer.main, list(versions))
         agreed = {path for path, version in versions.items() if version != recorded[path]}
@@ -25,12 +25,10 @@ def agreed_paths(wiki: Wiki, versions: Mapping[str, str | None]) -> set[str]:
         rest = shared.keys() - agreed
         agreed |= {path for path in rest if _is_on_a_trusted_branch(peer, path, shared[path])}
         return agreed
-    finally:
-        peer.repository.git.free()
 
 
 def _is_on_a_trusted_branch(peer: Peer, path: str, version: str | None) -> bool:
-    """A squash or a rebase leaves the author's signature behind, on the branch."""
+    """Whether a trusted key wrote a version on a branch, whose signature a squash left behind."""
     for tip in set(peer.remote_tips().values()):
         if peer.repository.blob_at(tip, path) == version:
             for commit in peer.history.every(tip, since=peer.main):
@@ -50,11 +48,7 @@ def _put_on_main_by_the_trusted(peer: Peer, versions: dict[str, str | None]) -> 
             break
         earlier = peer.repository.blobs_at(before, list(open_paths))
         if landed := {path for path in open_paths if earlier[path] != versions[path]}:
-            key = peer.signer_of(commit.op) or ""
-            revoked_at = trust.revoked[key][1] if key in trust.revoked else None
-            if key in trust.signers or (
-                revoked_at and peer.repository.contains(revoked_at, commit.op)
-            ):
+            if peer.signer_of(commit.op) in trust.vouchers_for(peer.repository, commit.op):
                 trusted |= landed
             open_paths -= landed
     return trusted
