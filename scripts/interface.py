@@ -12,6 +12,7 @@ import click
 
 import lorewell
 from lorewell.cli.main import cli
+from lorewell.mcp.dialects import dialect_kit
 from lorewell.mcp.kits import TOOLS
 from lorewell.web.app import create_app
 from lorewell.web.site import Site
@@ -50,6 +51,12 @@ def commands(command: click.Command, path: str) -> Iterator[str]:
 
 
 def served() -> Iterator[str]:
+    for dialect in ("kms", "wiki", "knomit"):
+        for tool in dialect_kit(dialect, "generic", "", read_only=False).tools:
+            names = [field.alias or name for name, field in tool.model_fields.items()]
+            yield from (
+                f"mcp --tools {dialect} {tool.name} {name}".strip() for name in ["", *names]
+            )
     for tool in TOOLS:
         yield from (f"mcp {tool.name} {name}".strip() for name in ["", *tool.model_fields])
     for path, methods in (

@@ -180,13 +180,28 @@ class CurationMethods(Opened):
             return typed_pages.file_answer(self._wiki, title, content, Request(**op))
 
     def event(
-        self, kind: str, details: Mapping[str, Any] | None = None, **op: Unpack[OpOptions]
+        self, kind: str, details: Mapping[str, Any] | None = None, **op: Unpack[NoteOptions]
     ) -> Change:
         """Record a custom event, in events.jsonl and the log."""
         from lorewell.capture import typed_pages
 
         with self._store.call():
             return typed_pages.event(self._wiki, kind, details or {}, Request(**op))
+
+    def write_typed(
+        self, type: str, title: str, content: str = "", **op: Unpack[NoteOptions]
+    ) -> Change:
+        """Call `retro` for an insight, `observe`, `file_answer` or `event`, or else `ensure`."""
+        match type:
+            case "insight":
+                return self.retro(title, content, **op)
+            case "observation":
+                return self.observe(title, content, **op)
+            case "answer":
+                return self.file_answer(title, content, **op)
+            case "event":
+                return self.event(title, {"text": content}, **op)
+        return self.ensure(type, title, content, **op)
 
     def lint(self, *, as_of: str | None = None) -> list[Finding]:
         """What is wrong in the base."""

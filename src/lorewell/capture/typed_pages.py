@@ -34,6 +34,7 @@ MODE_TYPES: dict[str, dict[str, tuple[str, ...]]] = {
     "company": {"change": ("changes", "What changed", "Impact")},
 }
 RELEVANCE = ("low", "medium", "high", "critical")
+_CONTENT_UNUSED = "The page exists, so the content was not used; append or edit instead."
 
 
 def ensure(wiki: Wiki, type: str, title: str, content: str | None, request: Request) -> Change:
@@ -56,22 +57,17 @@ def ensure(wiki: Wiki, type: str, title: str, content: str | None, request: Requ
     page = yaml_values.block(meta | given.meta) + (given.body or _filled(template.body, title))
     with wiki.store.locked():
         if path := ids.find_file(wiki.folder, name):
-            version = blob_hash(wiki.folder.read(path) or b"")
-            unused = ["The page exists, so the content was not used; append or edit instead."]
-            return Change(
-                wiki.layout.id_of(path),
-                wiki.absolute(path),
-                version,
-                None,
-                False,
-                unused * bool(content),
-            )
+            note_id, data = wiki.layout.id_of(path), wiki.folder.read(path) or b""
+            page_write.check_version(note_id, data, request.expect)
+            warnings = [_CONTENT_UNUSED] if content else []
+            return Change(note_id, wiki.absolute(path), blob_hash(data), None, warnings=warnings)
         return page_write.write(wiki, name, page, None, request)
 
 
 def retro(
     wiki: Wiki, title: str, content: str, name: str | None, category: str | None, request: Request
 ) -> Change:
+    """Save an insight as a new page."""
     meta = {"title": title, "type": "insight", "category": category}
     return add_page(wiki, "insights/", name or title, meta, content, request)
 
@@ -79,6 +75,7 @@ def retro(
 def observe(
     wiki: Wiki, title: str, content: str, relevance: str, tags: Sequence[str], request: Request
 ) -> Change:
+    """Save an observation as a new page, with the date in its name."""
     if relevance not in RELEVANCE:
         raise InvalidInput(
             f"There is no relevance {relevance!r}.", f"Use one of {', '.join(RELEVANCE)}."
@@ -89,6 +86,7 @@ def observe(
 
 
 def file_answer(wiki: Wiki, title: str, content: str, request: Request) -> Change:
+    """Save an answer from a conversation as a new page."""
     meta = {"title": title, "category": "answer", "filed_from": "chat", "sources": ["chat"]}
     return add_page(wiki, "", title, meta, content, request)
 
@@ -96,7 +94,7 @@ def file_answer(wiki: Wiki, title: str, content: str, request: Request) -> Chang
 def add_page(
     wiki: Wiki, folder: str, name: str, meta: Mapping[str, Any], content: str, request: Request
 ) -> Change:
-    """A new page that never replaces one: a name that is taken gets a number."""
+    """Make a new page. A name that is taken gets a number, unless `expect` rules out its holder."""
     if not content.strip() or not meta["title"].strip():
         raise InvalidInput("The title or the text is empty.", "Give both.")
     page_write.check_text(name + content)
@@ -105,12 +103,19 @@ def add_page(
         {"sources": []} | {key: value for key, value in meta.items() if value} | given.meta
     )
     with wiki.store.locked():
+        if request.expect:
+            wanted = slug(name) if wiki.layout.is_flat else folder + slug(name)
+            path = ids.find_file(wiki.folder, wanted)
+            page_write.check_version(
+                wanted, wiki.folder.read(path) if path else None, request.expect
+            )
         note_id = wiki.layout.id_of(ids.free_page_path(wiki.folder, name, folder))
         page = yaml_values.block(values) + given.body
         return page_write.write(wiki, note_id, page, None, replace(request, expect=page_write.NEW))
 
 
 def event(wiki: Wiki, kind: str, details: Mapping[str, Any], request: Request) -> Change:
+    """Append an event to the base's events file."""
     if not re.fullmatch(r"\w[\w .:-]{0,60}", kind):
         raise InvalidInput(f"{kind[:80]!r} can't be an event's kind.", "Use a word or two.")
     record = {**details, "timestamp": clock.timestamp(), "kind": kind}
@@ -120,6 +125,7 @@ def event(wiki: Wiki, kind: str, details: Mapping[str, Any], request: Request) -
         refuse_secrets(line)
     path = wiki.layout.events
     with wiki.change() as transaction:
+        page_write.check_version(path, transaction.read(path), request.expect)
         note = splice.append(Note.from_bytes(transaction.read(path) or b""), line)
         data = note.form.encode_or_widen(note.text)
         transaction.write(path, data, is_append=True)

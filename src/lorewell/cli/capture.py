@@ -61,8 +61,8 @@ def ingest(
         text = read_stdin()
     result: Any = opened.ingest(target, text=text, **options)
     if getattr(result, "is_conversation", False):
-        job = jobs.start(
-            workspace, "summarize", base, source=result.source, model=model, apply=True
+        job = jobs.report(
+            workspace.jobs.start("summarize", base, source=result.source, model=model, apply=True)
         )
         data = job.data | fields_of(result) | {"notes": result.notes + job.data["notes"]}
         text = f"{_describe(result)}\n{job.text}"

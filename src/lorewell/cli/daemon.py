@@ -187,8 +187,8 @@ def add_entry(
 ) -> Output:
     """Schedule a job, a chore or a preset.
 
-    The chores are watch, lint, sync, promote, subsume and verify. The presets, which have their own
-    times, are nightly-close, weekly-review, contradiction-sweep and vault-health.
+    A chore is watch, or an upkeep task such as lint, sync or promote. The presets, which have their
+    own times, are nightly-close, weekly-review, contradiction-sweep and vault-health.
     """
     for key, _, value in (each.partition("=") for each in given):
         if key in ("what", "base", "cron", "self"):

@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, cast
 
 import click
@@ -13,9 +14,11 @@ from lorewell import limits
 from lorewell.cli.bars import ProgressBars
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.notes.encoding import decode, readable
+from lorewell.options import Option
 from lorewell.serialize import to_json
 from lorewell.workspace.workspace import Workspace
 
+Decorator = Callable[[Any], Any]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -100,6 +103,44 @@ def command(name: str, *aliases: str, **options: Any) -> Callable[[Callable[...,
     return click.command(name, cls=Command, aliases=aliases, **options)
 
 
+def build_command(
+    name: str,
+    aliases: tuple[str, ...],
+    help: str,
+    callback: Callable[..., Output],
+    parameters: Sequence[Decorator],
+) -> Command:
+    """Make a command for a row of a table, as the decorators in `parameters` would."""
+    return command(name, *aliases, help=help)(stacked(parameters)(callback))
+
+
+def stacked(decorators: Sequence[Decorator]) -> Decorator:
+    """Combine decorators into one, in the order in which they would be written."""
+    return lambda callback: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), callback)
+
+
+def parameter_for(option: Option) -> Decorator:
+    """Offer an option of the library as a flag, or as an argument of any number of words."""
+    if option.is_argument:
+        label = option.metavar or option.name.upper()
+        metavar = f"{label}..." if option.is_required else f"[{label}]..."
+        how: dict[str, Any] = {"nargs": -1, "required": option.is_required, "metavar": metavar}
+        if option.type is list:
+            return id_argument(option.name, **how)
+        return click.argument(
+            option.name, callback=lambda c, p, words: " ".join(words) or None, **how
+        )
+    how = {"default": option.default, "metavar": option.metavar, "help": option.help}
+    if option.type is bool:
+        how["is_flag"] = True
+    elif option.type is list:
+        how |= {"multiple": True, "help": f"{option.help} Repeatable."}
+    elif option.type is int or option.choices:
+        kind = click.Choice(option.choices) if option.choices else click.IntRange(1)
+        how |= {"type": kind, "show_default": True}
+    return click.option(f"--{option.flag or option.name}".replace("_", "-"), option.name, **how)
+
+
 def show(output: Output, *, as_json: bool) -> None:
     """Print a result. With nobody left to read it, the program ends quietly."""
     try:
@@ -149,21 +190,25 @@ def _complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) ->
     return [page.id for page in pages if page.id.startswith(incomplete)]
 
 
-def base_argument(name: str = "base", **options: Any) -> Callable[[Any], Any]:
+def base_argument(name: str = "base", **options: Any) -> Decorator:
     return click.argument(name, shell_complete=_complete_base, **options)
 
 
-def id_argument(name: str = "id", **options: Any) -> Callable[[Any], Any]:
+def id_argument(name: str = "id", **options: Any) -> Decorator:
     return click.argument(name, shell_complete=_complete_id, **options)
 
 
-def op_options(callback: Callable[..., Any]) -> Callable[..., Any]:
-    """The options of every command that makes an op."""
-    run_help = "Group this op with others, to undo them together. Default: $LOREWELL_RUN."
-    callback = click.option("--run", envvar="LOREWELL_RUN", metavar="RUN", help=run_help)(callback)
-    return click.option("--reason", "-m", help="Why; history keeps it.")(callback)
-
-
+op_options = stacked(
+    [
+        click.option("--reason", "-m", help="Why; history keeps it."),
+        click.option(
+            "--run",
+            envvar="LOREWELL_RUN",
+            metavar="RUN",
+            help="Group this op with others, to undo them together. Default: $LOREWELL_RUN.",
+        ),
+    ]
+)
 DRY_RUN = "This was a dry run; add --apply to do it."
 as_of_option = click.option("--as-of", metavar="OP_OR_DATE", help="As it was then.")
 secrets_option = click.option(

@@ -46,14 +46,8 @@ SECTIONS: dict[str, list[click.Command]] = {
         *(capture.sources, capture.ensure, capture.retro, capture.observe),
         *(capture.file_answer, capture.event, capture.trajectories),
     ],
-    "Upkeep": [
-        *(upkeep.lint, upkeep.wrap_up, upkeep.verify, upkeep.autolink, upkeep.migrate),
-        *(search.reindex, capture.registry),
-    ],
-    "Jobs": [
-        *(jobs.ask, jobs.challenge, jobs.digest, jobs.dump, jobs.reconcile, jobs.dream),
-        *(jobs.distill, jobs.review, jobs.hypothesize, jobs.jobs),
-    ],
+    "Upkeep": [*upkeep.COMMANDS, capture.registry],
+    "Jobs": [*jobs.COMMANDS, jobs.jobs],
     "History": [history.diff, erasure.erase, peers.blame, peers.audit, history.git],
     "Peers": [
         *(peers.sync, peers.clone, peers.peers, peers.promote, peers.reject, peers.whoami),
@@ -61,7 +55,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Bases": [
         *(bases.list_bases, bases.show, bases.status, bases.off, bases.register, bases.drop),
-        *(bases.restore, upkeep.merge, exchange.import_folder, exchange.export, exchange.html),
+        *(bases.restore, exchange.import_folder, exchange.export, exchange.html),
     ],
     "Agents": [chat.chat, agents.context, agents.mcp, daemon.hook, daemon.daemon, daemon.schedule],
     "Settings": [config.config, models.models, server.token, config.completion],

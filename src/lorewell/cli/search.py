@@ -1,22 +1,27 @@
-"""Commands that search, and rebuild the index."""
+"""Commands that search and recall."""
 
 from itertools import groupby
 from typing import Any
 
 import click
 
-from lorewell.cli.framework import Output, as_of_option, base_argument, command, id_argument
+from lorewell.cli.framework import (
+    Output,
+    as_of_option,
+    base_argument,
+    command,
+    id_argument,
+    parameter_for,
+    stacked,
+)
+from lorewell.index.filters import FILTERS
 from lorewell.index.results import Hit
 from lorewell.index.search import MODES
-from lorewell.plurals import plural
 from lorewell.workspace.workspace import Workspace
 
 ALL_BASES = "*"
 _explain_option = click.option(
     "--explain", is_flag=True, help="Show the signals behind each score."
-)
-_type_option = click.option(
-    "--type", multiple=True, help="Only this `type:`, or page, fact or source; repeat for any of."
 )
 
 
@@ -30,12 +35,7 @@ _type_option = click.option(
     help="auto is hybrid once the base has vectors, and keyword until then.",
 )
 @click.option("--limit", "-n", type=int, help="Results per base. Default: 10, or 200 lines.")
-@click.option("--tag", "tags", multiple=True, help="Only pages with this tag; repeat for any of.")
-@click.option("--category", help="Only pages in this category.")
-@_type_option
-@click.option("--folder", help="Only pages under this folder.")
-@click.option("--since", metavar="DATE", help="Only pages updated on or after this day.")
-@click.option("--until", metavar="DATE", help="Only pages updated on or before this day.")
+@stacked([*map(parameter_for, FILTERS.values())])
 @as_of_option
 @_explain_option
 @click.option("--pattern", is_flag=True, help="QUERY is a regex; print page:line:text.")
@@ -79,7 +79,7 @@ def search(
 @click.option("--limit", "-n", type=int, default=5, help="The most pages. Default: 5.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Default: the recall.budget setting.")
 @click.option("--mode", type=click.Choice(MODES), default="auto", help="As for search.")
-@_type_option
+@parameter_for(FILTERS["type"])
 @as_of_option
 def recall(
     workspace: Workspace, query: tuple[str, ...], last: bool, bases: tuple[str, ...], **options: Any
@@ -127,21 +127,6 @@ def related(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
     hits = workspace.open(base).related(id, **options)
     text = "\n\n".join(map(_describe, hits)) or "No related pages."
     return Output({"hits": hits, "notes": hits.notes}, text, hits.notes)
-
-
-@command("reindex")
-@base_argument()
-@click.option("--embed", is_flag=True, help="Also make every missing vector; it can be resumed.")
-def reindex(workspace: Workspace, base: str, embed: bool) -> Output:
-    """Rebuild a base's index, or add search by meaning.
-
-    The index follows edits and repairs itself, so a rebuild is rarely needed.
-    """
-    opened = workspace.open(base)
-    pages = opened.reindex()
-    vectors = opened.embed() if embed else None
-    done = "" if vectors is None else f", with {plural(vectors, 'vector')}"
-    return Output({"pages": pages, "vectors": vectors}, f"Indexed {plural(pages, 'page')}{done}.")
 
 
 def _describe(hit: Hit) -> str:

@@ -19,6 +19,7 @@ from lorewell.models.runtime import obstacle_to
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.runs import new_run
+from lorewell.tasks import tasks_on
 from lorewell.workspace.locations import Location
 from lorewell.workspace.workspace import Workspace
 
@@ -27,13 +28,14 @@ _RETRY_HOURS = 1
 
 
 class Chores:
-    """One failure never stops the others. It stays on record until that chore next succeeds."""
+    """Does the chores. A failure stops no other, and stays on record until that one succeeds."""
 
     def __init__(self, workspace: Workspace, places: Places):
         self._workspace = workspace
         self._places = places
 
     def do(self, *, embed: bool) -> None:
+        """Do all that is due, unless another process is at it."""
         workspace, places = self._workspace, self._places
         with files.try_locked(places.private / "chores.lock") as is_ours:
             if not is_ours:
@@ -52,12 +54,13 @@ class Chores:
             if workspace.settings()["provider"] != NO_MODEL:
                 with self._guarded("auto-learn"):
                     autolearn.work(workspace, places)
-            for place in workspace.in_reach() if embed else ():
-                self._embed(place)
+            if embed:
+                for place in workspace.in_reach():
+                    self._embed(place)
             self._forget_detached()
 
     def run(self, entry: Scheduled) -> Scheduled:
-        """The caller holds the chores' lock, so runs never overlap."""
+        """Run an entry and record how it went. The caller holds the chores' lock."""
         with schedule.running(self._places, entry):
             try:
                 entry.outcome, entry.failure = self._perform(entry)
@@ -69,24 +72,24 @@ class Chores:
         return entry
 
     def _perform(self, entry: Scheduled) -> tuple[str, str | None]:
-        """Returns what happened, and any failure."""
+        """Do what an entry says. Returns what happened, and any failure."""
         if entry.job not in schedule.CHORES:
             return self._start(entry, entry.job, entry.options)
         base = self._workspace.open(entry.base or "")
         if entry.job == "watch":
             return self._watch(entry, base)
+        task = tasks_on("schedule")[entry.job]
+        result = task.perform("schedule", base, entry.options, self._workspace.open)
         if entry.job == "lint":
-            counts = Counter(finding.kind for finding in base.lint())
+            counts = Counter(finding.kind for finding in result["findings"])
             said = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "no findings"
             if counts and said != entry.outcome:
                 self._tell(f"Lint of {base.name}: {said}.")
             return said, None
         if entry.job == "promote":
-            results = base.promote_all(apply=True)
-            held = [f"{result.branch}: {result.held[0]}" for result in results if result.held]
-            held += [f"{r.proposal.branch} awaits a pull request" for r in results if r.proposal]
-            return "; ".join([f"{sum(result.applied for result in results)} promoted", *held]), None
-        getattr(base, entry.job)()
+            held = [f"{each.branch}: {each.held[0]}" for each in result if each.held]
+            held += [f"{r.proposal.branch} awaits a pull request" for r in result if r.proposal]
+            return "; ".join([f"{sum(each.applied for each in result)} promoted", *held]), None
         return "done", None
 
     def _watch(self, entry: Scheduled, base: Base) -> tuple[str, str | None]:
@@ -130,14 +133,15 @@ class Chores:
     def _sync(self, base: Base) -> None:
         if base.remote():
             synced = base.sync()
-            for rejection in synced.rejected if synced.op else ():
-                self._tell(f"In {base.name}, {rejection}")
+            if synced.op:
+                for rejection in synced.rejected:
+                    self._tell(f"In {base.name}, {rejection}")
             if synced.changed and synced.conflicts:
                 conflicts = plural(len(synced.conflicts), "open conflict")
                 self._tell(f"After a sync, {base.name} has {conflicts}.")
 
     def _resume_jobs(self) -> None:
-        """Killed jobs go on. So do our own that failed, or that a provider can now answer."""
+        """Resume killed jobs, and our own that failed or that a provider can now answer."""
         places, jobs = self._places, self._workspace.jobs
         provider = self._workspace.settings()["provider"]
         ours = {
@@ -164,7 +168,7 @@ class Chores:
             self._workspace.open(place).embed(seconds=_EMBEDDING_SECONDS)
 
     def _forget_detached(self) -> None:
-        """A chore that will never run again could never clear its failure."""
+        """Drop the failures of bases that are gone, which no later success would clear."""
         names = {place.name for place in self._workspace.bases()}
         with self._places.editing("failures", {}) as failures:
             for chore in list(failures):

@@ -10,10 +10,11 @@ from typing import Any
 from lorewell import clock
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput, NotFound
-from lorewell.jobs.roster import JOBS, job_named
+from lorewell.jobs.roster import JOBS
 from lorewell.store import files
+from lorewell.tasks import tasks_on
 
-CHORES = ("watch", "lint", "sync", "promote", "subsume", "verify")
+CHORES = ("watch", *tasks_on("schedule"))
 PRESETS = {
     "nightly-close": ("wrap-up", "0 23 * * *"),
     "weekly-review": ("dream", "0 9 * * SUN"),
@@ -33,7 +34,7 @@ _INTERRUPTED = "It was interrupted."
 
 @dataclass
 class Scheduled:
-    """`since` is when it was added or last ran. `cron` is in the machine's own time zone."""
+    """An entry. `since` is when it was added or last ran, and `cron` is in local time."""
 
     name: str
     job: str
@@ -47,11 +48,12 @@ class Scheduled:
 
     @property
     def due(self) -> datetime:
-        """However many times were missed, only the first counts, so they happen once."""
+        """When it next runs. However many times were missed, it catches up only once."""
         return _next(self.cron, datetime.fromisoformat(self.since))
 
 
 def entries(places: Places) -> list[Scheduled]:
+    """The project's entries."""
     every = [Scheduled(**record) for record in places.read("schedule", {}).values()]
     for entry in (entry for entry in every if entry.failure == _INTERRUPTED):
         with files.try_locked(_lock_of(places, entry)) as is_free:
@@ -61,6 +63,7 @@ def entries(places: Places) -> list[Scheduled]:
 
 
 def due_entries(places: Places) -> list[Scheduled]:
+    """The entries whose time has come."""
     return [entry for entry in entries(places) if entry.due <= clock.now()]
 
 
@@ -71,12 +74,13 @@ def make_entry(
     name: str | None,
     options: dict[str, Any],
 ) -> Scheduled:
-    """`what` is a job, a chore or a preset, and `base` its name and path."""
+    """Make an entry. `what` is a job, a chore or a preset, and `base` a name and a path."""
     job, usual = PRESETS.get(what, (what, "daily" if what == "watch" else None))
-    if job not in (*JOBS, *CHORES) or job == "summarize":
-        names = ", ".join([*PRESETS, *CHORES, *(name for name in JOBS if name != "summarize")])
+    known = [*CHORES, *(name for name, entry in JOBS.items() if not entry.follows_ingest)]
+    if job not in known:
+        names = ", ".join([*PRESETS, *known])
         raise InvalidInput(f"{what[:60]!r} can't be scheduled.", f"Use one of {names}.")
-    if base is None and job != "dream":
+    if base is None and (job in CHORES or not JOBS[job].report_base):
         raise InvalidInput(f"{what} needs a base.", "Name it.")
     when = (cron or usual or "").strip()
     when = _INTERVALS.get(when.lower().removeprefix("@"), when)
@@ -86,11 +90,12 @@ def make_entry(
     _next(when, clock.now())
     if what in PRESETS:
         options = options | {"apply": True}
-    name = name or "-".join([what, *(base or ())[:1]])
-    return Scheduled(name, job, base and base[1], when, _checked(job, options))
+    usual_name, path = (f"{what}-{base[0]}", base[1]) if base else (what, None)
+    return Scheduled(name or usual_name, job, path, when, _checked(job, options))
 
 
 def save(places: Places, entry: Scheduled) -> None:
+    """Add an entry, in place of any with its name."""
     with places.editing("schedule", {}) as schedule:
         schedule[entry.name] = asdict(entry)
 
@@ -113,6 +118,7 @@ def running(places: Places, entry: Scheduled) -> Iterator[None]:
 
 
 def find(places: Places, name: str) -> Scheduled:
+    """The entry of this name. Raises NotFound."""
     every = {entry.name: entry for entry in entries(places)}
     if name not in every:
         raise NotFound(
@@ -122,6 +128,7 @@ def find(places: Places, name: str) -> Scheduled:
 
 
 def remove(places: Places, name: str) -> Scheduled:
+    """Remove an entry, and return it."""
     entry = find(places, name)
     with places.editing("schedule", {}) as schedule:
         schedule.pop(name, None)
@@ -133,8 +140,8 @@ def _lock_of(places: Places, entry: Scheduled) -> Path:
 
 
 def _checked(job: str, options: dict[str, Any]) -> dict[str, Any]:
-    """A mistake should show now, and not at night."""
-    own = {} if job in CHORES else job_named(job).options
+    """Check an entry's options, so that a mistake shows now and not at night."""
+    own = {} if job in CHORES else JOBS[job].defaults
     known = ["apply", *([] if job in CHORES else [*own, "again", "model", *_LIMITS])]
     options = {key: value for key, value in options.items() if value is not None}
     if unknown := options.keys() - known:

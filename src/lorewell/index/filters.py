@@ -9,6 +9,20 @@ from lorewell.index.catalog import Catalog
 from lorewell.notes.dates import parse_date
 from lorewell.notes.encoding import readable
 from lorewell.notes.names import fold
+from lorewell.options import Option
+
+# What the surfaces offer. Each is a field of `Filters`, and an argument of `search` and `grep`.
+FILTERS = {
+    option.name: option
+    for option in (
+        Option("tags", "Only notes with any of these tags.", list, (), flag="tag"),
+        Option("category", "Only notes in this category."),
+        Option("type", "Only these types, such as skill, or page, fact or source.", list, ()),
+        Option("folder", "Only notes under this folder."),
+        Option("since", "Only notes updated on or after this day.", metavar="DATE"),
+        Option("until", "Only notes updated on or before this day.", metavar="DATE"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -47,10 +61,12 @@ class Filters:
 
 
 def listed(values: Sequence[str] | None) -> list[str]:
+    """One string or several as a list, without the empty ones."""
     return [value for value in ([values] if isinstance(values, str) else values or ()) if value]
 
 
 def day_of(value: str | date) -> str:
+    """A date in ISO form. Raises InvalidInput if it is none."""
     day = parse_date(value)
     if day is None:
         raise InvalidInput(f"{str(value)[:60]!r} is not a date.", "Write it as 2026-05-11.")

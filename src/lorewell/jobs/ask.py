@@ -40,7 +40,6 @@ class Answered(Answer):
 class Ask(Job):
     name = "ask"
     answers = {"question": Answered}
-    options = {"text": "", "file": False}
 
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         return frozenset({"create page"} if self["file"] else ())

@@ -34,7 +34,6 @@ class Challenged(Answer):
 class Challenge(Job):
     name = "challenge"
     answers = {"plan": Challenged}
-    options = {"text": ""}
 
     def tasks(self) -> list[Task]:
         check_request(self["text"], 1)

@@ -18,7 +18,6 @@ from lorewell.notes.statement import lineage, ref_target
 from lorewell.plurals import plural
 
 BRIDGES = {"normal": 0, "medium": 12, "high": 48}
-OPTIONS = {"effort": "normal", "topic": None, "domains": (), "entities": ()}
 LEAST_DISCOVERED = 0.5
 _METHODOLOGIES = 3
 

@@ -65,7 +65,6 @@ class Digest(Job):
     name = "digest"
     powers = frozenset({"create page", "edit page"})
     answers = {"part": Digested}
-    options = {"source": None}
 
     def tasks(self) -> Iterator[Task]:
         desk, seen = self.desk_of(self.base), self.seen(self.base)

@@ -56,7 +56,6 @@ class Dream(Reconcile):
         "merge": duplicates.Merge,
         "pair": Findings,
     }
-    options = {"focus": None, "all": False}
 
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         if base == self.base:

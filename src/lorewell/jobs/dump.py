@@ -49,7 +49,6 @@ class Dump(Job):
     name = "dump"
     powers = frozenset({"create page", "edit page"})
     answers = {"route": Routing}
-    options = {"text": ""}
 
     def tasks(self) -> list[Task]:
         check_text(self["text"])

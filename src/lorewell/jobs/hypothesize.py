@@ -35,7 +35,6 @@ class Hypothesize(Job):
     name = "hypothesize"
     powers = frozenset({"create fact", "edit fact"})
     answers = {"synthesis": Guess, "bridge": Guess}
-    options = derived_facts.OPTIONS
 
     def tasks(self) -> Iterator[Task]:
         desk = self.desk_of(self.base)

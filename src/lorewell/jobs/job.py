@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lorewell.index.records import Entry
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.roster import JOBS, entry_of
 from lorewell.jobs.runs import Run, Task
 from lorewell.jobs.seen import Seen
 
@@ -53,7 +55,7 @@ class Job:
     name: ClassVar[str]
     powers: ClassVar[frozenset[str]] = frozenset()  # such as "create page" or "delete fact"
     answers: ClassVar[dict[str, type[Answer]]]
-    options: ClassVar[dict[str, Any]] = {}  # with their defaults
+    own_options: ClassVar[tuple[str, ...]] = ()  # beyond those in the roster, for Lorewell itself
 
     def __init__(self, run: Run, desk_of: Callable[[str], Desk]):
         self.run = run
@@ -63,7 +65,7 @@ class Job:
         self.seen = cache(self._seen)
 
     def __getitem__(self, option: str) -> Any:
-        return self.run.options.get(option, self.options.get(option))
+        return self.run.options.get(option, JOBS[self.name].defaults.get(option))
 
     def tasks(self) -> Iterable[Task]:
         raise NotImplementedError
@@ -92,6 +94,14 @@ class Job:
     def _seen(self, base: str) -> dict[str, Any]:
         is_afresh = self.run.options.get("again")
         return {} if is_afresh else Seen(self.desk_of(base).wiki, self.name).marks()
+
+
+def job_named(name: str) -> type[Job]:
+    """Load the class of a job in the roster."""
+    entry_of(name)
+    module = import_module(f"lorewell.jobs.{name.replace('-', '_')}")
+    job: type[Job] = getattr(module, name.title().replace("-", ""))
+    return job
 
 
 def _strings_in(value: object) -> Iterator[str]:

@@ -71,7 +71,6 @@ class Reconcile(Job):
     name = "reconcile"
     powers = frozenset({"create page", "edit page"})
     answers = {"pair": Findings, "facts": fact_conflicts.Rulings, "sentences": Screened}
-    options = {"focus": None}
 
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         return fact_conflicts.POWERS if task.kind == "facts" else self.powers

@@ -56,7 +56,6 @@ class Review(Job):
     name = "review"
     powers = frozenset({"create fact", "edit fact", "delete fact", "edit page"})
     answers = {"prune": Pruned, "distill": Proposals, "bridge": Proposals, "reflect": Reflection}
-    options = derived_facts.OPTIONS
 
     def tasks(self) -> Iterator[Task]:
         desk = self.desk_of(self.base)

@@ -63,7 +63,7 @@ class Summarize(Job):
     name = "summarize"
     powers = frozenset({"create page", "edit page"})
     answers = {"notes": Notes, "page": Page}
-    options = {"source": None, "steps": ()}
+    own_options = ("steps",)
 
     def powers_in(self, base: str, task: Task) -> frozenset[str]:
         facts = {"create fact", "edit fact", "delete fact"} if self._takes_facts(task) else set()
@@ -209,7 +209,7 @@ class Summarize(Job):
     @cached_property
     def _steps(self) -> list[Step]:
         try:
-            return [Step(**record) for record in self["steps"]]
+            return [Step(**record) for record in self["steps"] or ()]
         except TypeError as error:
             raise InvalidInput("`steps` are not a conversation's.", "Leave them out.") from error
 

@@ -42,6 +42,8 @@ class Ingest(Tool):
                 conversation=self.target or "$",
                 outcome=self.trajectory,
                 run=session.run,
+                reason=self.reason,
+                allow_secrets=self.allow_secrets,
             )
         elif self.target and os.path.isdir(os.path.expanduser(self.target.replace("\0", ""))):
             result = base.ingest(self.target, **options)  # a folder is a run of its own

@@ -166,14 +166,22 @@ def facts_view(base: Base, text: str, offset: int, **filters: Any) -> Reply:
 
 
 def conflicts_view(base: Base, offset: int, as_of: str | None, *, scan: bool) -> Reply:
-    inbox = base.conflicts(scan=scan, seconds=_PATIENCE_SECONDS, as_of=as_of)
+    """The open disagreements that a base finds within a few seconds."""
+    return inbox_view(base.conflicts(scan=scan, seconds=_PATIENCE_SECONDS, as_of=as_of), offset)
+
+
+def inbox_view(inbox: Any, offset: int) -> Reply:
+    """A page of disagreements, with the way to settle them."""
     items = [
         brief(each, "sides", "settle") | {"sides": list(map(brief, each.sides))}
         for each in inbox.conflicts[offset : offset + 100]
     ]
     about = {"total": len(inbox.conflicts), "settle": "learn(base, conflict=id, keep or text)"}
-    pending = [f"{inbox.pending} notes are yet to be compared; call again."] * bool(inbox.pending)
-    about |= {"notes": notes} if (notes := inbox.notes + pending) else {}
+    notices = list(inbox.notes)
+    if inbox.pending:
+        notices.append(f"{inbox.pending} notes are yet to be compared; call again.")
+    if notices:
+        about["notes"] = notices
     return paged(about, "conflicts", items, offset, more=len(inbox.conflicts) > offset + 100)
 
 

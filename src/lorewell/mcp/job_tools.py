@@ -9,28 +9,23 @@ from lorewell.daemon import autolearn
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput, NotFound, Refused
 from lorewell.jobs.roster import JOBS
-from lorewell.mcp import upkeep
+from lorewell.mcp.option_fields import with_options
 from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten, size_of
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
+from lorewell.mcp.upkeep import TASKS, run_task
 from lorewell.models.model import NO_MODEL
+from lorewell.tasks import options_on
 
 # So that a question fits one reply, with its instructions and schema.
 MATERIAL_BYTES = 5000
-_TEXT_OPTION = {"dump": "text", "ask": "text", "challenge": "text", "reconcile": "focus"}
-_TEXT_OPTION |= {"dream": "focus", "digest": "source", "summarize": "source"}
-_TEXT_OPTION |= {"review": "topic", "hypothesize": "topic"}
 _CALL_AGAIN = "More waits. Call job auto-learn again, until `done` is true."
-_ONLY_FOR = {"source": ("digest", "summarize", "merge"), "ids": ("verify",)}
 
 
+@with_options(options_on("mcp"))
 class Job(Tool):
-    """Upkeep; it only plans unless apply is true. digest: write up pending sources. dump: file
-    loose text. ask, challenge: answer or oppose text. reconcile: settle contradictions. dream:
-    learn from conversations. distill: trajectories to skills. review, hypothesize: work on facts.
-    These ask you questions: send `run` and `answer` until done. wrap-up (repair lint findings) and
-    autolink do so with llm. verify: stamp pages whose quotations hold. merge: copy in the base
-    `source`. subsume: compare facts from an editor. sync: exchange work with the remote."""
+    """Upkeep; it only plans unless apply is true, but {at_once} act at once. These jobs ask you
+    questions; send `run` and `answer` until done. {jobs} These don't, or only with llm. {tasks}"""
 
     name = "job"
     destructive = True
@@ -45,34 +40,47 @@ class Job(Tool):
     expect: str | None = Field(None, description="With apply: the version of the plan you read.")
     answer: dict[str, Any] | str | None = None
     action: Literal["skip", "cancel", "diff"] | None = None
-    ids: list[str] = Field([], description="For verify.")
-    source: str | None = None
-    min_len: int = Field(4, ge=1)
     offset: int = Field(0, ge=0)
+
+    @classmethod
+    def description(cls) -> str:
+        jobs = {
+            name: job for name, job in JOBS.items() if name not in TASKS and not job.follows_ingest
+        }
+        return (
+            super()
+            .description()
+            .format(
+                at_once=" and ".join(
+                    name for name, task in TASKS.items() if not task.previews_on("mcp")
+                ),
+                jobs=" ".join(f"{name}: {job.summary}" for name, job in jobs.items()),
+                tasks=" ".join(f"{name}: {task.summary}" for name, task in TASKS.items()),
+            )
+        )
 
     def call(self, session: Session) -> Reply:
         if self.run:
             return self._carry_on(session, self.run)
         if self.job == "auto-learn" and not session.is_confined:
             return _auto_learn(session)
-        for name, jobs in _ONLY_FOR.items():
-            # To ignore it would turn a job on one thing into a job on the whole base.
-            if getattr(self, name) and self.job not in jobs:
-                raise InvalidInput(
-                    f"`{name}` is only for {', '.join(jobs)}.", "Give a job's focus as `text`."
-                )
-        if self.job in upkeep.MECHANICAL and not (self.llm and self.job in JOBS):
-            options = self.model_dump(include={"apply", "ids", "source", "min_len", "offset"})
-            return upkeep.run_mechanical(session, self.base or "", self.job or "", **options)
+        given = self.model_dump()
+        _refuse_strays(self.job, given)
+        if self.job in TASKS and not (self.llm and self.job in JOBS):
+            return run_task(session, self.base or "", self.job, given, self.offset)
         if self.job not in JOBS:
-            names = ", ".join(dict.fromkeys([*JOBS, *upkeep.MECHANICAL]))
+            names = ", ".join(JOBS | TASKS)
             raise InvalidInput("Name a `job` to start, or a `run`.", f"The jobs are {names}.")
-        if self.job == "dream" and session.workspace.actor.is_remote:
-            raise Refused("A dream reads this machine's conversations.", "Ask the server's owner.")
-        text = self.source or self.text
-        options = {_TEXT_OPTION.get(self.job, "text"): text, "effort": self.effort}
-        options |= {"file": self.apply} if self.job == "ask" else {}
-        place = session.reachable() if self.job == "dream" else session.locate(self.base or "")
+        entry = JOBS[self.job]
+        if entry.reads_conversations and session.workspace.actor.is_remote:
+            raise Refused(
+                f"A {self.job} reads this machine's conversations.", "Ask the server's owner."
+            )
+        first = entry.options[0].name if entry.options else "text"
+        options = {first: given["source"] or self.text, "effort": self.effort}
+        if "file" in entry.defaults:
+            options["file"] = self.apply
+        place = session.reachable() if entry.report_base else session.locate(self.base or "")
         return start_job(session, self.job, place, apply=self.apply, **options)
 
     def _carry_on(self, session: Session, run: str) -> Reply:
@@ -101,10 +109,21 @@ class Job(Tool):
         return reply
 
 
+def _refuse_strays(job: str | None, given: dict[str, Any]) -> None:
+    """Refuse another job's option. Ignored, it would turn work on one thing into work on all."""
+    rows: list[tuple[str, Any]] = [*JOBS.items(), *TASKS.items()]
+    for option in options_on("mcp"):
+        takers = [name for name, row in rows if option.name in (o.name for o in row.options)]
+        if given[option.name] and not option.default and job not in takers:
+            raise InvalidInput(
+                f"`{option.name}` is only for {', '.join(takers)}.", "Give a job's focus as `text`."
+            )
+
+
 def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
-    """A provider works in the background, since hosts give up on a long call."""
+    """Start a job. A provider works in the background, since hosts give up on a long call."""
     workspace = session.workspace
-    if job in ("ask", "challenge"):
+    if JOBS[job].only_answers:
         options["model"] = NO_MODEL  # the caller is a model, and is waiting for the answer
     if options.get("model", workspace.settings()["provider"]) == NO_MODEL:
         options["material_bytes"] = MATERIAL_BYTES
@@ -112,6 +131,7 @@ def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
 
 
 def visible_jobs(session: Session, limit: int) -> list[Any]:
+    """The latest jobs on the bases that a session reaches."""
     jobs, reachable = session.workspace.jobs, {place.path for place in session.reachable()}
     dreams = not session.workspace.actor.is_remote
     return [job for job in jobs.all(limit) if jobs.is_within(job.run, reachable, dreams=dreams)]
@@ -157,29 +177,30 @@ def _learning_left(session: Session) -> list[Any]:
 
 
 def prompts() -> list[types.Prompt]:
-    return [
-        types.Prompt(
-            name=name,
-            description=about,
-            arguments=[
-                types.PromptArgument(name="base", description="The base.", required=False),
-                *[types.PromptArgument(name="text", description=f"The {_TEXT_OPTION.get(name)}.")]
-                * (name in _TEXT_OPTION),
-            ],
-        )
-        for name, about in JOBS.items()
-    ]
+    """A prompt for each job."""
+    found = []
+    for name, job in JOBS.items():
+        arguments = [types.PromptArgument(name="base", description="The base.", required=False)]
+        if job.options:
+            arguments.append(
+                types.PromptArgument(name="text", description=f"The {job.options[0].name}.")
+            )
+        found.append(types.Prompt(name=name, description=job.summary, arguments=arguments))
+    return found
 
 
 def prompt(name: str, arguments: dict[str, str]) -> types.GetPromptResult:
+    """The words that have an agent run a job."""
     if name not in JOBS:
         raise NotFound(f"There is no prompt {name[:60]!r}.", f"Use one of {', '.join(JOBS)}.")
     given = {"job": name, **{key: value for key, value in arguments.items() if value}}
-    given |= {"llm": "true"} if name in upkeep.MECHANICAL else {}
+    if name in TASKS:
+        given["llm"] = "true"
+    about = JOBS[name].summary
     text = (
-        f"{JOBS[name]} Call Lorewell's `job` tool with {given!r}; `context` names the bases. While "
+        f"{about} Call Lorewell's `job` tool with {given!r}; `context` names the bases. While "
         "a reply has a question, follow its prompt, and call `job` with `run` and `answer`. "
         "If it ends in a plan, tell me what would change, and apply it once I agree."
     )
     message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
-    return types.GetPromptResult(description=JOBS[name], messages=[message])
+    return types.GetPromptResult(description=about, messages=[message])

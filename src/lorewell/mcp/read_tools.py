@@ -13,8 +13,10 @@ from lorewell.base import Base
 from lorewell.daemon.briefing import briefing
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput
+from lorewell.index.filters import FILTERS
 from lorewell.mcp import fact_tools
 from lorewell.mcp.job_tools import visible_jobs
+from lorewell.mcp.option_fields import with_options
 from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
@@ -70,6 +72,7 @@ class Context(Tool):
         return largest_fitting(make, budget, SMALLEST_BUDGET)
 
 
+@with_options(FILTERS.values(), lists=list[str] | str)
 class Search(Tool):
     """Find pages by words and meaning, in any language. Search before you answer from memory and
     before you write; then `read` the best hits. Words in "quotes" must occur together."""
@@ -87,12 +90,6 @@ class Search(Tool):
         "facts: facts with their fields; the query may be empty.",
     )
     limit: int = Field(10, ge=1)
-    tags: list[str] | str = Field([], description="Only pages with any of these tags.")
-    category: str | None = None
-    type: list[str] | str | None = Field(None, description="Such as skill, or page or source.")
-    folder: str | None = None
-    since: str | None = Field(None, description="Only pages updated from this date on.")
-    until: str | None = None
     as_of: str | None = Field(None, description="An op or a date, to search the base as it was.")
     where: dict[str, Any] | None = Field(
         None,
@@ -108,9 +105,7 @@ class Search(Tool):
         if self.mode == "facts" or self.where:
             return self._facts(session)
         wanted = min(self.offset + self.limit, limits.HITS)
-        options = self.model_dump(
-            exclude={"base", "query", "mode", "limit", "where", "explain", "offset"}
-        )
+        options = self.model_dump(include={*FILTERS, "as_of"}, exclude_none=True)
 
         def find(base: Any) -> Any:
             if self.mode == "pattern":
@@ -129,13 +124,17 @@ class Search(Tool):
         hits = [brief(hit) for hit in found[self.offset : wanted]]
         return paged({"notes": shorten(notes)} if notes else {}, "hits", hits, self.offset)
 
+    @property
+    def _types(self) -> dict[str, Any]:
+        return self.model_dump(include={"type"}, exclude_none=True)
+
     def _facts(self, session: Session) -> Reply:
         from lorewell.facts.fact_query import FactQuery
 
         taken = {"base", "query", "mode", "limit", "type", "as_of", "where", "offset"}
         if unused := self.model_fields_set - taken:
             raise InvalidInput(f"Facts have no {', '.join(sorted(unused))}.", "Use `where`.")
-        given = {"type": self.type or (), "limit": min(self.limit, 100)} | (self.where or {})
+        given = self._types | {"limit": min(self.limit, 100)} | (self.where or {})
         filters = parse_as(FactQuery, given, "where", may_be_empty=["applies"])  # the root topic
         del filters["text"], filters["offset"]
         base = session.open(self.base)
@@ -149,7 +148,7 @@ class Search(Tool):
 
         def make(budget: int) -> Reply:
             found = session.workspace.recall(
-                self.query, places, limit=limit, type=self.type, budget=budget, as_of=self.as_of
+                self.query, places, limit=limit, budget=budget, as_of=self.as_of, **self._types
             )
             hits = [{"base": hit.base, "id": hit.id, "score": hit.score} for hit in found.hits]
             return {"hits": hits, "text": found.text or "Nothing relevant."}

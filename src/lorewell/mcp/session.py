@@ -8,6 +8,7 @@ from typing import Any
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.errors import NotFound, Refused
+from lorewell.jobs.roster import JOBS
 from lorewell.notes.names import fold, nfc
 from lorewell.serialize import to_json
 from lorewell.store.homes import can_be_project
@@ -41,10 +42,11 @@ class Session:
         return self._given or self.workspace.in_reach()
 
     def undoable(self) -> list[str]:
-        """The paths of the bases that an undo may change. A dream also writes to `dreams`."""
+        """The paths of the bases that an undo may change. A job may also have written a report."""
         places = self.reachable()
         if not self.workspace.actor.is_remote:
-            places = [*places, *(b for b in self.workspace.bases() if b.name == "dreams")]
+            reports = {job.report_base for job in JOBS.values()}
+            places = [*places, *(base for base in self.workspace.bases() if base.name in reports)]
         return [place.path for place in places]
 
     def searchable(self) -> list[Location]:

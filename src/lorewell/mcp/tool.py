@@ -1,6 +1,5 @@
 """A tool is a model of its arguments with a `call` method; its docstring is its description."""
 
-import inspect
 from collections.abc import Collection, Iterable
 from typing import Any, ClassVar, get_type_hints
 
@@ -42,12 +41,18 @@ class Tool(BaseModel):
         return {name: value for name, value in given.items() if name not in unset}
 
     @classmethod
+    def description(cls) -> str:
+        """What a model is told of the tool."""
+        return cls.__doc__ or ""
+
+    @classmethod
     def definition(cls) -> types.Tool:
+        """The tool as `tools/list` gives it."""
         schema = cls.model_json_schema()
         properties = {name: _compact(field) for name, field in schema["properties"].items()}
         return types.Tool(
             name=cls.name,
-            description=" ".join(inspect.cleandoc(cls.__doc__ or "").split()),
+            description=" ".join(cls.description().split()),
             input_schema={
                 "type": "object",
                 "properties": properties,

@@ -1,7 +1,6 @@
 """The tools that change a base. Each change is an op that can be undone."""
 
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -62,27 +61,16 @@ class Write(_PageChange):
 
     def call(self, session: Session) -> Reply:
         base = session.open(self.base)
-        op: dict[str, Any] = {
-            "run": session.run,
-            "reason": self.reason,
-            "allow_secrets": self.allow_secrets,
-        }
+        op = self.model_dump(include={"expect", "reason", "allow_secrets"})
+        op["run"] = session.run
         if not self.type:
-            change = base.write(self.id, self.content, title=self.title, expect=self.expect, **op)
+            change = base.write(self.id, self.content, title=self.title, **op)
         elif self.id or not self.title:
             raise InvalidInput(
                 "A type goes with a title and no id.", "Or put `type:` in the content."
             )
-        elif self.type == "event":
-            change = base.event(self.title, {"text": self.content}, **op)
         else:
-            quick: dict[str, Any] = {
-                "insight": base.retro,
-                "observation": base.observe,
-                "answer": base.file_answer,
-            }
-            make = quick.get(self.type, partial(base.ensure, self.type))
-            change = make(self.title, self.content, **op)
+            change = base.write_typed(self.type, self.title, self.content, **op)
         return _reply(change, session)
 
 

@@ -12,9 +12,10 @@ from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, stor
 from lorewell.jobs import runs
 from lorewell.jobs.engine import Engine
 from lorewell.jobs.instructions import read_override
+from lorewell.jobs.job import job_named
 from lorewell.jobs.plan_review import review_plan
 from lorewell.jobs.plans import diff_of
-from lorewell.jobs.roster import job_named
+from lorewell.jobs.roster import JOBS, entry_of
 from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider
 from lorewell.models.model import NO_MODEL
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from lorewell.workspace.workspace import NameOrPath, Workspace
 
 MATERIAL_BYTES = 12_000
-DREAMS = "dreams"
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,11 @@ class Jobs:
         `dream` takes a list of bases, by default the attached ones. `again` asks about unchanged
         material too, and the other options are the job's own.
         """
-        kind, settings = job_named(job), self._workspace.settings()
+        known, settings = [*entry_of(job).defaults, "again"], self._workspace.settings()
         options = {name: value for name, value in options.items() if value is not None}
-        if unknown := options.keys() - {*kind.options, "again", "reason"}:
-            known = ", ".join([*kind.options, "again"])
-            raise InvalidInput(f"{job} has no option {min(unknown)!r}.", f"It takes {known}.")
+        if unknown := options.keys() - {*known, *job_named(job).own_options, "reason"}:
+            hint = f"It takes {', '.join(known)}."
+            raise InvalidInput(f"{job} has no option {min(unknown)!r}.", hint)
         model = model or read_override(settings, job).model or settings["provider"]
         if model != NO_MODEL:
             open_provider(model)  # a wrong name should fail before anything is done
@@ -249,24 +249,26 @@ class Jobs:
     def is_within(self, run: str, paths: Collection[str], *, dreams: bool) -> bool:
         """Whether a caller who has only these bases may see a job. A dream quotes conversations."""
         state = RunFolder(self._homes, run).load()
-        is_dream = state.job == "dream"  # its first base is only its audit
-        return (dreams or not is_dream) and {*list(state.bases)[is_dream:]} <= {*paths}
+        entry = JOBS[state.job]
+        worked_on = list(state.bases)[1:] if entry.report_base else state.bases
+        return (dreams or not entry.reads_conversations) and {*worked_on} <= {*paths}
 
     def _places(
         self, job: str, base: "NameOrPath | Location | list[Location] | None"
     ) -> list[Location]:
-        workspace = self._workspace
-        if job != "dream":
+        """The bases that a job works on, after the one for its reports if it has such."""
+        workspace, name = self._workspace, JOBS[job].report_base
+        if name is None:
             if base is None or isinstance(base, list):
                 raise InvalidInput(f"{job} works on one base.", "Name it.")
             return [workspace.locate(base)]
         chosen = workspace.attached() if base is None else base
         places = chosen if isinstance(chosen, list) else [workspace.locate(chosen)]
-        if not any(place.name == DREAMS for place in workspace.bases()):
+        if not any(place.name == name for place in workspace.bases()):
             in_project = bool(find_project(workspace.cwd)) or can_be_project(workspace.cwd)
-            workspace.new(DREAMS, project=in_project, topic="What each dream did")
-        dreams = workspace.locate(DREAMS)
-        return [dreams, *(p for p in places if p.path != dreams.path and p.root.is_dir())]
+            workspace.new(name, project=in_project, topic=f"What each {job} did")
+        reports = workspace.locate(name)
+        return [reports, *(p for p in places if p.path != reports.path and p.root.is_dir())]
 
     def _wikis(self, run: Run) -> dict[str, Wiki]:
         return {path: wiki_of(self._workspace.open(Path(path))) for path in run.bases}

@@ -1,7 +1,7 @@
 """pi-llm-wiki's tools for upkeep."""
 
 import shlex
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -15,7 +15,7 @@ from lorewell.mcp.dialects.common import (
 from lorewell.mcp.replies import Reply
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
-from lorewell.mcp.upkeep import run_mechanical
+from lorewell.mcp.upkeep import run_task
 
 
 class Lint(Tool):
@@ -30,9 +30,8 @@ class Lint(Tool):
     def call(self, session: Session) -> Reply:
         if self.auto_fix and session.read_only:
             raise Refused("This server is read-only.", "Leave out auto_fix.", code="read_only")
-        options: dict[str, Any] = {"ids": [], "source": None, "min_len": 4, "offset": self.offset}
         path = main_place(session).path
-        return run_mechanical(session, path, "wrap-up", apply=self.auto_fix, **options)
+        return run_task(session, path, "wrap-up", {"apply": self.auto_fix}, self.offset)
 
 
 class RepairingLint(Lint):

@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Query, UploadFile
+from pydantic import BaseModel, Field
 from starlette.responses import FileResponse, Response
 
 from lorewell import limits
 from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput, NotFound
+from lorewell.index.filters import FILTERS
+from lorewell.mcp.option_fields import with_options
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.serialize import fields_of
@@ -20,7 +23,6 @@ from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, St
 from lorewell.wiki.past import reading
 
 router = APIRouter(prefix="/api/bases/{base}", tags=["Pages"])
-Many = Annotated[list[str], Query()]
 
 
 class Written(Storing):
@@ -61,6 +63,15 @@ class Typed(Storing):
     type: str
     title: str
     content: str = ""
+
+
+@with_options(FILTERS.values(), by_flag=True)
+class Searching(BaseModel):
+    q: str
+    mode: Literal["auto", "keyword", "semantic", "hybrid", "pattern"] = "auto"
+    limit: int = Field(10, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=999)
+    as_of: str | None = Field(None, description="An op or a date.")
 
 
 @router.get("/pages")
@@ -131,15 +142,12 @@ def move(opened: Opened, body: Moved, if_match: Condition = None) -> Response:
 
 
 @router.post("/typed")
-def typed(opened: Opened, body: Typed) -> Response:
+def typed(
+    opened: Opened, body: Typed, if_match: Condition = None, if_none_match: Condition = None
+) -> Response:
     """An insight, an observation, an answer, an event, or a page from its type's template."""
-    op = body.given("type", "title", "content")
-    quick: dict[str, Any] = {"insight": opened.retro, "observation": opened.observe}
-    if body.type == "event":
-        return reply(opened.event(body.title, {"text": body.content}, **op))
-    if make := (quick | {"answer": opened.file_answer}).get(body.type):
-        return _changed(make(body.title, body.content, **op))
-    return _changed(opened.ensure(body.type, body.title, body.content, **op))
+    expect = expected_version(if_match, if_none_match)
+    return _changed(opened.write_typed(expect=expect, **body.given()))
 
 
 @router.get("/view/{id:path}")
@@ -167,33 +175,18 @@ def combine(opened: Opened, body: display.Combining) -> Response:
 
 
 @router.get("/search")
-def search(
-    opened: Opened,
-    q: str,
-    mode: Literal["auto", "keyword", "semantic", "hybrid", "pattern"] = "auto",
-    limit: Annotated[int, Query(ge=1, le=1000)] = 10,
-    offset: Annotated[int, Query(ge=0, le=999)] = 0,
-    tag: Many = [],  # noqa: B006
-    type: Many = [],  # noqa: B006
-    category: str | None = None,
-    folder: str | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    as_of: AsOf = None,
-) -> Response:
+def search(opened: Opened, asked: Annotated[Searching, Query()]) -> Response:
     """Ranked hits, or with `pattern` the lines that match a regex."""
-    filters: dict[str, Any] = {"tags": tag, "type": type, "category": category, "folder": folder}
-    filters |= {"since": since, "until": until, "as_of": as_of}
-    depth = min(offset + limit + 1, 1000)
-    found: Any = (
-        opened.grep(q, depth, **filters)
-        if mode == "pattern"
-        else opened.search(q, mode, depth, **filters)
-    )
-    following = offset + limit if len(found) > offset + limit else None
-    return reply(
-        {"hits": found[offset : offset + limit], "notes": found.notes, "next_offset": following}
-    )
+    filters = {name: getattr(asked, option.flag or name) for name, option in FILTERS.items()}
+    start, end = asked.offset, asked.offset + asked.limit
+    depth = min(end + 1, limits.HITS)
+    found: Any
+    if asked.mode == "pattern":
+        found = opened.grep(asked.q, depth, as_of=asked.as_of, **filters)
+    else:
+        found = opened.search(asked.q, asked.mode, depth, as_of=asked.as_of, **filters)
+    following = end if len(found) > end else None
+    return reply({"hits": found[start:end], "notes": found.notes, "next_offset": following})
 
 
 @router.get("/links/{id:path}")

@@ -1,5 +1,6 @@
 """Lint, mechanical upkeep, jobs and the daemon."""
 
+from enum import StrEnum
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -8,29 +9,29 @@ from starlette.responses import Response
 
 from lorewell.daemon.control import Daemon
 from lorewell.errors import InvalidInput, NotFound
+from lorewell.jobs.roster import JOBS, entry_of
+from lorewell.mcp.option_fields import with_options
+from lorewell.tasks import options_on, tasks_on
 from lorewell.web.replies import Paging, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
 from lorewell.web.site import Caller
 
 router = APIRouter(prefix="/api", tags=["Upkeep and jobs"])
+TASKS = tasks_on("rest")
+_AT_ONCE = ", ".join(name for name, task in TASKS.items() if not task.previews_on("rest"))
+TaskName = StrEnum("TaskName", {name: name for name in TASKS})  # type: ignore[misc]
 
 
+@with_options(options_on("rest"))
 class Upkeep(Change):
-    apply: bool = False
-    source: str | None = Field(None, description="For merge and import: the base to copy in.")
+    apply: bool = Field(False, description=f"Without it, all but {_AT_ONCE} only preview.")
 
 
+@with_options(option for job in JOBS.values() for option in job.options)
 class Starting(Body):
     job: str
     base: str | None = None
     apply: bool = False
-    text: str | None = None
-    focus: str | None = None
-    source: str | None = None
-    topic: str | None = None
-    effort: str | None = None
-    file: bool | None = None
-    all: bool | None = None
     again: bool | None = None
 
 
@@ -54,26 +55,9 @@ def lint(opened: Opened, paging: Paging, as_of: AsOf = None) -> Response:
 
 
 @router.post("/bases/{base}/upkeep/{task}")
-def upkeep(
-    who: Who,
-    opened: Opened,
-    task: Literal[
-        "wrap-up", "verify", "autolink", "merge", "import", "migrate", "subsume", "reindex"
-    ],
-    body: Upkeep,
-) -> Response:
-    """Upkeep with no model. All but verify, subsume and reindex only preview, unless `apply`."""
-    op = body.given("apply", "source")
-    if task == "reindex":
-        who.need_person()
-        return reply({"pages": opened.reindex()})
-    if task in ("merge", "import"):
-        copy = opened.merge if task == "merge" else opened.import_from
-        return reply(copy(who.open(body.source or ""), apply=body.apply, **op))
-    if task == "wrap-up":
-        return reply(opened.wrap_up(fix=body.apply, **op))
-    previews = {"apply": body.apply} if task in ("autolink", "migrate") else {}
-    return reply(getattr(opened, task)(**previews, **op))
+def upkeep(who: Who, opened: Opened, task: TaskName, body: Upkeep) -> Response:
+    """Upkeep with no model."""
+    return reply(TASKS[task].perform("rest", opened, body.given(), who.open))
 
 
 @router.get("/jobs")
@@ -85,15 +69,15 @@ def jobs(who: Who, paging: Paging) -> Response:
 @router.post("/jobs")
 def start(who: Who, body: Starting) -> Response:
     """Start a job: in the background with a provider, or up to its first question."""
-    if body.job == "dream":
-        who.need_owner()  # it reads this machine's conversations
-    elif body.base is None:
+    entry = entry_of(body.job)
+    if entry.reads_conversations:
+        who.need_owner()
+    if body.base is None and not entry.report_base:
         raise InvalidInput(f"{body.job[:60]} needs a base.", "Give `base`.")
     attached = [place for place in who.places() if place.attached]
     place = attached if body.base is None else who.locate(body.base)
-    return reply(
-        who.workspace.jobs.start(body.job, place, background=True, **body.given("job", "base"))
-    )
+    options = body.model_dump(exclude={"job", "base"}, exclude_unset=True)
+    return reply(who.workspace.jobs.start(body.job, place, background=True, **options))
 
 
 @router.get("/jobs/{run}")
