@@ -25,4 +25,5 @@ def test_every_result_type_is_exported():
 def test_importing_loads_no_lazy_export():
     code = "import sys, lorewell; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {f"lorewell.{module}" for module in lorewell._LAZY.values()} & {*loaded}
+    assert not {getattr(lorewell, name).__module__ for name in lorewell.__all__} & {*loaded}
+    assert "Base" in dir(lorewell)

@@ -6,6 +6,7 @@ import sys
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and end quietly if it is interrupted."""
     # Only a running command has anything to unwind. At other times Ctrl-C just ends the process.
     on_interrupt = _signal.getsignal(_signal.SIGINT)
     at_once = _signal.SIG_DFL if callable(on_interrupt) else on_interrupt
@@ -39,7 +40,7 @@ def main() -> None:
 
 
 def _is_interrupt(error: BaseException | None) -> bool:
-    """An interrupted import or task group raises another error in the interrupt's place."""
+    """Whether Ctrl-C caused an error. An import or a task group raises another in its place."""
     if error is None:
         return False
     parts = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
@@ -53,14 +54,14 @@ def _report_unless_interrupted(event: "sys.UnraisableHookArgs") -> None:
 
 
 def _open_closed_streams() -> None:
-    """Otherwise the next file to be opened would take the stream's number, and get its output."""
+    """Open the null device for each closed stream, or the next file would take its number."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
 def _drop_unwritable_output() -> None:
-    """Otherwise Python would try it again as it exits, and print the error."""
+    """Flush the streams or discard their output, which Python would retry noisily at exit."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

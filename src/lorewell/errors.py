@@ -24,6 +24,7 @@ class LorewellError(Exception):
         return f"{self.message} {self.hint}"
 
     def to_json(self) -> dict[str, Any]:
+        """The error as every surface gives it."""
         return {"code": self.code, "message": self.message, "hint": self.hint, **self.details}
 
 
@@ -64,6 +65,7 @@ class StaleVersion(Conflict):
 
     @property
     def current_version(self) -> str | None:
+        """The page's version now, or None if it doesn't exist."""
         version: str | None = self.details["current_version"]
         return version
 
@@ -80,6 +82,7 @@ _NO_SPACE_WORDS = ("no space left", "quota exceeded", "file too large", "disk is
 
 
 def is_disk_full(error: BaseException) -> bool:
+    """Whether an error of any library means that there is no room to write."""
     text = str(error).lower()
     return getattr(error, "errno", None) in _NO_SPACE or any(w in text for w in _NO_SPACE_WORDS)
 
@@ -111,6 +114,6 @@ def storage_errors() -> Iterator[None]:
 
 
 def install_command(extra: str) -> str:
-    """It names this interpreter, so it works from any folder, however Lorewell was installed."""
+    """The command that installs an extra into this very interpreter."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'{python} -m pip install "lorewell[{extra}]"'

@@ -24,6 +24,7 @@ FACTS_AT_ONCE = 1000
 
 
 def check_page_size(size: int, what: str) -> None:
+    """Raise LimitExceeded if `what`, of this many bytes, is too large for a page."""
     if size > PAGE_BYTES:
         raise LimitExceeded(
             f"{what} is over the limit of 10 MB for a page.",
@@ -33,6 +34,7 @@ def check_page_size(size: int, what: str) -> None:
 
 
 def check_request_values(count: int) -> None:
+    """Raise LimitExceeded if a request has too many JSON values."""
     if count > REQUEST_VALUES:
         raise LimitExceeded(
             f"The request has over {REQUEST_VALUES:,} JSON values.",
@@ -42,6 +44,7 @@ def check_request_values(count: int) -> None:
 
 
 def check_query(query: str) -> None:
+    """Raise LimitExceeded if a query is too long."""
     if len(query) > QUERY_CHARS:
         raise LimitExceeded(
             f"The query has {len(query):,} characters; the limit is {QUERY_CHARS:,}.",

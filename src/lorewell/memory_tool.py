@@ -61,7 +61,7 @@ class MemoryTool(BetaAbstractMemoryTool):
 
 
 def _require(command: object, **types: type | UnionType) -> None:
-    """The SDK builds a command from the model's JSON without checking it."""
+    """Check the types of a command's fields, which the SDK takes from the model unchecked."""
     for name, expected in types.items():
         if not isinstance(getattr(command, name, None), expected):
             raise ToolError(f"{name} is missing, or has the wrong type.")

@@ -55,7 +55,7 @@ def detach(arguments: list[str], cwd: Path, log: Path, module: str = "lorewell")
 
 
 def exit_by_unwinding(number: int, frame: FrameType | None) -> None:
-    """A signal's handler. It waits while a child is being started, which nothing could stop yet."""
+    """Exit on a signal, but not while a child is being started, which nothing could stop yet."""
     callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
     if subprocess.Popen.__init__.__code__ not in callers:
         sys.exit(1)

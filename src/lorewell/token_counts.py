@@ -5,4 +5,5 @@ BYTES_PER_TOKEN = 3
 
 
 def estimate_tokens(text: str) -> int:
+    """About how many tokens a text takes, rounded up."""
     return -(-len(text.encode()) // BYTES_PER_TOKEN)

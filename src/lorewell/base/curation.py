@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from lorewell.base.opened import NoteOptions, Opened, OpOptions, wiki_of
 from lorewell.capture.access import Access, access_for
@@ -233,7 +233,7 @@ class CurationMethods(Opened):
         with self._store.call():
             return autolink(self._wiki, min_len, Request(**op), apply=apply)
 
-    def merge(self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]) -> Merged:
+    def merge(self, source: Self, *, apply: bool = False, **op: Unpack[OpOptions]) -> Merged:
         """Copy another base into this one, as one op. A dry run unless `apply`."""
         from lorewell.upkeep.base_merge import merge_bases
 
@@ -241,7 +241,7 @@ class CurationMethods(Opened):
             return merge_bases(other, self._wiki, Request(**op), apply=apply)
 
     def import_from(
-        self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]
+        self, source: Self, *, apply: bool = False, **op: Unpack[OpOptions]
     ) -> Imported:
         """Copy a folder of any layout into this native base, as one op, if `apply`."""
         from lorewell.upkeep.base_import import import_base

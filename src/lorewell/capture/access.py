@@ -12,7 +12,7 @@ from lorewell.store.settings import Settings
 
 @dataclass(frozen=True)
 class Access:
-    """With no `folders`, the caller is the owner and may read anything."""
+    """What a caller may ingest. With no `folders`, it is the owner and may read anything."""
 
     cwd: Path
     folders: tuple[Path, ...] | None = None
@@ -20,7 +20,7 @@ class Access:
     has_conversations: bool = True
 
     def check_file(self, file: Path) -> None:
-        """`file` has its links resolved. Dot-files hold keys and other bases, so they stay shut."""
+        """Refuse a resolved path outside the folders. Dot-files hold keys, so they stay shut."""
         if self.folders is None:
             return
         inside = (

@@ -35,7 +35,7 @@ from lorewell.wiki.wiki import Wiki
 
 @dataclass(frozen=True)
 class IngestedFolder:
-    """Undoing `run` removes all of it."""
+    """What became of several files. Undoing `run` removes all of it."""
 
     run: str
     ingested: list[Ingested] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Source:
 def material_from(
     wiki: Wiki, target: str | None, text: str | None, title: str | None, access: Access
 ) -> Material:
-    """Fetching and extracting are slow, so they happen before any lock is taken."""
+    """Fetch or read a target, and extract its text. It is slow, so it takes no lock."""
     check_text((text or "") + (title or "") + (target or ""))
     if target is None:
         material = _from_text(clean(text or ""), title)
@@ -77,6 +77,7 @@ def material_from(
 
 
 def uploaded(name: str, data: bytes, text: str | None) -> Material:
+    """Extract the text of a file that is held in memory."""
     check_text(name + (text or ""))
     if len(data) > limits.FETCH_BYTES:
         raise LimitExceeded(f"{name[:80]!r} is over the limit of 100 MB.", "Ingest a part of it.")
@@ -85,6 +86,7 @@ def uploaded(name: str, data: bytes, text: str | None) -> Material:
 
 
 def conversation(name: str, access: Access) -> tuple[Conversation, Path]:
+    """Load a conversation by its id or path, if the caller may, and give its file too."""
     if not access.has_conversations:
         raise Refused(
             "This machine's conversations are not served to others.",
@@ -98,13 +100,14 @@ def conversation(name: str, access: Access) -> tuple[Conversation, Path]:
 
 
 def is_folder(target: str, access: Access) -> bool:
+    """Whether a target names a folder."""
     return bool(target) and "\0" not in target and os.path.isdir(resolve(target, access))
 
 
 def ingest_all(
     wiki: Wiki, targets: Sequence[str], options: Options, access: Access
 ) -> IngestedFolder:
-    """Files, URLs and the documents in folders, as one run."""
+    """Ingest files, URLs and the documents in folders, as one run."""
     if options.alias:
         raise InvalidInput("Several files can't share an alias.", "Leave the alias out.")
     run = options.request.run or new_run("ingest")
@@ -139,6 +142,8 @@ def ingest_all(
 
 
 def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]:
+    """The base's sources, each with the pages that rest on it."""
+
     def gather(catalog: Catalog) -> Iterator[Source]:
         stubs = catalog.rows_labelled("mark", ["stub"])
         for entry in sorted(
@@ -154,6 +159,7 @@ def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]
 
 
 def resolve(target: str, access: Access) -> Path:
+    """A target as an absolute path, with its links followed."""
     return Path(os.path.realpath(access.cwd / os.path.expanduser(target)))
 
 

@@ -33,7 +33,7 @@ _STUB_KEYS = {"title", "sources", "created", "updated", "type", "status", "sourc
 
 @dataclass(frozen=True)
 class Ingested:
-    """`id` is the page, and `unsupported` has the claims whose quotation a re-ingest took away."""
+    """A stored source. `id` is its page; `unsupported` has the quotations that it has lost."""
 
     id: str | None
     source: str
@@ -56,6 +56,7 @@ class Options:
 
 
 def store_source(wiki: Wiki, material: Material, options: Options) -> Ingested:
+    """Store material as a new source, or in place of its older self."""
     limits.check_page_size(len(material.text.encode()), f"The text of {material.origin}")
     if not options.request.allow_secrets:
         material = _without_secrets(material, options.alias or "")
@@ -97,8 +98,8 @@ class _Storing:
         # The same bytes with another text are a corrected transcription.
         if same and (old is None or (old in same and self._has_same_text(old))):
             twin = old or same[0]
-            note = f"These bytes are already stored as {twin.id}, so nothing changed."
-            return self._result(twin.path, "unchanged", None, notes=[note])
+            notice = f"These bytes are already stored as {twin.id}, so nothing changed."
+            return self._result(twin.path, "unchanged", None, notes=[notice])
         if old and not self.options.force:
             raise Conflict(
                 f"{old.id} already exists, with other content.",
@@ -127,11 +128,11 @@ class _Storing:
             raise Conflict(
                 f"The alias {alias!r} collides with {twin}.", "Give another.", code="id_collision"
             )
-        notes = self._write_source(path)
+        notices = self._write_source(path)
         if self.options.with_stub and not ids.twin_of(self.wiki.folder, stub):
             self.transaction.write(stub, self._stub(alias, self.material.title).text.encode())
         op = self.transaction.commit(self.options.request.intent("ingest", alias))
-        return self._result(path, "created", op, notes=notes)
+        return self._result(path, "created", op, notes=notices)
 
     def _replace(self, old: Entry) -> Ingested:
         alias = alias_of(old.path)
@@ -156,26 +157,26 @@ class _Storing:
         if not path.endswith(".md"):  # another tool's text file, which has no place for frontmatter
             self.transaction.write(path, None)
             path = f"{path.rpartition('.')[0]}.md"
-        notes = self._write_source(path)
+        notices = self._write_source(path)
         stale = mark_stale(self.transaction, pages, alias, "re-ingested")
         op = self.transaction.commit(self.options.request.intent("reingest", alias))
         checker = Checker(self.wiki.folder)
         checks = [(entry, checker.check(citation)) for entry, citation in held_before]
         gone = [{"id": entry.id, **vars(check)} for entry, check in checks if not check.supported]
-        return self._result(path, "replaced", op, stale=stale, unsupported=gone, notes=notes)
+        return self._result(path, "replaced", op, stale=stale, unsupported=gone, notes=notices)
 
     def _supported(self, claims: list[tuple[Entry, Citation]]) -> list[tuple[Entry, Citation]]:
         checker = Checker(self.wiki.folder)
         return [claim for claim in claims if checker.check(claim[1], with_nearest=False).supported]
 
     def _write_source(self, path: str) -> list[str]:
-        material, notes = self.material, []
+        material, notices = self.material, []
         beside = self.wiki.layout.originals_folder(path)
         if material.meta.get("original_withheld"):
-            notes.append("The original seems to hold a secret, so only its text is kept.")
+            notices.append("The original seems to hold a secret, so only its text is kept.")
         if damaged := material.meta.get("damaged_lines"):
             count = plural(damaged, "line of the transcript is", "lines of the transcript are")
-            notes.append(f"{count} cut short or damaged, and left out.")
+            notices.append(f"{count} cut short or damaged, and left out.")
         meta: dict[str, object] = {"title": redact(material.title), **material.meta}
         with suppress(LimitExceeded):
             # A note's own frontmatter becomes text here, and its first key would be the summary.
@@ -199,12 +200,12 @@ class _Storing:
                 meta["original"] = name = f"{material.sha256[:12]}-{name}"
                 self.wiki.folder.check_included(beside + name)
                 outside_history = beside + name, material.original
-                notes.append("The original is over 10 MB, so it stays out of history and undo.")
+                notices.append("The original is over 10 MB, so it stays out of history and undo.")
         note = Note(f"{yaml_values.block(meta)}{material.text}\n")
         self.transaction.write(path, self.wiki.layout.conform(note, "source").text.encode())
         if outside_history:  # last, since a refusal of the text couldn't take it back
             files.write_atomically(self.wiki.store.root / outside_history[0], outside_history[1])
-        return notes
+        return notices
 
     def _stub(self, alias: str, title: str) -> Note:
         meta: dict[str, object] = {"title": redact(title), "sources": [f"sources/{alias}"]}

@@ -14,7 +14,7 @@ _LINE_CHARS = 200
 
 
 def trajectory_of(talk: Conversation, title: str, outcome: str, turns: int | None) -> Material:
-    """The packet has every step. With `turns`, the task is the user's last so many messages."""
+    """A task's steps as material. With `turns`, the task is the user's last so many messages."""
     if outcome not in OUTCOMES:
         raise InvalidInput(
             f"There is no outcome {outcome!r}.", f"Use one of {', '.join(OUTCOMES)}."
@@ -40,7 +40,8 @@ def _summary(steps: list[Step]) -> str:
     lines = []
     for number, call in enumerate((step for step in steps if step.role == "call"), 1):
         result = results.get(call.call_id)
-        answer = f" → {'error: ' * result.is_error}{_brief(result.text)}" if result else ""
+        arrow = " → error: " if result and result.is_error else " → "
+        answer = arrow + _brief(result.text) if result else ""
         lines.append(f"{number}. {call.tool} {_brief(call.text)}{answer}")
     task = "\n\n".join(step.text for step in steps if step.role == "user")
     ending = next((step.text for step in reversed(steps) if step.role == "assistant"), "")
@@ -48,4 +49,4 @@ def _summary(steps: list[Step]) -> str:
 
 
 def _brief(text: str) -> str:
-    return " ".join(text[:_LINE_CHARS].split()) + "…" * (len(text) > _LINE_CHARS)
+    return " ".join(text[:_LINE_CHARS].split()) + ("…" if len(text) > _LINE_CHARS else "")

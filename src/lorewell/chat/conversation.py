@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
-from lorewell.errors import InvalidInput, LimitExceeded, LorewellError, NotFound, Refused
-from lorewell.mcp.kits import TOOLS
-from lorewell.mcp.replies import shorten
+from lorewell.errors import InvalidInput, LimitExceeded, LorewellError, Refused
+from lorewell.mcp.kits import TOOLS, standard_kit
+from lorewell.mcp.replies import error_reply
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.models.dialogue import Call, Message, Speaker, ToolSpec
@@ -28,7 +28,7 @@ _ROLE = (
 
 
 class Conversation:
-    """`allow` is asked before every tool that can write. All writes form the one `run`."""
+    """A chat. `allow` is asked before every tool that can write, and all writes form `run`."""
 
     def __init__(self, given: Sequence[Location], allow: Callable[[Tool], bool]):
         self.session = Session(given, read_only=False)
@@ -49,6 +49,7 @@ class Conversation:
 
     @property
     def has_written(self) -> bool:
+        """Whether it has changed any base."""
         return bool(bases_of(self.session.workspace.settings().homes, self.run))
 
     def transcript(self) -> str:
@@ -113,17 +114,11 @@ class Conversation:
                 raise Refused("The person declined this.", "Don't try again unless they ask.")
             return to_json(tool.call(self.session))
         except LorewellError as error:
-            texts = {"message": shorten(error.message), "hint": shorten(error.hint, 4000)}
-            return to_json({"error": error.to_json() | texts})
+            return to_json(error_reply(error))
 
 
 def _parse(call: Call) -> Tool:
-    tool = next((tool for tool in TOOLS if tool.name == call.tool), None)
-    if tool is None:
-        names = ", ".join(tool.name for tool in TOOLS)
-        raise NotFound(
-            f"There is no tool {call.tool!r}.", f"Use one of: {names}.", code="unknown_tool"
-        )
+    tool = standard_kit().find(call.tool, read_only=False)
     try:
         arguments: Any = json.loads(call.arguments or "{}")
     except (ValueError, RecursionError):

@@ -34,6 +34,7 @@ class ProgressBars:
         self._display: Progress | None = None
 
     def update(self, task: str, done: int, total: int) -> None:
+        """Take a task's progress. This is the library's `Progress`."""
         if not self._enabled:
             return
         with self._lock:
@@ -47,6 +48,7 @@ class ProgressBars:
                 self._draw()  # at once, since the command may be about to print or to ask
 
     def close(self) -> None:
+        """Take all bars off the screen."""
         self._closed.set()
         with self._lock:
             self._tasks.clear()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from lorewell.cli.daemon import daemon_of
-from lorewell.cli.framework import DRY_RUN, Output, as_of_option, base_argument, command
+from lorewell.cli.framework import DRY_RUN, Output, abridged, as_of_option, base_argument, command
 from lorewell.plurals import plural
 from lorewell.serialize import fields_of
 from lorewell.wiki.status import Status
@@ -22,7 +22,7 @@ def list_bases(workspace: Workspace, trash: bool) -> Output:
         dropped = workspace.trash()
         lines = [f"{base.name}  dropped {base.dropped}  {base.trash}" for base in dropped]
         return Output({"trash": dropped}, "\n".join(lines) or "The trash is empty.")
-    bases, notes = workspace.bases(), workspace.settings().notes
+    bases, notices = workspace.bases(), workspace.settings().notes
     width = max((len(base.name) for base in bases), default=0)
     lines = []
     for position, base in enumerate(bases):
@@ -34,7 +34,7 @@ def list_bases(workspace: Workspace, trash: bool) -> Output:
         mark = "*" if base.attached else " "
         lines.append(f"{mark} {base.name:<{width}}  ({', '.join(remarks)})  {base.path}")
     text = "\n".join(lines) or "There are no bases yet. Make one with `lorewell new NAME`."
-    return Output({"bases": bases, "notes": notes}, text, notes)
+    return Output({"bases": bases, "notes": notices}, text, notices)
 
 
 @command("new", "create")
@@ -100,17 +100,17 @@ def show(workspace: Workspace, base: str, as_of: str | None) -> Output:
 @base_argument(required=False)
 def status(workspace: Workspace, base: str | None) -> Output:
     """Show how a base is doing; by default, the attached ones."""
-    notes, daemon = workspace.settings().notes, daemon_of(workspace)
+    notices, daemon = workspace.settings().notes, daemon_of(workspace)
     background = {"waiting": daemon.waiting(), "failures": daemon.failures()}
-    notes += [*background["waiting"], *(f"Failed: {line}" for line in background["failures"])]
+    notices += [*background["waiting"], *(f"Failed: {line}" for line in background["failures"])]
     if base is not None:
         found = workspace.open(base).status()
-        return Output(fields_of(found) | background, _describe(found), notes)
+        return Output(fields_of(found) | background, _describe(found), notices)
     places = workspace.attached()
-    notes += [f"The folder of {p.name} is gone: {p.path}" for p in places if not p.root.is_dir()]
+    notices += [f"The folder of {p.name} is gone: {p.path}" for p in places if not p.root.is_dir()]
     every = [workspace.open(place).status() for place in places if place.root.is_dir()]
     text = "\n\n".join(map(_describe, every)) or "No base is attached. See `lorewell list`."
-    return Output({"bases": every, "notes": notes, **background}, text, notes)
+    return Output({"bases": every, "notes": notices, **background}, text, notices)
 
 
 @command("drop", "rm")
@@ -131,7 +131,8 @@ def drop(workspace: Workspace, base: str, force: bool) -> Output:
         text = f"Moved {what} to the trash. `lorewell restore {result.name}` brings it back."
     else:
         text = f"Would move {what} from {result.path} to the trash."
-    text += "" if force else f"\n{DRY_RUN}"
+    if not force:
+        text += f"\n{DRY_RUN}"
     return Output(fields_of(result) | {"dry_run": not force}, text)
 
 
@@ -154,7 +155,6 @@ def _describe(status: Status) -> str:
     if op := status.last_op:
         lines.append(f"  last op: {op.op[:12]} {op.time} {op.operation} {op.subject}")
     for label, files in (("skipped", status.skipped), ("problem", status.problems)):
-        lines += [f"  {label}: {name}: {why}" for name, why in list(files.items())[:_LISTED_FILES]]
-        if len(files) > _LISTED_FILES:
-            lines.append(f"  and {len(files) - _LISTED_FILES:,} more; --json lists all")
-    return "\n".join(lines + [f"  note: {note}" for note in status.notes])
+        listed = [f"  {label}: {name}: {why}" for name, why in files.items()]
+        lines += abridged(listed, _LISTED_FILES, "; --json lists all")
+    return "\n".join(lines + [f"  note: {notice}" for notice in status.notes])

@@ -66,7 +66,7 @@ def ingest(
         )
         data = job.data | fields_of(result) | {"notes": result.notes + job.data["notes"]}
         text = f"{_describe(result)}\n{job.text}"
-        return Output(data, text, [*result.notes, *job.notes], job.status)
+        return Output(data, text, [*result.notes, *job.notices], job.status)
     if hasattr(result, "failed"):
         return _account(result, base)
     return Output(result, _describe(result), result.notes)
@@ -77,17 +77,18 @@ def _account(result: Any, base: str) -> Output:
     counts = Counter(each.outcome for each in result.ingested) + Counter(failed=len(result.failed))
     total = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
     lines = [*map(_describe, stored), f"{total or 'No document was found'}."]
-    lines += [f"`lorewell undo {shlex.quote(base)} {result.run}` takes it back."] * bool(stored)
-    notes = [f"{each.source}: {note}" for each in stored for note in each.notes]
-    notes += [f"failed: {why}" for why in result.failed.values()]
+    if stored:
+        lines.append(f"`lorewell undo {shlex.quote(base)} {result.run}` takes it back.")
+    notices = [f"{each.source}: {notice}" for each in stored for notice in each.notes]
+    notices += [f"failed: {why}" for why in result.failed.values()]
     if others := result.passed_over:
-        named = ", ".join(others[:_NAMED]) + ", …" * (len(others) > _NAMED)
-        notes.append(
+        named = ", ".join(others[:_NAMED]) + (", …" if len(others) > _NAMED else "")
+        notices.append(
             f"Passed over {plural(len(others), 'file')} of other kinds: {named}. "
             "Name a file to have it tried."
         )
     status = int(bool(result.failed and not result.ingested))
-    return Output(result, "\n".join(lines), notes, status)
+    return Output(result, "\n".join(lines), notices, status)
 
 
 @command("sources")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from lorewell.cli import slash
-from lorewell.cli.framework import Output, base_argument, command, show
+from lorewell.cli.framework import Output, base_argument, command, error_lines, show
 from lorewell.errors import LorewellError
 from lorewell.models.language import parse_name
 from lorewell.models.model import NO_MODEL
@@ -67,13 +67,14 @@ class _Terminal:
         self._given, self._root, self._yes = given, root, yes
 
     def converse(self, transcript: Path) -> None:
+        """Read and handle lines until the person leaves."""
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # importing it gives `input` editing and history
 
                 readline.parse_and_bind("set enable-bracketed-paste on")
             names = ", ".join(place.name for place in self.talk.session.reachable()) or "none"
-            _note(f"Bases: {names}. Model: {self._provider()}. /help lists the commands.")
+            _tell(f"Bases: {names}. Model: {self._provider()}. /help lists the commands.")
         while True:
             try:
                 line = _read_message()
@@ -82,13 +83,13 @@ class _Terminal:
                 transcript.write_text(self.talk.transcript())
                 self._handle(line)
             except LorewellError as error:
-                _note(f"error: {error.message}", f"hint: {error.hint}")
+                _tell(*error_lines(error.to_json()))
             except click.ClickException as error:
-                _note(f"error: {error.format_message()}", "hint: See /help.")
+                _tell(f"error: {error.format_message()}", "hint: See /help.")
             except (KeyboardInterrupt, click.Abort):
                 if not sys.stdin.isatty():
                     return
-                _note("\nInterrupted. /quit or Ctrl-D leaves.")
+                _tell("\nInterrupted. /quit or Ctrl-D leaves.")
 
     def _handle(self, line: str) -> None:
         if line in ("/help", "/?", "/kms help"):
@@ -110,7 +111,7 @@ class _Terminal:
         finally:
             sys.stdin = stdin
         if arguments[0] in ("use", "off") and self._given and not status:
-            _note("This chat keeps to the bases that it was started with.")
+            _tell("This chat keeps to the bases that it was started with.")
 
     def _provider(self) -> str:
         return str(self.talk.session.workspace.settings()["provider"])
@@ -120,7 +121,7 @@ class _Terminal:
             return True
         for name, value in tool.model_dump(mode="json", exclude_defaults=True).items():
             text = value if isinstance(value, str) else to_json(value)
-            _note(f"    {name}: " + text.rstrip("\n").replace("\n", "\n      "))
+            _tell(f"    {name}: " + text.rstrip("\n").replace("\n", "\n      "))
         answer = _read(f"Allow this {tool.name}? [y/N] ", always_prompt=True) or ""
         return answer.strip().lower() in ("y", "yes")
 
@@ -133,7 +134,7 @@ def _show(message: "Message") -> None:
         ]
         show(Output(None, message.text or silent, calls), as_json=False)
     elif error := json.loads(message.text).get("error"):
-        _note(f"  [{message.calls[0].tool}] {error['message']}")
+        _tell(f"  [{message.calls[0].tool}] {error['message']}")
 
 
 def _read_message() -> str | None:
@@ -151,15 +152,15 @@ def _read(prompt: str, *, always_prompt: bool = False) -> str | None:
         try:
             return clean(input(prompt))
         except EOFError:
-            _note("\n")
+            _tell("\n")
             return None
     if always_prompt:
-        _note(prompt)
+        _tell(prompt)
     line = sys.stdin.buffer.readline()
     return line.decode("utf-8-sig", "replace").rstrip("\r\n") if line else None
 
 
-def _note(*lines: str) -> None:
+def _tell(*lines: str) -> None:
     show(Output(None, "", lines), as_json=False)
 
 

@@ -45,8 +45,8 @@ def set_setting(workspace: Workspace, key: str, value: str, project: bool) -> Ou
     """Change a setting. Separate a list's items with commas."""
     setting = workspace.configure(key, value, project=project)
     is_overridden = setting.source != ("project" if project else "user")
-    notes = [f"Saved, but the {setting.source} overrides it."] if is_overridden else []
-    return Output(setting, _describe(setting), notes)
+    notices = [f"Saved, but the {setting.source} overrides it."] if is_overridden else []
+    return Output(setting, _describe(setting), notices)
 
 
 @config.command("unset")

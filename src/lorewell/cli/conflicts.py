@@ -58,10 +58,12 @@ def resolve(workspace: Workspace, base: str, conflict: str, **options: Any) -> O
 
 
 def describe_conflict(conflict: Any) -> str:
+    """A disagreement, with the command that settles it."""
     return "\n".join([*describe_sides(conflict), f"  settle: {conflict.settle}", ""])
 
 
 def describe_sides(conflict: Any) -> list[str]:
+    """The lines that name a disagreement and quote its sides."""
     lines = [f"{conflict.id}  {conflict.kind}: {conflict.reason}"]
     for number, side in enumerate(conflict.sides, 1):
         place = f"{side.id}:{side.line}" if side.line else side.id

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 
 def daemon_of(workspace: Workspace) -> "Daemon":
+    """The project's daemon. Its modules load only now, so that other commands start quickly."""
     from lorewell.daemon.control import Daemon
 
     return Daemon(workspace)
 
 
 class _Hook(Command):
-    """Even opening a workspace can fail, as in a folder that has been deleted."""
+    """A command that opens no workspace, since even that can fail, as in a deleted folder."""
 
     def invoke(self, ctx: click.Context) -> None:
         with suppress(Exception):
@@ -103,9 +104,8 @@ def todo(workspace: Workspace) -> Output:
     now = control.scan()
     lines = [f"{number:>4}. {text}" for number, text in enumerate(now.follow_ups, 1)]
     comments = [f"{n:>4}. {each.describe()}" for n, each in enumerate(now.todos, len(lines) + 1)]
-    text = "\n".join(
-        ["Follow-ups:"] * bool(lines) + lines + ["In the code:"] * bool(comments) + comments
-    )
+    lists = {"Follow-ups:": lines, "In the code:": comments}
+    text = "\n".join("\n".join([title, *items]) for title, items in lists.items() if items)
     return Output(fields_of(control.status()), text or "Nothing is open.")
 
 
@@ -240,13 +240,14 @@ def _entries(workspace: Workspace, entries: list[Any]) -> Output:
         )
     is_idle = entries and daemon_of(workspace).status().status != "running"
     data = {"entries": [fields_of(entry) | {"due": entry.due.isoformat()} for entry in entries]}
-    notes = ["Entries run once the daemon does: `lorewell daemon start`."] * bool(is_idle)
-    return Output(data, "\n".join(lines) or "Nothing is scheduled.", notes)
+    notices = ["Entries run once the daemon does: `lorewell daemon start`."] if is_idle else []
+    return Output(data, "\n".join(lines) or "Nothing is scheduled.", notices)
 
 
 def _status(status: Any) -> Output:
     state = f"Running since {status.started}" if status.status == "running" else "Stopped"
-    state += "; it died, and `lorewell daemon start` brings it back" * status.died
+    if status.died:
+        state += "; it died, and `lorewell daemon start` brings it back"
     counts = [f"{status.uncommitted:,} uncommitted", plural(len(status.todos), "TODO")]
     counts.append(plural(len(status.follow_ups), "follow-up"))
     lines = [f"{state}. Tick {status.tick}; last autoDream: {status.last_dream or 'none'}."]

@@ -16,12 +16,13 @@ def erase(workspace: Workspace, base: str, id: str | None, apply: bool) -> Outpu
     With no ID, the text comes from standard input, which keeps it out of the shell's history.
     """
     result = workspace.open(base).erase(id, text=None if id else read_stdin(), apply=apply)
-    lines = [f"  {p.kind:<8} {p.where}" + f": {p.detail}" * bool(p.detail) for p in result.places]
+    lines = [f"  {p.kind:<8} {p.where}: {p.detail}".removesuffix(": ") for p in result.places]
     if not lines:
         lines = ["Spelled like that, it is nowhere that Lorewell can erase."]
     elif apply:
         lines = ["Erased from:", *lines, "This can't be undone. The ops since then have new ids."]
-        lines += ["Pushed. Each peer follows at its next sync."] * result.pushed
+        if result.pushed:
+            lines.append("Pushed. Each peer follows at its next sync.")
     else:
         lines = ["It would be erased from:", *lines]
     if result.out_of_reach:

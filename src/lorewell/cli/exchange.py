@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lorewell.cli.framework import DRY_RUN, Output, base_argument, command, op_options
+from lorewell.cli.framework import DRY_RUN, Output, abridged, base_argument, command, op_options
 from lorewell.errors import NotFound
 from lorewell.plurals import plural
 from lorewell.workspace.workspace import Workspace
@@ -37,8 +37,8 @@ def import_folder(
     result = workspace.open(target).import_from(opened, apply=apply or is_new, **options)
     verb = "Copied" if result.applied else "Would copy"
     lines = [f"{verb} {plural(len(result.copied), 'file')}, leaving out {len(result.left):,}."]
-    lines += [f"  {path}: {why}" for path, why in list(result.left.items())[:_LISTED]]
-    lines += ["  … --json lists them all."] * (len(result.left) > _LISTED)
+    left = [f"  {path}: {why}" for path, why in result.left.items()]
+    lines += abridged(left, _LISTED, "; --json lists all")
     done = f"Imported (op {result.op[:12]})." if result.op else "Nothing changed."
     return Output(result, "\n".join([*lines, done if result.applied else DRY_RUN]))
 

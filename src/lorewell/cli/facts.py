@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,7 @@ from lorewell.cli.framework import (
     op_options,
     read_stdin,
     secrets_option,
+    stacked,
 )
 from lorewell.cli.pages import changed, expect_option
 from lorewell.errors import InvalidInput
@@ -58,16 +58,10 @@ _OUTCOMES = {
 }
 
 
-def _field_options(callback: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_FIELD_OPTIONS):
-        callback = option(callback)
-    return callback
-
-
 @command("learn")
 @base_argument()
 @click.argument("text", nargs=-1)
-@_field_options
+@stacked(_FIELD_OPTIONS)
 @click.option("--supersedes", multiple=True, metavar="ID", help="A fact that this one replaces.")
 @click.option("--batch", is_flag=True, help="Read facts from stdin: JSON, or one text a line.")
 @secrets_option
@@ -101,7 +95,7 @@ def learn(
 @base_argument()
 @id_argument()
 @click.argument("text", nargs=-1)
-@_field_options
+@stacked(_FIELD_OPTIONS)
 @click.option(
     "--confirm", is_flag=True, help="It still holds: accept the code that it cites as it is now."
 )
@@ -162,9 +156,10 @@ def retract(
 def facts(workspace: Workspace, base: str, text: tuple[str, ...], **options: Any) -> Output:
     """Find facts by any field, with or without text."""
     found = workspace.open(base).facts(" ".join(text), **options)
-    more = [f"[{found.total:,} in all; go on with --offset {found.next_offset}]"]
-    lines = "\n".join(map(_fact, found.facts)) or "No facts."
-    return Output(found, lines, found.notes + more * bool(found.next_offset))
+    notices = list(found.notes)
+    if found.next_offset:
+        notices.append(f"[{found.total:,} in all; go on with --offset {found.next_offset}]")
+    return Output(found, "\n".join(map(_fact, found.facts)) or "No facts.", notices)
 
 
 @command("explain")
@@ -177,7 +172,9 @@ def explain(workspace: Workspace, base: str, id: str, as_of: str | None) -> Outp
     Each ref is shown as it was when it was cited, and flagged if it has changed since.
     """
     found = workspace.open(base).explain(id, as_of=as_of)
-    lines = [_fact(found.fact, with_code=False), *["    It has been retracted."] * found.retracted]
+    lines = [_fact(found.fact, with_code=False)]
+    if found.retracted:
+        lines.append("    It has been retracted.")
 
     def branch(citing: str, depth: int) -> None:
         for node in (n for n in found.evidence if (n.cited_by, n.depth) == (citing, depth)):
@@ -186,17 +183,20 @@ def explain(workspace: Workspace, base: str, id: str, as_of: str | None) -> Outp
             lines.append(f"{pad}{node.id or node.ref}{text}{flag}")
             if node.at:
                 lines.append(f"{pad}  at: {node.at}")
-            lines.extend([f"{pad}  now: {shortened(node.now or '')}"] * bool(node.now))
+            if node.now:
+                lines.append(f"{pad}  now: {shortened(node.now)}")
             branch(node.id or "", depth + 1)
 
     lines.append("Evidence:" if found.evidence else "It has no refs.")
     branch(found.fact.id, 1)
-    lines += ["Revisions:"] * bool(found.revisions)
+    if found.revisions:
+        lines.append("Revisions:")
     for each in found.revisions:
         state = f"{each.confidence}  {shortened(each.text, 80)}" if each.text else ""
         why = f"  ({each.reason})" if each.reason else ""
         lines.append(f"  {each.op[:12]}  {each.time[:10]}  {each.operation:<8} {state}{why}")
-    return Output(found, "\n".join(lines), ["The graph goes on beyond this."] * found.truncated)
+    notices = ["The graph goes on beyond this."] if found.truncated else []
+    return Output(found, "\n".join(lines), notices)
 
 
 @command("ontology", "topics")
@@ -263,7 +263,8 @@ def _parse_batch(text: str) -> list[Any]:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         try:
             is_json = line.startswith(("{", "[{", '["')) or line == "["
-            items += [json.loads(line) if is_json else _BULLET.sub("", line)] * bool(line)
+            if line:
+                items.append(json.loads(line) if is_json else _BULLET.sub("", line))
         except (ValueError, RecursionError) as error:
             raise InvalidInput(
                 f"Line {number} of the batch is not valid JSON ({error}).",
@@ -275,7 +276,8 @@ def _parse_batch(text: str) -> list[Any]:
 def _learned(result: Any) -> str:
     op = f"op {result.op[:12]}" if result.op else "already known, so nothing changed"
     lines = [f"{_OUTCOMES[result.outcome]} {result.id} ({op})"]
-    lines += [f"  it reads: {shortened(result.text)}"] * (result.outcome == "merged")
+    if result.outcome == "merged":
+        lines.append(f"  it reads: {shortened(result.text)}")
     lines += [f"  retired: {name}" for name in result.superseded]
     lines += [f"  stale: {name}" for name in result.stale]
     return "\n".join(lines + _rivals(result))
@@ -297,7 +299,7 @@ def _rivals(result: Any) -> list[str]:
 
 def _fact(fact: Any, *, with_code: bool = True) -> str:
     about = [fact.type, f"{fact.confidence:g}", plural(fact.sources, "source")]
-    about += ["verified"] * fact.is_verified + list(fact.flags)
+    about += ["verified", *fact.flags] if fact.is_verified else fact.flags
     if fact.valid_from or fact.valid_to:
         about.append(f"{fact.valid_from or '…'} to {fact.valid_to or '…'}")
     lines = [f"{fact.id}  [{', '.join(about)}]", shortened(fact.text, 400)]

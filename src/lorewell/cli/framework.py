@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -24,16 +24,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 @dataclass(frozen=True)
 class Output:
-    """A command's result: `data` for --json, or else `text` on stdout and `notes` on stderr."""
+    """A command's result: `data` for --json, or else `text` on stdout and `notices` on stderr."""
 
     data: Any
     text: str
-    notes: Iterable[str] = ()
+    notices: Iterable[str] = ()
     status: int = 0
 
 
 class Command(click.Command):
-    """Its callback takes a `Workspace` first, and returns an `Output`."""
+    """A command with `--json`. Its callback takes a `Workspace` first, and returns an `Output`."""
 
     def __init__(self, *arguments: Any, aliases: tuple[str, ...] = (), **options: Any):
         super().__init__(*arguments, **options)
@@ -63,8 +63,7 @@ class Command(click.Command):
                     cast(Callable[..., Output | None], self.callback), workspace, **ctx.params
                 )
         except LorewellError as error:
-            notes = [f"error: {error.message}", f"hint: {error.hint}"]
-            output = Output({"error": error.to_json()}, "", notes, status=1)
+            output = Output({"error": error.to_json()}, "", error_lines(error.to_json()), status=1)
         finally:
             bars.close()
         if output is not None:
@@ -73,7 +72,7 @@ class Command(click.Command):
 
 
 class Group(click.Group):
-    """Given no command, it runs its `default`."""
+    """A group that knows aliases, and runs its `default` when given no command."""
 
     command_class = Command
 
@@ -100,6 +99,7 @@ class Group(click.Group):
 
 
 def command(name: str, *aliases: str, **options: Any) -> Callable[[Callable[..., Any]], Command]:
+    """Make a function a `Command`."""
     return click.command(name, cls=Command, aliases=aliases, **options)
 
 
@@ -147,9 +147,22 @@ def show(output: Output, *, as_json: bool) -> None:
         _write(sys.stdout, to_json(output.data) if as_json else output.text)
     except BrokenPipeError:
         sys.exit(1)
-    with suppress(OSError):  # a note that is lost doesn't make the command a failure
-        for note in () if as_json else output.notes:
-            _write(sys.stderr, note)
+    if not as_json:
+        with suppress(OSError):  # a notice that is lost doesn't make the command a failure
+            for notice in output.notices:
+                _write(sys.stderr, notice)
+
+
+def error_lines(error: Mapping[str, Any]) -> list[str]:
+    """How an error, in its JSON form, is put to a person."""
+    return [f"error: {error['message']}", f"hint: {error['hint']}"]
+
+
+def abridged(lines: list[str], most: int, how_to_see: str = "") -> list[str]:
+    """The first lines of a list, and then one that counts the rest."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"  and {len(lines) - most:,} more{how_to_see}"]
 
 
 def _write(stream: Any, text: str) -> None:
@@ -164,6 +177,7 @@ def _write(stream: Any, text: str) -> None:
 
 
 def read_stdin() -> str:
+    """Read standard input as text, in any encoding, up to the size of a page."""
     if sys.stdin.isatty():
         click.echo("Type the text, then press Ctrl-D (Ctrl-Z and Enter on Windows).", err=True)
     data = sys.stdin.buffer.read(limits.PAGE_BYTES + 1)
@@ -191,10 +205,12 @@ def _complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) ->
 
 
 def base_argument(name: str = "base", **options: Any) -> Decorator:
+    """An argument that completes to the names of bases."""
     return click.argument(name, shell_complete=_complete_base, **options)
 
 
 def id_argument(name: str = "id", **options: Any) -> Decorator:
+    """An argument that completes to the ids of the base's notes."""
     return click.argument(name, shell_complete=_complete_id, **options)
 
 

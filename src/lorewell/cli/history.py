@@ -44,11 +44,11 @@ def diff(workspace: Workspace, base: str, op_or_run: str | None, **options: Any)
     By default it shows the last op. Given a page's id instead, it shows that page's last change.
     """
     found = workspace.open(base).diff(op_or_run, **options)
-    text, notes = found.patch or "No changes.\n", []
+    text, notices = found.patch or "No changes.\n", []
     if found.undo and any(part.ops for part in found.undo.bases):
         text += "\n".join(_elsewhere(found.undo))
-        notes = [f"To undo the run only as it is now, give `undo` --expect {found.undo.version}."]
-    return Output(fields_of(found) | {"patch": found.patch}, text, notes)
+        notices = [f"To undo the run only as it is now, give `undo` --expect {found.undo.version}."]
+    return Output(fields_of(found) | {"patch": found.patch}, text, notices)
 
 
 @command("undo")

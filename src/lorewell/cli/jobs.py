@@ -11,6 +11,7 @@ from lorewell.cli.framework import (
     Output,
     base_argument,
     build_command,
+    error_lines,
     parameter_for,
     read_stdin,
     stacked,
@@ -161,7 +162,7 @@ def report(job: Any, *, with_diff: bool = False) -> Output:
     usage = f"{plural(job.usage.calls, 'call')}, {plural(tokens, 'token')}"
     notices = [*job.notes, f"{job.run}: {job.status}; {usage}. {ending}".rstrip()]
     if job.error:
-        notices += [f"error: {job.error['message']}", f"hint: {job.error['hint']}"]
+        notices += error_lines(job.error)
     return Output(data, "\n".join(lines), notices, status=int(bool(job.error)))
 
 

@@ -64,7 +64,7 @@ _DESCRIBED = ("Every day", "Getting started")
 
 
 class _Root(Group):
-    """Its help only names the rarer commands, so that the daily ones stay on the screen."""
+    """The top command. Its help only names the rarer ones, so the daily ones stay in view."""
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         described = list(SECTIONS) if ctx.meta.get("help_all") else _DESCRIBED
@@ -112,7 +112,7 @@ def cli(as_json: bool) -> None:
 
 
 def main(greeter: object = None) -> None:
-    """`greeter` is for `lorewell mcp`, if one is answering already."""
+    """Run the command line, and exit. `greeter` is for `lorewell mcp`, if one is answering."""
     try:
         # Click would expand `*` on Windows, where it means all bases.
         status = cli.main(

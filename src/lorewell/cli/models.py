@@ -25,7 +25,9 @@ def list_models(workspace: Workspace) -> Output:
         "judges": [model for model in every if model.role == "judge"],
         "provider": chosen,
     }
-    lines = [*map(_describe, every), *[f"* {chosen}  (provider)"] * (chosen != NO_MODEL)]
+    lines = list(map(_describe, every))
+    if chosen != NO_MODEL:
+        lines.append(f"* {chosen}  (provider)")
     obstacles = filter(None, (obstacle_to(model.name) for model in every))
     return Output(data, "\n".join(lines), {str(obstacle) for obstacle in obstacles})
 
@@ -80,9 +82,9 @@ def judge(workspace: Workspace, model: str | None) -> Output:
         workspace.models.pull(chosen, role="judge")
     setting = workspace.settings().get("judge")
     overridden = model is not None and setting.value != chosen
-    notes = [f"{setting.origin} overrides this with {setting.value}."] * overridden
+    notices = [f"{setting.origin} overrides this with {setting.value}."] if overridden else []
     text = "There is no judge." if chosen == NO_MODEL else f"The judge is {chosen}."
-    return Output({"judge": chosen}, text, notes)
+    return Output({"judge": chosen}, text, notices)
 
 
 @models.command("provider")
@@ -108,18 +110,18 @@ def provider(workspace: Workspace, name: str | None, project: bool, check: bool)
     if project and name is None:
         raise click.UsageError("--project needs the NAME to choose.")
     reply = workspace.models.check_provider(name) if check else None
-    notes = []
+    notices = []
     if name is None:
         setting = workspace.settings().get("provider")
-        name, notes = setting.value, workspace.settings().notes
+        name, notices = setting.value, workspace.settings().notes
     elif (setting := workspace.models.use_provider(name, project=project)).value != name:
-        notes = [f"{setting.origin} overrides this with {setting.value}."]
+        notices = [f"{setting.origin} overrides this with {setting.value}."]
     text = f"The provider is {name}."
     if name == NO_MODEL:
         text = "There is no provider, so the calling agent answers jobs."
     if reply:
         text += f" It answered: {' '.join(reply.text.split())[:200]}"
-    return Output({"provider": name, "reply": reply}, text, notes)
+    return Output({"provider": name, "reply": reply}, text, notices)
 
 
 def _describe(model: ModelInfo) -> str:

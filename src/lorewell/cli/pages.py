@@ -33,13 +33,13 @@ expect_option = click.option(
 def read(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
     """Print a page, or a part of it."""
     page = workspace.open(base).read(id, **options)
-    notes = [f"note: {page.problem}"] if page.problem else []
+    notices = [f"note: {page.problem}"] if page.problem else []
     if page.remaining_lines:
         more = f"; read on with --lines {page.next_lines}" if page.next_lines else ""
         shown = f"lines {page.first_line}-{page.last_line} of {page.total_lines}"
-        notes.append(f"[{shown}; {page.remaining_lines:,} remain{more}]")
+        notices.append(f"[{shown}; {page.remaining_lines:,} remain{more}]")
     banners = "".join(f"{banner}\n" for banner in page.banners)
-    return Output(page, banners + page.frontmatter + page.body, notes)
+    return Output(page, banners + page.frontmatter + page.body, notices)
 
 
 @command("write")
@@ -133,6 +133,7 @@ def links(workspace: Workspace, base: str, id: str, as_of: str | None) -> Output
 
 
 def changed(change: Change, verb: str) -> Output:
+    """Report a change to a page, starting with `verb`."""
     text = (
         f"{verb} {change.id} (op {change.op[:12]})" if change.op else f"{change.id} is unchanged."
     )

@@ -9,6 +9,7 @@ import click
 from lorewell.cli.conflicts import describe_sides
 from lorewell.cli.framework import (
     Output,
+    abridged,
     as_of_option,
     base_argument,
     command,
@@ -21,7 +22,10 @@ from lorewell.workspace.workspace import Workspace
 
 _LISTED = 20
 creator_option = click.option(
-    "--creator", metavar="KEY", help="Believe only a main that this key founded; `trust` shows it."
+    "--creator",
+    metavar="KEY",
+    callback=lambda context, option, key: _key_line(key) if key else key,
+    help="Believe only a main that this key founded; `trust` shows it.",
 )
 
 
@@ -30,13 +34,9 @@ creator_option = click.option(
 @click.argument("name_or_path", required=False)
 @click.option("--project", is_flag=True, help="Put it in this project, not in your user folder.")
 @creator_option
-def clone(
-    workspace: Workspace, url: str, name_or_path: str | None, project: bool, creator: str | None
-) -> Output:
+def clone(workspace: Workspace, url: str, name_or_path: str | None, **options: Any) -> Output:
     """Become a peer of a base that a git remote holds."""
-    result = workspace.clone(
-        url, name_or_path, project=project, creator=creator and _key_line(creator)
-    )
+    result = workspace.clone(url, name_or_path, **options)
     text = f"Cloned {result.name} to {result.path}, on the branch {result.branch}."
     return Output(result, "\n".join([text, *_conflicts(result)]), result.notes)
 
@@ -53,15 +53,14 @@ def clone(
 )
 @creator_option
 @op_options
-def sync(workspace: Workspace, base: str, creator: str | None, **options: Any) -> Output:
+def sync(workspace: Workspace, base: str, **options: Any) -> Output:
     """Take in main from the remote, and push your branch."""
-    result = workspace.open(base).sync(creator=creator and _key_line(creator), **options)
+    result = workspace.open(base).sync(**options)
     if result.status != "synced":
         return Output(result, "\n".join(result.notes))
     taken = f"Took in {plural(len(result.changed), 'note')} from main."
     lines = [taken if result.changed else "No note has changed on main."]
-    lines += [f"  {name}" for name in result.changed[:_LISTED]]
-    lines += [f"  and {len(result.changed) - _LISTED:,} more"] * (len(result.changed) > _LISTED)
+    lines += abridged([f"  {name}" for name in result.changed], _LISTED)
     lines += [f"  merged: {old} → {new}" for old, new in result.merged_facts.items()]
     lines.append(f"Pushed {result.branch}." if result.pushed else f"{result.branch} is up to date.")
     if result.promoted:
@@ -78,7 +77,7 @@ def peers(workspace: Workspace, base: str) -> Output:
     found = workspace.open(base).peers()
     lines = [
         f"{'*' if p.is_me else ' '} {p.branch}  {p.time[:10]}  {plural(p.ahead, 'op')} ahead"
-        + "  (not trusted)" * (not p.trusted)
+        + ("" if p.trusted else "  (not trusted)")
         + ("  (rejected)" if p.rejected else "")
         for p in found.peers
     ]
@@ -262,28 +261,28 @@ def _waiting(result: Any) -> list[str]:
 
 
 def _conflicts(result: Any) -> list[str]:
-    count = len(result.conflicts)
-    return [f"{plural(count, 'open conflict')}; `lorewell conflicts` lists them."] * bool(count)
+    count = plural(len(result.conflicts), "open conflict")
+    return [f"{count}; `lorewell conflicts` lists them."] if result.conflicts else []
 
 
 def _account(result: Any, *, diff: bool) -> str:
     if not result.files:
         return " ".join(result.held) or f"{result.branch} has nothing that main lacks."
     lines = [f"{result.branch} at {result.tip[:12]}: {plural(len(result.ops), 'op')}"]
-    for op in result.ops[:_LISTED]:
-        lines.append(
-            f"  {op.time[:10]}  {op.operation}: {op.subject}" + f"  ({op.reason})" * bool(op.reason)
-        )
-    lines += [f"  and {len(result.ops) - _LISTED:,} more"] * (len(result.ops) > _LISTED)
+    ops = [
+        f"  {op.time[:10]}  {op.operation}: {op.subject}"
+        + (f"  ({op.reason})" if op.reason else "")
+        for op in result.ops
+    ]
+    lines += abridged(ops, _LISTED)
     lines.append(f"It changes {plural(len(result.files), 'file')} on main:")
     # Deletions come first, so that a long list hides none.
-    files = sorted(result.files, key=lambda file: file.status != "deleted")
-    for file in files if diff else files[:_LISTED]:
+    files = []
+    for file in sorted(result.files, key=lambda file: file.status != "deleted"):
         changed = [line[:1] for line in file.patch.split("\n")[2:]]
-        lines.append(f"  {file.status:<8} {file.id}  +{changed.count('+')} -{changed.count('-')}")
-        lines += [file.patch] * diff
-    if len(files) > _LISTED and not diff:
-        lines.append(f"  and {len(files) - _LISTED} more; --diff shows all")
+        line = f"  {file.status:<8} {file.id}  +{changed.count('+')} -{changed.count('-')}"
+        files.append(f"{line}\n{file.patch}" if diff else line)
+    lines += files if diff else abridged(files, _LISTED, "; --diff shows all")
     if result.conflicts:
         lines.append(f"It would leave {plural(len(result.conflicts), 'open conflict')} on main:")
     for conflict in result.conflicts if diff else result.conflicts[:_LISTED]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from lorewell.base import Base
 from lorewell.cli.framework import (
     Output,
     as_of_option,
@@ -50,26 +51,22 @@ def search(
     text = " ".join(query)
     options = {name: value for name, value in options.items() if value is not None}
     everywhere = base == ALL_BASES
+
+    def find(opened: Base) -> Any:
+        return opened.grep(text, **options) if pattern else opened.search(text, **options)
+
     if pattern:
         del options["mode"], options["explain"]
-        if everywhere:
-            matches = workspace.across(lambda each: each.grep(text, **options))
-        else:
-            matches = workspace.open(base).grep(text, **options)
-        lines = [f"{m.base + '/' if everywhere else ''}{m.id}:{m.line}:{m.text}" for m in matches]
-        notes = matches.notes + ([] if matches else ["No line matches."])
-        return Output({"hits": matches, "notes": matches.notes}, "\n".join(lines), notes)
-    if everywhere:
-        hits = workspace.across(lambda each: each.search(text, **options))
-    else:
-        hits = workspace.open(base).search(text, **options)
+    hits = workspace.across(find) if everywhere else find(workspace.open(base))
+    data = {"hits": hits, "notes": hits.notes}
+    if pattern:
+        lines = [f"{m.base + '/' if everywhere else ''}{m.id}:{m.line}:{m.text}" for m in hits]
+        return Output(data, "\n".join(lines), hits.notes + ([] if hits else ["No line matches."]))
     blocks = [
-        f"── {name} ──\n" * everywhere + "\n\n".join(map(_describe, group))
+        (f"── {name} ──\n" if everywhere else "") + "\n\n".join(map(_describe, group))
         for name, group in groupby(hits, lambda hit: hit.base)
     ]
-    return Output(
-        {"hits": hits, "notes": hits.notes}, "\n\n".join(blocks) or "No hits.", hits.notes
-    )
+    return Output(data, "\n\n".join(blocks) or "No hits.", hits.notes)
 
 
 @command("recall")

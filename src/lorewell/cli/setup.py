@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lorewell.cli.framework import Output, command
+from lorewell.cli.framework import Output, command, error_lines
 from lorewell.errors import LorewellError
 from lorewell.models.model import NO_MODEL
 from lorewell.plurals import plural
@@ -94,8 +94,10 @@ def setup(
             f"{chosen.host.title} {verb} run without asking: {', '.join(data['allowed'])}."
         )
     if dry_run:
-        lines += ["Would start the daemon."] * bool(daemon)
-        lines += [f"Would make {chosen.host.program} the provider."] * bool(provider)
+        if daemon:
+            lines.append("Would start the daemon.")
+        if provider:
+            lines.append(f"Would make {chosen.host.program} the provider.")
         lines.append("This was a dry run; nothing changed.")
     elif remove:
         lines.append("Bases, settings and the daemon are as they were.")
@@ -118,9 +120,11 @@ def doctor(workspace: Workspace, check: bool) -> Output:
     findings = examine(workspace, ask_provider=check)
     lines = []
     for finding in findings:
-        prefix = "base " * (finding.area == "bases" and finding.subject not in ("git", "attached"))
+        is_base = finding.area == "bases" and finding.subject not in ("git", "attached")
+        prefix = "base " if is_base else ""
         lines.append(f"{finding.level:<8} {prefix}{finding.subject}: {finding.message}")
-        lines += [f"{'':<8} fix: {finding.fix}"] * bool(finding.fix)
+        if finding.fix:
+            lines.append(f"{'':<8} fix: {finding.fix}")
     problems, warnings = (sum(f.level == lv for f in findings) for lv in ("problem", "warning"))
     lines.append(f"{plural(problems, 'problem')}, {plural(warnings, 'warning')}.")
     data = {"ok": not problems, "problems": problems, "warnings": warnings, "findings": findings}
@@ -133,7 +137,7 @@ def _list(workspace: Workspace) -> Output:
     hosts = list_hosts(workspace)
     lines = [
         f"{host.name:<15} {'seems installed' if host.installed else 'not found'}"
-        + f"; set up ({', '.join(host.set_up)})" * bool(host.set_up)
+        + (f"; set up ({', '.join(host.set_up)})" if host.set_up else "")
         for host in hosts
     ]
     return Output({"hosts": hosts}, "\n".join(lines), ["Run `lorewell setup HOST`."])
@@ -167,7 +171,7 @@ def _offer(
     provider: bool | None,
     daemon: bool | None,
 ) -> Output:
-    """The provider comes first, so that a new daemon starts with it."""
+    """Offer the provider and the daemon, in that order so that a new daemon starts with it."""
     from lorewell.daemon.control import Daemon
 
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
@@ -177,14 +181,15 @@ def _offer(
     def agrees(answer: bool | None, question: str, otherwise: str) -> bool:
         if answer is None and can_ask:
             return click.confirm(question, err=True)
-        later.extend([otherwise] * (answer is None))
+        if answer is None:
+            later.append(otherwise)
         return bool(answer)
 
     program, in_project = chosen.host.program or "", chosen.project is not None
     is_open = workspace.settings()["provider"] == NO_MODEL and shutil.which(program)
     if chosen.host.is_provider and (provider or is_open):
         question = f"Let `{program}` answer jobs? It is sent your pages, and uses your account."
-        by_hand = f"lorewell models provider {program}" + " --project" * in_project
+        by_hand = f"lorewell models provider {program}" + (" --project" if in_project else "")
         if agrees(provider, question, by_hand):
             setting = workspace.models.use_provider(program, project=in_project)
             lines.append(f"The provider is {setting.value} ({setting.origin}).")
@@ -202,8 +207,8 @@ def _offer(
     data["grants"] = chosen.missing_grants()
     lines += [*(f"Optional: {line}" for line in later), chosen.host.next_step, *data["grants"]]
     data |= {"provider": workspace.settings()["provider"], "daemon": state, "suggested": later}
-    notes = data["notes"]
+    notices = data["notes"]
     if failure:
         data["error"] = failure.to_json()
-        notes = [*notes, f"error: {failure.message}", f"hint: {failure.hint}"]
-    return Output(data, "\n".join(lines), notes, status=int(failure is not None))
+        notices = [*notices, *error_lines(data["error"])]
+    return Output(data, "\n".join(lines), notices, status=int(failure is not None))

@@ -60,7 +60,7 @@ _WORD = re.compile(r""""[^"]*"(?!\S)|'[^']*'(?!\S)|\S+""")
 
 
 def is_command(line: str) -> bool:
-    """A line that starts with a path, such as /etc/hosts, is talk."""
+    """Whether a line is a slash command. One that starts with a path, as /etc/hosts, is talk."""
     return re.match(r"/[\w?-]*(\s|$)", line) is not None
 
 
@@ -85,7 +85,8 @@ def translate(line: str, root: click.Group, *, has_provider: bool) -> list[str]:
 
 def _kms(name: str, rest: str, root: click.Group, has_provider: bool) -> list[str]:
     if name in _TEXT_AFTER:
-        return [name, *["--apply"] * (name == "dump"), *_with_text(name, rest, root)]
+        start = ["dump", "--apply"] if name == "dump" else [name]
+        return [*start, *_with_text(name, rest, root)]
     words = _words(rest)
     if name == "ingest":
         if "as" in words[2:-1]:
@@ -98,7 +99,7 @@ def _kms(name: str, rest: str, root: click.Group, has_provider: bool) -> list[st
 
 
 def _with_text(name: str, rest: str, root: click.Group) -> list[str]:
-    """Options are taken from around the free text, which stays exactly as it was typed."""
+    """Split off the options around a free text, which stays exactly as it was typed."""
     widths = {"--help": 1} | {
         flag: 1 if option.is_flag else 2
         for option in root.commands[name].params

@@ -16,7 +16,8 @@ from lorewell.errors import Conflict, StorageError, storage_errors
 from lorewell.plurals import plural
 from lorewell.processes import detach
 from lorewell.store import files
-from lorewell.workspace.workspace import NameOrPath, Workspace
+from lorewell.workspace.named_bases import NameOrPath
+from lorewell.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from lorewell.daemon.auto_dream import Consolidated

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lorewell.mcp.job_tools import start_job
-from lorewell.mcp.replies import Reply, brief, shorten
+from lorewell.mcp.replies import Reply, brief, shorten, with_notices
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.write_tools import AllowSecrets, Reason
@@ -58,8 +58,7 @@ class Ingest(Tool):
                 place = session.locate(self.base)
                 job = start_job(session, "summarize", place, source=result.source, apply=True)
                 reply = {"source": result.source, "id": result.id, "op": result.op, **job}
-                notes = shorten(result.notes + job.get("notes", []))
-                return reply | ({"notes": notes} if notes else {})
+                return with_notices(reply, result.notes + job.get("notes", []))
         gone = [
             f"{claim['id']}:{claim['line']}: {claim['problem']}" for claim in result.unsupported
         ]

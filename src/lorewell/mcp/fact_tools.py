@@ -9,7 +9,7 @@ from lorewell.base import Base
 from lorewell.base.opened import OpOptions
 from lorewell.errors import InvalidInput
 from lorewell.mcp.arguments import as_meant
-from lorewell.mcp.replies import Reply, brief, paged, shorten, size_of
+from lorewell.mcp.replies import Reply, brief, paged, shorten, size_of, with_notices
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.write_tools import AllowSecrets, Reason
@@ -136,9 +136,9 @@ class Learn(Tool, _Fields):
         items = [{"n": n} | self._outcome(r, "op", "notes", "path", "text") for n, r in numbered]
         about = {"op": results[0].op, "learned": len(results), "notes": results[0].notes}
         reply = paged(about, "facts", items, 0)
-        return reply | (
-            {"more": "All were learned; the rest don't fit."} if "more" in reply else {}
-        )
+        if "more" in reply:
+            reply["more"] = "All were learned; the rest don't fit."
+        return reply
 
     def _outcome(self, result: Any, *omitted: str) -> Reply:
         reply = brief(result, "conflicts", "review", *omitted)
@@ -159,9 +159,10 @@ class Learn(Tool, _Fields):
 
 
 def facts_view(base: Base, text: str, offset: int, **filters: Any) -> Reply:
+    """A page of the facts that pass the filters."""
     found = base.facts(text, offset=offset, **filters)
     items = [_fact(fact) for fact in found.facts]
-    about = {"total": found.total} | ({"notes": shorten(found.notes)} if found.notes else {})
+    about = with_notices({"total": found.total}, found.notes)
     return paged(about, "facts", items, offset, more=found.next_offset is not None)
 
 
@@ -180,12 +181,12 @@ def inbox_view(inbox: Any, offset: int) -> Reply:
     notices = list(inbox.notes)
     if inbox.pending:
         notices.append(f"{inbox.pending} notes are yet to be compared; call again.")
-    if notices:
-        about["notes"] = notices
+    about = with_notices(about, notices)
     return paged(about, "conflicts", items, offset, more=len(inbox.conflicts) > offset + 100)
 
 
 def explain_view(base: Base, fact_id: str, offset: int, as_of: str | None) -> Reply:
+    """A fact with its latest revisions, and a page of its evidence."""
     found = base.explain(fact_id, as_of=as_of)
     revisions = [
         brief(each, "author", "text") | {"text": shorten(each.text, 200)}
@@ -196,6 +197,7 @@ def explain_view(base: Base, fact_id: str, offset: int, as_of: str | None) -> Re
 
 
 def clusters_view(base: Base, by: str, offset: int, as_of: str | None) -> Reply:
+    """A page of the clusters of facts, and then of the bridges between them."""
     found = base.clusters(by, as_of=as_of)
     items = [{"cluster": number} | brief(each) for number, each in enumerate(found.clusters)]
     items += map(brief, found.bridges)
@@ -203,7 +205,7 @@ def clusters_view(base: Base, by: str, offset: int, as_of: str | None) -> Reply:
 
 
 def _fact(fact: Any) -> Reply:
-    """`read` has all of it."""
+    """A fact, cut short enough for a list. `read` has all of it."""
     reply = brief(fact, "path", "topic", "wordings", "distinct", "code")
     for name, value in list(reply.items()):
         if isinstance(value, list) and len(value) > _LISTED:

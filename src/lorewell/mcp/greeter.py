@@ -18,7 +18,7 @@ REPLAYED_ID = "lorewell-greeter"
 
 
 class Greeter:
-    """`backlog` gets all the input that it doesn't answer, in order, and then None."""
+    """Answers what it can. `backlog` gets all other input, in order, and then None."""
 
     def __init__(self, greetings: Greetings):
         self.input, self.output = claim_standard_streams()
@@ -107,6 +107,7 @@ def claim_standard_streams() -> tuple[int, int]:
 
 
 def write_all(descriptor: int, data: bytes) -> None:
+    """Write all of the data, in as many calls as it takes."""
     while data:
         data = data[os.write(descriptor, data) :]
 

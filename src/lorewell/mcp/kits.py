@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from lorewell.errors import NotFound
+from lorewell.errors import NotFound, Refused
 from lorewell.mcp import capture_tools, fact_tools, job_tools, read_tools, write_tools
 from lorewell.mcp.replies import Reply, shorten
 from lorewell.mcp.session import Session
@@ -43,15 +43,28 @@ class Kit:
     has_extras: bool = True  # resources and prompts
 
     def offered(self, *, read_only: bool) -> list[type[Tool]]:
+        """The tools to list."""
         return [tool for tool in self.tools if tool.reads_only or not read_only]
+
+    def find(self, name: str, *, read_only: bool) -> type[Tool]:
+        """The tool of this name. Raises if there is none, or if it may not be used."""
+        tool = next((tool for tool in self.tools if tool.name == name), None)
+        if tool is None:
+            hint = f"Use one of: {', '.join(t.name for t in self.offered(read_only=read_only))}."
+            raise NotFound(f"There is no tool {name!r}.", hint, code="unknown_tool")
+        if read_only and not tool.reads_only:
+            hint = "Tell the person what should change."
+            raise Refused("This server is read-only.", hint, code="read_only")
+        return tool
 
 
 def standard_kit(profile: str = "generic", *, read_only: bool = False) -> Kit:
+    """Lorewell's own tools. `profile` says what the agent is told to save."""
     return Kit(TOOLS, _READING + ("" if read_only else _WRITING + PROFILES[profile]))
 
 
 def agent_kit(files: AgentFiles) -> Kit:
-    """The listing is in the instructions, and also comes with any name that is not found."""
+    """The one tool that reads an agent's files, with their listing as the instructions."""
 
     class ReadFile(Tool):
         """Read one of your knowledge files. A long one comes in parts."""

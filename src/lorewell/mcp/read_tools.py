@@ -17,7 +17,15 @@ from lorewell.index.filters import FILTERS
 from lorewell.mcp import fact_tools
 from lorewell.mcp.job_tools import visible_jobs
 from lorewell.mcp.option_fields import with_options
-from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten
+from lorewell.mcp.replies import (
+    REPLY_BYTES,
+    Reply,
+    brief,
+    largest_fitting,
+    paged,
+    shorten,
+    with_notices,
+)
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
 from lorewell.recall import pipeline
@@ -55,18 +63,13 @@ class Context(Tool):
         places = [place for place in session.reachable() if place.root.is_dir()]
         if self.base:
             places = [session.locate(self.base)]
-
-        notes = (
-            []
-            if session.is_confined
-            else shorten(briefing(session.workspace, Places.of(session.workspace)))
-        )
+        notices = []
+        if not session.is_confined:
+            notices = briefing(session.workspace, Places.of(session.workspace))
 
         def make(budget: int) -> Reply:
             block = session.workspace.context(places, budget=budget)
-            return {"bases": block.bases[:100], "text": block.text} | (
-                {"notes": notes} if notes else {}
-            )
+            return with_notices({"bases": block.bases[:100], "text": block.text}, notices)
 
         budget = min(session.workspace.settings()["context.budget"], REPLY_BYTES // BYTES_PER_TOKEN)
         return largest_fitting(make, budget, SMALLEST_BUDGET)
@@ -120,9 +123,9 @@ class Search(Tool):
         else:
             found = find(session.open(self.base))
         wider = self.wider_search if self.base != "*" else ""
-        notes = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
+        notices = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
         hits = [brief(hit) for hit in found[self.offset : wanted]]
-        return paged({"notes": shorten(notes)} if notes else {}, "hits", hits, self.offset)
+        return paged(with_notices({}, notices), "hits", hits, self.offset)
 
     @property
     def _types(self) -> dict[str, Any]:
@@ -181,8 +184,7 @@ class Read(Tool):
             reply = {"id": page.id, "path": page.path, "title": shorten(page.title)}
             reply |= {"version": page.version, "content": page.body}
             reply["lines"] = f"{page.first_line}-{page.last_line} of {page.total_lines}"
-            if notes := [*page.banners, *filter(None, [page.problem])]:
-                reply["notes"] = shorten(notes)
+            reply = with_notices(reply, [*page.banners, *filter(None, [page.problem])])
             if page.next_lines:
                 reply["next_lines"] = page.next_lines
                 reply["more"] = (

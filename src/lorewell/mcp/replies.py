@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from lorewell.errors import LorewellError
 from lorewell.serialize import fields_of, to_json
 
 REPLY_BYTES = 9000
 _FIELD_BYTES = 1200
+_HINT_BYTES = 4000
 _ITEM_BYTES = 220
 _LISTED_ITEMS = 12
 
@@ -14,6 +16,7 @@ Reply = dict[str, Any]
 
 
 def size_of(value: Any) -> int:
+    """The bytes that a value takes in a reply."""
     return len(to_json(value).encode())
 
 
@@ -30,11 +33,23 @@ def brief(result: Any, *omitted: str) -> Reply:
 
 
 def shorten(value: Any, size: int = _FIELD_BYTES) -> Any:
+    """Cut a text to `size` bytes, or a list to its first items."""
     if isinstance(value, list):
         return [shorten(item, _ITEM_BYTES) for item in value[:_LISTED_ITEMS]]
     if isinstance(value, str) and 6 * len(value) > size and size_of(value) > size:
         return shorten(value[: len(value) * size // size_of(value) - 4] + "…", size)
     return value
+
+
+def with_notices(reply: Reply, notices: list[str]) -> Reply:
+    """Add the remarks for the caller, if there are any."""
+    return reply | {"notes": shorten(notices)} if notices else reply
+
+
+def error_reply(error: LorewellError) -> Reply:
+    """An error as a tool's reply."""
+    texts = {"message": shorten(error.message), "hint": shorten(error.hint, _HINT_BYTES)}
+    return {"error": error.to_json() | texts}
 
 
 def paged(

@@ -20,7 +20,7 @@ TEMPLATE = types.ResourceTemplate(
 
 
 def list_resources(session: Session, cursor: str | None) -> types.ListResourcesResult:
-    """The cursor is the address of the last page listed."""
+    """A page of resources. The cursor is the address of the last one listed."""
     names = [place.name for place in session.reachable() if place.root.is_dir()]
     first, after = _parse(cursor) if cursor else (None, "")
     resources: list[types.Resource] = []
@@ -42,6 +42,7 @@ def list_resources(session: Session, cursor: str | None) -> types.ListResourcesR
 
 
 def read_resource(session: Session, uri: str) -> types.ReadResourceResult:
+    """A page's whole text, or with no id the base's index."""
     name, note_id = _parse(uri)
     base = session.open(name)
     if note_id:

@@ -15,18 +15,16 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 import lorewell
-from lorewell.errors import LorewellError, NotFound, Refused, storage_errors
+from lorewell.errors import LorewellError, storage_errors
 from lorewell.hooks.listener import Listener
 from lorewell.mcp import job_tools, resources
 from lorewell.mcp.greeter import Greeter
 from lorewell.mcp.kits import Kit
 from lorewell.mcp.pipes import take_over
-from lorewell.mcp.replies import shorten
+from lorewell.mcp.replies import error_reply, shorten
 from lorewell.mcp.session import Session
-from lorewell.mcp.tool import Tool
 from lorewell.workspace.locations import Location
 
-_HINT_BYTES = 4000
 _M_ARENA_MAX = -8
 
 T = TypeVar("T")
@@ -35,6 +33,7 @@ T = TypeVar("T")
 def serve_stdio(
     greeter: Greeter, given: Sequence[Location], kit: Kit, *, read_only: bool, answers_hooks: bool
 ) -> None:
+    """Serve one agent until its input ends, taking the streams over from the greeter."""
     _share_one_heap()
     session = Session(given, read_only=read_only)
     server = build_server(session, kit)
@@ -49,13 +48,15 @@ def serve_stdio(
 
 
 def _share_one_heap() -> None:
-    """glibc gives each thread a heap that never shrinks, which adds over 100 MB to a server."""
+    """Have threads share a heap. glibc gives each its own, which adds over 100 MB to a server."""
     if sys.platform == "linux":
         with suppress(OSError, AttributeError):
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def build_server(session: Session, kit: Kit) -> Server[Any]:
+    """Make the SDK's server for a session, on any transport."""
+
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         offered = kit.offered(read_only=session.read_only)
         return types.ListToolsResult(tools=[tool.definition() for tool in offered])
@@ -64,7 +65,8 @@ def build_server(session: Session, kit: Kit) -> Server[Any]:
         return await run_sync(_call, session, kit, params.name, params.arguments or {})
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
-        return await _request(session, resources.list_resources, session, params and params.cursor)
+        cursor = params.cursor if params else None
+        return await _request(session, resources.list_resources, session, cursor)
 
     async def list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[resources.TEMPLATE])
@@ -100,26 +102,14 @@ def build_server(session: Session, kit: Kit) -> Server[Any]:
 def _call(session: Session, kit: Kit, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
     try:
         with storage_errors(), session.calling():
-            reply, failed = _find_tool(session, kit, name).parse(arguments).call(session), False
+            tool = kit.find(name, read_only=session.read_only)
+            reply, failed = tool.parse(arguments).call(session), False
     except LorewellError as error:
-        texts = {"message": shorten(error.message), "hint": shorten(error.hint, _HINT_BYTES)}
-        reply, failed = {"error": error.to_json() | texts}, True
+        reply, failed = error_reply(error), True
     if notices := session.take_notices():
         reply = {"notices": [shorten(notice) for notice in notices]} | reply
     content = types.TextContent(type="text", text=session.as_json(reply))
     return types.CallToolResult(content=[content], is_error=failed)
-
-
-def _find_tool(session: Session, kit: Kit, name: str) -> type[Tool]:
-    tool = next((tool for tool in kit.tools if tool.name == name), None)
-    if tool is None:
-        names = ", ".join(tool.name for tool in kit.offered(read_only=session.read_only))
-        raise NotFound(f"There is no tool {name!r}.", f"Use one of: {names}.", code="unknown_tool")
-    if session.read_only and not tool.reads_only:
-        raise Refused(
-            "This server is read-only.", "Tell the person what should change.", code="read_only"
-        )
-    return tool
 
 
 async def _request(session: Session, handler: Callable[..., T], *arguments: Any) -> T:

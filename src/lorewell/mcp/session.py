@@ -15,7 +15,8 @@ from lorewell.store.homes import can_be_project
 from lorewell.store.runs import new_run
 from lorewell.wiki.seed import fill_in_topic
 from lorewell.workspace.locations import Location, check_name, with_distinct_names
-from lorewell.workspace.workspace import Created, Workspace
+from lorewell.workspace.named_bases import Created
+from lorewell.workspace.workspace import Workspace
 
 
 class Session:
@@ -39,6 +40,7 @@ class Session:
         return bool(self._given)
 
     def reachable(self) -> list[Location]:
+        """The bases that it may use now."""
         return self._given or self.workspace.in_reach()
 
     def undoable(self) -> list[str]:
@@ -74,9 +76,11 @@ class Session:
         return []
 
     def open(self, name: str) -> Base:
+        """Open a base that it may use."""
         return self.workspace.open(self.locate(name))
 
     def locate(self, name: str) -> Location:
+        """Find a base that it may use, by name or path. Raises NotFound."""
         reachable = self.searchable() if name == "*" else self.reachable()
         for place in reachable:
             if nfc(name) in (nfc(place.name), place.path):
@@ -90,6 +94,7 @@ class Session:
         )
 
     def create(self, name: str, scope: str | None, topic: str, mode: str) -> Created:
+        """Make a base and bring it into reach, or return the one in reach that has this name."""
         check_name(name)
         with self._creating:
             for place in self.reachable():

@@ -21,10 +21,12 @@ class Tool(BaseModel):
     open_world: ClassVar[bool] = False
 
     def call(self, session: Session) -> Reply:
+        """Do what the arguments ask, and give the reply."""
         raise NotImplementedError
 
     @classmethod
     def parse(cls, arguments: dict[str, Any]) -> "Tool":
+        """Check a model's arguments. Raises InvalidInput, which names the right ones."""
         try:
             return cls.model_validate(cls.meant(arguments))
         except ValidationError as error:
@@ -91,7 +93,7 @@ def _wrong_arguments(error: ValidationError, name: str, known: Iterable[str]) ->
 
 
 def _compact(field: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is simply not required; every byte here is read on every turn."""
+    """Strip a field's schema to what a model needs, since it is read on every turn."""
     field = field | next(iter(field.get("anyOf", [])), {})
     empty = field.get("default") in (None, "", [], 0)
     dropped = ("title", "anyOf", "default") if empty else ("title", "anyOf")

@@ -25,10 +25,11 @@ class _PageChange(Tool):
     def call(self, session: Session) -> Reply:
         method = getattr(session.open(self.base), self.name)
         change = method(**self.model_dump(exclude={"base"}), run=session.run)
-        return _reply(change, session)
+        return changed(change, session)
 
 
-def _reply(change: Change, session: Session) -> Reply:
+def changed(change: Change, session: Session) -> Reply:
+    """The reply to a change of a page."""
     pages = {
         check.label: check.page for check in change.citations[:50] if check.supported and check.page
     }
@@ -71,7 +72,7 @@ class Write(_PageChange):
             )
         else:
             change = base.write_typed(self.type, self.title, self.content, **op)
-        return _reply(change, session)
+        return changed(change, session)
 
 
 class Append(_PageChange):

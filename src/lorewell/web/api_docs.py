@@ -12,6 +12,7 @@ _PAGE = """<!doctype html>
 
 
 def docs_page(spec: dict[str, Any]) -> str:
+    """Render an OpenAPI description as HTML."""
     groups: dict[str, list[str]] = {}
     for path, methods in spec["paths"].items():
         for method, operation in methods.items():
@@ -33,8 +34,8 @@ def _entry(spec: dict[str, Any], method: str, path: str, operation: dict[str, An
         place, needed = "JSON" if "json" in media else "form", schema.get("required", [])
         rows += [(key, place, key in needed, field) for key, field in schema["properties"].items()]
     cells = "".join(
-        f"<tr><td><code>{escape(name)}</code>{' *' * bool(needed)}<td>{place}"
-        f"<td>{escape(_type(field))}<td>{escape(field.get('description', ''))}"
+        f"<tr><td><code>{escape(name)}</code>{' *' if needed else ''}<td>{place}"
+        f"<td>{escape(_type(spec, field))}<td>{escape(field.get('description', ''))}"
         for name, place, needed, field in rows
     )
     return (
@@ -44,7 +45,8 @@ def _entry(spec: dict[str, Any], method: str, path: str, operation: dict[str, An
     )
 
 
-def _type(field: dict[str, Any]) -> str:
+def _type(spec: dict[str, Any], field: dict[str, Any]) -> str:
+    field = spec["components"]["schemas"].get(field.get("$ref", "").rpartition("/")[2], field)
     if "enum" in field:
         return " | ".join(field["enum"])
     kinds = (option.get("type", "object") for option in field.get("anyOf", [field]))

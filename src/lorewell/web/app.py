@@ -36,6 +36,8 @@ _ABOUT = (
 
 
 def create_app(site: Site) -> FastAPI:
+    """Assemble the routes, the static files and the guard."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
@@ -71,7 +73,7 @@ def create_app(site: Site) -> FastAPI:
 
 
 def serve(site: Site, host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    """`on_ready` hears the address, which with port 0 is only known once it is bound."""
+    """Serve until interrupted. `on_ready` hears the address, once the port is bound."""
     if site.needs_token and not site.tokens.all():
         raise Refused(
             "Beyond this machine the server demands tokens, and there is none yet.",

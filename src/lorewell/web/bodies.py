@@ -12,6 +12,7 @@ from lorewell.notes.json_size import ValueCount
 
 
 def too_large(most: int) -> LimitExceeded:
+    """The error for a body of more than `most` bytes."""
     message = f"The request is over the limit of {most // 1024:,} KB."
     return LimitExceeded(message, "Send less.", code="body_too_large")
 

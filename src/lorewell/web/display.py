@@ -28,11 +28,12 @@ class Combining(BaseModel):
 
 
 def page_view(wiki: Wiki, note_id: str, addresses: Addresses) -> dict[str, Any]:
+    """A page as HTML, with its text, flags and backlinks."""
     return wiki.index.use(lambda catalog: page_in(wiki, catalog, note_id, addresses))
 
 
 def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) -> dict[str, Any]:
-    """For many pages in a row: each `index.use` may look over all the files again."""
+    """`page_view` for many pages in a row, since each `index.use` may look over all files."""
     page, path = page_read.read(wiki, note_id, None, None, None, None), wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
 
@@ -66,6 +67,8 @@ def surroundings(wiki: Wiki, catalog: Catalog, path: str, title: str) -> dict[st
 
 
 def graph(wiki: Wiki) -> dict[str, Any]:
+    """The notes as nodes, and their links and citations as pairs of positions."""
+
     def gather(catalog: Catalog) -> dict[str, Any]:
         entries, edges, _ = link_graph(wiki, catalog)
         numbers = {entry.path: number for number, entry in enumerate(entries)}
@@ -87,12 +90,13 @@ def graph(wiki: Wiki) -> dict[str, Any]:
 
 
 def labels(wiki: Wiki) -> dict[str, list[str]]:
+    """The tags, categories and types in use."""
     fields = {"tags": "tag", "categories": "category", "types": "type"}
     return wiki.index.use(lambda catalog: {k: catalog.label_values(v) for k, v in fields.items()})
 
 
 def combine(wiki: Wiki, edit: Combining) -> dict[str, Any]:
-    """With clashes, the text holds both sides' lines."""
+    """Merge an edit with the page as it is now. With clashes, the text has both sides' lines."""
     # An agent's file goes by its name, and need not be a note.
     own = wiki.folder.read(edit.id) if wiki.layout.keeps_every_file and is_safe(edit.id) else None
     now = own if own is not None else wiki.folder.read(wiki.locate(edit.id)) or b""

@@ -39,7 +39,7 @@ class Exported:
 
 
 def export_html(base: Base, out: str | Path | None = None) -> Exported:
-    """`out` is a file ending in .html, or a folder for index.html; by default ./NAME-site."""
+    """Write the site to a file ending in .html, or to a folder; by default ./NAME-site."""
     file = Path(out or f"{base.name}-site").absolute()
     if file.suffix.lower() not in (".html", ".htm"):
         file /= "index.html"
@@ -58,13 +58,13 @@ def export_html(base: Base, out: str | Path | None = None) -> Exported:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(document)
     pages = sum(note["kind"] != "source" for note in notes)
-    return Exported(str(file), pages, len(images.data), len(document), left_out + images.notes)
+    return Exported(str(file), pages, len(images.data), len(document), left_out + images.notices)
 
 
 def _notes(
     wiki: Wiki, catalog: Catalog, addresses: Addresses
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """Of a source, only its title and what links to it are kept."""
+    """Render every note, and say which were left out. Of a source, only its title is kept."""
     notes, left_out = [], []
     entries = catalog.entries()
     for done, entry in enumerate(entries, 1):
@@ -82,16 +82,17 @@ def _notes(
 
 
 class _Images:
-    """Each image is embedded once, however many pages show it."""
+    """Embeds each image once, however many pages show it."""
 
     def __init__(self, wiki: Wiki):
         self._wiki = wiki
         self._addresses: dict[str, str | None] = {}
         self._room = _ALL_IMAGES_BYTES
         self.data: dict[str, str] = {}
-        self.notes: list[str] = []
+        self.notices: list[str] = []
 
     def address(self, path: str) -> str | None:
+        """Where the site has an image, or None if it is left out."""
         if path not in self._addresses:
             self._addresses[path] = self._embed(path)
         return self._addresses[path]
@@ -105,10 +106,10 @@ class _Images:
             with (self._wiki.store.root / path).open("rb") as file:
                 data = file.read(_IMAGE_BYTES + 1)
         except (LorewellError, OSError):
-            self.notes.append(f"{path} is left out: it can't be read.")
+            self.notices.append(f"{path} is left out: it can't be read.")
             return None
         if len(data) > min(_IMAGE_BYTES, self._room):
-            self.notes.append(f"{path} is left out: images may take 2 MB each and 50 MB in all.")
+            self.notices.append(f"{path} is left out: images may take 2 MB each and 50 MB in all.")
             return None
         self._room -= len(data)
         address = f"image/{len(self.data)}"

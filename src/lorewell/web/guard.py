@@ -38,6 +38,7 @@ _ENVELOPE_BYTES = 64 * 1024
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or address means this machine."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -45,6 +46,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_mcp(path: str) -> bool:
+    """Whether a path is one of the MCP endpoints."""
     parts = path.strip("/").split("/")
     return parts[0] == "mcp" or (parts[:2] == ["api", "agents"] and parts[3:] == ["mcp"])
 
@@ -83,7 +85,7 @@ class Guard:
             await self._app(scope, body, send_with_headers)
 
     def _from_elsewhere(self, request: Request) -> Response | None:
-        """No web page may reach the server, by its own origin or by a name that it has rebound."""
+        """Refuse a request from another web page, by its origin or by a name it has rebound."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         try:
             is_local = is_loopback(urlsplit(f"//{host}").hostname or "")

@@ -19,6 +19,7 @@ from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of
 from lorewell.web.tokens import Token
+from lorewell.wiki.past import reading
 from lorewell.workspace.locations import Location
 from lorewell.workspace.workspace import Workspace
 
@@ -100,7 +101,7 @@ class Guest:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Afterwards, whatever it wrote is pushed, so that people can review it."""
+        """Frame a request, and then push whatever it wrote, so that people can review it."""
         try:
             yield
         finally:
@@ -135,8 +136,8 @@ class Guest:
 
 
 def _head_of(base: Base) -> str | None:
-    with wiki_of(base).store.call():
-        return wiki_of(base).store.history.head
+    with reading(wiki_of(base)) as wiki:
+        return wiki.store.history.head
 
 
 def _rejections_on_disk(url: str) -> set[str]:

@@ -25,12 +25,12 @@ _REST = r"""[^\s"'`,;()]*(?<![.:])"""
 
 
 def may_show_paths(json_text: str) -> bool:
-    """A quick look, which spares most replies the walk through their fields."""
+    """Whether a reply may hold a path. This spares most the walk through their fields."""
     return bool(_path_start().search(json_text))
 
 
 class PathHider:
-    """`names` says what to call some folders. Any other path keeps only its last part."""
+    """Replaces the folders in `names` by those names, and any other path by its last part."""
 
     def __init__(self, names: Mapping[str, str]):
         self._names = names
@@ -39,6 +39,7 @@ class PathHider:
         self._other = re.compile(rf"(?<![\w.>~]){_path_start().pattern}{_REST}")
 
     def hide(self, value: Any, key: str = "") -> Any:
+        """A copy of a reply without paths. `key` is the field that holds the value."""
         if key in _THEIR_WORDS:
             return value
         if isinstance(value, str):

@@ -18,10 +18,11 @@ from lorewell.workspace.workspace import Workspace
 
 
 def key_of(base: Base) -> str:
-    """It names the hub and the clones. A moved base keeps it; a later one in its place doesn't."""
-    record = wiki_of(base).store.state / "server.json"
+    """The name of a base's hub and clones. It follows a move, but not a new base in its place."""
+    store = wiki_of(base).store
+    record = store.state / "server.json"
     if (known := files.read_json(record, {})).get("path") != base.path:
-        with wiki_of(base).store.call(), wiki_of(base).store.locked():
+        with store.call(), store.locked():
             if (known := files.read_json(record, {})).get("path") != base.path:
                 # A copy of the folder has the record too, but its original is still there.
                 is_moved = known and not _is_copy(base, known)
@@ -32,17 +33,17 @@ def key_of(base: Base) -> str:
 
 
 def _is_copy(base: Base, record: dict[str, str]) -> bool:
-    """Only a base's own `.git` is copied with it."""
+    """Whether the base that a record names is still there, with the same key."""
     original = own_history(Path(record["path"]))
-    if original is None or own_history(wiki_of(base).store.root) is None:
+    if original is None or own_history(Path(base.path)) is None:
         return False
     theirs: dict[str, str] = files.read_json(original / "lorewell" / "server.json", {})
     return theirs.get("key") == record["key"]
 
 
 def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
-    """A base with no remote is given a hub in the data folder, whose main follows the base."""
-    hubs = hubs_folder(host.homes)
+    """A base's remote, and whether that is a hub. One with no remote is given a hub here."""
+    wiki, hubs = wiki_of(base), hubs_folder(host.homes)
     url = base.remote()
     if url and Path(url).parent != hubs:
         return url, False
@@ -52,19 +53,17 @@ def remote_of(host: Workspace, base: Base, key: str) -> tuple[str, bool]:
         if not hub.is_dir():
             record.unlink(missing_ok=True)
             _make_hub(hub)
-        with wiki_of(base).store.call(), wiki_of(base).change():
-            head = wiki_of(base).store.history.head
+        with wiki.store.call(), wiki.change():
+            head = wiki.store.history.head
         if (last := files.read_json(record, "")) != head or url != str(hub):
             # An emptied hub is filled again from the base.
-            share = partial(
-                sync, wiki_of(base), str(hub), Request(), accept_rewrite=True, to_hub=True
-            )
+            share = partial(sync, wiki, str(hub), Request(), accept_rewrite=True, to_hub=True)
             if not last:  # it signs for whoever logs in
                 share(promote=False)
                 base.trust(host.whoami().key, server=True)
             shared = share(promote=True)
             if not shared.promoted:  # as with a commit made with plain git
-                with as_peer(wiki_of(base)) as peer:
+                with as_peer(wiki) as peer:
                     bring_hub_up_to_date(peer)
             # Not the head as it is now, which may be an edit that missed the push.
             files.write_json(record, shared.op or head, durable=False)

@@ -17,7 +17,7 @@ from lorewell.store.runs import new_run
 from lorewell.web.replies import failure, refusal
 from lorewell.web.site import Caller
 from lorewell.workspace.locations import Location
-from lorewell.workspace.workspace import Created
+from lorewell.workspace.named_bases import Created
 
 _NEW_RUN_AFTER_SECONDS = 1800
 

@@ -12,7 +12,7 @@ _PRINTABLE = "".join(chr(code) for code in range(0x20, 0x7F) if chr(code) != "%"
 
 
 class Notices:
-    """They go in a header, since replies have many shapes. MCP has them in a tool's reply."""
+    """Puts notices in a header, since replies have many shapes. MCP has them in the reply."""
 
     def __init__(self, app: ASGIApp):
         self._app = app

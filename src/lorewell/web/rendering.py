@@ -59,7 +59,7 @@ class Addresses:
 def render(
     wiki: Wiki, path: str, note: Note, addresses: Addresses, resolver: Resolver | None = None
 ) -> str:
-    """The note must be a cleaned one. Its title is left to the page around it.
+    """Render a cleaned note, without its title, which is left to the page around it.
 
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
@@ -100,6 +100,7 @@ class _Linker:
         self._addresses, self._resolver = addresses, resolver
 
     def links(self) -> Iterator[tuple[int, int, str]]:
+        """Each link's span, and the markdown or HTML to put there."""
         text = self._note.text
         for link in (
             link for link in find_links(self._note) if link.start >= self._note.body_start
@@ -121,7 +122,7 @@ class _Linker:
                 yield start - 1, end + 2, f'\u2060<img src="{address}" alt="{alt}"{size}>'
             else:
                 label = label or " › ".join(filter(None, [link.target, link.anchor.lstrip("^")]))
-                yield start - is_embed, end + 2, f"[{_escaped(label)}]({address})"
+                yield start - 1 if is_embed else start, end + 2, f"[{_escaped(label)}]({address})"
 
     def citations(self) -> Iterator[tuple[int, int, str]]:
         """The first quotation of a footnote becomes a chip that leads to it."""
@@ -134,14 +135,16 @@ class _Linker:
             chips[citation.label] = (
                 f'[{_escaped(citation.label)}]({address} "{_escaped(citation.quote)}")'
             )
-        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(self._note)) if chips else ():
+        if not chips:
+            return
+        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(self._note)):
             if marker[1] in chips:
                 yield *marker.span(), "\u2060" + chips[marker[1]]
 
     def _address(self, link: Link) -> tuple[str, bool]:
         paths = self._resolver.resolve(self._path, link.style, link.target).paths
         if paths and self._layout.kind_of(paths[0]):
-            anchor = f"?h={quote(link.anchor, safe='')}" * bool(link.anchor)
+            anchor = f"?h={quote(link.anchor, safe='')}" if link.anchor else ""
             return self._addresses.page(self._layout.id_of(paths[0])) + anchor, False
         if address := paths and self._addresses.file(paths[0]):
             return str(address), bool(_IMAGE.search(paths[0]))
@@ -158,18 +161,18 @@ def _depth(made: str) -> int:
 
 
 def _without_comments(note: Note) -> Note:
-    """They go first, so that no link's label or citation carries one along."""
+    """Remove `%%` comments. They go first, so that no label or citation carries one along."""
     comments = list(_COMMENT.finditer(prose_of(note), note.body_start))
     if not comments:
         return note
     edits = [(*comment.span(), "") for comment in comments]
     # A rule that follows an opening comment must not become frontmatter.
-    edits[0] = (*comments[0].span(), "\n" * (comments[0].start() == 0))
+    edits[0] = (*comments[0].span(), "\n" if comments[0].start() == 0 else "")
     return splice.replace_spans(note, edits)
 
 
 def shown_title(title: str) -> str:
-    """A heading may hold a comment, or open one that goes on below."""
+    """A title without any comment that its heading holds or opens."""
     return re.sub(r"\s*%%.*?%%|\s%%.*", "", title).strip() or "Untitled"
 
 
@@ -184,7 +187,7 @@ def _obsidian_marks(note: Note) -> Iterator[tuple[int, int, str]]:
 
 
 def _with_active_html_as_text(markdown: str) -> str:
-    """The sanitiser would drop it silently, though a reader should see what the page says."""
+    """Escape scripts and the like, which the sanitiser would drop without a trace."""
     if "<" not in markdown:
         return markdown
 

@@ -39,24 +39,27 @@ def replying_to(caller: Caller) -> Iterator[None]:
 
 
 def reply(value: Any, status: int = 200, *, version: str | None = None) -> Response:
+    """A result as JSON, with `version` as its ETag."""
     headers = {"ETag": f'"{version}"'} if version else {}
     text = caller.as_json(value) if (caller := _caller.get()) else to_json(value)
     return Response(text, status, headers, "application/json")
 
 
 def failure(path: str, status: int, code: str, message: str, hint: str, **more: Any) -> Response:
-    """The per-agent routes have their own, plainer form of error."""
+    """An error's response. The per-agent routes have their own, plainer form."""
     if path.startswith("/api/agents/"):
         return reply({"error": message}, status)
     return reply({"error": {"code": code, "message": message, "hint": hint, **more}}, status)
 
 
 def refusal(path: str, error: errors.LorewellError) -> Response:
+    """The response for one of our errors, with the status of its kind."""
     status = next(status for kind, status in _STATUS if isinstance(error, kind))
     return failure(path, status, error.code, error.message, error.hint, **error.details)
 
 
 def expected_version(if_match: str | None, if_none_match: str | None = None) -> str | None:
+    """The `expect` that a request's conditional headers stand for."""
     if if_none_match == "*":
         return "new"
     return if_match.removeprefix("W/").strip('"') if if_match and if_match != "*" else None
@@ -68,6 +71,7 @@ class Window:
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0
 
     def of(self, items: Sequence[Any], **more: Any) -> Response:
+        """The response with this window of a list."""
         end = self.offset + self.limit
         page = {"items": items[self.offset : end], "total": len(items)}
         return reply(page | {"next_offset": end if end < len(items) else None, **more})

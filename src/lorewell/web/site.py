@@ -1,8 +1,8 @@
 """What one server holds, and what each of its callers may reach."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ AGENT_PREFIX = "agent:"
 
 
 class Site:
-    """It serves the bases that it was given, or else all named ones."""
+    """One server's state. It serves the bases that it was given, or else all named ones."""
 
     def __init__(self, given: Sequence[Location], agents_dir: str | Path, *, needs_token: bool):
         # The owner's address is given per request, so that an agent's work never gets it.
@@ -37,6 +37,7 @@ class Site:
         self._lock = threading.Lock()
 
     def places(self) -> list[Location]:
+        """The served bases that exist."""
         places = self.workspace.bases()
         if self.given is not None:
             attached = {place.path for place in places if place.attached}
@@ -45,6 +46,7 @@ class Site:
         return [place for place in reversed(named.values()) if place.root.is_dir()]
 
     def guest(self, token: Token) -> Guest:
+        """The peer that a token works as, made at its first use."""
         with self._lock:
             if token.id not in self._guests:
                 self._guests[token.id] = Guest(self.workspace, token)
@@ -58,7 +60,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Caller:
-    """With no token, it is the owner at this machine."""
+    """The sender of one request. With no token, it is the owner at this machine."""
 
     site: Site
     token: Token | None
@@ -70,19 +72,23 @@ class Caller:
 
     @property
     def is_person(self) -> bool:
+        """Whether it is a person's token, or none."""
         return self.token is None or self.token.person is not None
 
     @property
     def is_owner(self) -> bool:
+        """Whether it is a person who may write anywhere."""
         return self.may_write and self.is_person and not (self.token and self.token.is_scoped)
 
     @property
     def guest(self) -> Guest | None:
+        """The peer that it works as, if it is an agent that may write."""
         is_peer = self.token and self.token.write and not self.is_person
         return self.site.guest(self.token) if self.token and is_peer else None
 
     @property
     def workspace(self) -> Workspace:
+        """The workspace for its calls: its own if it is a guest."""
         return guest.workspace if (guest := self.guest) else self.site.workspace
 
     @property
@@ -95,11 +101,12 @@ class Caller:
         return Actor(is_remote=True, person=self.site.workspace.settings().author)
 
     def places(self) -> list[Location]:
+        """The served bases that its token reaches."""
         places, token = self.site.places(), self.token
         return [p for p in places if p.path in token.paths] if token and token.is_scoped else places
 
     def reachable(self) -> list[Location]:
-        """Where its calls go. One base that can't be cloned doesn't shut a peer out of the rest."""
+        """Those bases, or a guest's clones of them. One that can't be cloned is passed over."""
         if not (guest := self.guest):
             return self.places()
         clones = []
@@ -117,10 +124,12 @@ class Caller:
         return own + [place.path for place in self.reachable()]
 
     def agents(self) -> list[str]:
+        """The agents whose files it reaches."""
         is_scoped = self.token and self.token.is_scoped
         return self.token.agents if self.token and is_scoped else list_agents(self.site.agents_dir)
 
     def locate(self, name: str) -> Location:
+        """Find a base by name: the served one, or a guest's clone of it."""
         place = self.place(name)
         return guest.clone_of(place) if (guest := self.guest) else place
 
@@ -136,12 +145,13 @@ class Caller:
         )
 
     def open(self, name: str) -> Base:
-        """An agent's files are a base too, named `agent:ID`."""
+        """Open a base by name. An agent's files are a base too, named `agent:ID`."""
         if name.startswith(AGENT_PREFIX):
             return self.files_of(name.removeprefix(AGENT_PREFIX)).base
         return self.workspace.open(self.locate(name))
 
     def files_of(self, agent: str) -> AgentFiles:
+        """An agent's files, if this request may have them."""
         if self.token and self.token.is_scoped and agent not in self.token.agents:
             raise Refused("This token doesn't reach that agent.", "Ask for one that does.")
         # They have no branches, so a peer's change to them would pass no review.
@@ -176,20 +186,19 @@ class Caller:
         return {str(folder): name for folder, name in names.items() if folder != folder.parent}
 
     def take_notices(self) -> list[str]:
+        """What a guest's syncs have found since it was last told."""
         return guest.take_notices() if (guest := self.guest) else []
 
     def need_person(self) -> None:
+        """Refuse anybody but a person."""
         if not self.is_person:
             raise Refused("This is for people only.", "Ask the base's owner.")
 
     def need_owner(self) -> None:
+        """Refuse anybody but an owner."""
         if not self.is_owner:
             raise Refused("This needs a person's writing token with no scope.", "Ask the owner.")
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        frame: AbstractContextManager[None] = (
-            guest.working() if (guest := self.guest) else nullcontext()
-        )
-        with frame:
-            yield
+    def working(self) -> AbstractContextManager[None]:
+        """Frame a request. Afterwards, a guest's work is pushed."""
+        return guest.working() if (guest := self.guest) else nullcontext()

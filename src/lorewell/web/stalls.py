@@ -12,7 +12,7 @@ _LEAST_BYTES = 1024  # of a body, in the time allowed
 
 
 class ImpatientProtocol(H11Protocol):
-    """It counts looks rather than seconds, so that a busy server's delay is not the client's."""
+    """Drops a client after some looks with no headway. Seconds would count our own delays too."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)

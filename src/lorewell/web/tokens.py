@@ -17,7 +17,7 @@ from lorewell.workspace.locations import Location
 
 @dataclass(frozen=True)
 class Token:
-    """With neither `bases` nor `agents`, it reaches all. One with no `person` is an agent's."""
+    """What a secret allows: all, unless `bases` or `agents` are set. No `person` means an agent."""
 
     name: str
     id: str
@@ -30,6 +30,7 @@ class Token:
 
     @property
     def is_scoped(self) -> bool:
+        """Whether it reaches only some bases or agents."""
         return bool(self.bases or self.agents)
 
 
@@ -38,10 +39,11 @@ class Tokens:
         self._file = homes.data / "server" / "tokens.json"
 
     def all(self) -> list[Token]:
+        """Every token."""
         return list(self._load().values())
 
     def find(self, secret: str) -> Token | None:
-        """It reads the file each time, so a revocation holds from the next request."""
+        """The token for a secret. The file is read each time, so a revocation holds at once."""
         return self._load().get(_hash(secret))
 
     def add(
@@ -53,7 +55,7 @@ class Tokens:
         bases: Sequence[Location] = (),
         agents: Sequence[str] = (),
     ) -> tuple[Token, str]:
-        """Returns the token and its secret, which can't be had again."""
+        """Make a token, and return it with its secret, which can't be had again."""
         if not re.fullmatch(r"\w[\w .'-]{0,59}", name):
             raise InvalidInput(f"{name[:80]!r} can't name a token.", "Use letters and digits.")
         if person is not None and not is_address(person):
@@ -81,6 +83,7 @@ class Tokens:
         return token, secret
 
     def revoke(self, name: str) -> Token:
+        """Remove a token by its name or id, and return it."""
         with storage_errors(), files.locked(self._file.with_suffix(".lock")):
             known = self._load()
             key = next(

@@ -15,7 +15,8 @@ from lorewell.store.folder import Folder
 from lorewell.store.layout import AGENTS_MARKER, agent_layout
 from lorewell.store.ops import Intent
 from lorewell.wiki.page_write import check_version
-from lorewell.workspace.workspace import NameOrPath, Workspace
+from lorewell.workspace.named_bases import NameOrPath
+from lorewell.workspace.workspace import Workspace
 
 _LINES_AT_ONCE = 100
 _BYTES_AT_ONCE = 4000
@@ -29,7 +30,7 @@ class AgentFile:
 
 
 class AgentFiles:
-    """Files are stored byte for byte. Each change is an op, and `base` gives search and history."""
+    """One agent's files, stored byte for byte. Each change is an op."""
 
     def __init__(
         self, agent: str, agents_dir: NameOrPath = "agents", workspace: Workspace | None = None
@@ -43,6 +44,7 @@ class AgentFiles:
 
     @property
     def base(self) -> Base:
+        """The folder as a base, for search and history."""
         # The marker decides the layout, which is settled once the folder is open.
         marker = self._agents / AGENTS_MARKER
         if self._agents.name != "agents" and self.root.is_dir() and not marker.exists():
@@ -51,6 +53,7 @@ class AgentFiles:
         return self._workspace.open(self.root)
 
     def files(self) -> list[AgentFile]:
+        """The files, by name."""
         found = []
         with storage_errors():
             for entry in list(os.scandir(self.root)) if self.root.is_dir() else []:
@@ -71,7 +74,7 @@ class AgentFiles:
         return self.prompt() or "You have no knowledge files yet."
 
     def read(self, filename: str, offset: int | str | None = 0) -> dict[str, Any]:
-        """The tool. It gives `error` rather than raise, and `offset` counts characters."""
+        """Read a part of a file for a model, from a character `offset`. It never raises."""
         try:
             text = self.text(filename)
         except LorewellError as error:
@@ -90,14 +93,16 @@ class AgentFiles:
         reply: dict[str, Any] = {"filename": filename, "content": content}
         if remaining := len(split_lines(text[start + len(content) :])):
             total, end = len(split_lines(text)), start + len(content)
-            note = f"{remaining} of {total} lines remain. Read on with offset={end}."
-            reply |= {"remaining_lines": remaining, "next_offset": end, "note": note}
+            notice = f"{remaining} of {total} lines remain. Read on with offset={end}."
+            reply |= {"remaining_lines": remaining, "next_offset": end, "note": notice}
         return reply
 
     def text(self, filename: str) -> str:
+        """A file's whole text, in any encoding."""
         return text_of(self.get(filename))
 
     def get(self, filename: str) -> bytes:
+        """A file's bytes. Raises NotFound."""
         checked_name(filename, "filename")
         with storage_errors():
             data = Folder(self.root, agent_layout("")).read(filename)
@@ -124,12 +129,14 @@ class AgentFiles:
 
 
 def list_agents(agents_dir: Path) -> list[str]:
+    """The ids of the agents that have a `kb` folder."""
     return sorted(
         kb.parent.name for kb in agents_dir.glob("*/kb") if kb.is_dir() and _is_bare(kb.parent.name)
     )
 
 
 def text_of(data: bytes) -> str:
+    """A file's bytes as text."""
     return readable(decode(data)[0])
 
 
@@ -141,6 +148,7 @@ def _is_bare(name: object) -> bool:
 
 
 def checked_name(name: str, what: str) -> str:
+    """Return a name unless it has a path in it or is hidden. `what` names it in the error."""
     if not _is_bare(name):
         raise InvalidInput(f"Invalid {what}", "Give a bare name, with no path and no leading dot.")
     return name

@@ -25,7 +25,7 @@ class Discovered(NamedTuple):
 
 
 def in_project(start: Path) -> list[Discovered]:
-    """Those that the main checkout has, and any others in the caller's own worktree."""
+    """Other tools' bases in the main checkout, and any more in the caller's own worktree."""
     found = _nearest(shared := in_main_checkout(start))
     if shared == start:
         return found
@@ -34,7 +34,7 @@ def in_project(start: Path) -> list[Discovered]:
 
 
 def _nearest(start: Path) -> list[Discovered]:
-    """Those of the nearest folder at or above `start` that has any."""
+    """The bases of the nearest folder at or above `start` that has any."""
     for folder in (start, *start.parents):
         if not can_be_project(folder):
             break
@@ -49,6 +49,7 @@ def _nearest(start: Path) -> list[Discovered]:
 
 
 def in_home() -> list[Discovered]:
+    """Other tools' bases in the user's home."""
     found = list(_thclaws(Path.home() / _THCLAWS_HOME))
     if vault := _pi_vault(Path(os.environ.get("WIKI_HOME") or Path.home()).expanduser()):
         found.append(Discovered("personal-wiki", vault, "pi"))
@@ -90,7 +91,7 @@ def _pi_vault(folder: Path) -> Path | None:
     vault = next((place for place in places if pi_config(place)), None)
     if vault is None and os.path.isdir(folder / ".wiki") and pi_config(folder):
         vault = folder
-    return vault and vault.resolve()
+    return vault.resolve() if vault else None
 
 
 def _thclaws(home: Path) -> Iterator[Discovered]:

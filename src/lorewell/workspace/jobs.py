@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lorewell import clock
 from lorewell.base.opened import wiki_of
@@ -26,16 +26,14 @@ from lorewell.store.runs import new_run
 from lorewell.store.settings import Settings
 from lorewell.wiki.wiki import Wiki
 from lorewell.workspace.locations import Location
-
-if TYPE_CHECKING:
-    from lorewell.workspace.workspace import NameOrPath, Workspace
+from lorewell.workspace.named_bases import NamedBases, NameOrPath
 
 MATERIAL_BYTES = 12_000
 
 
 @dataclass(frozen=True)
 class JobStatus:
-    """While `question` is set, `answer` carries the job on. A plan waits for `apply`."""
+    """Where a job stands. While `question` is set, `answer` carries it on."""
 
     run: str
     job: str
@@ -60,14 +58,14 @@ class JobStatus:
 
 
 class Jobs:
-    def __init__(self, workspace: "Workspace"):
+    def __init__(self, workspace: NamedBases):
         self._workspace = workspace
         self._homes = workspace.settings().homes
 
     def start(
         self,
         job: str,
-        base: "NameOrPath | Location | list[Location] | None" = None,
+        base: NameOrPath | Location | list[Location] | None = None,
         *,
         apply: bool = False,
         model: str | None = None,
@@ -159,7 +157,7 @@ class Jobs:
     def answer(
         self, run: str, answer: Any, *, question: str | None = None, skip: bool = False
     ) -> JobStatus:
-        """`answer` is the JSON, as text or as data. `question` guards against answering twice."""
+        """Answer with JSON, as text or data. `question`, its id, guards against answering twice."""
         with self._holding(run) as engine:
             asked = engine.run.question
             if asked is None or question not in (None, asked.id):
@@ -238,6 +236,7 @@ class Jobs:
             return [self._status(folder.load(), folder) for folder in folders]
 
     def unfinished(self, project: Path) -> list[JobStatus]:
+        """The jobs of a project that have not ended."""
         with storage_errors():
             found = runs.unfinished_runs(self._homes, project)
             return [self._status(run, RunFolder(self._homes, run.id)) for run in found]
@@ -254,7 +253,7 @@ class Jobs:
         return (dreams or not entry.reads_conversations) and {*worked_on} <= {*paths}
 
     def _places(
-        self, job: str, base: "NameOrPath | Location | list[Location] | None"
+        self, job: str, base: NameOrPath | Location | list[Location] | None
     ) -> list[Location]:
         """The bases that a job works on, after the one for its reports if it has such."""
         workspace, name = self._workspace, JOBS[job].report_base

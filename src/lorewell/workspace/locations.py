@@ -26,6 +26,7 @@ class Location:
 
     @property
     def root(self) -> Path:
+        """The base's folder."""
         return Path(self.path)
 
 
@@ -59,6 +60,7 @@ def namesake(settings: Settings, scope: Scope, name: str) -> Location | None:
 
 
 def bases_folder(settings: Settings, scope: Scope) -> Path:
+    """The folder that holds a scope's own bases."""
     if scope == "project" and settings.project:
         return settings.project / PROJECT_BASES
     return settings.homes.bases
@@ -78,7 +80,7 @@ def path_in_project(settings: Settings, root: Path) -> str | None:
 
 
 def locate(settings: Settings, cwd: Path, name_or_path: str | os.PathLike[str]) -> Location:
-    """A name wins over a folder of that name; `./name` means the folder."""
+    """Find a base by name or path. A name wins over a folder, so `./name` means the folder."""
     known = known_bases(settings)
     text = os.fspath(name_or_path)
     named = next((base for base in known if nfc(base.name) == nfc(text)), None)
@@ -107,16 +109,19 @@ def locate(settings: Settings, cwd: Path, name_or_path: str | os.PathLike[str]) 
 
 
 def is_path(name_or_path: str | os.PathLike[str]) -> bool:
+    """Whether an argument can only be a path."""
     return not isinstance(name_or_path, str) or bool(re.search(r"^[.~]|[/\\]", name_or_path))
 
 
 def absolute(cwd: Path, path: str) -> Path:
+    """A user's path, from `cwd`, with `~` and links resolved."""
     if "\0" in path or has_surrogates(path):
         raise InvalidInput(f"{path!r} is not a usable path.", "Rename it with valid UTF-8.")
     return Path(os.path.realpath(cwd / os.path.expanduser(path)))
 
 
 def check_name(name: str) -> None:
+    """Raise InvalidInput unless this can name a base on every system."""
     if not name or has_surrogates(name) or is_path(name) or name.startswith("-"):
         problem: str | None = "a name has no slashes, and doesn't start with a dot, ~ or -"
     else:
@@ -151,7 +156,7 @@ def _subfolders(folder: Path) -> dict[str, Path]:
 
 
 def with_distinct_names(given: Sequence[Location]) -> list[Location]:
-    """Two folders may well both be called `notes`."""
+    """Number the bases that share a name, as two folders called `notes` do."""
     places: dict[str, Location] = {}
     for place in {place.path: place for place in given}.values():
         names = (place.name, *(f"{place.name}-{number}" for number in range(2, len(given) + 2)))

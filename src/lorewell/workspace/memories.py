@@ -22,7 +22,7 @@ _LINES_AROUND = 2
 
 
 class Memories:
-    """Texts are stored exactly as given. Each change is one op, and together they form `run`."""
+    """The commands of the memory tool. Texts are stored as given, and all ops form `run`."""
 
     def __init__(self, base: Base, folder: str = "memories"):
         self.run = new_run("memory")
@@ -50,12 +50,14 @@ class Memories:
         return f"{path}, with line numbers:\n" + _numbered(lines, first, last)
 
     def create(self, path: str, text: str) -> str:
+        """Make a file, unless it exists."""
         check_text(text)
         with self._changing("write", path) as transaction:
             _put(transaction, self._free_file(path), Note(""), text)
         return f"Created {path}."
 
     def str_replace(self, path: str, old: str, new: str) -> str:
+        """Replace a text that occurs exactly once in a file."""
         check_text(new)
         with self._changing("edit", path) as transaction:
             file, note = self._load(transaction, path)
@@ -74,6 +76,7 @@ class Memories:
         return f"Edited {path}. Around the change it now reads:\n{around}"
 
     def insert(self, path: str, after_line: int, text: str) -> str:
+        """Insert lines after a line of a file; 0 is its start."""
         check_text(text)
         with self._changing("edit", path) as transaction:
             file, note = self._load(transaction, path)
@@ -87,12 +90,14 @@ class Memories:
         return f"Edited {path}."
 
     def delete(self, path: str) -> str:
+        """Delete a file or a folder."""
         with self._changing("delete", path) as transaction:
             for file in self._files_at(transaction, path):
                 transaction.write(file, None)
         return f"Deleted {path}."
 
     def rename(self, old: str, new: str) -> str:
+        """Move a file or a folder to a free path."""
         with self._changing("move", f"{old} → {new}") as transaction:
             files, target = self._files_at(transaction, old), self._free_file(new)
             old_name, new_name = _name_of(old), _name_of(new)
@@ -110,6 +115,7 @@ class Memories:
         return f"Renamed {old} to {new}."
 
     def clear(self) -> str:
+        """Delete every memory."""
         with self._changing("delete", ROOT) as transaction:
             for file in self._files_under(""):
                 transaction.write(file, None)
@@ -159,7 +165,7 @@ class Memories:
         return file
 
     def _listing(self, name: str, files: list[str]) -> str:
-        """A folder's size is that of all the files in it."""
+        """List a folder with sizes. A subfolder's is that of all the files in it."""
         depth = len(name.split("/")) if name else 0
         sizes: dict[str, int] = {}
         for file in files:
@@ -167,7 +173,7 @@ class Memories:
             with suppress(FileNotFoundError):
                 size = (self._wiki.folder.root / file).lstat().st_size
                 for end in range(depth + 1, min(depth + _LISTED_DEPTH, len(parts)) + 1):
-                    entry = "/".join([ROOT, *parts[:end]]) + "/" * (end < len(parts))
+                    entry = "/".join([ROOT, *parts[:end]]) + ("/" if end < len(parts) else "")
                     sizes[entry] = sizes.get(entry, 0) + size
         where = f"{ROOT}/{name}".removesuffix("/")
         lines = [f"{size}B\t{entry}" for entry, size in sizes.items()]

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from lorewell.errors import InvalidInput, NotFound, storage_errors
 from lorewell.index.embedder_choice import embedder_of
@@ -12,9 +11,7 @@ from lorewell.models.model import NO_MODEL, Model, Role, is_endpoint
 from lorewell.models.shelf import Shelf
 from lorewell.store.settings import Setting
 from lorewell.workspace.locations import absolute
-
-if TYPE_CHECKING:
-    from lorewell.workspace.workspace import NameOrPath, Workspace
+from lorewell.workspace.named_bases import NamedBases, NameOrPath
 
 _TRIAL_SCHEMA = {
     "type": "object",
@@ -38,9 +35,9 @@ class ModelInfo:
 
 
 class Models:
-    """A model is named by its hub repository, its folder, or URL#MODEL for an endpoint."""
+    """The installed models. One is named by its hub repository, its folder, or URL#MODEL."""
 
-    def __init__(self, workspace: "Workspace"):
+    def __init__(self, workspace: NamedBases):
         self._workspace = workspace
         self._shelf = Shelf(workspace.settings().homes)
 
@@ -69,7 +66,7 @@ class Models:
             shelf.pull(name, role, again=again or is_endpoint(name))
         return self._describe(name)
 
-    def use(self, base: "NameOrPath", model: str) -> str:
+    def use(self, base: NameOrPath, model: str) -> str:
         """Choose a base's model, fetching it first. `none` leaves the base with keywords only."""
         root = self._workspace.locate(base).root
         name = self._full_name(model)

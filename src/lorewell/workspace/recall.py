@@ -20,7 +20,7 @@ from lorewell.wiki.past import reading
 def recall_from(
     settings: Settings, bases: Sequence[Base], cue: Cue, as_of: str | None = None, **how: Any
 ) -> Outcome:
-    """`how` has the other fields of a `Request`."""
+    """Recall from open bases. `how` has the other fields of a `Request`."""
     request = Request(
         cue,
         links_threshold=settings["recall.links_threshold"],

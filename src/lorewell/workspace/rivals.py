@@ -14,7 +14,7 @@ from lorewell.workspace.workspace import Workspace
 def with_rivals_elsewhere(
     workspace: Workspace, learned: Learned, home: str, places: Sequence[Location]
 ) -> Learned:
-    """`home` is the path of the fact's own base. One that can't be read is passed over."""
+    """Add a fact's rivals in the other bases to its `review`. `home` is its own base's path."""
     review = list(learned.review)
     for place in places:
         if place.path != home and place.root.is_dir():

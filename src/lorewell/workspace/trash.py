@@ -20,6 +20,7 @@ class Trashed:
 
 
 def put_in_trash(homes: Homes, name: str, root: Path, history: Path) -> Trashed:
+    """Move a base and its history to the trash."""
     now = clock.now()
     place = homes.data / "trash" / f"{now:%Y%m%d-%H%M%S-%f}-{files.random_token(2)}"
     record = {"name": name, "path": str(root), "dropped": clock.timestamp(now)}
@@ -32,7 +33,7 @@ def put_in_trash(homes: Homes, name: str, root: Path, history: Path) -> Trashed:
 
 
 def list_trash(homes: Homes) -> list[Trashed]:
-    """Newest first."""
+    """The dropped bases, newest first."""
     places = sorted((base.parent for base in homes.data.glob("trash/*/base")), reverse=True)
     records = ((files.read_json(place / "base.json", {}), place) for place in places)
     return [Trashed(**record, trash=str(place)) for record, place in records if record]

@@ -3,9 +3,8 @@
 from lorewell.base import Base
 from lorewell.errors import NotFound
 from lorewell.mcp.read_tools import Read
-from lorewell.mcp.replies import Reply, brief
+from lorewell.mcp.replies import Reply
 from lorewell.mcp.session import Session
-from lorewell.wiki.page_write import Change
 from lorewell.workspace.locations import Location
 
 NO_EFFECT = "Accepted, and has no effect."
@@ -18,6 +17,7 @@ def find_main(session: Session) -> Location | None:
 
 
 def main_place(session: Session) -> Location:
+    """Where the main base is. Raises NotFound if there is none."""
     if place := find_main(session):
         return place
     raise NotFound(
@@ -28,15 +28,13 @@ def main_place(session: Session) -> Location:
 
 
 def main_base(session: Session) -> Base:
+    """Open the base for tools that name none."""
     return session.workspace.open(main_place(session))
 
 
 def read_page(session: Session, base: str, page: str, lines: str | None) -> Reply:
+    """Read a page as the `read` tool does, without naming tools that a dialect lacks."""
     reply = Read.parse({"base": base, "id": page, "lines": lines}).call(session)
     if rest := reply.get("next_lines"):
         reply["more"] = f"This is only a part of the page. Read on with lines='{rest}'."
     return reply
-
-
-def changed(change: Change, session: Session) -> Reply:
-    return brief(change, "citations") | {"op": change.op, "run": session.run}

@@ -7,11 +7,12 @@ from pydantic import Field
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.errors import InvalidInput, NotFound
-from lorewell.mcp.dialects.common import changed, read_page
+from lorewell.mcp.dialects.common import read_page
 from lorewell.mcp.read_tools import Search
 from lorewell.mcp.replies import Reply, brief, paged, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
+from lorewell.mcp.write_tools import changed
 
 READING = (
     "Knowledge is kept as markdown pages in named bases. `KmsRead` with the page `index` lists a "

@@ -15,7 +15,7 @@ from lorewell.index.filters import listed
 from lorewell.mcp.dialects.common import NO_EFFECT, find_main, main_base
 from lorewell.mcp.dialects.knomit_jobs import Hypothesize, Review
 from lorewell.mcp.fact_tools import fields_meant
-from lorewell.mcp.replies import Reply, paged, shorten, size_of
+from lorewell.mcp.replies import Reply, paged, shorten, size_of, with_notices
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
 from lorewell.notes.statement import TYPES, topic_key
@@ -54,7 +54,7 @@ def _id(base: Base, file: str) -> str:
 
 
 def _our_fields(base: Base, given: dict[str, Any], *, is_update: bool = False) -> dict[str, Any]:
-    """Only a fact's own fields pass, never the options of a change, such as `allow_secrets`."""
+    """Rename a fact's fields to ours. A change's options, such as `allow_secrets`, are refused."""
     if unknown := given.keys() - set(_SETTABLE):
         raise InvalidInput(
             f"{min(unknown)[:60]!r} can't be set here.", f"The fields are {', '.join(_SETTABLE)}."
@@ -99,11 +99,13 @@ class _Paged(Tool):
 
     @property
     def offset(self) -> int:
+        """The position that the cursor stands for."""
         if not re.fullmatch(r"[0-9]{0,9}", self.cursor or ""):
             raise InvalidInput("That is not a cursor.", "Pass the last reply's, or none.")
         return int(self.cursor or 0)
 
     def page_of(self, about: Reply, items: list[Reply], *, more: bool = False) -> Reply:
+        """A reply with as many items as fit, and the cursor for the rest."""
         reply = paged(about, "facts", items, self.offset, more=more)
         has_more = reply.pop("more", None) is not None
         cursor = str(self.offset + len(reply["facts"])) if has_more else None
@@ -135,10 +137,9 @@ class QueryFacts(_Paged):
         base, most = main_base(session), min(self.max_results, _MOST_RESULTS)
         size = min(self.limit or 3, 5) if self.include_body else min(self.limit or 20, 100)
         end = min(self.offset + size, most)
-        facts, notes = self._find(base, end + 1)
+        facts, notices = self._find(base, end + 1)
         items = [_describe(base, f, whole=self.include_body) for f in facts[self.offset : end]]
-        about = {"notes": shorten(notes)} if notes else {}
-        return self.page_of(about, items, more=end < min(len(facts), most))
+        return self.page_of(with_notices({}, notices), items, more=end < min(len(facts), most))
 
     def _find(self, base: Base, wanted: int) -> tuple[list[Fact], list[str]]:
         filters = self.model_dump(include={"entities", "type", "origin", "min_confidence"})
@@ -219,8 +220,7 @@ class Learn(Tool):
         outcomes = [result.outcome for result in results]
         summary = ", ".join(f"{outcomes.count(each)} {each}" for each in dict.fromkeys(outcomes))
         about = {"written_to": base.name, "summary": summary, "run": session.run}
-        about |= {"notes": shorten(results[0].notes)} if results[0].notes else {}
-        reply = paged(about, "commits", commits, 0)
+        reply = paged(with_notices(about, results[0].notes), "commits", commits, 0)
         return reply | ({"more": "All were saved; the rest don't fit."} if "more" in reply else {})
 
 

@@ -8,17 +8,13 @@ from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.capture.ingestion import IngestedFolder
 from lorewell.errors import InvalidInput, NotFound
-from lorewell.mcp.dialects.common import (
-    NO_EFFECT,
-    changed,
-    main_base,
-    main_place,
-)
+from lorewell.mcp.dialects.common import NO_EFFECT, main_base, main_place
 from lorewell.mcp.dialects.wiki_steps import conversation_of
 from lorewell.mcp.job_tools import start_job
 from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
+from lorewell.mcp.write_tools import changed
 from lorewell.models.model import NO_MODEL
 from lorewell.store.layout import alias_of
 from lorewell.wiki.dependants import dependants
@@ -38,7 +34,7 @@ class CaptureSource(Tool):
     title: str | None = None
 
     def call(self, session: Session) -> Reply:
-        if bool(self.url) + bool(self.file_path) + bool(self.text) != 1:
+        if sum(map(bool, (self.url, self.file_path, self.text))) != 1:
             raise InvalidInput("Give one of `url`, `file_path` and `text`.", "Leave out the rest.")
         base = main_base(session)
         target = self.url or self.file_path or None

@@ -22,6 +22,7 @@ class _Given:
 
 
 def conversation_of(given: list[dict[str, Any]], task: str | None) -> Conversation:
+    """Turn the steps into a conversation, with any secrets redacted."""
     steps = [Step("user", _safe(task))] if task else []
     for each in given:
         step = parse_as(_Given, each, "steps")

@@ -7,11 +7,7 @@ from pydantic import Field
 
 from lorewell.base.opened import wiki_of
 from lorewell.errors import Refused
-from lorewell.mcp.dialects.common import (
-    NO_EFFECT,
-    main_base,
-    main_place,
-)
+from lorewell.mcp.dialects.common import NO_EFFECT, main_base, main_place
 from lorewell.mcp.replies import Reply
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool

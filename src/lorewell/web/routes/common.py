@@ -32,6 +32,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     def given(self, *without: str) -> dict[str, Any]:
+        """The fields that aren't None, as keywords for the library."""
         return self.model_dump(exclude_none=True, exclude=set(without))
 
 
