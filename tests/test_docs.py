@@ -1,5 +1,6 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
+import json
 import os
 import re
 import shlex
@@ -25,6 +26,7 @@ from lorewell.store.setting_keys import DEFINITIONS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # These download a model, which test_models.py and scripts/demo do for real. Here they are parsed.
 DOWNLOADS = re.compile(
     r"lorewell (models (pull|judge( *#|$)|use \w+ \S+/)|models .* \./|.* --embed)"
@@ -40,6 +42,7 @@ class Reader:
 
     def __init__(self, stack, monkeypatch, workspace):
         self.stack, self.workspace, self.variables = stack, workspace, ""
+        self.outputs = {}
         home = Path.home()
         (home / "bin").mkdir()
         for name, script in {"claude": CLAUDE, "lorewell": f'exec {shlex.join(WARM)} "$@"'}.items():
@@ -120,11 +123,19 @@ class Reader:
             self.variables += line + "\n"
         else:
             script = f'curl() {{ command curl --fail "$@"; }}\n{self.variables}{line}'
-            self.run(["bash", "-eo", "pipefail", "-c", script])
+            self.outputs[line] = self.run(["bash", "-eo", "pipefail", "-c", script])
 
     def run(self, command):
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         assert done.returncode == 0, f"{command[-1]}\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+
+def check_the_exchange(readme, outputs):
+    """The README shows what the hook really gives the agent, but for the date."""
+    (reply,) = (output for line, output in outputs.items() if line.endswith("lorewell hook"))
+    given = json.loads(reply)["hookSpecificOutput"]["additionalContext"]
+    assert f"```text\n{DATE.sub('DATE', given)}\n```" in DATE.sub("DATE", readme)
 
 
 @posix_only
@@ -136,12 +147,17 @@ def test_the_examples_run(manual, monkeypatch, workspace):
     for program, sign in {"curl": "curl ", "ssh-keygen": "verify-commit"}.items():
         if sign in str(examples) and not shutil.which(program):
             pytest.skip(f"needs {program} on PATH")
+    if manual.stem == "README":  # `setup` names the first base after the project's folder
+        Path("shop").mkdir()
+        monkeypatch.chdir("shop")
     with ExitStack() as stack:
         reader = Reader(stack, monkeypatch, workspace)
         if manual.stem != "README":
             reader.start_base()
         for language, example in examples:
             reader.follow(language, example)
+        if manual.stem == "README":
+            check_the_exchange(manual.read_text("utf-8"), reader.outputs)
         for job in workspace.jobs.unfinished(Path.cwd()):
             workspace.jobs.cancel(job.run)
 
