@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, cast
 
 import click
@@ -13,24 +14,26 @@ from lorewell import limits
 from lorewell.cli.bars import ProgressBars
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.notes.encoding import decode, readable
+from lorewell.options import Option
 from lorewell.serialize import to_json
 from lorewell.workspace.workspace import Workspace
 
+Decorator = Callable[[Any], Any]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
 class Output:
-    """A command's result: `data` for --json, or else `text` on stdout and `notes` on stderr."""
+    """A command's result: `data` for --json, or else `text` on stdout and `notices` on stderr."""
 
     data: Any
     text: str
-    notes: Iterable[str] = ()
+    notices: Iterable[str] = ()
     status: int = 0
 
 
 class Command(click.Command):
-    """Its callback takes a `Workspace` first, and returns an `Output`."""
+    """A command with `--json`. Its callback takes a `Workspace` first, and returns an `Output`."""
 
     def __init__(self, *arguments: Any, aliases: tuple[str, ...] = (), **options: Any):
         super().__init__(*arguments, **options)
@@ -60,8 +63,7 @@ class Command(click.Command):
                     cast(Callable[..., Output | None], self.callback), workspace, **ctx.params
                 )
         except LorewellError as error:
-            notes = [f"error: {error.message}", f"hint: {error.hint}"]
-            output = Output({"error": error.to_json()}, "", notes, status=1)
+            output = Output({"error": error.to_json()}, "", error_lines(error.to_json()), status=1)
         finally:
             bars.close()
         if output is not None:
@@ -70,7 +72,7 @@ class Command(click.Command):
 
 
 class Group(click.Group):
-    """Given no command, it runs its `default`."""
+    """A group that knows aliases, and runs its `default` when given no command."""
 
     command_class = Command
 
@@ -97,7 +99,46 @@ class Group(click.Group):
 
 
 def command(name: str, *aliases: str, **options: Any) -> Callable[[Callable[..., Any]], Command]:
+    """Make a function a `Command`."""
     return click.command(name, cls=Command, aliases=aliases, **options)
+
+
+def build_command(
+    name: str,
+    aliases: tuple[str, ...],
+    help: str,
+    callback: Callable[..., Output],
+    parameters: Sequence[Decorator],
+) -> Command:
+    """Make a command for a row of a table, as the decorators in `parameters` would."""
+    return command(name, *aliases, help=help)(stacked(parameters)(callback))
+
+
+def stacked(decorators: Sequence[Decorator]) -> Decorator:
+    """Combine decorators into one, in the order in which they would be written."""
+    return lambda callback: reduce(lambda inner, wrap: wrap(inner), reversed(decorators), callback)
+
+
+def parameter_for(option: Option) -> Decorator:
+    """Offer an option of the library as a flag, or as an argument of any number of words."""
+    if option.is_argument:
+        label = option.metavar or option.name.upper()
+        metavar = f"{label}..." if option.is_required else f"[{label}]..."
+        how: dict[str, Any] = {"nargs": -1, "required": option.is_required, "metavar": metavar}
+        if option.type is list:
+            return id_argument(option.name, **how)
+        return click.argument(
+            option.name, callback=lambda c, p, words: " ".join(words) or None, **how
+        )
+    how = {"default": option.default, "metavar": option.metavar, "help": option.help}
+    if option.type is bool:
+        how["is_flag"] = True
+    elif option.type is list:
+        how |= {"multiple": True, "help": f"{option.help} Repeatable."}
+    elif option.type is int or option.choices:
+        kind = click.Choice(option.choices) if option.choices else click.IntRange(1)
+        how |= {"type": kind, "show_default": True}
+    return click.option(f"--{option.flag or option.name}".replace("_", "-"), option.name, **how)
 
 
 def show(output: Output, *, as_json: bool) -> None:
@@ -106,9 +147,22 @@ def show(output: Output, *, as_json: bool) -> None:
         _write(sys.stdout, to_json(output.data) if as_json else output.text)
     except BrokenPipeError:
         sys.exit(1)
-    with suppress(OSError):  # a note that is lost doesn't make the command a failure
-        for note in () if as_json else output.notes:
-            _write(sys.stderr, note)
+    if not as_json:
+        with suppress(OSError):  # a notice that is lost doesn't make the command a failure
+            for notice in output.notices:
+                _write(sys.stderr, notice)
+
+
+def error_lines(error: Mapping[str, Any]) -> list[str]:
+    """How an error, in its JSON form, is put to a person."""
+    return [f"error: {error['message']}", f"hint: {error['hint']}"]
+
+
+def abridged(lines: list[str], most: int, how_to_see: str = "") -> list[str]:
+    """The first lines of a list, and then one that counts the rest."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"  and {len(lines) - most:,} more{how_to_see}"]
 
 
 def _write(stream: Any, text: str) -> None:
@@ -123,6 +177,7 @@ def _write(stream: Any, text: str) -> None:
 
 
 def read_stdin() -> str:
+    """Read standard input as text, in any encoding, up to the size of a page."""
     if sys.stdin.isatty():
         click.echo("Type the text, then press Ctrl-D (Ctrl-Z and Enter on Windows).", err=True)
     data = sys.stdin.buffer.read(limits.PAGE_BYTES + 1)
@@ -149,21 +204,27 @@ def _complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) ->
     return [page.id for page in pages if page.id.startswith(incomplete)]
 
 
-def base_argument(name: str = "base", **options: Any) -> Callable[[Any], Any]:
+def base_argument(name: str = "base", **options: Any) -> Decorator:
+    """An argument that completes to the names of bases."""
     return click.argument(name, shell_complete=_complete_base, **options)
 
 
-def id_argument(name: str = "id", **options: Any) -> Callable[[Any], Any]:
+def id_argument(name: str = "id", **options: Any) -> Decorator:
+    """An argument that completes to the ids of the base's notes."""
     return click.argument(name, shell_complete=_complete_id, **options)
 
 
-def op_options(callback: Callable[..., Any]) -> Callable[..., Any]:
-    """The options of every command that makes an op."""
-    run_help = "Group this op with others, to undo them together. Default: $LOREWELL_RUN."
-    callback = click.option("--run", envvar="LOREWELL_RUN", metavar="RUN", help=run_help)(callback)
-    return click.option("--reason", "-m", help="Why; history keeps it.")(callback)
-
-
+op_options = stacked(
+    [
+        click.option("--reason", "-m", help="Why; history keeps it."),
+        click.option(
+            "--run",
+            envvar="LOREWELL_RUN",
+            metavar="RUN",
+            help="Group this op with others, to undo them together. Default: $LOREWELL_RUN.",
+        ),
+    ]
+)
 DRY_RUN = "This was a dry run; add --apply to do it."
 as_of_option = click.option("--as-of", metavar="OP_OR_DATE", help="As it was then.")
 secrets_option = click.option(

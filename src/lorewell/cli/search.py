@@ -1,22 +1,28 @@
-"""Commands that search, and rebuild the index."""
+"""Commands that search and recall."""
 
 from itertools import groupby
 from typing import Any
 
 import click
 
-from lorewell.cli.framework import Output, as_of_option, base_argument, command, id_argument
+from lorewell.base import Base
+from lorewell.cli.framework import (
+    Output,
+    as_of_option,
+    base_argument,
+    command,
+    id_argument,
+    parameter_for,
+    stacked,
+)
+from lorewell.index.filters import FILTERS
 from lorewell.index.results import Hit
 from lorewell.index.search import MODES
-from lorewell.plurals import plural
 from lorewell.workspace.workspace import Workspace
 
 ALL_BASES = "*"
 _explain_option = click.option(
     "--explain", is_flag=True, help="Show the signals behind each score."
-)
-_type_option = click.option(
-    "--type", multiple=True, help="Only this `type:`, or page, fact or source; repeat for any of."
 )
 
 
@@ -30,12 +36,7 @@ _type_option = click.option(
     help="auto is hybrid once the base has vectors, and keyword until then.",
 )
 @click.option("--limit", "-n", type=int, help="Results per base. Default: 10, or 200 lines.")
-@click.option("--tag", "tags", multiple=True, help="Only pages with this tag; repeat for any of.")
-@click.option("--category", help="Only pages in this category.")
-@_type_option
-@click.option("--folder", help="Only pages under this folder.")
-@click.option("--since", metavar="DATE", help="Only pages updated on or after this day.")
-@click.option("--until", metavar="DATE", help="Only pages updated on or before this day.")
+@stacked([*map(parameter_for, FILTERS.values())])
 @as_of_option
 @_explain_option
 @click.option("--pattern", is_flag=True, help="QUERY is a regex; print page:line:text.")
@@ -50,26 +51,22 @@ def search(
     text = " ".join(query)
     options = {name: value for name, value in options.items() if value is not None}
     everywhere = base == ALL_BASES
+
+    def find(opened: Base) -> Any:
+        return opened.grep(text, **options) if pattern else opened.search(text, **options)
+
     if pattern:
         del options["mode"], options["explain"]
-        if everywhere:
-            matches = workspace.across(lambda each: each.grep(text, **options))
-        else:
-            matches = workspace.open(base).grep(text, **options)
-        lines = [f"{m.base + '/' if everywhere else ''}{m.id}:{m.line}:{m.text}" for m in matches]
-        notes = matches.notes + ([] if matches else ["No line matches."])
-        return Output({"hits": matches, "notes": matches.notes}, "\n".join(lines), notes)
-    if everywhere:
-        hits = workspace.across(lambda each: each.search(text, **options))
-    else:
-        hits = workspace.open(base).search(text, **options)
+    hits = workspace.across(find) if everywhere else find(workspace.open(base))
+    data = {"hits": hits, "notes": hits.notes}
+    if pattern:
+        lines = [f"{m.base + '/' if everywhere else ''}{m.id}:{m.line}:{m.text}" for m in hits]
+        return Output(data, "\n".join(lines), hits.notes + ([] if hits else ["No line matches."]))
     blocks = [
-        f"── {name} ──\n" * everywhere + "\n\n".join(map(_describe, group))
+        (f"── {name} ──\n" if everywhere else "") + "\n\n".join(map(_describe, group))
         for name, group in groupby(hits, lambda hit: hit.base)
     ]
-    return Output(
-        {"hits": hits, "notes": hits.notes}, "\n\n".join(blocks) or "No hits.", hits.notes
-    )
+    return Output(data, "\n\n".join(blocks) or "No hits.", hits.notes)
 
 
 @command("recall")
@@ -79,7 +76,7 @@ def search(
 @click.option("--limit", "-n", type=int, default=5, help="The most pages. Default: 5.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Default: the recall.budget setting.")
 @click.option("--mode", type=click.Choice(MODES), default="auto", help="As for search.")
-@_type_option
+@parameter_for(FILTERS["type"])
 @as_of_option
 def recall(
     workspace: Workspace, query: tuple[str, ...], last: bool, bases: tuple[str, ...], **options: Any
@@ -127,21 +124,6 @@ def related(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
     hits = workspace.open(base).related(id, **options)
     text = "\n\n".join(map(_describe, hits)) or "No related pages."
     return Output({"hits": hits, "notes": hits.notes}, text, hits.notes)
-
-
-@command("reindex")
-@base_argument()
-@click.option("--embed", is_flag=True, help="Also make every missing vector; it can be resumed.")
-def reindex(workspace: Workspace, base: str, embed: bool) -> Output:
-    """Rebuild a base's index, or add search by meaning.
-
-    The index follows edits and repairs itself, so a rebuild is rarely needed.
-    """
-    opened = workspace.open(base)
-    pages = opened.reindex()
-    vectors = opened.embed() if embed else None
-    done = "" if vectors is None else f", with {plural(vectors, 'vector')}"
-    return Output({"pages": pages, "vectors": vectors}, f"Indexed {plural(pages, 'page')}{done}.")
 
 
 def _describe(hit: Hit) -> str:

@@ -32,7 +32,6 @@ class Challenged(Answer):
 class Challenge(Job):
     name = "challenge"
     answers = {"plan": Challenged}
-    options = {"text": ""}
 
     def tasks(self) -> list[Task]:
         check_request(self["text"], 1)

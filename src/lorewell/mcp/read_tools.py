@@ -13,9 +13,19 @@ from lorewell.base import Base
 from lorewell.daemon.briefing import briefing
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput
+from lorewell.index.filters import FILTERS
 from lorewell.mcp import fact_tools
 from lorewell.mcp.job_tools import visible_jobs
-from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten
+from lorewell.mcp.option_fields import with_options
+from lorewell.mcp.replies import (
+    REPLY_BYTES,
+    Reply,
+    brief,
+    largest_fitting,
+    paged,
+    shorten,
+    with_notices,
+)
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
 from lorewell.recall import pipeline
@@ -53,23 +63,19 @@ class Context(Tool):
         places = [place for place in session.reachable() if place.root.is_dir()]
         if self.base:
             places = [session.locate(self.base)]
-
-        notes = (
-            []
-            if session.is_confined
-            else shorten(briefing(session.workspace, Places.of(session.workspace)))
-        )
+        notices = []
+        if not session.is_confined:
+            notices = briefing(session.workspace, Places.of(session.workspace))
 
         def make(budget: int) -> Reply:
             block = session.workspace.context(places, budget=budget)
-            return {"bases": block.bases[:100], "text": block.text} | (
-                {"notes": notes} if notes else {}
-            )
+            return with_notices({"bases": block.bases[:100], "text": block.text}, notices)
 
         budget = min(session.workspace.settings()["context.budget"], REPLY_BYTES // BYTES_PER_TOKEN)
         return largest_fitting(make, budget, SMALLEST_BUDGET)
 
 
+@with_options(FILTERS.values(), lists=list[str] | str)
 class Search(Tool):
     """Find pages by words and meaning, in any language. Search before you answer from memory and
     before you write; then `read` the best hits. Words in "quotes" must occur together."""
@@ -87,12 +93,6 @@ class Search(Tool):
         "facts: facts with their fields; the query may be empty.",
     )
     limit: int = Field(10, ge=1)
-    tags: list[str] | str = Field([], description="Only pages with any of these tags.")
-    category: str | None = None
-    type: list[str] | str | None = Field(None, description="Such as skill, or page or source.")
-    folder: str | None = None
-    since: str | None = Field(None, description="Only pages updated from this date on.")
-    until: str | None = None
     as_of: str | None = Field(None, description="An op or a date, to search the base as it was.")
     where: dict[str, Any] | None = Field(
         None,
@@ -108,9 +108,7 @@ class Search(Tool):
         if self.mode == "facts" or self.where:
             return self._facts(session)
         wanted = min(self.offset + self.limit, limits.HITS)
-        options = self.model_dump(
-            exclude={"base", "query", "mode", "limit", "where", "explain", "offset"}
-        )
+        options = self.model_dump(include={*FILTERS, "as_of"}, exclude_none=True)
 
         def find(base: Any) -> Any:
             if self.mode == "pattern":
@@ -125,9 +123,13 @@ class Search(Tool):
         else:
             found = find(session.open(self.base))
         wider = self.wider_search if self.base != "*" else ""
-        notes = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
+        notices = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
         hits = [brief(hit) for hit in found[self.offset : wanted]]
-        return paged({"notes": shorten(notes)} if notes else {}, "hits", hits, self.offset)
+        return paged(with_notices({}, notices), "hits", hits, self.offset)
+
+    @property
+    def _types(self) -> dict[str, Any]:
+        return self.model_dump(include={"type"}, exclude_none=True)
 
     def _facts(self, session: Session) -> Reply:
         from lorewell.facts.fact_query import FactQuery
@@ -135,7 +137,7 @@ class Search(Tool):
         taken = {"base", "query", "mode", "limit", "type", "as_of", "where", "offset"}
         if unused := self.model_fields_set - taken:
             raise InvalidInput(f"Facts have no {', '.join(sorted(unused))}.", "Use `where`.")
-        given = {"type": self.type or (), "limit": min(self.limit, 100)} | (self.where or {})
+        given = self._types | {"limit": min(self.limit, 100)} | (self.where or {})
         filters = parse_as(FactQuery, given, "where", may_be_empty=["applies"])  # the root topic
         del filters["text"], filters["offset"]
         base = session.open(self.base)
@@ -149,7 +151,7 @@ class Search(Tool):
 
         def make(budget: int) -> Reply:
             found = session.workspace.recall(
-                self.query, places, limit=limit, type=self.type, budget=budget, as_of=self.as_of
+                self.query, places, limit=limit, budget=budget, as_of=self.as_of, **self._types
             )
             hits = [{"base": hit.base, "id": hit.id, "score": hit.score} for hit in found.hits]
             return {"hits": hits, "text": found.text or "Nothing relevant."}
@@ -182,8 +184,7 @@ class Read(Tool):
             reply = {"id": page.id, "path": page.path, "title": shorten(page.title)}
             reply |= {"version": page.version, "content": page.body}
             reply["lines"] = f"{page.first_line}-{page.last_line} of {page.total_lines}"
-            if notes := [*page.banners, *filter(None, [page.problem])]:
-                reply["notes"] = shorten(notes)
+            reply = with_notices(reply, [*page.banners, *filter(None, [page.problem])])
             if page.next_lines:
                 reply["next_lines"] = page.next_lines
                 reply["more"] = (

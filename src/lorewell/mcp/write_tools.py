@@ -1,7 +1,6 @@
 """The tools that change a base. Each change is an op that can be undone."""
 
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -26,10 +25,11 @@ class _PageChange(Tool):
     def call(self, session: Session) -> Reply:
         method = getattr(session.open(self.base), self.name)
         change = method(**self.model_dump(exclude={"base"}), run=session.run)
-        return _reply(change, session)
+        return changed(change, session)
 
 
-def _reply(change: Change, session: Session) -> Reply:
+def changed(change: Change, session: Session) -> Reply:
+    """The reply to a change of a page."""
     pages = {
         check.label: check.page for check in change.citations[:50] if check.supported and check.page
     }
@@ -62,28 +62,17 @@ class Write(_PageChange):
 
     def call(self, session: Session) -> Reply:
         base = session.open(self.base)
-        op: dict[str, Any] = {
-            "run": session.run,
-            "reason": self.reason,
-            "allow_secrets": self.allow_secrets,
-        }
+        op = self.model_dump(include={"expect", "reason", "allow_secrets"})
+        op["run"] = session.run
         if not self.type:
-            change = base.write(self.id, self.content, title=self.title, expect=self.expect, **op)
+            change = base.write(self.id, self.content, title=self.title, **op)
         elif self.id or not self.title:
             raise InvalidInput(
                 "A type goes with a title and no id.", "Or put `type:` in the content."
             )
-        elif self.type == "event":
-            change = base.event(self.title, {"text": self.content}, **op)
         else:
-            quick: dict[str, Any] = {
-                "insight": base.retro,
-                "observation": base.observe,
-                "answer": base.file_answer,
-            }
-            make = quick.get(self.type, partial(base.ensure, self.type))
-            change = make(self.title, self.content, **op)
-        return _reply(change, session)
+            change = base.write_typed(self.type, self.title, self.content, **op)
+        return changed(change, session)
 
 
 class Append(_PageChange):
