@@ -127,7 +127,8 @@ class _FactSet:
         return Cluster([self.ids[number] for number in group], labels, self._facts[group[0]].text)
 
     def bridges(self, groups: list[list[int]]) -> list[Bridge]:
-        """The tags that span groups, best first. Discoveries are left out, or they would breed."""
+        """The tags that span groups, best first."""
+        # What was itself discovered is left out, or discoveries would feed on each other.
         sharing: dict[str, dict[int, list[int]]] = defaultdict(dict)
         for position, group in enumerate(groups):
             for number in group:

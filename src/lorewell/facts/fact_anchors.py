@@ -56,9 +56,8 @@ def reanchor(staging: Staging, path: str, before: list[Anchor], named: Collectio
             staging.notices.append(f"The code of {ref} is gone, so that ref was dropped.")
             continue
         if old and not found:
-            staging.notices.append(
-                f"{ref} can't be checked from this project, and stays as it was."
-            )
+            notice = f"{ref} can't be checked from this project, and stays as it was."
+            staging.notices.append(notice)
         refs += [anchor.ref for anchor in found] or [ref]
         for anchor in found:
             anchors = _with_anchor(code, anchors, anchor)

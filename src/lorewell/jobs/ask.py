@@ -70,9 +70,8 @@ class Ask(Job):
             parts = ["## Question", asked, "## Answer", answer.answer, "## Evidence", quotes]
             meta = {"type": "analysis", "sources": [*dict.fromkeys(map(desk.id_of, cited))]}
             meta["summary"] = shortened(quoted(answer.answer))
-            page_edits.create_page(
-                desk, "analyses/", shortened(asked, 80), meta, "\n\n".join(parts)
-            )
+            body = "\n\n".join(parts)
+            page_edits.create_page(desk, "analyses/", shortened(asked, 80), meta, body)
 
 
 def with_evidence(

@@ -53,7 +53,7 @@ class Hypothesize(Job):
             _store(desk, answer.hypothesis, task.data["paths"], "authored")
 
     def ask_bridge(self, desk: Desk, task: Task) -> Asking | None:
-        """Show a bridge's facts, if any fact rests on them. Else no hidden premise matters."""
+        """Show a bridge's facts if something is built on them, as only then do premises matter."""
         paths = list(filter(desk.exists, task.data["paths"]))
         resting = (entry for path in paths for entry in resting_on(desk.staging, path))
         if len(paths) < 2 or not any(entry.kind == "fact" for entry in resting):

@@ -118,7 +118,7 @@ class Reconcile(Job):
         return [Task("pair", task.base, {"first": a, "second": b}) for a, b in pairs]
 
     def ask_sessions(self, desk: Desk, task: Task) -> list[Task]:
-        """Batch the like sentences of conversations' pages, which are too alike to ask in pairs."""
+        """Screen conversations' pages in bulk, by sentence, since any two of them are alike."""
         tasks, used = [], self.room
         for first, second in sorted(set(map(tuple, self.run.scratch.get("sessions", [])))):
             for sentences in _restated(desk, first, second):

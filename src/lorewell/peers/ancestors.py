@@ -75,9 +75,8 @@ class Ancestry:
     def _grafted(self, main: str, landing: Landing) -> str:
         before, after = landing.before, landing.after
         intent = self.merge(before, landing.original).described(_STAND_IN)
-        merge = self._commit(
-            [before, landing.original], self._peer.files_changed(before, after), intent
-        )
+        landed = self._peer.files_changed(before, after)
+        merge = self._commit([before, landing.original], landed, intent)
         if main == after:
             return merge
         since = Intent("ancestor", "main", moves=self._peer.tracer.moves(after, main))

@@ -87,9 +87,8 @@ def sync(
         if is_new_remote:
             _check_layout(peer)
         is_accepted = accept_rewrite or put_back
-        notices = (
-            _leave_out_purged(peer, request) if is_accepted and not (put_back or to_hub) else []
-        )
+        is_purging = is_accepted and not (put_back or to_hub)
+        notices = _leave_out_purged(peer, request) if is_purging else []
         keep_all = _take_main(peer, accept=is_accepted, is_new_remote=is_new_remote)
         if is_new_remote:
             remember_remote(peer)
