@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from lorewell.notes.names import is_safe
-from lorewell.peers.squashed_moves import is_squash, moves_of, overruled, places_by_lines
+from lorewell.peers.squashed_moves import (
+    is_squash,
+    moves_of,
+    overruled,
+    pairs_by_lines,
+    places_by_lines,
+)
 from lorewell.store.history import Commit, History
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.repository import Repository
@@ -66,9 +72,16 @@ def read_side(tracer: "Tracer", base: str | None, op: str) -> Side:
 
 def revived_twice(tracer: "Tracer", base: str, main: Side, peer: Side) -> Moves:
     """Files that the ancestor lacks and both sides brought back, from main's path to the peer's."""
-    ours = tracer.revivals(base, main) if main.files and peer.files else {}
-    theirs = tracer.revivals(base, peer) if ours else {}
+    if not (main.files and peer.files):
+        return {}
+    ours, theirs = tracer.revivals(base, main), tracer.revivals(base, peer)
     pairs = [(ours[birth], theirs[birth]) for birth in sorted(ours.keys() & theirs.keys())]
+    # A squash doesn't say what it brought back, so the pages' lines decide.
+    if theirs and tracer.has_squash(base, main.op):
+        new = {path: blob for path, blob in main.added.items() if path not in dict(pairs)}
+        unpaired = set(theirs.values()) - {other for _, other in pairs}
+        revived = {path: peer.files[path] for path in unpaired}
+        pairs += pairs_by_lines(tracer.repository, base, new, revived).items()
     # If one side has it as a new file, the other's has taken the name of a file that it deleted.
     return {path: other for path, other in pairs if path in main.added or other in peer.added}
 
@@ -91,6 +104,10 @@ class Tracer:
     def moves(self, base: str, op: str) -> Moves:
         return dict(self._traced(base, op))
 
+    def has_squash(self, base: str, op: str) -> bool:
+        """Whether any commit between the two may stand for several ops."""
+        return any(is_squash(self.repository, commit) for commit in self._since(base, op))
+
     def _since(self, base: str, op: str) -> list[Commit]:
         return [self._commit(each) for each in self.repository.walk(op, base)]
 
@@ -112,7 +129,7 @@ class Tracer:
                 if new and not is_taken:
                     moves[old] = new
         # A squash doesn't say what it brought back or replaced, so the pages' lines decide.
-        if any(is_squash(self.repository, commit) for commit in commits):
+        if self.has_squash(base, op):
             return overruled(moves, places_by_lines(self.repository, base, op))
         return moves
 

@@ -6,6 +6,7 @@ of deleted files with new ones can see.
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 
 from lorewell.notes.encoding import clean
 from lorewell.notes.note import Note
@@ -40,9 +41,8 @@ def overruled(recorded: dict[str, str], places: dict[str, str]) -> dict[str, str
 def places_by_lines(repository: Repository, before: str | None, after: str) -> dict[str, str]:
     """Where each changed page is: in place if any line stayed, or else where most of them went."""
     changes = repository.changes(before, after)
-    pages = [change for change in changes if change.path.lower().endswith(".md")]
-    was = _homes(repository, {change.path: change.old for change in pages})
-    now = _homes(repository, {change.path: change.new for change in pages})
+    was = _homes(repository, {change.path: change.old for change in changes})
+    now = _homes(repository, {change.path: change.new for change in changes})
     sizes = Counter(was.values())
     votes = Counter((path, now[line]) for line, path in was.items() if line in now)
     places = {old: new for old, new in votes if old == new}
@@ -54,17 +54,37 @@ def places_by_lines(repository: Repository, before: str | None, after: str) -> d
     return places
 
 
+def pairs_by_lines(
+    repository: Repository,
+    base: str,
+    ours: Mapping[str, str | None],
+    theirs: Mapping[str, str | None],
+) -> dict[str, str]:
+    """Pair two sides' pages that share a line. One that `base` has too may be a template's."""
+    first, second = _homes(repository, ours), _homes(repository, theirs)
+    shared = first.keys() & second.keys()
+    if shared:
+        for change in repository.changes(None, base):
+            shared -= _homes(repository, {change.path: change.new}).keys()
+    pairs: dict[str, str] = {}
+    for path, other in sorted((first[line], second[line]) for line in shared):
+        if path not in pairs and other not in pairs.values():
+            pairs[path] = other
+    return pairs
+
+
 def lasting_text(line: str) -> str:
     """What a move leaves unchanged of a line, or nothing if that has no word."""
     text = _UNSTABLE.sub("", clean(line)).strip()
     return text if any(map(str.isalnum, text)) else ""
 
 
-def _homes(repository: Repository, files: dict[str, str | None]) -> dict[str, str]:
-    """Each line of text that only one of the files has, with that file."""
+def _homes(repository: Repository, files: Mapping[str, str | None]) -> dict[str, str]:
+    """Each line of text that only one of the markdown files has, with that file."""
     homes: dict[str, str | None] = {}
     for path, blob in files.items():
-        body = Note.from_bytes(repository.read_blob(blob)).body if blob else ""
+        is_page = path.lower().endswith(".md")
+        body = Note.from_bytes(repository.read_blob(blob)).body if blob and is_page else ""
         for line in set(filter(None, map(lasting_text, body.split("\n")))):
             homes[line] = None if line in homes else path
     return {line: path for line, path in homes.items() if path}
