@@ -180,3 +180,11 @@ def test_every_link_of_the_manual_leads_somewhere():
 def test_every_setting_is_in_the_manual():
     text = (ROOT / "docs" / "bases.md").read_text("utf-8")
     assert [key for key in DEFINITIONS if f"`{key}`" not in text] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = set(
+        re.findall(r"`([a-z_/]+\.pyi?)`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    )
+    assert len(named) > 40
+    assert [name for name in named if not (ROOT / "src/lorewell" / name).is_file()] == []

@@ -81,7 +81,7 @@ _TABLE = (
     UpkeepTask(
         "wrap-up",
         "Lint, and make the repairs that have one right answer.",
-        lambda base, apply, **op: base.wrap_up(fix=apply, **op),
+        Base.wrap_up,
         aliases=("wrapup", "wrap"),
     ),
     UpkeepTask(

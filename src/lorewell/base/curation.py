@@ -210,12 +210,12 @@ class CurationMethods(Opened):
         with reading(self._wiki, as_of) as wiki:
             return lint(wiki)
 
-    def wrap_up(self, *, fix: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
-        """Lint, and with `fix` make the repairs that have one right answer, as one run."""
+    def wrap_up(self, *, fix: bool = False, apply: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
+        """Lint, and with `fix` or `apply` make the repairs that have one right answer."""
         from lorewell.upkeep.repairs import wrap_up
 
         with self._store.call():
-            return wrap_up(self._wiki, Request(**op), fix=fix)
+            return wrap_up(self._wiki, Request(**op), fix=fix or apply)
 
     def verify(self, *ids: str, **op: Unpack[OpOptions]) -> Verified:
         """Stamp `verified:` on the pages whose quotations hold; by default, of all that cite."""

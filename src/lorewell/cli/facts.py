@@ -286,8 +286,11 @@ def _learned(result: Any) -> str:
 def _rivals(result: Any) -> list[str]:
     lines = []
     if any(rival.conflict for rival in (*result.conflicts, *result.review)):
-        others = "merge (for one to review), or both" if result.review else "both"
-        lines.append(f"  If it replaces one of these, settle as shown. Or keep {others}.")
+        lines.append(
+            "  If it replaces one of these, settle as shown. If both hold, use --keep both."
+        )
+        if result.review:
+            lines.append("  If one to review says the same, use --keep merge.")
     for verb, rivals in (("contradicts", result.conflicts), ("to review beside", result.review)):
         for rival in rivals:
             why = f" ({rival.reason})" if rival.reason else ""
