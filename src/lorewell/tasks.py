@@ -71,7 +71,7 @@ _TABLE = (
     UpkeepTask(
         "lint",
         "Report what is wrong in a base. Findings give exit status 1.",
-        lambda base, as_of=None: {"findings": base.lint(as_of=as_of)},
+        lambda base, **options: {"findings": base.lint(**options)},
         surfaces=("shell", "schedule"),  # MCP and REST offer it among their reads
         options=(Option("as_of", "As it was then.", metavar="OP_OR_DATE"),),
         previews=False,
