@@ -46,12 +46,13 @@ class Token(NamedTuple):
 
     @property
     def is_identifier(self) -> bool:
+        """Whether it is several words joined by punctuation, such as `os.path`."""
         return self.is_spaced and len(self.words) > 1
 
 
 @cache
 def _patterns(*, only_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Those of a token and of a word. With all scripts they are slow to compile, and to match."""
+    """The patterns of a token and of a word. With all scripts they are much slower."""
     word = _WORD.format(letter="[a-z0-9]" if only_ascii else _SPACED)
     identifier = _IDENTIFIER.format(word=word)
     if only_ascii:
@@ -77,7 +78,7 @@ def chunks_of(passages: Iterable[str]) -> list[list[str]]:
 
 
 class _Memo(dict[str, str]):
-    """Most chunks of text recur, and a lookup costs a hundredth of an analysis."""
+    """Remembers chunks' terms. Most recur, and a lookup costs a hundredth of an analysis."""
 
     def __init__(self, compute: Callable[[str], str]):
         self._compute = compute
@@ -111,6 +112,7 @@ class Analyzer:
         return "".join(map(self._terms[language].__getitem__, chunks))
 
     def tokens(self, text: str) -> Iterator[Token]:
+        """Fold a text and cut it into tokens."""
         folded = fold_text(text)
         token, word = _patterns(only_ascii=folded.isascii())
         for match in token.finditer(folded):
@@ -145,7 +147,7 @@ class Analyzer:
         return " ".join([*terms, ""])
 
     def _other_spellings(self, chunk: str) -> list[str]:
-        """A note is also found by the humps of getUserName, and by Mueller for Müller."""
+        """More words to find a chunk by: the humps of getUserName, and Mueller for Müller."""
         words = [hump.lower() for hump in _HUMPS.findall(chunk)] if _HAS_HUMPS.search(chunk) else []
         if _HAS_UMLAUT.search(chunk):
             words += [word for token in self.tokens(spell_out(chunk)) for word in token.words]

@@ -49,13 +49,14 @@ class Filler:
         atexit.register(self.stop)  # ONNX Runtime aborts if the interpreter ends in mid-run
 
     def stop(self) -> None:
+        """Tell the thread to end, and wait briefly for that."""
         self._stop.set()
         if self._thread:
             self._thread.join(_STOP_SECONDS)
         self._thread = None
         atexit.unregister(self.stop)
 
-    def _note_step(self, task: str, done: int, total: int) -> None:
+    def _record_step(self, task: str, done: int, total: int) -> None:
         self.step = task
 
     def _fill(self, place: Path, name: str, stop: threading.Event) -> None:
@@ -65,7 +66,7 @@ class Filler:
         try:
             from lorewell.index.vectors import VectorStore
 
-            shelf = Shelf(self._homes, self._note_step)
+            shelf = Shelf(self._homes, self._record_step)
             model = shelf.find(name) or shelf.pull(name)
             # Several servers on one base take turns rather than repeat each other's work.
             with files.locked(place.with_suffix(".filling"), poll_seconds=0.5):

@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lorewell.index.database import Database, copy_into
+from lorewell.index.database import Database, copy_into, is_sound
 from lorewell.index.records import Content, Entry, Record
 from lorewell.index.resolver import link_key
 from lorewell.notes.links import Style
@@ -43,11 +43,12 @@ CREATE TABLE removed (row INTEGER PRIMARY KEY, generation INTEGER);
 CREATE INDEX removed_generation ON removed (generation);
 """
 _ENTRY = ", ".join(f"notes.{column}" for column in Entry._fields)
+_DAY = "coalesce(date, date(modified, 'unixepoch'))"  # a note with no date has that of its file
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class Catalog:
-    """Each batch of changes is a new generation, which is how other indexes follow this one."""
+    """A connection to the catalog. Each batch is a generation, by which other indexes follow."""
 
     def __init__(self, file: Path | str):
         self.db = Database(file)
@@ -58,12 +59,11 @@ class Catalog:
 
     @classmethod
     def create(cls, file: Path, format_key: str) -> None:
+        """Make an empty catalog in a file."""
         catalog = cls(file)
-        try:
+        with closing(catalog.db):
             catalog._start(format_key)
             catalog.db.execute("PRAGMA journal_mode = WAL")
-        finally:
-            catalog.db.close()
 
     @classmethod
     def in_memory(cls, file: Path, format_key: str) -> "Catalog":
@@ -71,16 +71,13 @@ class Catalog:
         with suppress(sqlite3.DatabaseError):
             catalog = cls(":memory:")
             copy_into(catalog.db, file)
-            if catalog.get("format") == format_key and catalog._is_sound():
+            if catalog.get("format") == format_key and is_sound(catalog.db):
                 catalog.copied_at = catalog.generation
                 return catalog
         catalog = cls(":memory:")
         catalog._start(format_key)
         catalog.copied_at = 0
         return catalog
-
-    def _is_sound(self) -> bool:
-        return bool(self.db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
 
     def _start(self, format_key: str) -> None:
         self.db.executescript(f"BEGIN; {_SCHEMA}")
@@ -90,9 +87,11 @@ class Catalog:
 
     @property
     def is_in_memory(self) -> bool:
+        """Whether this is the copy that stands in while the disk is full."""
         return self.copied_at is not None
 
     def get(self, key: str) -> Any:
+        """One of the catalog's own values, such as its `format`, `id` or `generation`."""
         return self.db.execute("SELECT max(value) FROM meta WHERE key = ?", (key,)).fetchone()[0]
 
     def set(self, key: str, value: Any) -> None:
@@ -100,6 +99,7 @@ class Catalog:
 
     @property
     def generation(self) -> int:
+        """The number of the last batch that changed a note."""
         return int(self.get("generation"))
 
     @property
@@ -112,7 +112,7 @@ class Catalog:
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Every change needs one, under the index's lock."""
+        """Make changes as one transaction. Every change needs one, under the index's lock."""
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             self._next = self.generation + 1
@@ -130,11 +130,13 @@ class Catalog:
         version: str | None = None,
         skipped: str | None = None,
     ) -> None:
+        """Record a file, note or not. `skipped` is why a note in it couldn't be read."""
         values = (path, stamp, int(modified), version, skipped)
         self.db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", values)
         self.db.execute("INSERT OR IGNORE INTO names VALUES (?, ?, '')", (link_key(path), path))
 
     def put_note(self, path: str, record: Record) -> None:
+        """Store a note with its text, labels, links and aliases. A known one keeps its row."""
         row = self._clear_note(path)
         values = {"row": row, "path": path, "generation": self._next, **record.columns}
         query = f"REPLACE INTO notes ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
@@ -150,11 +152,13 @@ class Catalog:
         self.db.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
 
     def remove_note(self, path: str) -> None:
+        """Remove a note, but keep the record of its file."""
         if (row := self._clear_note(path)) is not None:
             self.db.execute("DELETE FROM notes WHERE row = ?", (row,))
             self.db.execute("INSERT INTO removed VALUES (?, ?)", (row, self._next))
 
     def remove_file(self, path: str) -> None:
+        """Remove a file, and any note in it."""
         self.remove_note(path)
         self.db.execute("DELETE FROM files WHERE path = ?", (path,))
         self.db.execute("DELETE FROM names WHERE path = ?", (path,))
@@ -169,9 +173,11 @@ class Catalog:
         return row
 
     def stamps(self) -> dict[str, int]:
+        """Every file's stamp, by path."""
         return dict(self.db.execute("SELECT path, stamp FROM files"))
 
     def paths_containing(self, word: str) -> list[str]:
+        """The paths that have this lower-case word, in any case."""
         query = "SELECT path FROM files WHERE instr(lower(path), ?) ORDER BY path"
         return [path for (path,) in self.db.execute(query, (word,))]
 
@@ -181,24 +187,34 @@ class Catalog:
         return self.db.execute(query, (path,)).fetchone() or (None, None)
 
     def skipped(self) -> dict[str, str]:
+        """The files that couldn't be read as notes, each with the reason."""
         return dict(self.db.execute("SELECT path, skipped FROM files WHERE skipped IS NOT NULL"))
 
     def counts(self) -> dict[str, int]:
+        """How many notes there are of each kind."""
         return dict(self.db.execute("SELECT kind, count(*) FROM notes GROUP BY kind"))
 
     def entries(self) -> list[Entry]:
+        """Every note, in the order of their paths."""
         return self._entries("ORDER BY path")
 
     def entries_after(self, path: str, limit: int) -> list[Entry]:
+        """The next `limit` notes after a path, or all of them for -1."""
         return self._entries("WHERE path > ? ORDER BY path LIMIT ?", path, limit)
 
     def entries_by_row(self, rows: Iterable[int]) -> dict[int, Entry]:
+        """The notes that these rows still have."""
         return {e.row: e for e in self._entries(f"WHERE row {_IN_LIST}", json.dumps(list(rows)))}
+
+    def entries_labelled(self, field: str, values: list[str]) -> list[Entry]:
+        """The notes that have any of these values in a field."""
+        return list(self.entries_by_row(self.rows_labelled(field, values)).values())
 
     def entries_with_problems(self) -> list[Entry]:
         return self._entries("WHERE problem IS NOT NULL ORDER BY path")
 
     def changed_between(self, since: int, until: int) -> list[Entry]:
+        """The notes last changed after generation `since`, and up to `until`."""
         return self._entries("WHERE generation > ? AND generation <= ?", since, until)
 
     def generations_since(self, generation: int) -> list[tuple[int, int]]:
@@ -208,11 +224,12 @@ class Catalog:
         return self.db.execute(query, {"since": generation}).fetchall()
 
     def text(self, row: int) -> str:
+        """A note's whole text, or "" if it is gone."""
         found = self.db.execute("SELECT text FROM texts WHERE row = ?", (row,)).fetchone()
         return str(found[0]) if found else ""
 
     def content(self, row: int) -> Content:
-        """It is empty if another process has just removed the note."""
+        """A note's text and structure. It is empty if another process has just removed it."""
         found = self.db.execute("SELECT details, text FROM texts WHERE row = ?", (row,)).fetchone()
         if found is None:
             return Content("", 0, [], [0], "", "", "", [], [])
@@ -231,6 +248,7 @@ class Catalog:
         return next(iter(self._entries("WHERE path = ?", path)), None)
 
     def share_not_english(self) -> float:
+        """The share of the notes that are in other languages, from 0 to 1."""
         return float(self.db.execute("SELECT avg(NOT english) FROM notes").fetchone()[0] or 0)
 
     def sample(self, about: int) -> list[Entry]:
@@ -238,25 +256,26 @@ class Catalog:
         return self._entries("WHERE row % ? = 0", max(self.size // about, 1))
 
     def rows_containing(self, text: str) -> frozenset[int]:
+        """The notes whose text has exactly this string."""
         return self._rows("SELECT row FROM texts WHERE instr(text, ?)", text)
 
     def rows_under(self, folder: str) -> frozenset[int]:
+        """The notes whose ids start with this folder, in any case."""
         query = "SELECT row FROM notes WHERE substr(id, 1, ?) = ? COLLATE NOCASE"
         return self._rows(query, len(folder), folder)
 
     def rows_dated(self, first: str, last: str) -> frozenset[int]:
-        """A note with no date of its own has that of its file."""
-        query = (
-            "SELECT row FROM notes JOIN files USING (path) "
-            "WHERE coalesce(date, date(modified, 'unixepoch')) BETWEEN ? AND ?"
-        )
+        """The notes dated from the first day to the last."""
+        query = f"SELECT row FROM notes JOIN files USING (path) WHERE {_DAY} BETWEEN ? AND ?"
         return self._rows(query, first, last)
 
     def rows_labelled(self, field: str, values: list[str]) -> frozenset[int]:
+        """The notes that have any of these values in a field."""
         query = f"SELECT row FROM labels WHERE field = ? AND value {_IN_LIST}"
         return self._rows(query, field, json.dumps(values))
 
     def rows_between(self, field: str, least: str, most: str) -> frozenset[int]:
+        """The notes that have a value in this range, with both ends."""
         query = "SELECT row FROM labels WHERE field = ? AND value BETWEEN ? AND ?"
         return self._rows(query, field, least, most)
 
@@ -271,50 +290,50 @@ class Catalog:
         return self.db.execute(query, (field, prefix, f"{prefix}\U0010ffff")).fetchall()
 
     def day_of(self, row: int) -> str:
-        """A note with no date of its own has that of its file."""
-        query = (
-            "SELECT max(coalesce(date, date(modified, 'unixepoch'))) "
-            "FROM notes JOIN files USING (path) WHERE row = ?"
-        )
+        """A note's date, or else its file's."""
+        query = f"SELECT max({_DAY}) FROM notes JOIN files USING (path) WHERE row = ?"
         return str(self.db.execute(query, (row,)).fetchone()[0] or "")
 
     def recency_of(self, row: int) -> tuple[str, list[str]]:
-        """Greater for the newer of two facts, even of one day."""
+        """A sort key that is greater for the newer of two facts, even of one day."""
         return self.day_of(row), self.labels_of(row, "contested")
 
     def label_values(self, field: str) -> list[str]:
+        """The values that a field has in any note, sorted."""
         query = "SELECT DISTINCT value FROM labels WHERE field = ? ORDER BY value"
         return [value for (value,) in self.db.execute(query, (field,))]
 
     def label_by_row(self, field: str) -> dict[int, str]:
-        """For a field that has one value in a note."""
+        """Each note's value, for a field that has one value in a note."""
         return dict(self.db.execute("SELECT row, value FROM labels WHERE field = ?", (field,)))
 
     def ages(self) -> dict[int, tuple[str, int]]:
         """Keys that sort the notes from the oldest to the newest."""
-        query = (
-            "SELECT row, coalesce(date, date(modified, 'unixepoch')), modified "
-            "FROM notes JOIN files USING (path)"
-        )
+        query = f"SELECT row, {_DAY}, modified FROM notes JOIN files USING (path)"
         return {row: (day, modified) for row, day, modified in self.db.execute(query)}
 
     def versions(self) -> dict[str, str]:
+        """Every note's version, by path."""
         return dict(self.db.execute("SELECT path, version FROM files WHERE version IS NOT NULL"))
 
     def named(self, key: str) -> list[tuple[str, str]]:
+        """The files that have a link key, each with the alias that gives it, or with ""."""
         return self.db.execute("SELECT path, alias FROM names WHERE key = ?", (key,)).fetchall()
 
     def all_names(self) -> dict[str, list[tuple[str, str]]]:
+        """What `named` gives, for every key."""
         names: dict[str, list[tuple[str, str]]] = {}
         for key, path, alias in self.db.execute("SELECT key, path, alias FROM names"):
             names.setdefault(key, []).append((path, alias))
         return names
 
     def aliases(self) -> dict[str, list[str]]:
+        """The aliases of each note that has any, by path."""
         query = "SELECT path, json_group_array(alias) FROM names WHERE alias != '' GROUP BY path"
         return {path: json.loads(aliases) for path, aliases in self.db.execute(query)}
 
     def links_in(self, rows: Iterable[int]) -> list[tuple[int, str, Style, str, str, int]]:
+        """These notes' links, each as its row, key, style, target, anchor and line."""
         query = f"SELECT row, key, style, target, anchor, line FROM links WHERE row {_IN_LIST}"
         return self.db.execute(query, (json.dumps(list(rows)),)).fetchall()
 
@@ -324,14 +343,16 @@ class Catalog:
         return self.db.execute(query, (row, json.dumps(list(keys)))).fetchall()
 
     def labels_of(self, row: int, field: str) -> list[str]:
+        """A note's values in one field."""
         query = "SELECT value FROM labels WHERE row = ? AND field = ? AND value != ''"
         return [value for (value,) in self.db.execute(query, (row, field))]
 
     def keys_of(self, path: str) -> list[str]:
+        """The link keys that can mean a file: its name's and its aliases'."""
         return [key for (key,) in self.db.execute("SELECT key FROM names WHERE path = ?", (path,))]
 
     def links_with_keys(self, keys: Iterable[str]) -> list[tuple[str, Style, str, int]]:
-        """The linking note's path, and the link's style, target and line."""
+        """The links that have these keys: the note's path, and the style, target and line."""
         query = (
             "SELECT path, style, target, min(line) AS first FROM links JOIN notes USING (row) "
             f"WHERE key {_IN_LIST} GROUP BY path, style, target ORDER BY path, first"
@@ -339,6 +360,7 @@ class Catalog:
         return self.db.execute(query, (json.dumps(list(keys)),)).fetchall()
 
     def links_from(self, path: str) -> list[tuple[Style, str]]:
+        """The style and target of each link in a note."""
         query = (
             "SELECT style, target FROM links JOIN notes USING (row) WHERE path = ? ORDER BY line"
         )

@@ -46,12 +46,13 @@ class Database(sqlite3.Connection):
         return super().executemany(sql, parameters)
 
     def check(self) -> None:
+        """Raise DatabaseError if the shared memory is no longer safe to touch."""
         if not self._is_intact():
             raise sqlite3.DatabaseError("its shared memory was cut short or removed")
         self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
 
     def close(self) -> None:
-        """A damaged database is removed first, as SQLite would touch the mapping to tidy it up."""
+        """Close it. A damaged one is removed first, or SQLite would touch its mapping."""
         if not self._is_intact() and _is_same(self._opened, _status(self._file)):
             for suffix in ("", "-wal", "-shm"):
                 with suppress(OSError):
@@ -72,6 +73,11 @@ class Database(sqlite3.Connection):
 def lacks_room(error: BaseException) -> bool:
     """Whether SQLite failed to make a file longer. It often calls that just an I/O error."""
     return getattr(error, "sqlite_errorcode", None) in _NO_ROOM
+
+
+def is_sound(db: sqlite3.Connection) -> bool:
+    """Whether SQLite's quick check finds no damage."""
+    return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
 
 
 def copy_into(memory: Database, file: Path) -> None:

@@ -27,6 +27,7 @@ class Stored(NamedTuple):
     starts: "array[int]"  # where each passage starts in the note's text, and the last one ends
 
     def pack(self) -> list[bytes]:
+        """The three values that a shard stores."""
         return [self.terms.encode(), " ".join(self.languages).encode(), self.starts.tobytes()]
 
     @classmethod
@@ -42,7 +43,7 @@ class Document:
 
 
 def analyse(analyzer: Analyzer, entry: Entry, content: Content) -> Document:
-    """Repeating the title and topic weights them within one BM25 field, as BM25F does."""
+    """Turn a note into terms. Repeating the title and topic weights them, as BM25F does."""
     starts = content.starts
     passages = [content.text[start:end] for start, end in pairwise(starts)]
     bodies = chunks_of(passages) if passages else []

@@ -17,7 +17,7 @@ _FEWEST_HINTS = 5
 
 
 class DefaultEmbedder:
-    """The choice is kept beside the index, and outlives a rebuild."""
+    """Chooses by the notes' language. The choice lies beside the index, to outlive it."""
 
     def __init__(self, homes: Homes, root: Path):
         self._mark = homes.cache / "indexes" / f"{folder_key(root)}.multilingual"
@@ -25,6 +25,7 @@ class DefaultEmbedder:
 
     @property
     def name(self) -> str:
+        """The embedder as last chosen."""
         return default_model("embedder", english=not self._mark.exists())
 
     def follow(self, catalog: Catalog) -> None:
@@ -47,7 +48,7 @@ def embedder_of(settings: Settings, root: Path) -> str:
 
 
 def _share_not_english(catalog: Catalog) -> float:
-    """A short note, such as a fact, only hints at its language. Several hints are believed."""
+    """Estimate it from a sample. A short note only hints, and several hints count."""
     entries = catalog.sample(_SAMPLE)
     certain = sum(not entry.english for entry in entries)
     hints = sum(_looks_foreign(entry.summary) for entry in entries if entry.english)

@@ -13,15 +13,17 @@ _CONFIDENCE_SHARE = 0.1
 
 
 def topic_of(layout: Layout, path: str) -> str:
+    """A fact's topic, which is its folder among the facts."""
     return topic_key(path.removeprefix(layout.facts).rpartition("/")[0])
 
 
 def comparison_stamp(text: str, topic: str) -> str:
-    """Stored as `compared:`. It no longer fits once somebody rewrites or moves the fact."""
+    """The value for `compared:`, which no longer fits once the fact is edited or moved."""
     return "c" + claim_key(f"{topic} {text}")[:7]
 
 
 def fact_labels(note: Note, fact: Statement, topic: str) -> set[tuple[str, str]]:
+    """The fields and values by which queries find a fact."""
     domains = list(map(topic_key, fact.domains))
     targets = filter(None, map(ref_target, fact.refs))
     marks = {
@@ -56,5 +58,6 @@ def fact_labels(note: Note, fact: Statement, topic: str) -> set[tuple[str, str]]
 
 
 def weight_of(fact: Statement) -> float:
+    """The factor on a fact's score: lower for a guess, and a little for low confidence."""
     doubt = _CONFIDENCE_SHARE * (1 - fact.confidence)
     return (1 if fact.is_verified else _GUESS_WEIGHT) * (1 - doubt)

@@ -23,7 +23,7 @@ _PROGRAM = "from lorewell.index.follower import follow; follow()"
 
 
 class Follower:
-    """Raises OSError if no process can be started."""
+    """Starts and talks to the second process. Raises OSError if none can be started."""
 
     def __init__(self, place: Path, extra_words: str):
         # -P keeps the working folder, which may be anybody's, off the import path.
@@ -51,6 +51,7 @@ class Follower:
             self._process.stdin.close()
 
     def wait(self, total: int, progress: Progress) -> None:
+        """Wait until it has caught up, and report its progress."""
         self.release()
         done = 0
         while self._process.stdout and (reports := self._process.stdout.read(4096)):
@@ -69,11 +70,11 @@ class Follower:
 
 
 def follow() -> None:
+    """The second process itself: commit at each nudge, until stdin is closed."""
     gc.disable()  # nothing here makes cycles, and looking for them costs time
     place, extra_words = json.loads(sys.stdin.buffer.readline())
-    keywords = KeywordIndex(
-        Path(place, "keywords"), Catalog(Path(place, "catalog.db")), extra_words
-    )
+    catalog = Catalog(Path(place, "catalog.db"))
+    keywords = KeywordIndex(Path(place, "keywords"), catalog, extra_words)
     indexed = count(1)
 
     def report(task: str, done: int, total: int) -> None:

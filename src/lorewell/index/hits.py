@@ -5,6 +5,7 @@ from typing import Any
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.folding import fold_text
+from lorewell.index.overlap import end_of_line
 from lorewell.index.ranking import Candidate
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.index.results import Hit
@@ -17,23 +18,25 @@ _NOT_PROSE = re.compile(r"(?:[ \t]*(?:#{1,6} .*|Description: .*|-{3,})?\n)*")
 def make_hit(
     catalog: Catalog, base: str, root: str, candidate: Candidate, checker: Checker, *, explain: bool
 ) -> Hit:
+    """The hit for a candidate, with a snippet of its best passage."""
     entry, content = candidate.entry, catalog.content(candidate.entry.row)
     text = content.text
-    start, end = best_span(candidate, content)
+    start, end = _best_span(candidate, content)
     heading = next((h.text for h in reversed(content.headings) if h.start <= start), "")
     # A heading alone would make a poor snippet, so the text under it follows.
     end = max(end, _skip_headings(text, start) + 1)
-    line_end = text.find("\n", end - 1) % (len(text) + 1)
+    line_end = end_of_line(text, end - 1)
     shown = text[start : line_end if line_end - start <= _SNIPPET_CHARS else end]
     snippet = " ".join(shown[: 2 * _SNIPPET_CHARS].split())
-    cut_before = start > 0 and text[start - 1] != "\n"
+    before = "…" if start > 0 and text[start - 1] != "\n" else ""
+    after = "…" if start + len(shown) < line_end else ""
     return Hit(
         base=base,
         id=entry.id,
         path=f"{root}{entry.path}",
         title=entry.title,
         score=round(candidate.score, 4),
-        snippet="…" * cut_before + snippet + "…" * (start + len(shown) < line_end),
+        snippet=before + snippet + after,
         topic=entry.topic,
         line=text.count("\n", 0, start) + 1,
         heading=heading,
@@ -43,17 +46,16 @@ def make_hit(
     )
 
 
-def best_span(candidate: Candidate, content: Content) -> tuple[int, int]:
-    """From the line that matches best to the end of its passage."""
+def _best_span(candidate: Candidate, content: Content) -> tuple[int, int]:
+    """The offsets from the line that matches best to the end of its passage."""
     text = content.text
+    place = candidate.overlap.place() if candidate.overlap else None
     if candidate.line:
         start = _line_start(text, 0, candidate.line - 1)
-        place = candidate.overlap and candidate.overlap.place()
-        line_end = text.find("\n", start) % (len(text) + 1)
+        line_end = end_of_line(text, start)
         if place and start < place[0] < line_end:  # far into a long line
             return place[0], place[1]
         return start, min(line_end, start + _SNIPPET_CHARS)
-    place = candidate.overlap and candidate.overlap.place()
     like = candidate.likeness
     if like and (not place or like.passage > candidate.words):
         passages = content.passages(PASSAGE_BYTES)[like.number : like.number + 1]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change to what is stored or how text is analysed. Old indexes are rebuilt.
 FORMAT = 22
-_NAMED_IN_A_NOTE = 3
+_NAMED_IN_A_NOTICE = 3
 _WORTH_A_SECOND_PROCESS = 1500
 # A one-shot command analyses the uncommitted notes anew each time; a server does it once.
 _MOST_UNCOMMITTED = 16
@@ -96,6 +96,7 @@ class Index:
             )
 
     def resolver(self, catalog: Catalog) -> Resolver:
+        """A resolver for links as the catalog has them now."""
         return Resolver(self.store.layout, catalog.named)
 
     def keywords(self, catalog: Catalog) -> KeywordIndex:
@@ -109,30 +110,30 @@ class Index:
             self._news.append(f"The index was built: {plural(built, 'page')}.")
             self._keywords.analyzer.forget()
         is_due = stays_up and self._keywords.uncommitted > _COMMIT_IN_THE_BACKGROUND
-        if (
-            is_due
-            and not (self._follower and self._follower.is_running)
-            and (follower := self._follow())
-        ):
+        is_under_way = is_due and self._follower and self._follower.is_running
+        if is_due and not is_under_way and (follower := self._follow()):
             follower.nudge()
             follower.release()
         return self._keywords
 
     def skipped(self, catalog: Catalog) -> dict[str, str]:
+        """The files that were left out, each with the reason."""
         return dict(sorted((self._passed_over | catalog.skipped()).items()))
 
     def take_notes(self, catalog: Catalog) -> list[str]:
-        """What a caller should know about the index behind its results."""
+        """The notices about the index behind a caller's results. News is given only once."""
         skipped = list(self.skipped(catalog).items())
-        notes = [f"Skipped {path}: {reason}" for path, reason in skipped[:_NAMED_IN_A_NOTE]]
-        if more := len(skipped[_NAMED_IN_A_NOTE:]):
-            notes.append(f"{more:,} more skipped; `status` lists them.")
+        named = skipped[:_NAMED_IN_A_NOTICE]
+        notices = [f"Skipped {path}: {reason}" for path, reason in named]
+        if more := len(skipped) - len(named):
+            notices.append(f"{more:,} more skipped; `status` lists them.")
         if catalog.is_in_memory:
-            notes.append("The disk is full, so the index is kept in memory. Free some space.")
+            notices.append("The disk is full, so the index is kept in memory. Free some space.")
         news, self._news = self._news, []
-        return news + notes
+        return news + notices
 
     def discard(self) -> None:
+        """Delete the index. The next use builds it again."""
         self.close()
         self._found_full_at = None
         with self._locked():
@@ -175,9 +176,8 @@ class Index:
                     with catalog.batch():
                         for path in excluded:
                             catalog.remove_file(path)
-                refresh_paths(
-                    catalog, folder, paths, progress, follower.nudge if follower else None
-                )
+                on_batch = follower.nudge if follower else None
+                refresh_paths(catalog, folder, paths, progress, on_batch)
             if follower:
                 follower.wait(len(paths), progress)
         finally:

@@ -46,10 +46,11 @@ class KeywordIndex:
 
     @property
     def uncommitted(self) -> int:
+        """How many notes have changed since the shard on disk was written."""
         return len(self._outdated)
 
     def catch_up(self, progress: Progress, most_in_memory: int) -> int:
-        """Returns the number of notes indexed, if it had to start from nothing."""
+        """Take in the catalog's changes. Returns the number of notes, if it built from nothing."""
         if self._disk and not self._disk.is_intact():
             self._disk = self._generation = None
         if self._generation == self._catalog.generation:
@@ -100,6 +101,7 @@ class KeywordIndex:
         return min(count + (self._memory.count(field, term) if self._memory else 0), self.size)
 
     def has(self, field: str, term: str) -> bool:
+        """Whether any present note has a term."""
         count = self.count(field, term)
         held = sum(shard.documents for shard in (self._disk, self._memory) if shard)
         replaced = held - self.size  # a count includes these, so a small one may stand for nothing
@@ -118,11 +120,9 @@ class KeywordIndex:
         required: Collection[Weights] = (),
     ) -> list[Scored]:
         """The best notes, of those `among` these rows with a term of each `required` group."""
-        found = (
-            self._disk.search(weights, limit + self.uncommitted, among, required)
-            if self._disk
-            else []
-        )
+        found: list[Scored] = []
+        if self._disk:
+            found = self._disk.search(weights, limit + self.uncommitted, among, required)
         if self._memory:
             found = [scored for scored in found if scored.row not in self._outdated]
             found += self._memory.search(weights, limit, among, required)

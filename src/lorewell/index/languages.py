@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
-from typing import Any
 
 from lorewell.index import stop_words
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, fold_text
@@ -44,6 +43,7 @@ def _languages_by_word() -> dict[str, list[str]]:
 
 
 def is_latin(word: str) -> bool:
+    """Whether a word starts with a Latin letter, a digit or a sign."""
     return word < "\u0370"
 
 
@@ -91,10 +91,10 @@ def function_words(language: str | None) -> frozenset[str]:
 
 
 class Stems:
-    """Snowball stemmers are not thread-safe, so each index has its own set."""
+    """One index's stemmers. Snowball's are not thread-safe, so they aren't shared."""
 
     def __init__(self) -> None:
-        self._stemmers: dict[str, Any] = {}
+        self._stemmer = cache(new_stemmer)
 
     def term(self, word: str, latin: str) -> str:
         """A folded word's term. A Latin stem names its language: German `not` isn't English."""
@@ -112,6 +112,4 @@ class Stems:
         return self._stem(word, script.lastgroup) if script and script.lastgroup else word
 
     def _stem(self, word: str, language: str) -> str:
-        if language not in self._stemmers:
-            self._stemmers[language] = new_stemmer(language)
-        return str(self._stemmers[language].stemWord(word)) or word
+        return str(self._stemmer(language).stemWord(word)) or word

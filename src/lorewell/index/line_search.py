@@ -11,6 +11,7 @@ from lorewell import limits
 from lorewell.errors import InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
+from lorewell.index.overlap import end_of_line
 from lorewell.index.results import Match, Results
 from lorewell.index.search import Searcher, check_request
 from lorewell.notes.encoding import clean
@@ -20,7 +21,7 @@ _SYNTAX = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([\d\s]+)(?:,[\d\s]*)?\}
 
 
 def grep(searcher: Searcher, pattern: str, limit: int, filters: Filters) -> Results[Match]:
-    """A pattern with no capital letter ignores case."""
+    """The lines that match a regular expression. One with no capital letter ignores case."""
     check_request(pattern, limit)
     compiled = _compile(clean(pattern))
     index, base = searcher.index, searcher.base
@@ -61,14 +62,14 @@ def _lines(pattern: "regex.Pattern[str]", text: str, deadline: float) -> Iterato
     number, position = 1, 0
     while position < len(text) and (candidate := find(text, position)):
         start = text.rfind("\n", 0, candidate.start()) + 1
-        end = text.find("\n", start)
-        line = text[start : len(text) if end < 0 else end]
+        line = text[start : end_of_line(text, start)]
         number += text.count("\n", position, start)
         # A match in the whole text may span lines, so the line must match alone.
         if start < len(text) and (match := find(line, 0)):
             left = max(0, match.start() - _LINE_CHARS // 4) if len(line) > _LINE_CHARS else 0
-            cut = "…" * (left + _LINE_CHARS < len(line))
-            yield number, "…" * (left > 0) + line[left : left + _LINE_CHARS] + cut
+            before = "…" if left else ""
+            after = "…" if left + _LINE_CHARS < len(line) else ""
+            yield number, before + line[left : left + _LINE_CHARS] + after
         number, position = number + 1, start + len(line) + 1
 
 
@@ -91,7 +92,7 @@ def _compile(pattern: str) -> "regex.Pattern[str]":
 
 
 def _unrolled_size(pattern: str) -> int:
-    """The compiler copies a counted repeat out in full, and has no time limit of its own."""
+    """The size with counted repeats copied out, which the compiler does with no time limit."""
     groups, last = [0], 0
     for token in _SYNTAX.finditer(pattern):
         if token[0] == "(":

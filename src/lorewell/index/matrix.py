@@ -35,6 +35,7 @@ class Likeness(NamedTuple):
 
     @property
     def score(self) -> float:
+        """The two cosines as one, with more weight on the passage."""
         return self.page + _PASSAGE_WEIGHT * (self.passage - self.page)
 
 
@@ -46,14 +47,14 @@ class _Span(NamedTuple):
 
 class Matrix:
     def __init__(self, store: VectorStore):
-        self._store = store
+        self.store = store
         self._type = record_type(store.model)
         self._clear()
 
     def _clear(self) -> None:
         self._records = np.zeros(0, self._type)
         self._owners = np.zeros(0, np.int32)
-        self._signs = np.zeros((-(-self._store.model.dimensions // 64), 0), np.uint64)
+        self._signs = np.zeros((-(-self.store.model.dimensions // 64), 0), np.uint64)
         self._centre: Vectors = np.zeros(0, np.float32)
         self._spans: dict[int, _Span] = {}
         self._used = self._dropped = self._signed = 0
@@ -66,9 +67,11 @@ class Matrix:
 
     @property
     def passages(self) -> int:
+        """How many vectors are in use."""
         return self._used - self._dropped
 
     def catch_up(self, catalog: Catalog) -> None:
+        """Drop the vectors of changed notes, and load those that were stored since."""
         generation = catalog.generation
         if self._spans and generation != self._generation:
             for row, latest in catalog.generations_since(self._generation):
@@ -77,11 +80,12 @@ class Matrix:
         if self._dropped > max(self._used // 2, _CHUNK):
             self._clear()
         self._generation = generation
-        records = self._store.records_after(self._sequence)
+        records = self.store.records_after(self._sequence)
         while batch := list(islice(records, 500)):
             self._extend(batch)
 
     def vector_of(self, row: int) -> "Vectors | None":
+        """The mean of a note's vectors at length one, or None if it has none."""
         span = self._spans.get(row)
         if span is None or span.start == span.end:
             return None
@@ -104,7 +108,8 @@ class Matrix:
         return list(islice(filter(None, rows), limit))
 
     def likeness(self, query: "Vectors", rows: Collection[int]) -> dict[int, Likeness]:
-        floor = self._store.model.unrelated
+        """How near each of these notes is to the query. Those with no vectors are left out."""
+        floor = self.store.model.unrelated
         found = {}
         for row in rows:
             span = self._spans.get(row)

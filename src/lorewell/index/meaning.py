@@ -43,6 +43,7 @@ class Space:
     shelf: Shelf
 
     def embed_query(self, text: str) -> "Vectors":
+        """A query's vector, rounded as the stored ones are."""
         from lorewell.index.vectors import quantise
 
         vectors = self.shelf.load(self.model, hurried=True).embed([self.model.query_prefix + text])
@@ -53,12 +54,7 @@ class Space:
 
 class Meaning:
     def __init__(
-        self,
-        index: Index,
-        chosen_model: Callable[[], str | None],
-        reference: str,
-        *,
-        background: bool,
+        self, index: Index, chosen_model: Callable[[], str | None], reference: str, background: bool
     ):
         self.chosen_model = chosen_model  # None leaves it to the language of the base
         self.reference = reference  # how a command names this base
@@ -67,7 +63,7 @@ class Meaning:
         self._shelf = Shelf(self._homes, index.store.progress)
         self._default = DefaultEmbedder(self._homes, index.store.root)
         self._filler = Filler(self._homes) if background else None
-        self._open: tuple[Catalog, VectorStore, Space] | None = None
+        self._open: tuple[Catalog, Space] | None = None
         self._failure: tuple[str, float, str] | None = None  # the model, until when, and why
         index.on_close = self._release
 
@@ -77,6 +73,7 @@ class Meaning:
         return bool(self._filler) or self._index.place.with_suffix(".embedded").exists()
 
     def mark_wanted(self) -> None:
+        """Record that this base is to be searched by meaning."""
         self._index.place.with_suffix(".embedded").touch()
 
     def model_name(self, catalog: Catalog) -> str:
@@ -87,12 +84,13 @@ class Meaning:
         return self._default.name
 
     def space(self, catalog: Catalog, *, asked_for: bool) -> tuple[Space | None, list[str]]:
-        """The vectors as far as they exist, and at most one note about what is missing."""
+        """The vectors as far as they exist, and at most one notice about what is missing."""
         name = self.model_name(catalog)
         if name == NO_MODEL:
-            return None, ["Keywords only: this base has no embedding model."] * asked_for
+            return None, ["Keywords only: this base has no embedding model."] if asked_for else []
         if catalog.is_in_memory:
-            return None, ["Keywords only, until the disk has room."] * (asked_for or self.is_wanted)
+            is_missed = asked_for or self.is_wanted
+            return None, ["Keywords only, until the disk has room."] if is_missed else []
         if self._failure and self._is_resting(name):
             return None, [f"Keywords only: {self._failure[2]}"]
         advice = f"`lorewell reindex {self.reference} --embed`"
@@ -111,7 +109,7 @@ class Meaning:
                 return None, self.rest_after(name, error)
         if not space.matrix.notes:
             why = failure or "vectors are being made"
-            return None, [f"Keywords only: {why.rstrip('.')}."] * bool(total)
+            return None, [f"Keywords only: {why.rstrip('.')}."] if total else []
         if space.matrix.notes >= total:
             return space, []
         rest = failure or ("The rest follow." if self._filler else f"{advice} does the rest.")
@@ -227,32 +225,32 @@ class Meaning:
             return self._filler.failure
         if self._open is None:
             return None
-        _, store, space = self._open
+        matrix = self._open[1].matrix
         try:
-            store.fill(seconds=_ASKED_FOR_TOP_UP_SECONDS if asked_for else _TOP_UP_SECONDS)
+            matrix.store.fill(seconds=_ASKED_FOR_TOP_UP_SECONDS if asked_for else _TOP_UP_SECONDS)
         finally:
-            space.matrix.catch_up(catalog)
+            matrix.catch_up(catalog)
         return None
 
     def _space(self, catalog: Catalog, model: Model) -> Space:
-        space = self._opened(catalog, model)[2]
+        space = self._opened(catalog, model)
         space.matrix.catch_up(catalog)
         return space
 
     def _store(self, catalog: Catalog, model: Model) -> "VectorStore":
-        return self._opened(catalog, model)[1]
+        return self._opened(catalog, model).matrix.store
 
-    def _opened(self, catalog: Catalog, model: Model) -> tuple[Catalog, "VectorStore", Space]:
-        if self._open is None or self._open[0] is not catalog or self._open[2].model != model:
+    def _opened(self, catalog: Catalog, model: Model) -> Space:
+        if self._open is None or self._open[0] is not catalog or self._open[1].model != model:
             from lorewell.index.matrix import Matrix
             from lorewell.index.vectors import VectorStore
 
             self._release()
             store = VectorStore(self._index.place, self._homes, model)
-            self._open = (catalog, store, Space(model, Matrix(store), self._shelf))
-        return self._open
+            self._open = (catalog, Space(model, Matrix(store), self._shelf))
+        return self._open[1]
 
     def _release(self) -> None:
         if self._open:
-            self._open[1].close()
+            self._open[1].matrix.store.close()
         self._open = None

@@ -12,7 +12,7 @@ _PART_WEIGHT = 0.5
 
 
 class Overlap(NamedTuple):
-    """Scores are in BM25's units."""
+    """What a note has of a query. Scores are in BM25's units."""
 
     stored: Stored
     matched: dict[str, float]  # the query words in the note, each with how well it matches
@@ -29,19 +29,24 @@ class Overlap(NamedTuple):
         if self.passage_at is None:
             return None
         number = terms.count("\n", 0, self.passage_at) - HEAD_LINES
-        end = terms.find("\n", self.passage_at)
-        lines = terms[self.passage_at : end if end >= 0 else None].split("\t")
+        lines = terms[self.passage_at : end_of_line(terms, self.passage_at)].split("\t")
         worth = [sum(w for needle, w in self.needles.items() if needle in line) for line in lines]
         # Of equally good lines take the last: the first is often just the heading.
         best = max(reversed(range(len(lines))), key=worth.__getitem__)
         return self.stored.starts[number], self.stored.starts[number + 1], best
 
 
+def end_of_line(text: str, position: int) -> int:
+    """Where the next line break is, or else the text's end."""
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
+
+
 def examine(query: KeywordQuery, stored: Stored) -> Overlap | None:
-    """None if the note has none of the words, and only shares some pieces of them by chance."""
+    """Score a note's passages for a query. None if it has no word of it, only chance pieces."""
     terms = stored.terms
     title_end = terms.find("\n")
-    head_end = terms.find("\n", title_end + 1) % (len(terms) + 1)
+    head_end = end_of_line(terms, title_end + 1)
     matched, needles = {}, {}
     in_head: set[str] = set()
     title = head = 0.0
@@ -55,9 +60,10 @@ def examine(query: KeywordQuery, stored: Stored) -> Overlap | None:
         matched[word.text] = share
         weight = needles[needle] = word.weight * share
         counts = _counts_by_line(terms, needle)
-        title += weight * (0 in counts)
+        if 0 in counts:
+            title += weight
         # The title and the frontmatter speak for every passage.
-        shared = int(0 in counts or title_end + 1 in counts)
+        shared = 1 if 0 in counts or title_end + 1 in counts else 0
         head += weight * shared
         for start, count in counts.items():
             if start > head_end:
@@ -108,11 +114,12 @@ def _parts(word: Word, own_terms: list[str], *, is_english: bool) -> list[str]:
     stems = [term for term in own_terms if len(term.partition(":")[0]) >= shortest]
     if not is_latin(text):
         return [stem[: max(shortest, len(stem) - 2)] for stem in stems]
-    return [text] * (len(text) >= shortest) + [f"{stem} " for stem in stems]
+    endings = [f"{stem} " for stem in stems]
+    return [text, *endings] if len(text) >= shortest else endings
 
 
 def _across_words(query: KeywordQuery, stored: Stored) -> Overlap | None:
-    """In an unspaced script, the note's text may have been cut into words at other places."""
+    """Match across the cuts between words, which in an unspaced script may differ."""
     wanted = [word for word in query.words if word.text >= "\u0e00"]
     if not wanted:
         return None
@@ -130,7 +137,7 @@ def _counts_by_line(terms: str, needle: str) -> dict[int, int]:
     counts: dict[int, int] = {}
     position = terms.find(needle)
     while position >= 0 and len(counts) < _MOST_PASSAGES:
-        end = terms.find("\n", position) % (len(terms) + 1)
+        end = terms.find("\n", position) % (len(terms) + 1)  # `end_of_line`, inlined for speed
         counts[terms.rfind("\n", 0, position) + 1] = terms.count(needle, position, end)
         position = terms.find(needle, end)
     return counts

@@ -57,7 +57,5 @@ def pieces_of(run: str) -> list[tuple[str, str]]:
     size = SIZES[field][1]
     pieces = [run[start : start + size] for start in range(len(run) - size + 1)]
     if field == IDEOGRAPHIC:  # one Han character is often a word
-        pieces += [
-            character for character in run if len(run) == 1 or "\u3400" <= character <= "\u9fff"
-        ]
+        pieces += [each for each in run if len(run) == 1 or "\u3400" <= each <= "\u9fff"]
     return [(field, piece) for piece in pieces]

@@ -41,6 +41,7 @@ class Word:
 
     @property
     def count(self) -> int:
+        """About how many notes have it, in any language."""
         return sum(self.counts.values())
 
 
@@ -54,10 +55,12 @@ class KeywordQuery:
 
     @property
     def whole_words(self) -> Weights:
+        """The weights without those of pieces."""
         return {key: weight for key, weight in self.weights.items() if key[0] == TERMS}
 
 
 def parse_query(keywords: KeywordIndex, text: str) -> KeywordQuery:
+    """Turn a user's text into weighted words, pieces, pairs and quoted phrases."""
     tokens = list(keywords.analyzer.tokens(text))
     sequence = [word[:LONGEST_TERM] for token in tokens for word in token.words]
     ignored = _function_words(keywords, text) | _inflections(tokens)
@@ -105,7 +108,7 @@ def _function_words(keywords: KeywordIndex, text: str) -> frozenset[str]:
 
 
 def _inflections(tokens: list[Token]) -> set[str]:
-    """In a Japanese sentence, a kana or two are an ending, however the word breaker cut them."""
+    """The words of a kana or two in Japanese sentences, which are only endings."""
     sentences = (token.words for token in tokens if len(token.words) > 2)
     return {word for words in sentences for word in words if _SHORT_KANA.fullmatch(word)}
 
@@ -130,9 +133,8 @@ def _add_other_spellings(keywords: KeywordIndex, text: str, words: list[Word]) -
         if spelled.get(word.text, word.text) != word.text:
             other = _word(keywords, spelled[word.text])
             word.stand_ins = {t: "" for t, n in other.counts.items() if n and t not in word.counts}
-        is_known = word.stand_ins or any(
-            keywords.has(TERMS, t) for t, n in word.counts.items() if n
-        )
+        terms = (term for term, count in word.counts.items() if count)
+        is_known = word.stand_ins or any(keywords.has(TERMS, term) for term in terms)
         if not is_known and corrected < _MOST_CORRECTED:
             corrected += 1
             word.stand_ins = stand_ins(keywords, word.text)
@@ -187,7 +189,7 @@ def _pairs(
 
 
 def _pattern(phrase: list[Token]) -> re.Pattern[str]:
-    """Matches the phrase in folded text, across punctuation, line ends and links' targets."""
+    """A pattern for the phrase in folded text, across punctuation, lines and links' targets."""
     words = [word for t in phrase for word in (t.words if t.is_spaced else [t.text])]
     edge = f"(?:(?![^\\W_])|(?={_UNSPACED}))" if phrase[-1].is_spaced else ""
     start = f"(?:(?<![^\\W_])|(?<={_UNSPACED}))" if phrase[0].is_spaced else ""

@@ -48,6 +48,7 @@ class Candidate:
 
     @property
     def keyword_score(self) -> float:
+        """The whole note's BM25, plus that of its best passage, title and word pairs."""
         if self.overlap is None:
             return 0.0
         close = self.overlap
@@ -62,17 +63,17 @@ class Ranker:
         self.candidates: dict[int, Candidate] = {}
 
     def add_by_words(self, limit: int, among: Collection[int] | None) -> None:
-        depth = limit + _EXTRA_CANDIDATES
-        found = self._keywords.search(self._query.weights, depth, among=among)
+        """Add the notes that match the query's words best."""
+        depth, weights = limit + _EXTRA_CANDIDATES, self._query.weights
+        found = self._keywords.search(weights, depth, among=among)
         self._add(found)
         # Notes that only share pieces may have crowded out some that have a whole word.
         if len(found) == depth and len(self.candidates) < limit and self._query.whole_words:
             required = [self._query.whole_words]
-            self._add(
-                self._keywords.search(self._query.weights, depth, among=among, required=required)
-            )
+            self._add(self._keywords.search(weights, depth, among=among, required=required))
 
     def add_by_phrases(self, limit: int, among: Collection[int] | None) -> None:
+        """Add the best notes that have every quoted phrase."""
         query = self._query
         for scored in self._keywords.search(
             query.weights, _MOST_PHRASE_CANDIDATES, among=among, required=query.required
@@ -88,7 +89,7 @@ class Ranker:
                 break
 
     def add_by_string(self, text: str, limit: int, among: Collection[int] | None) -> None:
-        """For a query such as `=>`, which has no word in it."""
+        """Add the notes that have a string with no word in it, such as `=>`."""
         rows = self._catalog.rows_containing(text)
         self.add_rows(sorted(rows if among is None else rows.intersection(among))[:limit])
         for row, candidate in self.candidates.items():
@@ -112,6 +113,7 @@ class Ranker:
             self.candidates.setdefault(row, Candidate(entry))
 
     def by_words(self) -> list[Candidate]:
+        """The candidates, ranked by their keyword scores."""
         best = max((c.keyword_score for c in self.candidates.values()), default=0) or 1
         for candidate in self.candidates.values():
             candidate.score = candidate.keyword_score
@@ -119,6 +121,7 @@ class Ranker:
         return self._ranked(self.candidates.values())
 
     def by_meaning(self, found_by_words: Collection[int]) -> list[Candidate]:
+        """The candidates, ranked by their vectors."""
         self._weigh_meaning(found_by_words)
         for candidate in self.candidates.values():
             candidate.score = candidate.meaning or 0
@@ -127,7 +130,7 @@ class Ranker:
     def by_both(
         self, found_by_words: Collection[int], *, is_english: bool, keep: Collection[int] = ()
     ) -> list[Candidate]:
-        """A signal that can't speak about a note is estimated from the other, not taken as zero."""
+        """The candidates, ranked by both. A missing signal is estimated from the other."""
         self._weigh_meaning(found_by_words)
         confidence = self._best_coverage() ** 0.5
         kept = []
@@ -137,9 +140,8 @@ class Ranker:
             candidate.words *= confidence
             if like and bool(candidate.entry.english) != is_english:
                 candidate.words = max(candidate.words, like.score)
-            candidate.score = candidate.words + _MEANING_WEIGHT * (
-                (candidate.meaning or 0) - candidate.words
-            )
+            lift = (candidate.meaning or 0) - candidate.words
+            candidate.score = candidate.words + _MEANING_WEIGHT * lift
             is_near = like and like.passage >= _LEAST_MEANING
             if candidate.overlap or is_near or candidate.entry.row in keep:
                 kept.append(candidate)
@@ -179,10 +181,10 @@ class Ranker:
 
 
 def _guess_meaning(words: float, sample: list[tuple[float, float]]) -> float:
-    """What the notes with the most similar keyword scores got, so a note keeps its place."""
+    """A score for a note with no vector, from the notes with the nearest keyword scores."""
     nearest = sorted(sample, key=lambda pair: abs(pair[0] - words))[:_GUESSED_FROM]
-    offsets = [meaning - _MEANING_SLOPE * theirs for theirs, meaning in nearest] or [
-        _MEANING_OFFSET
-    ]
+    if not nearest:
+        return _MEANING_OFFSET + _MEANING_SLOPE * words
+    offsets = [meaning - _MEANING_SLOPE * theirs for theirs, meaning in nearest]
     weights = [0.5**rank for rank in range(len(offsets))]
     return sum(map(mul, offsets, weights)) / sum(weights) + _MEANING_SLOPE * words

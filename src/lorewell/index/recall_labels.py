@@ -30,10 +30,12 @@ def name_key(name: str) -> str:
 
 
 def is_unspaced(word: str) -> bool:
+    """Whether a word starts in a script whose letters each stand alone in a name."""
     return bool(re.match(f"[{_UNSPACED}]", word))
 
 
 def page_labels(note: Note, title: str, note_id: str) -> Labels:
+    """A page's names, the files that it mentions, and whether it is a rule."""
     names = [title, note_id.rpartition("/")[2], *note.aliases]
     is_rule = is_rule_page(note)
     labels = _name_labels(names) | _file_labels(note, note.text[note.body_start :], is_rule)
@@ -41,12 +43,13 @@ def page_labels(note: Note, title: str, note_id: str) -> Labels:
 
 
 def claim_labels(note: Note, fact: Statement, topic: str) -> Labels:
+    """A fact's entities, the files that it mentions, and whether it is a rule."""
     labels = _name_labels([*fact.entities, *note.aliases]) | _file_labels(note, fact.text, True)
     return labels | ({("mark", RULE)} if is_rule_fact(fact, topic) else set())
 
 
 def conversation_labels(note: Note) -> Labels:
-    """Marks a note in which a user sets a rule in the course of a conversation."""
+    """The mark of a note in which a user sets a rule during a conversation."""
     turns = find_turns(note.text, note.body_start)
     ends = [*(turn.start for turn in turns[1:]), len(note.text)]
     said = (note.text[t.end : end] for t, end in zip(turns, ends, strict=False) if t.is_users)
@@ -62,7 +65,7 @@ def _name_labels(names: list[str]) -> Labels:
 
 
 def _file_labels(note: Note, text: str, takes_patterns: bool) -> Labels:
-    """A file's label starts with its name, by which it is looked up.
+    """Labels for the files that a note cites or names. Each starts with the file's name.
 
     A long page mentions folders in passing, so only a claim or a rule governs those in its text.
     """

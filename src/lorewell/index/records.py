@@ -73,7 +73,7 @@ class Content(NamedTuple):
     citations: list[Citation]
 
     def passages(self, size: int) -> list[Passage]:
-        """Each turn of a conversation starts one, so that a short one isn't lost in its answer."""
+        """The text in passages. Each turn of a talk starts one, so a short one isn't lost."""
         taken = {heading.start for heading in self.headings}
         labels = [
             Heading(1, "", turn.start, turn.end)
@@ -97,22 +97,23 @@ class Record:
 
 
 def read_record(layout: Layout, path: str, data: bytes) -> Record:
-    """Raises LimitExceeded for a note over the limits."""
+    """Read a note's file for the catalog. Raises LimitExceeded if it is over the limits."""
     note = Note.from_bytes(data).cleaned()
     note_id = layout.id_of(path)
     dated = next(filter(None, map(note.get_date, ("updated", "date", "created"))), None)
+    kind = layout.kind_of(path)
+    name = alias_of(path) if path.endswith("/extracted.md") else note_id.rpartition("/")[2]
+    title = note.title(name)
     columns: dict[str, object] = {
         "id": note_id,
-        "kind": layout.kind_of(path),
-        "title": note.title(
-            alias_of(path) if path.endswith("/extracted.md") else note_id.rpartition("/")[2]
-        ),
+        "kind": kind,
+        "title": title,
         "topic": note.topic,
         "summary": note.summary,
         "category": note.get_text("category"),
         "problem": note.problem,
         "type": note.get_text("type"),
-        "date": dated and dated.isoformat(),
+        "date": dated.isoformat() if dated else None,
         "english": is_english(note.text[note.body_start :]),
         "weight": 1.0,
     }
@@ -120,16 +121,16 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
     labels = {("tag", tag) for tag_and_parents in nested for tag in tag_and_parents}
     labels |= {("category", fold(category)) for category in note.get_list("category")}
     labels |= {("category", fold(note.get_text("category")))} - {("category", "")}
-    labels |= {("type", fold(name)) for name in (*note.get_list("type"), str(columns["kind"]))}
-    is_source = columns["kind"] == "source"
+    labels |= {("type", fold(name)) for name in (*note.get_list("type"), str(kind))}
+    is_source = kind == "source"
     # What a source says is not the base's own claim.
     marks, citations = ([], []) if is_source else (find_marks(note), find_citations(note))
-    labels |= _standing(note, str(columns["title"]), note_id, is_source=is_source) | {
-        ("mark", mark.kind) for mark in marks
-    }
-    labels |= {("mark", "citation") for _ in citations[:1]}
+    labels |= _standing(note, title, note_id, is_source=is_source)
+    labels |= {("mark", mark.kind) for mark in marks}
+    if citations:
+        labels.add(("mark", "citation"))
     other_values = note.values_text(_NOT_CONTENT)
-    if columns["kind"] == "fact":
+    if kind == "fact":
         # A fact's id repeats its words, which must not lead a search to those that cite it.
         other_values = _LINK.sub("", other_values)
         fact = read_statement(note)
@@ -140,11 +141,11 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
         columns |= {"title": fact.title or shortened(fact.text, _FACT_TITLE_CHARS)}
         columns |= {"type": fact.type, "summary": shortened(fact.text), "weight": weight_of(fact)}
     elif not is_source:
-        labels |= page_labels(note, str(columns["title"]), note_id)
+        labels |= page_labels(note, title, note_id)
     labels |= conversation_labels(note)
     links: dict[tuple[str, Style, str, str], int] = {}
     # knomit writes a ref as a bare path.
-    paths = (ref for ref in note.get_list("refs") if columns["kind"] == "fact" and "kb/" in ref)
+    paths = [ref for ref in note.get_list("refs") if "kb/" in ref] if kind == "fact" else []
     for target in filter(None, (ref_target(ref) for ref in paths if not ref.startswith("[["))):
         if (name := layout.id_of(layout.path_of(target))) != note_id:
             links[link_key(name), "wiki", name, ""] = 1
@@ -166,11 +167,10 @@ def _standing(note: Note, title: str, note_id: str, *, is_source: bool) -> set[t
     if is_source:
         return {(key, fold(note.get_text(key))) for key in ("origin", "sha256")}
     listed = note.get("sources")
-    records = (
-        [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-    )
     names = note.get_list("sources", "trajectories", "source_id")
-    names += [str(record.get("resource") or record.get("id")) for record in records]
+    if isinstance(listed, list):
+        records = (each for each in listed if isinstance(each, dict))
+        names += [str(record.get("resource") or record.get("id")) for record in records]
     labels = {("cites", fold(cited_name(name))) for name in names}
     labels |= {("key", key.lower()) for key, value in note.meta.items() if value not in (None, "")}
     is_conflict = note.get_text("type") == "conflict" or any(

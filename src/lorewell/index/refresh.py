@@ -22,7 +22,7 @@ def refresh_paths(
     progress: Progress,
     on_batch: Callable[[], None] | None,
 ) -> None:
-    """Look at each path afresh, since another process may have seen a newer state than ours."""
+    """Read these paths into the catalog afresh, as another process may have seen newer."""
     for first in range(0, len(paths), _BATCH):
         with catalog.batch():
             for done, path in enumerate(paths[first : first + _BATCH], first + 1):
@@ -46,9 +46,8 @@ def _refresh(catalog: Catalog, folder: Folder, path: str) -> None:
             _refresh_note(catalog, folder, path, status.st_mtime)
         except LimitExceeded as error:
             catalog.remove_note(path)
-            catalog.put_file(
-                path, stamp_of(status), status.st_mtime, skipped=error.message.replace(path, "It")
-            )
+            why = error.message.replace(path, "It")
+            catalog.put_file(path, stamp_of(status), status.st_mtime, skipped=why)
         except OSError as error:
             catalog.remove_note(path)
             catalog.put_file(path, UNSETTLED, 0, skipped=f"It can't be read ({error.strerror}).")

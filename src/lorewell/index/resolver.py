@@ -37,11 +37,12 @@ def link_key(target: str) -> str:
 
 
 def without_extension(path: str) -> str:
+    """A path without its `.md`, in any case."""
     return path[:-3] if path[-3:].lower() == ".md" else path
 
 
 class Resolver:
-    """It remembers what it looks up, so make a new one after a change."""
+    """Resolves links. It remembers what it looks up, so make a new one after a change."""
 
     def __init__(self, layout: Layout, lookup: Lookup):
         self._layout = layout
@@ -64,12 +65,13 @@ class Resolver:
         return Resolver(self._layout, lookup)
 
     def resolve(self, source: str, style: Style, target: str) -> Resolution:
+        """The files that a link in `source` may mean: by path, else by name, else by alias."""
         if not target:
             return Resolution((source,), "relative")
         folder = source[: source.rfind("/") + 1]
         named = self._named(target)
         for route in _routes(style, target):
-            origin = folder if route == "relative" else self._layout.pages * (route == "pages")
+            origin = self._origin(route, folder)
             if named.has_steps:
                 place = posixpath.normpath(origin + named.written.lstrip("/"))
                 found = named.files.get(fold(place))
@@ -82,31 +84,22 @@ class Resolver:
         return Resolution(named.by_alias, "alias")
 
     def _describe(self, target: str) -> _Named:
-        """All that doesn't depend on where the link is, worked out once for each target."""
+        """Work out, once for each target, all that doesn't depend on where the link is."""
         known = self._lookup(link_key(target))
         written = without_extension(target)
         wanted = fold(written)
         files: dict[str, list[str]] = {}
+        aliased = set()
         for path, alias in known:
             if not alias:
                 files.setdefault(fold(without_extension(path)), []).append(path)
-        ending = [
-            p for folded, paths in files.items() if folded.endswith("/" + wanted) for p in paths
-        ]
-        aliased = {
-            path for path, alias in known if alias and fold(without_extension(alias)) == wanted
-        }
-        has_steps = (
-            written.startswith("/") or posixpath.normpath(written) != written or ".." in written
-        )
-        return _Named(
-            written,
-            wanted,
-            has_steps,
-            files,
-            self._preferred(ending, written),
-            tuple(sorted(aliased)),
-        )
+            elif fold(without_extension(alias)) == wanted:
+                aliased.add(path)
+        ending = [p for name, paths in files.items() if name.endswith("/" + wanted) for p in paths]
+        is_normal = posixpath.normpath(written) == written
+        has_steps = written.startswith("/") or ".." in written or not is_normal
+        by_ending = self._preferred(ending, written)
+        return _Named(written, wanted, has_steps, files, by_ending, tuple(sorted(aliased)))
 
     def spellings(self, source: str, path: str, like: str, route: Route) -> Iterator[str]:
         """Ways to write a link from `source` to `path`, those most like the target `like` first."""
@@ -115,28 +108,26 @@ class Resolver:
         if "/" not in like and route == "name":
             yield posixpath.basename(written)
         for way in dict.fromkeys((route, "pages", "base", "relative")):
-            origin = self._origin(way, source)
+            origin = self._origin(way, source[: source.rfind("/") + 1])
             if way == "relative":
                 relative = posixpath.relpath(f"/{written}", f"/{origin}")
                 if not like.startswith("./") or relative.startswith("../"):
                     yield relative
                 yield f"./{relative}"
             elif written.startswith(origin):
-                yield "/" * like.startswith("/") + written[len(origin) :]
+                yield ("/" if like.startswith("/") else "") + written[len(origin) :]
 
-    def _origin(self, route: Route, source: str) -> str:
+    def _origin(self, route: Route, folder: str) -> str:
         if route == "relative":
-            return source[: source.rfind("/") + 1]
+            return folder
         return "" if route == "base" else self._layout.pages
 
     def _preferred(self, paths: list[str], written: str) -> tuple[str, ...]:
-        """A page comes before a fact or a source, and then the exact case."""
+        """The likeliest of the paths: pages before facts and sources, then the exact case."""
         if len(paths) > 1:
             paths = [path for path in paths if self._layout.kind_of(path) == "page"] or paths
             exact = nfc(written).lstrip("./")
-            paths = [
-                path for path in paths if nfc(without_extension(path)).endswith(exact)
-            ] or paths
+            paths = [p for p in paths if nfc(without_extension(p)).endswith(exact)] or paths
         return tuple(sorted(paths))
 
 

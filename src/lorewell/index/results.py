@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Hit:
-    """`heading` and `line` locate the best passage. A score compares only within one search."""
+    """A note that a search found, with its best passage. Scores compare only within a search."""
 
     base: str
     id: str
@@ -37,7 +37,7 @@ class Match:
 
 
 class Results(list[T]):
-    """Hits or matches, best first, with notes on anything that limited the search."""
+    """Hits or matches, best first. `notes` has notices of anything that limited the search."""
 
     def __init__(self, items: Iterable[T] = (), notes: Iterable[str] = ()):
         super().__init__(items)

@@ -40,18 +40,17 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Searcher:
-    """`root` is the folder that hits' paths lie in, with its last separator.
-
-    `code_flags` says, from a fact's path and text, what became of the code that it cites.
-    """
+    """Searches one base."""
 
     base: str
-    root: str
+    root: str  # the folder of its hits' paths, with the last separator
     index: Index
     meaning: Meaning
-    code_flags: Callable[[str, str], tuple[str, ...]]
+    code_flags: Callable[[str, str], tuple[str, ...]]  # for cited code, by a fact's path and text
 
     def search(self, request: SearchRequest) -> Results[Hit]:
+        """The best notes for a request, each with a snippet."""
+
         def run(catalog: Catalog) -> Results[Hit]:
             ranking = self.rank(catalog, request)
             hits = [self.hit(catalog, c, explain=request.explain) for c in ranking.candidates]
@@ -61,20 +60,16 @@ class Searcher:
         return self.index.use(run, for_search=True)
 
     def hit(self, catalog: Catalog, candidate: Candidate, *, explain: bool) -> Hit:
-        hit = make_hit(
-            catalog,
-            self.base,
-            self.root,
-            candidate,
-            Checker(self.index.store.folder),
-            explain=explain,
-        )
+        """A candidate as a hit, with flags for its quotations and for any code that it cites."""
+        checker = Checker(self.index.store.folder)
+        hit = make_hit(catalog, self.base, self.root, candidate, checker, explain=explain)
         entry = candidate.entry
         if entry.kind != "fact" or not catalog.labels_of(entry.row, "ref"):
             return hit
         return replace(hit, flags=hit.flags + self.code_flags(entry.path, catalog.text(entry.row)))
 
     def rank(self, catalog: Catalog, request: SearchRequest) -> Ranking:
+        """Gather candidates by words, phrases and meaning, and rank them as the mode asks."""
         check_mode(request.mode)
         text, limit = clean(request.query).strip(), request.limit
         keywords = self.index.keywords(catalog)
@@ -84,11 +79,11 @@ class Searcher:
         if not query.words:
             ranker.add_by_string(text.strip('"“”') or text, limit, among)
             return Ranking(query, ranker.by_words(), [])
-        space, notes = self.space_for(catalog, request.mode, text)
+        space, notices = self.space_for(catalog, request.mode, text)
         if query.phrases:
             ranker.add_by_phrases(limit, among)
             if not ranker.candidates:
-                notes.append("No page has the quoted words together, so they count one by one.")
+                notices.append("No page has the quoted words together, so they count one by one.")
         has_phrases = bool(ranker.candidates)
         if not has_phrases:
             ranker.add_by_words(limit, among)
@@ -101,23 +96,23 @@ class Searcher:
             try:
                 ranker.add_meaning(space, space.embed_query(text), nearest, among)
             except ModelError as error:
-                notes = self.meaning.rest_after(space.model.name, error)
+                notices = self.meaning.rest_after(space.model.name, error)
             else:
                 if request.mode == "semantic":
                     ranked = ranker.by_meaning(found_by_words)
                 else:
                     ranked = ranker.by_both(found_by_words, is_english=is_english(text))
-        return Ranking(query, ranked[:limit], _corrections(query, ranked[:limit]) + notes)
+        return Ranking(query, ranked[:limit], _corrections(query, ranked[:limit]) + notices)
 
     def space_for(self, catalog: Catalog, mode: str, text: str) -> tuple[Space | None, list[str]]:
-        """The vectors that can speak about this text in this mode, and notes on what is missing."""
+        """The vectors that apply to this text in this mode, and notices of what is missing."""
         if mode == "keyword":
             return None, []
-        space, notes = self.meaning.space(catalog, asked_for=mode != "auto")
+        space, notices = self.meaning.space(catalog, asked_for=mode != "auto")
         if space and space.model.english_only and not (is_english(text) and space.matrix.passages):
-            note = f"Keywords only: {space.model.name} knows only English; see `status`."
-            return None, [note] * (mode != "auto")
-        return space, notes
+            notice = f"Keywords only: {space.model.name} knows only English; see `status`."
+            return None, [] if mode == "auto" else [notice]
+        return space, notices
 
 
 def check_mode(mode: str) -> None:
@@ -126,6 +121,7 @@ def check_mode(mode: str) -> None:
 
 
 def check_request(query: str, limit: int) -> None:
+    """Refuse a query that is empty or too long, or a limit that is out of range."""
     limits.check_query(query)
     if not query.strip():
         raise InvalidInput("The query is empty.", "Give some words to search for.")

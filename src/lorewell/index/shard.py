@@ -34,6 +34,7 @@ class Scored(NamedTuple):
     address: tantivy.DocAddress
 
     def stored(self) -> Stored:
+        """Load what was kept for judging the note closely."""
         with _tantivy_errors():
             return Stored.unpack(self.searcher.doc(self.address).get_all("stored"))
 
@@ -49,6 +50,7 @@ class Batch:
         self._writer.delete_documents_by_query(Query.term_set_query(self._schema, "row", rows))
 
     def add(self, row: int, note: Document) -> None:
+        """Add a note. An earlier version of it has to be removed first."""
         document = tantivy.Document(every="x")
         document.add_integer("row", row)
         document.add_text(TERMS, note.terms)
@@ -60,6 +62,7 @@ class Batch:
         self._writer.add_document(document)
 
     def mark(self, text: str) -> None:
+        """Replace the marker, which says how far the shard has come."""
         self.remove([_MARKER_ROW])
         marker = tantivy.Document(every="x", marker=text)
         marker.add_integer("row", _MARKER_ROW)
@@ -85,6 +88,7 @@ class Shard:
 
     @contextmanager
     def batch(self, *, is_bulk: bool = False) -> Iterator[Batch]:
+        """Give a batch, and commit it at the end."""
         with _tantivy_errors():
             heap = _BULK_HEAP if is_bulk else _LEAST_HEAP
             writer = self._index.writer(heap_size=heap, num_threads=1)
@@ -104,6 +108,7 @@ class Shard:
             return False
 
     def marker(self) -> str:
+        """The text that `Batch.mark` last stored."""
         with _tantivy_errors():
             hits = self._searcher.search(Query.term_query(self._schema, "row", _MARKER_ROW), 1).hits
             return str(self._searcher.doc(hits[0][1]).get_first("marker")) if hits else ""
@@ -129,6 +134,7 @@ class Shard:
         among: Collection[int] | None,
         required: Collection[Weights],
     ) -> list[Scored]:
+        """Like `KeywordIndex.search`, in this shard alone."""
         query = self._any_of(weights)
         conditions = [self._any_of(group) for group in required]
         if among is not None:

@@ -17,7 +17,7 @@ def new_stemmer(language: str) -> Any:
 
 
 def stemmers_version() -> str:
-    """Stems may differ between versions, so an index notes which made it."""
+    """The stemmers' version, which an index records, since stems may differ by it."""
     if Stemmer:
         return str(Stemmer.version())
     return f"python {import_module('importlib.metadata').version('snowballstemmer')}"

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.database import Database, lacks_room
+from lorewell.index.database import Database, is_sound, lacks_room
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.models.model import Embedder, Model, ModelError
 from lorewell.models.shelf import Shelf
@@ -43,11 +43,12 @@ _KEEP_ONLY = "DELETE FROM cache WHERE hash NOT IN kept; VACUUM; PRAGMA wal_check
 
 
 def record_type(model: Model) -> "np.dtype[Any]":
+    """How one vector is stored: its int8 values and their scale."""
     return np.dtype([("values", np.int8, model.dimensions), ("scale", "<f4")])
 
 
 def quantise(model: Model, vectors: "Vectors") -> NDArray[Any]:
-    """`values` times `scale` is a vector of length one."""
+    """Round vectors to int8, so that `values` times `scale` has length one."""
     if vectors.shape[1] != model.dimensions:
         raise ModelError(
             f"{model.name} now gives {vectors.shape[1]} dimensions instead of {model.dimensions}.",
@@ -61,20 +62,18 @@ def quantise(model: Model, vectors: "Vectors") -> NDArray[Any]:
 
 
 def passage_texts(content: Content) -> list[str]:
-    """A title that only the file's name gives is left out, so that a move keeps the vectors."""
+    """The texts to embed, with title and heading. No file name, so a move keeps vectors."""
     texts = []
     for start, end, heading in content.passages(PASSAGE_BYTES):
         passage = content.text[start:end].strip()
-        context = [content.declared_title, heading]
-        missing = [
-            part[:_CONTEXT_CHARS] for part in context if part not in passage[:_CONTEXT_CHARS]
-        ]
+        context, opening = [content.declared_title, heading], passage[:_CONTEXT_CHARS]
+        missing = [part[:_CONTEXT_CHARS] for part in context if part not in opening]
         texts.append("\n".join([*dict.fromkeys(missing), passage]))
     return texts
 
 
 class VectorStore:
-    """It has its own connections, so that a thread can fill it while the base answers calls."""
+    """A base's stored vectors. It has its own connections, so that a thread can fill it."""
 
     def __init__(self, place: Path, homes: Homes, model: Model):
         self.model = model
@@ -141,9 +140,8 @@ class VectorStore:
         self._db.execute("DELETE FROM vectors WHERE row IN (SELECT row FROM catalog.removed)")
         with self._cache() as cache, ThreadPoolExecutor(workers) as pool:
             for first in range(0, len(pending), _NOTES_AT_ONCE):
-                notes = {
-                    key: self._texts(key[0]) for key in pending[first : first + _NOTES_AT_ONCE]
-                }
+                keys = pending[first : first + _NOTES_AT_ONCE]
+                notes = {key: self._texts(key[0]) for key in keys}
                 wanted = dict.fromkeys(text for texts in notes.values() for text in texts)
                 known = self._cached(cache, list(wanted))
                 missing = [] if only_cached else [text for text in wanted if text not in known]
@@ -191,16 +189,12 @@ class VectorStore:
         return {text: row[0] for text, row in found if row and len(row[0]) == size}
 
     def _store(self, notes: dict[tuple[int, int], list[str]], known: dict[str, bytes]) -> None:
-        records = [
-            (*key, b"".join(known[text] for text in texts))
-            for key, texts in notes.items()
-            if all(text in known for text in texts)
-        ]
-        self.put(records)
+        done = {key: texts for key, texts in notes.items() if all(t in known for t in texts)}
+        self.put([(*key, b"".join(known[text] for text in texts)) for key, texts in done.items()])
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:
-        """Rebuilding an index leaves this shared file alone, so damage deep in it is met here."""
+        """Open the shared cache, and remove it if it proves damaged, which no rebuild would do."""
         try:
             with closing(self._open_cache()) as cache:
                 yield cache
@@ -220,7 +214,7 @@ class VectorStore:
 
 
 def keep_only_cached(homes: Homes, passages: list[str]) -> None:
-    """Remove all other vectors from the shared caches, and from the files' free space too."""
+    """Remove all but these passages' vectors from the caches, and from their free space."""
     prefixes = {model.key: model.passage_prefix for model in Shelf(homes).all()}
     for file in homes.cache.glob("vectors/*.db"):
         hashes = {(_hash(prefixes.get(file.stem, "") + text),) for text in passages}
@@ -243,8 +237,7 @@ def _connect(file: Path, schema: str) -> Database:
         with files.locked(file.with_suffix(".lock")):
             if not file.exists() or not file.stat().st_size:
                 draft = file.with_suffix(".draft")
-                with suppress(FileNotFoundError):
-                    draft.unlink()
+                draft.unlink(missing_ok=True)
                 with closing(sqlite3.connect(draft)) as db:
                     db.executescript(f"{schema} PRAGMA journal_mode = WAL;")
                 os.replace(draft, file)
@@ -254,7 +247,7 @@ def _connect(file: Path, schema: str) -> Database:
 def _is_damaged(file: Path) -> bool:
     try:
         with closing(sqlite3.connect(file)) as db:
-            return bool(db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",))
+            return not is_sound(db)
     except sqlite3.DatabaseError:
         return True
 

@@ -1,4 +1,4 @@
-"""Appending without replacing the file, so that an editor's open handle stays good."""
+"""Appending to a file without replacing it, so that an editor's open handle stays good."""
 
 import os
 from pathlib import Path

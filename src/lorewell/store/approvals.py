@@ -8,7 +8,7 @@ from lorewell.store.homes import Homes, folder_key
 
 
 class Approvals:
-    """Each approval covers one key with one value, so a changed value needs a new one."""
+    """A project's approved keys and values. A changed value needs a new approval."""
 
     def __init__(self, homes: Homes, project: Path):
         self._file = homes.data / "trusted" / f"{folder_key(project)}.json"

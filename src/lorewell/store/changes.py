@@ -49,7 +49,7 @@ class Changes:
 
     @contextmanager
     def survey(self, reader: str) -> Iterator[Survey]:
-        """A reader that fails is given the whole folder next time."""
+        """What a reader should look at again. One that fails gets the whole folder next time."""
         self._catch_up()
         touched = self._touched.pop(reader, None)
         if touched is not None:
@@ -65,6 +65,7 @@ class Changes:
             raise
 
     def forget(self, reader: str) -> None:
+        """Make the reader's next survey a scan of the whole folder."""
         self._touched.pop(reader, None)
 
     def close(self) -> None:
@@ -106,6 +107,7 @@ class _Watcher:
         self.exhausted = False
 
     def add(self, folder: str) -> None:
+        """Watch a folder, or set `exhausted` if the kernel allows no more watches."""
         try:
             self._folders[self._inotify.add_watch(self._folder.root / folder, self._mask)] = folder
         except (FileNotFoundError, NotADirectoryError, PermissionError):
@@ -142,7 +144,7 @@ class _Watcher:
         self._inotify.close()
 
     def _current_identity(self) -> tuple[int, int]:
-        """A forked child must not take its parent's events, and the folder may be swapped."""
+        """The process id and the folder's inode, which change with a fork or a swapped folder."""
         try:
             return os.getpid(), os.stat(self._folder.root).st_ino
         except OSError:

@@ -19,7 +19,7 @@ _TRUSTED_SECONDS = 0.1  # a walk through history asks for each commit several ti
 
 
 class CheckedGit(pygit2.Repository):
-    """libgit2 never returns from a loose object that is cut short, so this looks at one first."""
+    """A repository that checks a loose object first, since libgit2 hangs on one cut short."""
 
     def __init__(self, git_dir: Path):
         super().__init__(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
@@ -41,22 +41,25 @@ class CheckedGit(pygit2.Repository):
         return True
 
     def checked(self, tree: pygit2.Tree) -> pygit2.Tree:
-        """A tree's entry for a folder, which is read only when it is first used."""
+        """The folder's tree after a check, which is in time: libgit2 reads it at first use."""
         self._check(str(tree.id), _CHECKED_TREE_BYTES)
         return tree
 
     def tree_of(self, commit: pygit2.Commit) -> pygit2.Tree:
+        """A commit's tree, checked."""
         self._check(str(commit.tree_id), _CHECKED_TREE_BYTES)
         return commit.tree
 
     def create_whole_blob(self, data: bytes) -> pygit2.Oid:
+        """Store a blob, replacing a damaged copy of it."""
         return self._write_whole(lambda: self.create_blob(data), None)
 
     def create_whole_tree(self, builder: pygit2.TreeBuilder) -> pygit2.Oid:
+        """Store a tree, replacing a damaged copy of it."""
         return self._write_whole(builder.write, _CHECKED_TREE_BYTES)
 
     def _write_whole(self, write: Callable[[], pygit2.Oid], most_bytes: int | None) -> pygit2.Oid:
-        """libgit2 takes any file of the right name for the object, so a spoilt one is replaced."""
+        """Write an object, and again if it is spoilt: libgit2 trusts any file of that name."""
         written = write()
         try:
             self._read_through(str(written), most_bytes)
@@ -88,7 +91,7 @@ class CheckedGit(pygit2.Repository):
 
 
 def next_step(git_dir: Path, root: Path) -> str:
-    """How to go on with a history that can't be read."""
+    """The hint for a history that can't be read: how to restore it, or go on without it."""
     restore = f"The pages are unharmed. If a backup or a sync tool can complete {git_dir}, let it."
     with suppress(OSError, ValueError, pygit2.GitError):
         if way_back := _way_back(git_dir):

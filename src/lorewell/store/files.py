@@ -23,6 +23,7 @@ def blob_hash(data: bytes) -> str:
 
 
 def random_token(size: int = 6) -> str:
+    """`size` random bytes, in hex."""
     return os.urandom(size).hex()
 
 
@@ -39,7 +40,7 @@ def locked(
 def try_locked(
     path: Path, *, seconds: float = 0, poll_seconds: float = POLL_SECONDS, make_folder: bool = True
 ) -> Iterator[bool]:
-    """Like `locked`, but it gives False instead of waiting any longer."""
+    """Like `locked`, but wait at most `seconds`, and give whether the lock was taken."""
     deadline = time.monotonic() + seconds
     while True:
         if make_folder:
@@ -53,7 +54,7 @@ def try_locked(
 
 
 def _lock(path: Path, until: ExitStack) -> bool:
-    """A write takes several locks, and a `FileLock` costs ten times what a descriptor's does."""
+    """Try once to lock a file, by its descriptor: a `FileLock` costs ten times as much."""
     import filelock
 
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | OPEN_FLAGS, 0o666)
@@ -77,6 +78,7 @@ def not_following(path: str, flags: int) -> int:
 
 
 def write_new(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
+    """Create a file that must not exist yet. `durable` waits until it is on the disk."""
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS, mode), "wb") as file:
         file.write(data)
         file.flush()
@@ -85,7 +87,7 @@ def write_new(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o66
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
-    """The caller holds a lock. The temporary name is fixed, so crashes leave no pile of them."""
+    """Replace a file in one step. Needs a lock: one temporary name keeps crashes tidy."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".lorewell-{path.name}.tmp")
     try:
@@ -101,16 +103,17 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
 
 
 def replace(source: Path, target: Path) -> None:
-    # Windows refuses while an indexer or virus scanner has the target open.
-    for pause in (0.01, 0.05, 0.2, 0.5, 1.0) if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(pause)
+    """Rename over `target`. Windows refuses while a scanner has it open, so it retries there."""
+    if sys.platform == "win32":
+        for pause in (0.01, 0.05, 0.2, 0.5, 1.0):
+            with suppress(PermissionError):
+                return os.replace(source, target)
+            time.sleep(pause)
     return os.replace(source, target)
 
 
 def sync_folder(folder: Path) -> None:
-    # Windows and some network file systems can't sync a folder.
+    """Flush a folder's entries to the disk. Windows and some network file systems can't."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -129,4 +132,5 @@ def read_json(path: Path, default: Any) -> Any:
 
 
 def write_json(path: Path, value: Any, *, durable: bool = True) -> None:
+    """Replace one of our own state files. Needs a lock."""
     write_atomically(path, json.dumps(value).encode(), durable=durable)

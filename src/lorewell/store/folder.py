@@ -4,7 +4,9 @@ import os
 import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,11 +34,12 @@ class Listing:
 
 
 def stamp_of(status: os.stat_result) -> int:
+    """A number that changes when the file does, made from its times, size and inode."""
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def settled_stamp(status: os.stat_result) -> int:
-    """A stamp that is safe to remember: a second edit within one clock tick wouldn't show."""
+    """The stamp, or UNSETTLED if a second edit within this clock tick wouldn't change it."""
     tick = 0.02 if status.st_mtime_ns % 1_000_000_000 else 2.1
     recent = abs(time.time() - max(status.st_mtime, status.st_ctime)) < tick
     return UNSETTLED if recent else stamp_of(status)
@@ -46,7 +49,7 @@ class Folder:
     def __init__(self, root: Path, layout: Layout):
         self.root = root
         self.layout = layout
-        self._ignore_files: dict[str, tuple[int, GitIgnoreSpec]] = {}
+        self._parsed = cache(_parse_ignore_file)
 
     def scan(self, top: str = "", on_folder: Callable[[str], None] | None = None) -> Listing:
         """List the files under `top`. `on_folder` hears of each folder before it is read."""
@@ -74,7 +77,7 @@ class Folder:
                 if _is_hidden(name) and path not in self.layout.support_files:
                     continue
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if rules and _is_ignored(path + "/" * is_folder, rules):
+                if rules and _is_ignored(f"{path}/" if is_folder else path, rules):
                     continue
                 if has_surrogates(name):
                     listing.skipped[clean(path)] = "Its name is not valid UTF-8."
@@ -85,6 +88,7 @@ class Folder:
         return listing
 
     def check_present(self) -> None:
+        """Raise NotFound if the base's folder is gone."""
         if not os.path.isdir(self.root):
             raise NotFound(
                 f"The folder {self.root} is gone.",
@@ -111,6 +115,7 @@ class Folder:
         return None
 
     def check_included(self, path: str) -> None:
+        """Raise Refused if the path is no part of the base."""
         if reason := self.why_excluded(path):
             raise Refused(
                 f"{path} is outside the base: {reason}.",
@@ -125,7 +130,7 @@ class Folder:
         return found[0] if found else None
 
     def read_text(self, path: str | None) -> str:
-        """An optional supporting file, or nothing if it can't be had."""
+        """The text of an optional supporting file, or "" if it can't be read."""
         try:
             return clean(decode(self.read(path) or b"")[0]) if path else ""
         except (OSError, Refused, LimitExceeded):
@@ -151,23 +156,20 @@ class Folder:
         finally:
             os.close(descriptor)
 
+    def load_or_empty(self, path: str) -> bytes:
+        """Like `load`, but only the bytes, and none if they can't be read."""
+        with suppress(OSError, LimitExceeded):
+            if found := self.load(path):
+                return found[0]
+        return b""
+
     def _rules_above(self, path: str) -> _Rules:
         folders = [path[: end + 1] for end, character in enumerate(path[:-1]) if character == "/"]
-        return sum(map(self._rules_in, ["", *folders] if path else []), ())
+        return sum(map(self._rules_in, ["", *folders]), ()) if path else ()
 
     def _rules_in(self, folder: str) -> _Rules:
-        if not self.layout.honours_gitignore:
-            return ()
-        try:
-            found = self.load(folder + ".gitignore")
-        except (OSError, LimitExceeded):
-            found = None
-        if found is None:
-            return ()
-        known = self._ignore_files.get(folder)
-        if known is None or known[0] != hash(found[0]):
-            known = self._ignore_files[folder] = (hash(found[0]), _parse_ignore_file(found[0]))
-        return ((folder, known[1]),)
+        data = self.load_or_empty(folder + ".gitignore") if self.layout.honours_gitignore else b""
+        return ((folder, self._parsed(data)),) if data else ()
 
 
 def _list_file(listing: Listing, path: str, entry: "os.DirEntry[str]") -> None:
@@ -203,11 +205,9 @@ def _parse_ignore_file(data: bytes) -> "GitIgnoreSpec":
 
     valid = []
     for line in clean(decode(data)[0]).split("\n"):
-        try:
+        with suppress(ValueError):  # git passes over a malformed pattern too
             GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            continue  # git passes over a malformed pattern too
-        valid.append(line)
+            valid.append(line)
     return GitIgnoreSpec.from_lines(valid)
 
 

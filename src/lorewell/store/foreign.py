@@ -13,7 +13,7 @@ THCLAWS_CATALOG = "sources/_catalog.json"
 PI_REGISTRY, PI_BACKLINKS, PI_INDEX = "meta/registry.json", "meta/backlinks.json", "meta/index.md"
 _TEXT = (".txt", ".json", ".csv", ".rst", ".log")
 _PACKET = re.compile(r"raw/(?:sources|trajectories)/[^/]+/extracted\.md")
-_LISTING = re.compile(r"(?:^|/)(?:index|log)\.md$", re.IGNORECASE)
+_INDEX_OR_LOG = re.compile(r"(?:^|/)(?:index|log)\.md$", re.IGNORECASE)
 
 
 class Thclaws(Layout):
@@ -31,14 +31,14 @@ class Thclaws(Layout):
 
 
 class Listed(Layout):
-    """At any depth among the pages, index.md and log.md are listings, and not pages."""
+    """A layout in which index.md and log.md are ledgers, at any depth among the pages."""
 
     def kind_of(self, path: str) -> Kind | None:
         return None if self.is_ledger(path) else super().kind_of(path)
 
     def is_ledger(self, path: str) -> bool:
         is_ours = path.startswith(self.sources) or not path.startswith(self.pages)
-        return not is_ours and bool(_LISTING.search(path))
+        return not is_ours and bool(_INDEX_OR_LOG.search(path))
 
     def is_versioned(self, path: str) -> bool:
         return self.is_ledger(path) or super().is_versioned(path)
@@ -46,7 +46,7 @@ class Listed(Layout):
 
 class Okf(Listed):
     def is_ledger(self, path: str) -> bool:
-        return bool(_LISTING.search(path))
+        return bool(_INDEX_OR_LOG.search(path))
 
     def conform(self, note: Note, kind: Kind) -> Note:
         note = portable_spelling.with_strict_yaml(note, "document" if kind == "source" else "note")
@@ -54,7 +54,7 @@ class Okf(Listed):
 
 
 class Pi(Listed):
-    """A source is a packet: a folder with its text, a manifest and the original."""
+    """pi-llm-wiki's layout. A source is a packet: a folder of its text, manifest and original."""
 
     def kind_of(self, path: str) -> Kind | None:
         if path.startswith(self.sources):
@@ -65,9 +65,8 @@ class Pi(Listed):
         return path == self.events or super().is_ledger(path)
 
     def source_path(self, alias: str) -> str:
-        return (
-            f"raw/{'trajectories' if alias.startswith('TRJ-') else 'sources'}/{alias}/{PACKET_TEXT}"
-        )
+        folder = "trajectories" if alias.startswith("TRJ-") else "sources"
+        return f"raw/{folder}/{alias}/{PACKET_TEXT}"
 
     def originals_folder(self, source: str) -> str:
         return source.removesuffix(PACKET_TEXT) + "original/"
@@ -84,18 +83,17 @@ class Pi(Listed):
 
 
 class HomeMade(Listed):
-    """`wiki/` beside `raw/`, where people drop sources at any depth."""
+    """A `wiki/` folder beside `raw/`, where people drop sources at any depth."""
 
     def kind_of(self, path: str) -> Kind | None:
         if path.startswith(self.sources):
             is_text = path.lower().endswith((".md", *_TEXT))
-            return (
-                "source" if is_text and not path.startswith(f"{self.sources}originals/") else None
-            )
+            is_original = path.startswith(f"{self.sources}originals/")
+            return "source" if is_text and not is_original else None
         return super().kind_of(path)
 
     def is_ledger(self, path: str) -> bool:
-        """No format reserves these names, so elsewhere they are somebody's notes."""
+        """Only the top index and log. Deeper files of those names are somebody's notes."""
         above = ("index.md", "log.md") if self.pages else ()
         return path in ("wiki/index.md", "wiki/log.md", *above)
 
@@ -112,11 +110,13 @@ class Knomit(Layout):
 
 
 def thclaws_layout(problem: str | None, newer_format: str | None) -> Layout:
+    """thClaws's layout: the native folders, with flat pages and its own index and log."""
     shared = vars(native_layout(problem, newer_format))
-    return replace(Thclaws(**shared), name="thclaws", is_flat=True, journal="log.md")
+    return replace(Thclaws(**shared), name="thclaws", is_flat=True, ledger_log="log.md")
 
 
 def pi_layout(ours: str, config: str) -> Layout:
+    """pi-llm-wiki's layout. `ours` is the folder for what only Lorewell keeps."""
     return Pi(
         "pi",
         pages="wiki/",
@@ -131,6 +131,7 @@ def pi_layout(ours: str, config: str) -> Layout:
 
 
 def knomit_layout(ours: str, ontology: str) -> Layout:
+    """knomit's layout: facts under `kb/`, in a repository whose history is carried on."""
     return Knomit(
         "knomit",
         pages="",
@@ -144,6 +145,7 @@ def knomit_layout(ours: str, ontology: str) -> Layout:
 
 
 def okf_layout(ours: str) -> Layout:
+    """The layout of an Open Knowledge Format bundle."""
     return Okf(
         "okf",
         pages="",
@@ -154,17 +156,16 @@ def okf_layout(ours: str) -> Layout:
     )
 
 
-def home_made_layout(
-    ours: str, schema: str | None, journal: str, *, is_all_in_wiki: bool
-) -> Layout:
+def home_made_layout(ours: str, schema: str | None, log: str, *, is_all_in_wiki: bool) -> Layout:
+    """The `wiki/` and `raw/` layout. With notes elsewhere too, the whole folder has pages."""
     return HomeMade(
         "wiki",
-        pages="wiki/" * is_all_in_wiki,
+        pages="wiki/" if is_all_in_wiki else "",
         facts=f"{ours}facts/",
         sources="raw/",
         schema=schema,
         support_files=(*Layout.support_files, *filter(None, [schema])),
         reserved_ids=("index", "log"),
         places=(("ours", ours), ("stubs", "wiki/")),
-        journal=journal,
+        ledger_log=log,
     )

@@ -74,18 +74,15 @@ def run_git(
     capture: bool,
     env: dict[str, str] | None = None,
 ) -> "subprocess.CompletedProcess[str]":
+    """Run the `git` program on a history, whatever repository the environment points to."""
     command = ["git", f"--git-dir={git_dir}", f"--work-tree={root}"]
-    command += [
-        "-c",
-        f"gpg.ssh.allowedSignersFile={git_dir / 'lorewell' / KNOWN_SIGNERS}",
-        *arguments,
-    ]
+    signers = git_dir / "lorewell" / KNOWN_SIGNERS
+    inherited = {k: v for k, v in os.environ.items() if k not in _REDIRECTING_VARIABLES}
     try:
         return subprocess.run(
-            command,
+            [*command, "-c", f"gpg.ssh.allowedSignersFile={signers}", *arguments],
             cwd=root,
-            env={k: v for k, v in os.environ.items() if k not in _REDIRECTING_VARIABLES}
-            | (env or {}),
+            env=inherited | (env or {}),
             stdin=subprocess.DEVNULL if capture else None,
             capture_output=capture,
             encoding="utf-8",

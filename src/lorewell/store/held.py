@@ -41,7 +41,7 @@ class LateEdit:
 
 
 class HeldFiles:
-    """All methods but `have_news` need the write lock."""
+    """The replaced files that are being kept. All but `have_news` need the write lock."""
 
     def __init__(self, state: Path):
         self._folder = state / "held"
@@ -77,7 +77,7 @@ class HeldFiles:
                 self._descriptors.pop(oldest).close()
 
     def account_for(self, blobs: dict[str, str], moves: dict[str, str]) -> None:
-        """Note that an op has carried late bytes over, or has moved the pages they belong to."""
+        """Record that an op has carried late bytes over, or has moved their pages."""
         if not blobs and not moves:
             return
         entries = self._load()
@@ -88,6 +88,7 @@ class HeldFiles:
         self._save(entries)
 
     def have_news(self) -> bool:
+        """Whether any held file has changed since it was last checked."""
         return any(self._state(name) != entry.checked for name, entry in self._load().items())
 
     def late_edits(self) -> list[LateEdit]:
@@ -115,7 +116,7 @@ class HeldFiles:
             link = self._folder / name
             is_closed = is_open_for_writing(link) is False
             data = link.read_bytes() if link.exists() else b""
-            blob = entry.blob and change_blob(entry.blob)
+            blob = change_blob(entry.blob) if entry.blob else None
             if (new := change(data)) == data and blob == entry.blob:
                 continue
             if not data or (is_closed and files.blob_hash(data) == entry.blob):
@@ -127,6 +128,7 @@ class HeldFiles:
             self._save(entries)
 
     def blobs(self) -> set[str]:
+        """The blobs that the held files are compared with."""
         return {entry.blob for entry in self._load().values() if entry.blob}
 
     def close(self) -> None:
@@ -187,13 +189,11 @@ class HeldFiles:
 
 
 def _is_mid_line(file: Path, data: bytes) -> bool:
-    """A line that is still being written is left for later, so that nothing lands inside it."""
+    """Whether a line is still being written. It must wait, so that nothing lands inside it."""
     if data.rstrip(b"\0").endswith((b"\n", b"\r")):
         return False
-    return (
-        time.time() - file.stat().st_mtime < _PAUSE_SECONDS
-        and is_open_for_writing(file) is not False
-    )
+    is_recent = time.time() - file.stat().st_mtime < _PAUSE_SECONDS
+    return is_recent and is_open_for_writing(file) is not False
 
 
 def is_open_for_writing(file: Path) -> bool | None:

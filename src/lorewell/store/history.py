@@ -1,8 +1,9 @@
 """Reading a base's history: its ops, newest first, and the state at any of them."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections import UserDict
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cached_property
 from itertools import takewhile
@@ -30,7 +31,7 @@ class Commit:
     merged: str | None = None  # the other parent of a merge
 
 
-class _Renames(Mapping[str, str]):
+class _Renames(UserDict[str, str]):
     """The moves in a commit made with git, which records none. They are found when asked for."""
 
     def __init__(self, repository: "Repository", parent: str, op: str):
@@ -38,46 +39,34 @@ class _Renames(Mapping[str, str]):
         self._ops = parent, op
 
     @cached_property
-    def _moves(self) -> dict[str, str]:
+    def data(self) -> dict[str, str]:  # type: ignore[override]
         from lorewell.store.renames import find_renames
 
         return find_renames(self._repository.changes(*self._ops), self._repository.read_blob)
 
-    def __getitem__(self, path: str) -> str:
-        return self._moves[path]
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._moves)
-
-    def __len__(self) -> int:
-        return len(self._moves)
-
-
+@dataclass(eq=False)
 class History:
-    """It follows first parents. A folder that was never written to has an empty history."""
+    """A base's ops, along first parents. A folder that was never written to has none."""
 
-    def __init__(
-        self,
-        repository: "Repository | None",
-        *,
-        is_borrowed: bool = False,
-        folder: "Folder | None" = None,
-    ):
-        """With `folder`, a file's past is found under a name that no op has recorded yet."""
-        self._folder = folder
-        self._is_borrowed = is_borrowed  # it is another program's, and so is its remote
-        self._repository = repository
+    _repository: "Repository | None"
+    _: KW_ONLY
+    is_borrowed: bool = False  # it is another program's, and so is its remote
+    folder: "Folder | None" = None  # to follow renames that no op has recorded yet
 
     @property
     def head(self) -> str | None:
+        """The latest op."""
         return self._repository.head if self._repository else None
 
     @property
     def remote(self) -> str | None:
-        own = None if self._is_borrowed else self._repository
+        """The URL of the base's own remote, if it has one."""
+        own = None if self.is_borrowed else self._repository
         return own.setting("remote.origin.url") if own else None
 
     def commit(self, op: str) -> Commit:
+        """An op by its full id. A commit made with git or by knomit is read as an op too."""
         if self._repository is None:
             raise op_not_found(op)
         raw = self._repository.commit(op)
@@ -92,6 +81,7 @@ class History:
         return Commit(op, parent, when, author, intent, merged)
 
     def commits(self, start: str | None = None) -> Iterator[Commit]:
+        """The ops from `start` or the latest, back along first parents."""
         op = start or self.head
         while op:
             commit = self.commit(op)
@@ -103,13 +93,14 @@ class History:
         start = start or self.head
         if self._repository and start:
             # Sorting needs the whole graph, which a history with no merge is spared.
-            for commit in self.commits(start) if since is None else ():
-                if commit.merged:
-                    start = commit.op
-                    break
-                yield commit
-                if commit.parent is None:
-                    return
+            if since is None:
+                for commit in self.commits(start):
+                    if commit.merged:
+                        start = commit.op
+                        break
+                    yield commit
+                    if commit.parent is None:
+                        return
             yield from map(self.commit, self._repository.walk(start, since))
 
     def commits_of(self, path: str, start: str | None = None) -> Iterator[tuple[Commit, str]]:
@@ -142,13 +133,13 @@ class History:
 
     def recorded_path(self, path: str) -> str:
         """The name that a file has in the last op, if an editor has renamed it since."""
-        if not (self._repository and self._folder and self.head):
+        if not (self._repository and self.folder and self.head):
             return path
-        if self.version(self.head, path) or not (self._folder.root / path).is_file():
+        if self.version(self.head, path) or not (self.folder.root / path).is_file():
             return path
         from lorewell.store.renames import renames_since
 
-        moves = renames_since(self._repository, self._folder)
+        moves = renames_since(self._repository, self.folder)
         return next((old for old, new in moves.items() if new == path), path)
 
     def since(self, op: str | None) -> list[Commit]:
@@ -169,15 +160,19 @@ class History:
         return path
 
     def changes(self, commit: Commit) -> list[FileChange]:
+        """The files that an op changed."""
         return self.changes_between(commit.parent, commit.op)
 
     def changes_between(self, old: str | None, new: str | None) -> list[FileChange]:
+        """The files that differ between two ops. None is the empty start."""
         return self._repository.changes(old, new) if self._repository else []
 
     def has(self, op: str) -> bool:
+        """Whether the repository has this op or blob."""
         return bool(self._repository and self._repository.has(op))
 
     def version(self, op: str | None, path: str) -> str | None:
+        """The blob that a file had just after an op, or None if there was no file."""
         return self._repository.blob_at(op, path) if self._repository else None
 
     def versions(self, op: str | None, paths: list[str]) -> dict[str, str | None]:
@@ -185,6 +180,7 @@ class History:
         return self._repository.blobs_at(op, paths) if self._repository else dict.fromkeys(paths)
 
     def content(self, blob: str | None) -> bytes | None:
+        """A blob's bytes, or None for no blob."""
         return self._repository.read_blob(blob) if self._repository and blob else None
 
     def find_op(self, name: str) -> Commit | None:
@@ -193,24 +189,21 @@ class History:
             back = int(relative[1] or 0)
             return next((c for steps, c in enumerate(self.commits()) if steps == back), None)
         name = name.lower()
-        if not _OP_ID.fullmatch(name):
+        if self._repository is None or not _OP_ID.fullmatch(name):
             return None
         matches = (commit for commit in self.every() if commit.op.startswith(name))
         found = next(matches, None)
         if len(name) < 12 and next(matches, None):
             raise InvalidInput(f"Several ops start with {name}.", "Give more of the op's id.")
-        return found or self._find_rewritten(name)
-
-    def _find_rewritten(self, name: str) -> Commit | None:
-        """An op is still known by the id that it had before an erasure."""
-        if self._repository is None:
-            return None
+        if found:
+            return found
         from lorewell.store.rewritten import first_id
 
-        repository = self._repository
+        repository = self._repository  # an op keeps the id that it had before an erasure
         return next((c for c in self.every() if first_id(repository, c.op).startswith(name)), None)
 
     def find_run(self, run: str) -> list[Commit]:
+        """A run's ops, newest first."""
         return [commit for commit in self.every() if commit.intent.run == run]
 
     def as_of(self, when: str) -> Commit:
@@ -243,6 +236,7 @@ class History:
 
 
 def op_not_found(name: str) -> NotFound:
+    """The error for a name that is neither an op nor a run."""
     return NotFound(
         f"This base has no op or run {name!r}.", "`history` lists them.", code="op_not_found"
     )

@@ -13,11 +13,10 @@ from lorewell.store.owners import Owners
 
 
 class HistoryLink:
-    """An answer stands while the folder, the record of owners and one of the notes do."""
+    """Finds a folder's history, and again if the folder, the owners or its witness change."""
 
     def __init__(self, homes: Homes, folder: Folder, given: Path | None = None):
-        """`given` is for a history that lies elsewhere, as in the trash."""
-        self._given = given
+        self._given = given  # for a history that lies elsewhere, as in the trash
         self._homes = homes
         self._folder = folder
         self._root = folder.root
@@ -37,7 +36,7 @@ class HistoryLink:
         return self._unused
 
     def likely_git_dir(self) -> Path | None:
-        """A cheap answer for every call, which reads neither notes nor history."""
+        """A guess at the history that is cheap enough for every call, as it reads no note."""
         if own := self._given or own_history(self._root):
             return own
         state = self._state()
@@ -61,6 +60,7 @@ class HistoryLink:
             )
 
     def start_anew(self, create: Callable[[Path], None]) -> None:
+        """Give the folder a new history, in place of any that it had."""
         with self._owners.changing():
             self._assign(self._owners.unused_name(self._root), create)
 
@@ -73,7 +73,7 @@ class HistoryLink:
         return mark_of(self._root), self._owners.stamp()
 
     def _find(self, *, insist: bool) -> Found | None:
-        """With `insist`, an answer that no note vouches for is looked up again."""
+        """The history, if any. `insist` looks again unless a note vouches for the last answer."""
         state, (known_state, found) = self._state(), self._found
         if state == known_state:
             if found is None or found.witness is None:

@@ -1,4 +1,4 @@
-"""Finding a folder's history: its own `.git`, or the one in the data folder that is its own."""
+"""Finding a folder's history: its own `.git`, or a repository in the data folder."""
 
 import os
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def marked_history(owners: Owners, root: Path) -> Path | None:
 
 
 def find_history(homes: Homes, folder: Folder) -> Found | None:
-    """Changes nothing. None means that the folder's next write starts a history."""
+    """The history that belongs to a folder, or None if it has none. It changes nothing."""
     root, owners = folder.root, Owners(homes)
     if own := own_history(root):
         return Found(own, is_recorded=True)
@@ -67,7 +67,7 @@ def _if_still_its_own(history: Path, owner: Owner, mark: Mark, folder: Folder) -
 def _free_histories(
     owners: Owners, recorded: dict[Path, Owner], root: Path, mark: Mark
 ) -> Iterator[tuple[Path, bool]]:
-    """Those that no other folder is known to have, each with whether it was last at this path."""
+    """The histories that no other folder has, each with whether it was last at this path."""
     for history in owners.histories():
         owner = recorded.get(history)
         if owner is None:

@@ -24,6 +24,7 @@ class Homes:
 
     @classmethod
     def find(cls) -> "Homes":
+        """The folders under `LOREWELL_HOME`, or else the system's usual ones."""
         if home := os.environ.get("LOREWELL_HOME"):
             root = Path(home).expanduser().resolve()
             return cls(root / "config", root / "data", root / "cache")
@@ -87,7 +88,7 @@ def shared_project(cwd: Path) -> Path | None:
     if project := find_project(cwd):
         return project
     around = project_around(cwd)
-    return around and in_main_checkout(around)
+    return in_main_checkout(around) if around else None
 
 
 def project_or_top(cwd: Path) -> Path:
@@ -98,7 +99,7 @@ def project_or_top(cwd: Path) -> Path:
 
 def _own_checkout(cwd: Path) -> Path | None:
     project = find_project(cwd)
-    return project and checkout_of(project, cwd)
+    return checkout_of(project, cwd) if project else None
 
 
 def _worktree_of(folder: Path) -> Worktree | None:
@@ -115,6 +116,7 @@ def start_project(root: Path) -> None:
 
 
 def can_be_project(folder: Path) -> bool:
+    """Whether a folder may be a project: any but the home folder and the disk's top."""
     return folder not in (_resolved(os.path.expanduser("~")), folder.parent)
 
 

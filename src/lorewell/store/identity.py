@@ -22,7 +22,7 @@ AGENT_DOMAIN = "agents.lorewell.invalid"
 
 @dataclass(frozen=True)
 class Identity:
-    """`name` stands in for the host's, where one machine has several identities."""
+    """A signing key. `name` replaces the host's, where one machine has several identities."""
 
     key: Ed25519PrivateKey
     name: str | None = None
@@ -53,17 +53,19 @@ class Identity:
 
     @property
     def public_key(self) -> str:
+        """The key as OpenSSH writes it on one line."""
         return f"ssh-ed25519 {base64.b64encode(self._wire_key).decode()}"
 
     @property
     def agent_id(self) -> str:
+        """The name in ASCII, and the key's short hash."""
         name = self.name or socket.gethostname().split(".")[0]
         plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
         return f"{plain[:30] or 'host'}-{self._key_hash}"
 
     @property
     def branch_stem(self) -> str:
-        """Unlike an address, a branch can have a name in any script."""
+        """How this identity's branches start. Unlike `agent_id`, it keeps any script."""
         if self.name is None:
             return self.agent_id
         words = re.sub(r"[ .'-]+", "-", self.name.lower()).strip("-")
@@ -76,6 +78,7 @@ class Identity:
 
     @property
     def address(self) -> str:
+        """The email address that its commits carry."""
         return f"{self.agent_id}@{AGENT_DOMAIN}"
 
     def sign(self, payload: bytes) -> str:
@@ -101,4 +104,5 @@ def _new_key() -> bytes:
 
 
 def ssh_strings(*values: bytes) -> bytes:
+    """The values in SSH's wire format, each after its length."""
     return b"".join(struct.pack(">I", len(value)) + value for value in values)

@@ -28,12 +28,9 @@ def path_for(folder: Folder, note_id: str) -> str:
         raise InvalidInput(f"The id {note_id[:40]!r}… is too long.", _ID_HINT, code="invalid_id")
     path = folder.layout.path_of(stem)
     # Some layouts hold notes that aren't markdown, and those keep their suffix in their id.
-    if (
-        folder.layout.kind_of(path[:-3])
-        and os.path.isfile(folder.root / path[:-3])
-        and stem == note_id
-    ):
-        path = path[:-3]
+    bare = path[:-3]
+    if stem == note_id and folder.layout.kind_of(bare) and os.path.isfile(folder.root / bare):
+        path = bare
     # `pump.md` usually means the page `pump`, but a file `pump.md.md` can exist too.
     if stem != note_id and os.path.isfile(folder.root / folder.layout.path_of(note_id)):
         path = folder.layout.path_of(note_id)
@@ -51,22 +48,26 @@ def find_file(folder: Folder, note_id: str) -> str | None:
             part = next((n for n in names_in(folder, found) if spell(n) == spell(part)), "")
             if not part:
                 return None
-        found += part + "/" * (depth < len(parts))
+        found += f"{part}/" if depth < len(parts) else part
     folder.check_included(found)
     return found if os.path.isfile(folder.root / found) else None
 
 
 def find_source(folder: Folder, alias: str) -> str | None:
+    """The file of the source with this alias, if there is one."""
     layout = folder.layout
     if path := find_file(folder, layout.source_path(alias)):
         return path
+    if not layout.kind_of(f"{layout.sources}x.txt"):
+        return None
     # Other tools keep text files as they came, and people sort theirs into folders.
-    listed = folder.scan(layout.sources).stamps if layout.kind_of(f"{layout.sources}x.txt") else ()
+    listed = folder.scan(layout.sources).stamps
     alike = (path for path in sorted(listed) if nfc(alias_of(path)) == nfc(alias))
     return next((path for path in alike if layout.kind_of(path) == "source"), None)
 
 
 def page_not_found(note_id: str, similar: list[str]) -> NotFound:
+    """The error for a missing page, which suggests the `similar` ids."""
     hint = "Search for it, or show the base's index."
     if similar:
         hint = f"Did you mean {' or '.join(map(repr, similar))}?"
@@ -101,7 +102,8 @@ def new_page_path(
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
         is_file = depth == len(parts)
-        if is_file or not _is_folder(folder, parent, part):
+        is_folder = not is_file and os.path.isdir(folder.root / parent / part)
+        if not (is_folder and _exists_as_spelled(folder, parent, part)):
             if problem := portability_problem(part[:-3] if is_file else part):
                 raise InvalidInput(
                     f"{note_id!r} can't be a new id: {problem}.",
@@ -120,19 +122,19 @@ def free_page_path(folder: Folder, title: str, under: str = "") -> str:
         name += "-page"
     taken = set(map(fold, names_in(folder, folder.layout.pages + under)))
     candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return new_page_path(
-        folder, under + next(c for c in candidates if fold(f"{c}.md") not in taken)
-    )
+    free = next(each for each in candidates if fold(f"{each}.md") not in taken)
+    return new_page_path(folder, under + free)
 
 
 class Twins:
-    """The files that have a name, or would have on macOS or Windows. It lists each folder once."""
+    """Finds files whose names would clash on macOS or Windows. It lists each folder once."""
 
     def __init__(self, folder: Folder):
         self._folder = folder
         self._listings: dict[str, dict[str, list[str]]] = {}
 
     def of(self, path: str) -> list[str]:
+        """The files that have this path, whatever its case and accents."""
         parent = path[: path.rfind("/") + 1]
         if parent not in self._listings:
             listing = self._listings[parent] = {}
@@ -142,6 +144,7 @@ class Twins:
 
 
 def twin_of(folder: Folder, path: str) -> str | None:
+    """A file that has this path, or would have on macOS or Windows."""
     return next(iter(Twins(folder).of(path)), None)
 
 
@@ -159,10 +162,6 @@ def _check_no_twin(
             )
 
 
-def _is_folder(folder: Folder, parent: str, name: str) -> bool:
-    return _exists_as_spelled(folder, parent, name) and os.path.isdir(folder.root / parent / name)
-
-
 def _exists_as_spelled(folder: Folder, parent: str, name: str) -> bool:
     if not os.path.lexists(folder.root / parent / name):
         return False
@@ -172,6 +171,7 @@ def _exists_as_spelled(folder: Folder, parent: str, name: str) -> bool:
 
 
 def names_in(folder: Folder, parent: str) -> list[str]:
+    """The names in one of the base's folders, or none if it doesn't exist."""
     try:
         return os.listdir(folder.root / parent)
     except (FileNotFoundError, NotADirectoryError):

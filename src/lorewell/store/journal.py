@@ -39,6 +39,7 @@ class Plan:
     carried: dict[str, str] = field(default_factory=dict)  # held file to the blob now merged
 
     def name(self, position: int) -> str:
+        """What one step's staged and held files are called."""
         return f"{self.op[:16]}-{position}"
 
 
@@ -62,6 +63,7 @@ class Journal:
         self._finish(plan, recovering=False)
 
     def recover(self) -> None:
+        """Finish an interrupted op if it was committed, or else remove what it staged."""
         record = files.read_json(self._file, {})
         try:
             plan = Plan(**record | {"steps": [FileStep(**step) for step in record["steps"]]})
@@ -122,12 +124,12 @@ class Journal:
         if step.new is None:
             self._held.hold(name, target)
             target.unlink(missing_ok=True)
-        elif not self._apply_gently(step, staged, target, recovering=recovering):
+        elif not self._apply_in_place(step, staged, target, recovering=recovering):
             self._held.hold(name, target)
             files.replace(staged, target)
         staged.unlink(missing_ok=True)
 
-    def _apply_gently(
+    def _apply_in_place(
         self, step: FileStep, staged: Path, target: Path, *, recovering: bool
     ) -> bool:
         """Create or extend the file without displacing one, if that can be done."""
@@ -148,7 +150,7 @@ class Journal:
             files.sync_folder(folder)
 
     def _remove_empty(self, folders: list[str]) -> set[str]:
-        """Only folders that an op made are ever removed; the owner's stay, even when empty."""
+        """Remove the empty ones of these folders, which ops made. The owner's always stay."""
         removed = set()
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):

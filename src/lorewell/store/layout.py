@@ -20,7 +20,7 @@ VIEW_MARKER = b"<!-- lorewell:generated"
 
 @dataclass(frozen=True)
 class Layout:
-    """Paths are relative to the base, with forward slashes. Folders end with one."""
+    """A folder's places and conventions. Paths are relative, and folders end with a slash."""
 
     name: str
     pages: str
@@ -36,7 +36,7 @@ class Layout:
     keeps_every_file: bool = False
     text_suffixes: tuple[str, ...] = ()  # such files are pages too, with the suffix in their id
     places: tuple[tuple[str, str], ...] = ()  # where `ours`, `stubs` and so on differ from the rule
-    journal: str | None = None  # another tool's log, which gets a line for each op
+    ledger_log: str | None = None  # another tool's log, which gets a line for each op
     is_flat: bool = False  # its own tool sees no folders among the pages
     numbers_sources: bool = False
     inherits_history: bool = False  # from the repository that it is the root of
@@ -50,6 +50,7 @@ class Layout:
 
     @property
     def stubs(self) -> str:
+        """The folder for the pages that ingest makes about sources."""
         return dict(self.places).get("stubs", self.pages or self.ours)
 
     @property
@@ -70,9 +71,11 @@ class Layout:
 
     @property
     def views(self) -> tuple[str, ...]:
+        """The files that Lorewell generates: the index and the log."""
         return tuple(view for view in (self.index_view, self.log_view) if view)
 
     def is_view(self, path: str, data: bytes) -> bool:
+        """Whether a file is a generated view, and not somebody's own of that name."""
         return path in self.views and VIEW_MARKER.decode() in decode(data)[0]
 
     def kind_of(self, path: str) -> Kind | None:
@@ -89,7 +92,7 @@ class Layout:
         return "page" if path.startswith(self.pages) else None
 
     def is_versioned(self, path: str) -> bool:
-        """A write asks this of every file, so what holds for most comes first."""
+        """Whether history keeps a file. Writes ask it of each, so common cases come first."""
         ours = (self.facts, self.sources, self.pages) if self.pages else (self.facts, self.sources)
         return (
             self.keeps_every_file
@@ -105,6 +108,10 @@ class Layout:
         # A page put in pages/facts/ by hand must not pass for a fact.
         return stem if short.startswith((self.facts, self.sources, self.pages or "/")) else short
 
+    def name_of(self, path: str) -> str:
+        """What users call a file: a note by its id, and any other by its path."""
+        return self.id_of(path) if self.kind_of(path) else path
+
     def path_of(self, note_id: str) -> str:
         if self._is_text(note_id):
             return note_id
@@ -115,6 +122,7 @@ class Layout:
         return f"{self.sources}{alias}.md"
 
     def originals_folder(self, source: str) -> str:
+        """The folder for the files that a source's text was taken from."""
         return f"{source.removesuffix('.md')}/"
 
     def packet_folder(self, source: str) -> str:
@@ -127,7 +135,7 @@ class Layout:
         return [] if source.endswith(f"{name}.md") else [name]
 
     def is_ledger(self, path: str) -> bool:
-        """Whether it is another tool's index or log, which follows the notes."""
+        """Whether it is a ledger: a list of the notes or changes that another tool keeps."""
         return False
 
     def conform(self, note: Note, kind: Kind) -> Note:
@@ -139,6 +147,7 @@ class Layout:
 
 
 def native_layout(problem: str | None = None, newer_format: str | None = None) -> Layout:
+    """The layout of a base that Lorewell made."""
     return Layout(
         "native",
         pages="pages/",
@@ -159,6 +168,7 @@ def native_layout(problem: str | None = None, newer_format: str | None = None) -
 
 
 def plain_layout(subfolder: str) -> Layout:
+    """The layout of any folder of markdown. Facts and sources go under `subfolder`."""
     ours = subfolder.strip("/")
     return Layout(
         "plain",
@@ -170,7 +180,7 @@ def plain_layout(subfolder: str) -> Layout:
 
 
 def agent_layout(subfolder: str) -> Layout:
-    """One agent's own files, of any type, flat in `agents/<id>/kb/`."""
+    """The layout of one agent's own files, of any type, flat in `agents/<id>/kb/`."""
     return replace(
         plain_layout(subfolder),
         name="agent",

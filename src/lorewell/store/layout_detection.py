@@ -32,14 +32,12 @@ _MOST_FOLDERS = 2000
 
 
 def detect_layout(root: Path, plain_subfolder: str) -> Layout:
+    """The layout that a folder has. One that no tool's marks identify is plain."""
     data = _head(root / MANIFEST, -1)
     manifest, has_pages = parse_manifest(data), os.path.isdir(root / "pages")
     state = root / ".git" / "lorewell"
-    if (
-        has_pages
-        and "mode" not in manifest
-        and _is_thclaws(root, has_manifest="schema_version" in manifest)
-    ):
+    has_version = "schema_version" in manifest
+    if has_pages and "mode" not in manifest and _is_thclaws(root, has_manifest=has_version):
         problem = f"{MANIFEST} is damaged, and is ignored" if data and not manifest else None
         return foreign.thclaws_layout(problem, newer_format_in(data))
     if manifest.get("schema_version") is not None and (
@@ -66,6 +64,7 @@ def newer_format_in(manifest: bytes) -> str | None:
 
 
 def newer_format_of(root: Path) -> str | None:
+    """Like `newer_format_in`, for the manifest in a folder."""
     return newer_format_in(_head(root / MANIFEST, -1))
 
 
@@ -109,7 +108,7 @@ def _is_thclaws(root: Path, *, has_manifest: bool) -> bool:
 
 
 def _has_knomit_facts(root: Path) -> bool:
-    """Most are named by eight hex digits. Dates such as 20260301 don't count."""
+    """Whether most files in `kb/` are named by eight hex digits that aren't a date."""
     stems = [file.stem for file in islice((root / "kb").glob("*/**/*.md"), 20)]
     named = [stem for stem in stems if re.fullmatch(r"(?!\d{8})[0-9a-f]{8}", stem)]
     return len(named) * 2 > len(stems)
@@ -130,8 +129,8 @@ def _foreign(root: Path, ours: str) -> Layout | None:
         schema = next((name for name in _SCHEMAS if os.path.isfile(root / name)), None)
         is_alone = not has_notes_besides(root, ("wiki", "raw", ours.partition("/")[0]))
         has_log_above = os.path.isfile(root / "log.md") and not os.path.exists(root / "wiki/log.md")
-        journal = "log.md" if is_alone and has_log_above else "wiki/log.md"
-        return foreign.home_made_layout(ours, schema, journal, is_all_in_wiki=is_alone)
+        log = "log.md" if is_alone and has_log_above else "wiki/log.md"
+        return foreign.home_made_layout(ours, schema, log, is_all_in_wiki=is_alone)
     return None
 
 
@@ -146,7 +145,7 @@ def _head(file: Path, size: int = _HEAD_BYTES) -> bytes:
 
 
 def parse_manifest(data: bytes) -> dict[str, Any]:
-    """Nothing if it is damaged. Comments and trailing commas are no damage."""
+    """A manifest's values, or none if it is damaged. Comments and trailing commas are fine."""
     try:
         return jsonc.load(clean(decode(data)[0]))
     except ValueError:

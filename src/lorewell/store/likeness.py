@@ -7,14 +7,13 @@ history beside the old one. So doubt counts as no.
 import os
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import pygit2
 
-from lorewell.errors import LorewellError
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.store.folder import Folder
@@ -33,7 +32,7 @@ _DAMAGE = (pygit2.GitError, KeyError, ValueError, OSError)
 
 @dataclass(frozen=True)
 class _Overlap:
-    """Folders from one template share many notes, but nothing that came after the baseline."""
+    """What a folder shares with a history. A template's copies share only the baseline."""
 
     share: float  # of the last op's notes, those that the folder has in some version
     known: int  # the folder's notes of which the history has a version
@@ -41,27 +40,28 @@ class _Overlap:
 
 
 class Likeness:
-    """A score is above 0 if the history is the folder's, and greater for a closer match."""
+    """Compares a folder with histories. A score is 0 for another's, and higher when closer."""
 
     def __init__(self, folder: Folder):
         self._folder = folder
 
     def witness(self, history: Path) -> str | None:
         """A note of the last op whose name the folder still has."""
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             names = (path for path, _ in self._notes_at(repository, repository.head))
             return next((path for path in names if os.path.lexists(self._folder.root / path)), None)
         return None
 
     def has_notes(self, history: Path) -> bool:
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        """Whether the last op has any notes, and no write is under way."""
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             is_writing = (history / "lorewell" / JOURNAL).exists()
             return not is_writing and any(self._notes_at(repository, repository.head))
         return False
 
     def is_refilled(self, history: Path) -> bool:
         """Whether all its notes have made way for others. An emptied folder is still itself."""
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             head = repository.head
             recorded = dict(self._notes_at(repository, head))
             if len(recorded) < _FEWEST_FOR_REFILL or not self._is_unrelated(repository, recorded):
@@ -71,16 +71,16 @@ class Likeness:
         return False
 
     def score_as_old_folder(self, history: Path) -> float:
-        """For a folder that has the history's path, and is older than the history."""
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        """Score a folder that has the history's path, and is older than the history."""
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             recorded = dict(self._notes_at(repository, repository.head))
             if recorded and not recorded.keys() & self._paths:
-                return float(not self._is_unrelated(repository, recorded))
+                return 0 if self._is_unrelated(repository, recorded) else 1
         return 1
 
     def score_as_restored(self, history: Path, *, has_rival: bool) -> float:
-        """For another folder at the history's path. A rival is the first one, under a new name."""
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        """Score another folder at the history's path. A rival is the first one, renamed."""
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             overlap = self._overlap(repository, dict(self._notes_at(repository, repository.head)))
             is_enough = overlap.share >= (1 if has_rival else _LEAST_SHARE)
             if overlap.is_telling and (is_enough or self._is_past_state(repository)):
@@ -90,8 +90,8 @@ class Likeness:
         return 0
 
     def score_as_moved(self, history: Path, *, is_known_gone: bool) -> float:
-        """For a folder at another path, which mustn't be mostly other notes."""
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        """Score a folder at another path, which mustn't be mostly other notes."""
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             recorded = dict(self._notes_at(repository, repository.head))
             if len(recorded.keys() & self._paths) * 2 < len(recorded):  # most fail here, unread
                 return 0
@@ -100,11 +100,12 @@ class Likeness:
                 return 0
             if overlap.is_telling:
                 return 1 + overlap.share
-            return float(is_known_gone and overlap.share == 1 and self._predates(repository))
+            return 1 if is_known_gone and overlap.share == 1 and self._predates(repository) else 0
         return 0
 
     def last_op_time(self, history: Path) -> int:
-        with suppress(*_DAMAGE), _opened(history) as repository:
+        """When the history's last op was made, or 0 if that can't be read."""
+        with suppress(*_DAMAGE), closing(Repository(history)) as repository:
             return repository.commit(head).commit_time if (head := repository.head) else 0
         return 0
 
@@ -114,15 +115,11 @@ class Likeness:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        return {path: blob_hash(data) for path in self._paths if (data := self._read(path))}
-
-    def _read(self, path: str) -> bytes:
-        with suppress(OSError, LorewellError):
-            return (self._folder.load(path) or (b"", 0))[0]
-        return b""
+        load = self._folder.load_or_empty
+        return {path: blob_hash(data) for path in self._paths if (data := load(path))}
 
     def _notes_at(self, repository: Repository, op: str | None) -> Iterator[tuple[str, str]]:
-        """Lazily, since the first is often enough. Empty ones say nothing."""
+        """The paths and blobs of an op's notes that aren't empty. The first is often enough."""
         pending = [("", repository.git.tree_of(repository.commit(op)))] if op else []
         while pending:
             folder, tree = pending.pop()
@@ -185,18 +182,9 @@ class Likeness:
         """Whether the file has most of what the note gained since the baseline, or else of it."""
         lines = _lines(repository.read_blob(last))
         lines = lines - _lines(repository.read_blob(first) if first else b"") or lines
-        kept = lines & _lines(self._read(path))
+        kept = lines & _lines(self._folder.load_or_empty(path))
         return bool(kept) and sum(map(len, kept)) * 2 >= sum(map(len, lines))
 
 
 def _lines(data: bytes) -> set[str]:
     return {line.strip() for line in Note.from_bytes(data).body.splitlines()} - {""}
-
-
-@contextmanager
-def _opened(history: Path) -> Iterator[Repository]:
-    repository = Repository(history)
-    try:
-        yield repository
-    finally:
-        repository.git.free()

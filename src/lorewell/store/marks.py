@@ -16,10 +16,10 @@ _BTIME_OFFSET = 80
 
 
 class Mark(NamedTuple):
-    """It survives a move within a disk. The device is left out, since a restart may renumber it.
+    """A folder's inode and time of birth, which survive a move within a disk.
 
-    A deleted folder's inode goes to the next one made, so only the time of birth tells the two
-    apart. That is in nanoseconds, or 0 where the file system keeps none.
+    The device is left out, since a restart may renumber it. A deleted folder's inode goes to the
+    next one made, so only `born` tells the two apart. It is in nanoseconds, or 0 if none is kept.
     """
 
     inode: int
@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
 
 def mark_of(folder: Path | str) -> Mark | None:
-    """None if nothing is there."""
+    """A folder's mark, or None if nothing is there."""
     try:
         status = os.stat(folder)
     except OSError:
@@ -42,7 +42,7 @@ def mark_of(folder: Path | str) -> Mark | None:
 
 
 def _birth_on_linux(folder: Path | str) -> int:
-    """Python's own `stat` doesn't give it there."""
+    """The time of birth from statx(2), since Python's own `stat` doesn't give it there."""
     import ctypes
 
     statx, record = _statx(), ctypes.create_string_buffer(_STATX_BYTES)

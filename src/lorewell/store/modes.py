@@ -18,20 +18,20 @@ WITHOUT ROWID;
 
 
 class Modes:
-    """They stay on this machine. A path is kept as its hash, so no note's name is here."""
+    """Files' permissions, kept on this machine by each path's hash, so no note's name is here."""
 
     def __init__(self, root: Path, state: Path):
         self._root = root
         self._file = state / "modes.db"
 
-    def note_present(self, paths: Collection[str]) -> None:
-        """When an editor has deleted a file, it is too late to ask."""
+    def record_present(self, paths: Collection[str]) -> None:
+        """Keep the modes of these files now. Once an editor deletes one, it is too late."""
         if modes := self._on_disk(paths):
             with suppress(sqlite3.Error), self._database() as db:
                 _store(db, _NOW, modes)
 
-    def note_removed(self, op: str, paths: Collection[str]) -> None:
-        """For the files that an op is about to delete, or finds deleted."""
+    def record_removed(self, op: str, paths: Collection[str]) -> None:
+        """Keep under an op the modes of the files that it will delete, or found deleted."""
         if paths:
             with suppress(sqlite3.Error), self._database() as db:
                 _store(db, op, _load(db, [_NOW], paths) | self._on_disk(paths))
@@ -72,7 +72,7 @@ def _store(db: sqlite3.Connection, op: str, modes: Mapping[str, int]) -> None:
 
 
 def _load(db: sqlite3.Connection, ops: Sequence[str], paths: Collection[str]) -> dict[str, int]:
-    """Where several ops have a file, the last one given counts."""
+    """The modes that these ops kept. Where several have a file, the last one given counts."""
     wanted = {_key(path): path for path in paths}
     modes: dict[str, int] = {}
     for op in ops:

@@ -42,6 +42,7 @@ class Intent:
     envelopes: tuple[str, ...] = ()  # what an erasure removed, for those who still have it
 
     def message(self) -> str:
+        """The commit message: a subject line, and a trailer for each other field."""
         trailers = [("Operation", self.operation), ("Run", self.run)]
         reason = (self.reason or "")[:REASON_CHARS_READ]
         trailers.append(("Reason", one_line(reason)[:_REASON_CHARS]))
@@ -54,7 +55,7 @@ class Intent:
 
     @classmethod
     def from_message(cls, message: str) -> "Intent":
-        """A commit without our trailers is the user's own, and its operation is `commit`."""
+        """Read a commit message. One without our trailers has the operation `commit`."""
         subject, _, rest = message.partition("\n")
         trailers = _TRAILER.findall(rest)
         single = dict(trailers)
@@ -86,6 +87,7 @@ class FileChange:
 
 
 def check_run_id(run: str | None) -> None:
+    """Raise InvalidInput for a run id that isn't safe in a trailer."""
     if run is not None and not _RUN_ID.fullmatch(run):
         raise InvalidInput(
             f"{run[:120]!r} is not a valid run id.",
@@ -94,7 +96,7 @@ def check_run_id(run: str | None) -> None:
 
 
 def one_line(text: str) -> str:
-    """Users' text can't start a new line, so it can't forge a trailer or a header."""
+    """The text on one line, so that it can't forge a trailer or a header."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", readable(text)).split())
 
 

@@ -1,8 +1,8 @@
 """Finding the edits that were made to a base's files since its last op."""
 
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS head (id INTEGER PRIMARY KEY, op TEXT);
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundEdits:
     """Edits as stored blobs, and the stamps to remember once they are committed."""
 
     blobs: dict[str, str | None]
@@ -38,12 +38,13 @@ class OutsideEdits:
         self._file = state / "stamps.db"
         self._repository = repository
 
-    def find(self, survey: Survey, progress: Progress) -> Found:
+    def find(self, survey: Survey, progress: Progress) -> FoundEdits:
+        """Store the files that differ from the last op as blobs, and return them."""
         head = self._repository.head
         paths = sorted(filter(self._folder.layout.is_versioned, self._suspects(survey, head)))
         recorded = self._repository.blobs_at(head, paths)
         listed = survey.listing.stamps if survey.listing else {}
-        found = Found({}, {})
+        found = FoundEdits({}, {})
         with self._repository.in_bulk(sum(blob is None for blob in recorded.values())):
             for done, path in enumerate(paths, 1):
                 progress("Recording history", done, len(paths))
@@ -54,7 +55,8 @@ class OutsideEdits:
         return found
 
     def remember(self, stamps: dict[str, int | None], head: str | None) -> None:
-        with suppress(sqlite3.Error), closing(self._connect()) as db, db:
+        """Record the stamps that the files have at `head`. None is for one that is gone."""
+        with suppress(sqlite3.Error), self._database() as db:
             gone = [(path,) for path, stamp in stamps.items() if stamp is None]
             db.executemany("DELETE FROM stamps WHERE path = ?", gone)
             present = [item for item in stamps.items() if item[1] is not None]
@@ -62,12 +64,12 @@ class OutsideEdits:
             db.execute("REPLACE INTO head VALUES (1, ?)", (head,))
 
     def follow(self, parent: str | None, op: str, paths: Iterable[str]) -> None:
-        """Note one of our own ops, so that the next write needn't work out what it changed."""
-        with suppress(sqlite3.Error), closing(self._connect()) as db, db:
+        """Record one of our own ops, so that the next write needn't work out what it changed."""
+        with suppress(sqlite3.Error), self._database() as db:
             if db.execute("UPDATE head SET op = ? WHERE op = ?", (op, parent)).rowcount:
                 db.executemany("REPLACE INTO stamps VALUES (?, ?)", [(p, UNSETTLED) for p in paths])
 
-    def _examine(self, path: str, recorded: str | None, found: Found) -> None:
+    def _examine(self, path: str, recorded: str | None, found: FoundEdits) -> None:
         try:
             data, stamp = self._folder.load(path) or (None, None)
         except (OSError, LimitExceeded):
@@ -84,7 +86,7 @@ class OutsideEdits:
             stamps = {path: s for path, s in survey.listing.stamps.items() if versioned(path)}
             survey = Survey(Listing(stamps))
         try:
-            with closing(self._connect()) as db:
+            with self._database() as db:
                 (known,) = db.execute("SELECT max(op) FROM head").fetchone()
                 suspects = survey.suspects(lambda: dict(db.execute("SELECT * FROM stamps")))
         except sqlite3.Error:
@@ -98,11 +100,8 @@ class OutsideEdits:
             suspects.update(change.path for change in changes)
         return suspects
 
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._file)
-        try:
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._file)) as db, db:
             db.executescript(_SCHEMA)
-        except sqlite3.Error:
-            db.close()
-            raise
-        return db
+            yield db

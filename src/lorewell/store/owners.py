@@ -1,8 +1,7 @@
 """The record of which folder each history in the data folder belongs to."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,24 +20,26 @@ class Owner:
 
     @property
     def is_in_place(self) -> bool:
+        """Whether the same folder is still at that path."""
         return self.mark is not None and mark_of(self.path) == self.mark
 
 
 class Owners:
-    """A history is named after the first path of its folder, and keeps that name."""
+    """The record of owners. A history is named after its folder's first path, for good."""
 
     def __init__(self, homes: Homes):
         self._folder = homes.data / "histories"
         self._file = self._folder / "owners.json"
 
     def stamp(self) -> int | None:
-        """It differs after each change of the record."""
+        """A number that differs after each change of the record."""
         try:
             return stamp_of(os.stat(self._file))
         except OSError:
             return None
 
     def recorded(self) -> dict[Path, Owner]:
+        """Each history on record, with its owner."""
         owners = {}
         for name, entry in files.read_json(self._file, {}).items():
             with suppress(KeyError, TypeError):  # its folder is then known by its notes
@@ -47,7 +48,7 @@ class Owners:
         return owners
 
     def histories(self) -> list[Path]:
-        """With those that are not on record: an earlier Lorewell knew them by their names alone."""
+        """Every history, on record or not: an earlier Lorewell knew them by name alone."""
         return sorted(self._folder.glob("[0-9a-f]*.git"))
 
     def unrecorded_at(self, root: Path) -> Path | None:
@@ -56,14 +57,13 @@ class Owners:
         return history if history.is_dir() and history not in self.recorded() else None
 
     def unused_name(self, root: Path) -> Path:
+        """A path for a new history of this folder."""
         first = self._folder / f"{folder_key(root)}.git"
         return first.with_stem(f"{first.stem}-{files.random_token(4)}") if first.exists() else first
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
+    def changing(self) -> AbstractContextManager[None]:
         """The lock for making and assigning histories."""
-        with files.locked(self._folder / "create.lock"):
-            yield
+        return files.locked(self._folder / "create.lock")
 
     def assign(self, history: Path, root: Path) -> None:
         """Give a history to a folder, in place of any other that it had. Needs `changing`."""
@@ -80,7 +80,7 @@ class Owners:
 
 
 def is_another_folder(owner: Owner, root: Path) -> bool:
-    """Whether it is still there, and isn't `root`. A snapshot of a disk has the same marks."""
+    """Whether the owner is still there, and isn't `root`. A disk's snapshot has equal marks."""
     try:
         return owner.is_in_place and not os.path.samefile(owner.path, root)
     except OSError:

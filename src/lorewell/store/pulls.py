@@ -33,7 +33,7 @@ class _Entry:
 def adopt_pull(
     repository: Repository, branch: str, identity: Identity, person: Person | None
 ) -> None:
-    """If git has just pulled into the branch, put a merge of our own in its place."""
+    """Put a merge of our own in the place of a pull that git has just made, if any."""
     head = repository.head
     by_git = list(takewhile(lambda e: e.message.startswith(_BY_GIT), _log(repository, branch)))
     if not head or not by_git or by_git[0].new != head:
@@ -51,9 +51,8 @@ def adopt_pull(
     merged = None if repository.contains(before, pulled or "") else pulled
     op = before
     if blobs or merged:
-        op = repository.write_commit(
-            before, blobs, Intent("commit", "git pull"), identity, person, merged
-        )
+        intent = Intent("commit", "git pull")
+        op = repository.write_commit(before, blobs, intent, identity, person, merged)
     for later in reversed(list(repository.walk(head, result))):
         own = repository.commit(later)
         made = repository.git.create_commit(
@@ -104,7 +103,7 @@ def _is_on_remote(repository: Repository, op: str) -> bool:
 
 
 def _log(repository: Repository, reference: str) -> list[_Entry]:
-    """The latest entries, newest first. Each write asks, and libgit2 would read the whole log."""
+    """A reference's latest moves, newest first. libgit2 would read the whole log at each write."""
     try:
         with open(repository.git_dir / "logs" / reference, "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_BYTES))

@@ -1,12 +1,11 @@
 """Recognising the files that were renamed outside Lorewell, with or without an edit."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
+from posixpath import basename
 
 from lorewell.errors import LorewellError
 from lorewell.notes.note import Note
@@ -31,7 +30,7 @@ _EMPTY = blob_hash(b"")
 def find_renames(
     changes: Iterable[FileChange], read: Callable[[str], bytes], layout: Layout | None = None
 ) -> Moves:
-    """From old path to new. `read` gives a blob's bytes. With no layout, markdown is a note."""
+    """The renames among changes. `read` gives a blob's bytes. With no layout, `.md` is a note."""
 
     def is_note(path: str) -> bool:
         return bool(layout.kind_of(path)) if layout else path.lower().endswith(".md")
@@ -43,7 +42,7 @@ def find_renames(
     phrases = cache(lambda blob: _phrases(read(blob)))
 
     def is_replaced(path: str) -> bool:
-        """A name may be used again, or two swapped. A file that was only edited has not left."""
+        """Whether the file at a path came, went or is another now, and wasn't just edited."""
         if path not in was or path not in now:
             return True
         versions = ({path: phrases(was[path])}, {path: phrases(now[path])})
@@ -59,7 +58,7 @@ def find_renames(
 
 
 def renames_since(repository: Repository, folder: Folder) -> Moves:
-    """Those since the last op."""
+    """The renames made on disk since the last op."""
     recorded = {each.path: each.new or "" for each in repository.changes(None, repository.head)}
     present = set(filter(folder.layout.is_versioned, folder.scan().stamps))
     missing = (path for path in recorded.keys() - present if not folder.why_excluded(path))
@@ -70,30 +69,28 @@ def renames_since(repository: Repository, folder: Folder) -> Moves:
 def unrecorded_renames(
     repository: Repository, folder: Folder, gone: Mapping[str, str], new: Collection[str]
 ) -> Moves:
-    """Between recorded files, given with their blobs, and files on disk. It stores nothing."""
+    """The renames from recorded files, given with their blobs, to files on disk."""
+    if not gone:
+        return {}
     changes = [FileChange(path, blob, None) for path, blob in gone.items()]
-    loaders: dict[str, Callable[[], bytes]] = {}
-    for path in new if gone else ():
-        blob = blob_hash(_load(folder, path))
-        loaders[blob] = partial(_load, folder, path)
+    on_disk: dict[str, str] = {}
+    for path in new:
+        blob = blob_hash(folder.load_or_empty(path))
+        on_disk[blob] = path
         changes.append(FileChange(path, None, blob))
 
     def read(blob: str) -> bytes:
-        return loaders[blob]() if blob in loaders else repository.read_blob(blob)
+        return (
+            folder.load_or_empty(on_disk[blob]) if blob in on_disk else repository.read_blob(blob)
+        )
 
     return find_renames(changes, read, folder.layout)
-
-
-def _load(folder: Folder, path: str) -> bytes:
-    with suppress(OSError, LorewellError):
-        return (folder.load(path) or (b"", 0))[0]
-    return b""
 
 
 def _unchanged(
     was: Mapping[str, str], now: Mapping[str, str], is_replaced: Callable[[str], bool]
 ) -> Moves:
-    """Files with equal bytes. Among several, those whose paths end alike belong together."""
+    """Pair the files with equal bytes. Among several, those with one name belong together."""
     groups: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, blobs in enumerate((was, now)):
         for path, blob in blobs.items():
@@ -105,8 +102,8 @@ def _unchanged(
         olds, news = (sorted(filter(is_replaced, paths)) for paths in (olds, news))
         by_name = defaultdict(list)
         for path in reversed(news):
-            by_name[_name(path)].append(path)
-        paired = {old: by_name[name].pop() for old in olds if by_name[name := _name(old)]}
+            by_name[basename(path)].append(path)
+        paired = {old: by_name[name].pop() for old in olds if by_name[name := basename(old)]}
         left, came = {*olds} - {*paired}, {*news} - {*paired.values()}
         if len(left) == len(came) == 1 and blob != _EMPTY:
             paired[left.pop()] = came.pop()
@@ -128,7 +125,7 @@ def _edited(gone: dict[str, Sketch], new: dict[str, Sketch]) -> Moves:
         return len(gone) * len(new) <= _MOST_AT_ONCE**2
 
     # Notes from one template are all alike, so a name that only two share comes first, as in git.
-    for old, found in _pairs_by(gone, new, lambda path, _: [_name(path)]):
+    for old, found in _pairs_by(gone, new, lambda path, _: [basename(path)]):
         match([old], [found])
     if not is_few():
         likely = _pairs_by(gone, new, lambda _, phrases: phrases)
@@ -155,10 +152,6 @@ def _pairs_by(
         if old and (found := sole[1].get(key)):
             votes[old][found] += 1
     return [(old, max(sorted(votes[old]), key=votes[old].__getitem__)) for old in sorted(votes)]
-
-
-def _name(path: str) -> str:
-    return posixpath.basename(path)
 
 
 def _phrases(data: bytes) -> Sketch:

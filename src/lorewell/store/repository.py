@@ -51,9 +51,12 @@ class Repository:
         self.git_dir = git_dir
         self.git = CheckedGit(git_dir)
 
-    def reopen(self) -> None:
-        """libgit2 goes on seeing pruned objects, in its cache and in packs that it has open."""
+    def close(self) -> None:
         self.git.free()
+
+    def reopen(self) -> None:
+        """Open it anew, since libgit2 goes on seeing pruned objects in its cache and packs."""
+        self.close()
         self.git = CheckedGit(self.git_dir)
 
     @staticmethod
@@ -87,16 +90,20 @@ class Repository:
 
     @property
     def head(self) -> str | None:
+        """The commit that is checked out, or None before the first."""
         return None if self.git.head_is_unborn else str(self.git.head.target)
 
     def setting(self, key: str) -> str | None:
+        """A value from git's configuration."""
         return str(self.git.config[key]) if key in self.git.config else None
 
     def target(self, reference: str) -> str | None:
+        """The commit that a reference leads to, if it exists."""
         found = self.git.references.get(reference)
         return str(found.resolve().target) if found else None
 
     def contains(self, op: str, earlier: str) -> bool:
+        """Whether `earlier` is `op` or one of its ancestors."""
         return op == earlier or self.git.descendant_of(op, earlier)
 
     def merge_base(self, first: str, second: str) -> str | None:
@@ -122,7 +129,7 @@ class Repository:
         )
 
     def start_branch(self, identity: Identity, op: str) -> None:
-        """Go on under a new clone id."""
+        """Check out a branch at `op` under a new clone id, and make it the clone's own."""
         branch = _new_branch(identity)
         self.git.references.create(f"refs/heads/{branch}", op)
         self.git.set_head(f"refs/heads/{branch}")
@@ -153,22 +160,25 @@ class Repository:
 
     @property
     def own_branch(self) -> str:
+        """The name of the branch that this clone writes to."""
         return self.setting("lorewell.branch") or ""
 
     def commit(self, op: str) -> pygit2.Commit:
         return self.git[op].peel(pygit2.Commit)
 
     def has(self, object_id: str) -> bool:
+        """Whether an object is here and can be read."""
         return object_id in self.git
 
     def read_blob(self, blob: str) -> bytes:
         return self.git[blob].read_raw()
 
     def blob_at(self, op: str | None, path: str) -> str | None:
+        """The blob that a file has in an op, or None if there is no file."""
         return self.blobs_at(op, [path])[path]
 
     def blobs_at(self, op: str | None, paths: list[str]) -> dict[str, str | None]:
-        # libgit2 doesn't cache large trees, so each folder is loaded once here.
+        """Like `blob_at`, but each folder is loaded once: libgit2 doesn't cache large trees."""
         folders: dict[str, pygit2.Tree | None] = {"": self._tree(op)}
 
         def folder_at(path: str) -> pygit2.Tree | None:
@@ -188,8 +198,8 @@ class Repository:
 
     def changes(self, old: str | None, new: str | None) -> list[FileChange]:
         """The files that differ between two ops."""
-        trees = [self._tree(op) for op in (old, new)]
-        return sorted(self._tree_changes(trees[0], trees[1], ""), key=lambda change: change.path)
+        changes = self._tree_changes(self._tree(old), self._tree(new), "")
+        return sorted(changes, key=lambda change: change.path)
 
     def changes_since(self, known: str | None, new: str | None) -> list[FileChange] | None:
         """Like `changes`, from an op that may since have been lost. None means that it was."""
@@ -201,6 +211,7 @@ class Repository:
             return None
 
     def write_blob(self, data: bytes) -> str:
+        """Store bytes, and return their id."""
         return self._stored(lambda: self.git.create_whole_blob(data), len(data))
 
     def _stored(self, write: Callable[[], pygit2.Oid], size: int) -> str:
@@ -252,8 +263,7 @@ class Repository:
         committer = pygit2.Signature(identity.agent_id, identity.address, when, 0)
 
         def write() -> pygit2.Oid:
-            root = self._write_tree(self._tree(parent), blobs)
-            tree = root or self.git.TreeBuilder().write()
+            tree = self.write_tree(parent, blobs)
             parents: list[str | pygit2.Oid] = [op for op in (parent, merged) if op]
             text = str(
                 self.git.create_commit_string(author, committer, intent.message(), tree, parents)
@@ -262,8 +272,8 @@ class Repository:
 
         return self._stored(write, _TREE_BYTES)
 
-    def write_tree(self, op: str, blobs: Mapping[str, str | None]) -> str:
-        """An op's tree with these files changed."""
+    def write_tree(self, op: str | None, blobs: Mapping[str, str | None]) -> str:
+        """Store an op's tree with these files changed, and return its id."""
         return str(self._write_tree(self._tree(op), blobs) or self.git.TreeBuilder().write())
 
     def writable_branch(self) -> str:
@@ -298,10 +308,9 @@ class Repository:
                 time.sleep(pause)
 
     def reaches(self, branch: str, op: str) -> bool:
-        reference = self.git.references.get(branch)
-        if reference is None or not self.has(op):
-            return False
-        return str(reference.target) == op or self.git.descendant_of(reference.target, op)
+        """Whether a branch exists and has the op."""
+        tip = self.target(branch)
+        return tip is not None and self.has(op) and self.contains(tip, op)
 
     def release_branch(self, branch: str, op: str) -> None:
         """Remove the lock that a process left when it died while advancing to `op`."""
@@ -378,6 +387,6 @@ _TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 
 
 def _entries(tree: pygit2.Tree | None) -> dict[bytes, tuple[bytes, bytes]]:
-    # libgit2's own diff walks unchanged folders too, so its cost grows with the base.
+    """Each name's mode and id. libgit2's own diff would walk the unchanged folders too."""
     raw = b"" if tree is None else tree.read_raw()
     return {name: (mode, oid) for mode, name, oid in _TREE_ENTRY.findall(raw)}

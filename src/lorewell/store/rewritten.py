@@ -16,7 +16,7 @@ _UNSIGNED = "unsigned"
 
 @dataclass(frozen=True)
 class Origin:
-    """`op` is the id that the commit first had, and `signer` the key that had signed it."""
+    """What a rewritten commit was: its first id, and the key that had signed it."""
 
     op: str
     rewrites: int
@@ -24,7 +24,7 @@ class Origin:
 
 
 def origin_of(commit: pygit2.Commit) -> Origin | None:
-    """None for a commit that was never rewritten."""
+    """What a commit was before any erasure, or None if it was never rewritten."""
     match = _ORIGIN.search(commit.read_raw().partition(b"\n\n")[0])
     if match is None:
         return None

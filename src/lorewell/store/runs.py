@@ -14,8 +14,8 @@ def new_run(label: str = "run") -> str:
     return f"{label}-{clock.now():%Y%m%d}-{files.random_token(4)}"
 
 
-def note_base(homes: Homes, run: str, root: Path, git_dir: Path) -> None:
-    """The record of a history in the data folder has its name, and so follows its folder."""
+def record_base(homes: Homes, run: str, root: Path, git_dir: Path) -> None:
+    """Record that a run changed a base, under its history's name, which survives a move."""
     name = f"{folder_key(root)}-own" if git_dir.parent == root else git_dir.stem
     record = _folder(homes, run) / name
     if not record.exists():
@@ -23,7 +23,7 @@ def note_base(homes: Homes, run: str, root: Path, git_dir: Path) -> None:
 
 
 def bases_of(homes: Homes, run: str) -> list[Path]:
-    """Where each was last seen."""
+    """The folders of the bases that a run changed, as they were last seen."""
     places = {history.stem: owner.path for history, owner in Owners(homes).recorded().items()}
     records = _folder(homes, run).glob("[0-9a-f]*")
     roots = {places.get(record.name) or files.read_json(record, "") for record in records}

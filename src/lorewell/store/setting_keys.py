@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lorewell.errors import InvalidInput, NotFound
@@ -10,6 +10,8 @@ from lorewell.errors import InvalidInput, NotFound
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 _MODEL = "a hub name, a folder, URL#MODEL or `none`"
+_NOT_BLANK = r"[^\0]*\S[^\0]*"
+_SUBFOLDER = r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*"
 
 
 @dataclass(frozen=True)
@@ -17,15 +19,20 @@ class Definition:
     default: Any
     expects: str
     accepts: Callable[[Any], object]
-    needs_trust: bool = False
+    needs_trust: bool = True  # whether a project's value holds only once the user approves it
 
 
-def _matches(pattern: str) -> Callable[[Any], object]:
-    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
+def _text(default: str | None, expects: str, pattern: str = r"[^\0]+") -> Definition:
+    return Definition(default, expects, lambda v: isinstance(v, str) and re.fullmatch(pattern, v))
 
 
-def _at_least(least: int) -> Callable[[Any], object]:
-    return lambda value: type(value) is int and value >= least
+def _number(default: int, least: int = 0) -> Definition:
+    expects = f"a whole number from {least}" if least else "a whole number"
+    return Definition(default, expects, lambda value: type(value) is int and value >= least)
+
+
+def _harmless(definition: Definition) -> Definition:
+    return replace(definition, needs_trust=False)
 
 
 def _is_list_of_text(value: Any) -> bool:
@@ -34,71 +41,37 @@ def _is_list_of_text(value: Any) -> bool:
     )
 
 
-def _is_flag(value: Any) -> bool:
-    return isinstance(value, bool)
-
-
+_FLAG = Definition(False, "true or false", lambda value: isinstance(value, bool))
 DEFINITIONS = {
-    "inactive": Definition([], "a list of base names", _is_list_of_text),
-    "active": Definition([], "a list of base names", _is_list_of_text),
-    "author.name": Definition("", "text", _matches(".*"), needs_trust=True),
-    "author.email": Definition(
-        "",
-        "an email address",
-        _matches(r"|[^\s<>@\x00-\x1f]+@[^\s<>@\x00-\x1f]+"),
-        needs_trust=True,
-    ),
-    "context.budget": Definition(4000, "a whole number from 200", _at_least(200)),
-    "embedder": Definition(DEFAULT_EMBEDDER, _MODEL, _matches(r"[^\0]+"), needs_trust=True),
-    "judge": Definition(
-        DEFAULT_JUDGE, "a hub name, a folder or `none`", _matches(r"[^\0]+"), needs_trust=True
-    ),
-    "ingest.folders": Definition([], "a list of paths", _is_list_of_text, needs_trust=True),
-    "ingest.allow_private": Definition(False, "true or false", _is_flag, needs_trust=True),
-    "trajectories": Definition(False, "true or false", _is_flag, needs_trust=True),
-    "provider": Definition(
-        "none",
-        "PROVIDER:MODEL, URL#MODEL, a command such as `claude`, or `none`",
-        _matches(r"[^\0]+"),
-        needs_trust=True,
-    ),
-    "jobs.max_calls": Definition(200, "a whole number from 1", _at_least(1), needs_trust=True),
-    "jobs.max_tokens": Definition(
-        1_000_000, "a whole number from 1", _at_least(1), needs_trust=True
-    ),
-    "recall.budget": Definition(1500, "a whole number from 100", _at_least(100)),
-    "recall.links_threshold": Definition(50, "a whole number", _at_least(0)),
-    "recall.skill_inline_max": Definition(1600, "a whole number", _at_least(0)),
-    "autolearn.enabled": Definition(False, "true or false", _is_flag, needs_trust=True),
-    "autolearn.base": Definition(
-        "self_learn", "a base's name", _matches(r"[^./\\~-][^/\\]*"), needs_trust=True
-    ),
-    "autolearn.reconcile_hours": Definition(6, "a whole number", _at_least(0), needs_trust=True),
-    "hooks.idle_seconds": Definition(1800, "a whole number", _at_least(0), needs_trust=True),
-    "hooks.remind_every": Definition(15, "a whole number", _at_least(0)),
-    "daemon.tick_seconds": Definition(300, "a whole number from 1", _at_least(1), needs_trust=True),
-    "daemon.notify": Definition(
-        "none",
-        "`none`, `desktop`, or a command that reads stdin",
-        _matches(r"[^\0]*\S[^\0]*"),
-        needs_trust=True,
-    ),
-    "daemon.work_command": Definition(
-        "none",
-        "`none`, or a command that reads stdin",
-        _matches(r"[^\0]*\S[^\0]*"),
-        needs_trust=True,
-    ),
-    "sync.promote": Definition(False, "true or false", _is_flag, needs_trust=True),
-    "plain.folder": Definition(
-        "lorewell", "a folder inside the base", _matches(r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")
-    ),
+    "inactive": _harmless(Definition([], "a list of base names", _is_list_of_text)),
+    "active": _harmless(Definition([], "a list of base names", _is_list_of_text)),
+    "author.name": _text("", "text", ".*"),
+    "author.email": _text("", "an email address", r"|[^\s<>@\x00-\x1f]+@[^\s<>@\x00-\x1f]+"),
+    "context.budget": _harmless(_number(4000, least=200)),
+    "embedder": _text(DEFAULT_EMBEDDER, _MODEL),
+    "judge": _text(DEFAULT_JUDGE, "a hub name, a folder or `none`"),
+    "ingest.folders": Definition([], "a list of paths", _is_list_of_text),
+    "ingest.allow_private": _FLAG,
+    "trajectories": _FLAG,
+    "provider": _text("none", "PROVIDER:MODEL, URL#MODEL, a command such as `claude`, or `none`"),
+    "jobs.max_calls": _number(200, least=1),
+    "jobs.max_tokens": _number(1_000_000, least=1),
+    "recall.budget": _harmless(_number(1500, least=100)),
+    "recall.links_threshold": _harmless(_number(50)),
+    "recall.skill_inline_max": _harmless(_number(1600)),
+    "autolearn.enabled": _FLAG,
+    "autolearn.base": _text("self_learn", "a base's name", r"[^./\\~-][^/\\]*"),
+    "autolearn.reconcile_hours": _number(6),
+    "hooks.idle_seconds": _number(1800),
+    "hooks.remind_every": _harmless(_number(15)),
+    "daemon.tick_seconds": _number(300, least=1),
+    "daemon.notify": _text("none", "`none`, `desktop`, or a command that reads stdin", _NOT_BLANK),
+    "daemon.work_command": _text("none", "`none`, or a command that reads stdin", _NOT_BLANK),
+    "sync.promote": _FLAG,
+    "plain.folder": _harmless(_text("lorewell", "a folder inside the base", _SUBFOLDER)),
 }
 # A key in `bases` is a base's name, and one in `embedders` is its path.
-TABLES = {
-    "embedders": Definition(None, _MODEL, _matches(r"[^\0]+"), needs_trust=True),
-    "bases": Definition(None, "a path", _matches(r"[^\0]+")),
-}
+TABLES = {"embedders": _text(None, _MODEL), "bases": _harmless(_text(None, "a path"))}
 
 
 def parse_value(key: str, given: Any) -> Any:
@@ -116,6 +89,7 @@ def parse_value(key: str, given: Any) -> Any:
 
 
 def definition_of(key: str) -> Definition:
+    """A key's definition. Raises NotFound for an unknown key."""
     group, _, name = key.partition(".")
     definition = DEFINITIONS.get(key) or (TABLES.get(group) if name else None)
     if definition is None:
@@ -127,6 +101,7 @@ def definition_of(key: str) -> Definition:
 
 
 def check_value(key: str, value: Any) -> None:
+    """Raise InvalidInput unless the key accepts this value."""
     definition = definition_of(key)
     if not definition.accepts(value):
         raise InvalidInput(f"{key} can't be {value!r}.", f"It takes {definition.expects}.")

@@ -29,15 +29,12 @@ class Setting:
 
 
 class Settings:
-    """A reading of the settings as they are now.
-
-    `project` keeps them. `checkout` is its counterpart in the caller's worktree, or else the same.
-    """
+    """A reading of the settings as they are now, for a caller in the folder `start`."""
 
     def __init__(self, homes: Homes, project: Path | None, start: Path | None = None):
-        self.project = project
+        self.project = project  # the folder that keeps them; `checkout` is it in this worktree
         self.start = start or project or Path.home()  # where other tools' folders are looked for
-        self.checkout = project and checkout_of(project, self.start)
+        self.checkout = checkout_of(project, self.start) if project else None
         self.notes: list[str] = []
         self.untrusted: list[tuple[str, Any]] = []
         self.homes = homes
@@ -67,7 +64,7 @@ class Settings:
         return Settings(self.homes, self.project, self.start)
 
     def embedder_for(self, root: Path) -> str | None:
-        """The user's choice, if any. Read afresh, so that `models use` reaches a running server."""
+        """A base's chosen embedder, read afresh so that `models use` reaches a server."""
         now = self.reread()
         return now.chosen(f"embedders.{root}") or now.chosen("embedder")
 
@@ -80,6 +77,7 @@ class Settings:
         return self.get(key).value
 
     def get(self, key: str) -> Setting:
+        """A setting from the environment, the project, the user or the default, in that order."""
         definition = definition_of(key)
         variable = "LOREWELL_" + key.upper().replace(".", "_")
         if key in DEFINITIONS and os.environ.get(variable):
@@ -93,10 +91,12 @@ class Settings:
         return Setting(key, definition.default, "default")
 
     def all(self) -> list[Setting]:
+        """Every setting, with the registered bases and their embedders last."""
         named = sorted({key for layer in self._layers.values() for key in layer} - {*DEFINITIONS})
         return [self.get(key) for key in (*DEFINITIONS, *named)]
 
     def registered(self, scope: Scope) -> dict[str, Path]:
+        """The folders of the bases that a scope's file names."""
         anchors = (self.project_folders if scope == "project" else []) or [Path.home()]
         return {
             key.removeprefix("bases."): _first_folder(anchors, value)
@@ -105,6 +105,7 @@ class Settings:
         }
 
     def file(self, scope: Scope) -> Path:
+        """The file that a scope's changes go to. With no project, it is the user's."""
         if scope == "project" and self.project:
             return self.project / PROJECT_SETTINGS
         return self.homes.config / "settings.toml"
@@ -117,7 +118,7 @@ class Settings:
         if project and self.checkout and key in self._of_worktree:
 
             def give_way(old: Any) -> Any:
-                """The worktree's own file only loses what would override the change."""
+                """Drop from the worktree's own value only what would override the change."""
                 if isinstance(old, list):
                     return [item for item in old if item in (change(old) or [])]
                 return None
@@ -154,6 +155,7 @@ class Settings:
                 Approvals(self.homes, project).add(added)
 
     def approve(self, items: list[tuple[str, Any]]) -> None:
+        """Trust these keys and values in the project's file."""
         if self.project:
             with files.locked(self.homes.data / "settings.lock"):
                 Approvals(self.homes, self.project).add(items)
@@ -181,10 +183,9 @@ class Settings:
         return values
 
     def _worktrees_part(self, project: Path, checkout: Path) -> dict[str, Any]:
-        """What holds of a worktree's own file.
+        """The settings in a worktree's own file that apply.
 
-        That is the bases that only its branch has, and what the user set while it was a project
-        of its own.
+        Those are the bases that only its branch has, and what the user set when it was a project.
         """
         values, approvals = self._read(checkout / PROJECT_SETTINGS), Approvals(self.homes, checkout)
 
@@ -229,21 +230,22 @@ class Settings:
                 f"These project settings reach outside the project and are ignored: {listed}. "
                 "Run `lorewell config trust` to allow them."
             )
-        trusted = {
-            key: value for key, value in values.items() if (key, value) not in self.untrusted
-        }
+        trusted = {}
         for key, value in values.items():
             if isinstance(value, list):
                 trusted[key] = [item for item in value if (key, item) not in self.untrusted]
+            elif (key, value) not in self.untrusted:
+                trusted[key] = value
         return trusted
 
 
 def agent_file(project: Path, job: str) -> Path:
+    """The file in which a project overrides a job's instructions."""
     return project / PROJECT_SETTINGS.parent / "agents" / f"{job}.md"
 
 
 def _agent_models(project: Path) -> Iterator[tuple[str, Any]]:
-    """A job's override may name a provider, which needs trust as a setting would."""
+    """The providers that jobs' overrides name, which need trust as a setting would."""
     for file in sorted(agent_file(project, "any").parent.glob("*.md")):
         with suppress(OSError, LimitExceeded):
             if file.is_file() and (model := Note.from_bytes(file.read_bytes()).get_text("model")):
@@ -259,12 +261,12 @@ def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _items(key: str, value: Any) -> list[tuple[str, Any]]:
-    """The units that are trusted one by one."""
+    """A setting as the keys and values that are trusted one by one: a list has several."""
     return [(key, item) for item in value] if isinstance(value, list) else [(key, value)]
 
 
 def _first_folder(anchors: list[Path], place: str) -> Path:
-    """The first that exists. A link in a later anchor, a worktree, must not lead out of it."""
+    """The place under the first anchor that has it. A worktree's link can't lead outside."""
     for anchor in anchors:
         folder = _folder(anchor, place)
         if (anchor == anchors[0] or folder.is_relative_to(anchor)) and os.path.isdir(folder):

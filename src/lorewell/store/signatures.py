@@ -35,6 +35,7 @@ def key_hash(key: str) -> str:
 
 
 def is_usable_key(key: str) -> bool:
+    """Whether the text is an SSH public key that can be loaded."""
     try:
         return bool(serialization.load_ssh_public_key(key.encode()))
     except (ValueError, UnsupportedAlgorithm):
@@ -42,6 +43,7 @@ def is_usable_key(key: str) -> bool:
 
 
 def is_signed(repository: Repository, op: str) -> bool:
+    """Whether a commit has a signature, valid or not, or had one before an erasure."""
     commit = repository.commit(op)
     origin = origin_of(commit)
     return bool(origin.signer if origin else commit.gpg_signature[0])

@@ -42,7 +42,7 @@ class _Memory(pygit2.OdbBackend):
 
 
 def sketch(features: Iterable[str]) -> Sketch:
-    """The lowest hashes, which are a sample that two similar texts largely share."""
+    """A sample of a text's features that similar texts largely share: the lowest hashes."""
     return heapq.nsmallest(_SKETCH_SIZE, {crc32(f.encode(errors="replace")) for f in features})
 
 

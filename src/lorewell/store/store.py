@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class Store:
-    """pygit2 and the signing key load only when history is used, which keeps searches quick."""
+    """An open base's files and history. pygit2 and the key load only when history is used."""
 
     def __init__(
         self,
@@ -95,14 +95,17 @@ class Store:
 
     @property
     def state(self) -> Path:
+        """The folder for Lorewell's own files inside the history."""
         return self.git_dir / "lorewell"
 
     @property
     def held(self) -> HeldFiles:
+        """The replaced files that an editor may still be writing to."""
         return self._held_in(self.git_dir)
 
     @property
     def history(self) -> History:
+        """The base's ops. Before its first write, those of the repository that it inherits."""
         if self.state.is_dir():
             return History(self._open_repository(), folder=self.folder)
         if self._has_inheritance():
@@ -125,19 +128,19 @@ class Store:
             stack.enter_context(self._lock_file(git_dir / "lorewell" / "lock"))
             self._is_locked = True
             stack.callback(setattr, self, "_is_locked", False)
-            self._writer = self._writer or Writer(self, self._open_repository())
+            if self._writer is None:
+                parts = (self.folder, self.homes, self._open_repository(), self.held, self.changes)
+                self._writer = Writer(*parts, self.progress, self._opener)
             self._writer.recover()
             yield self._writer
 
-    @contextmanager
-    def lock(self, name: str, *, poll_seconds: float = files.POLL_SECONDS) -> Iterator[None]:
-        """A lock in the history."""
-        with self._lock_file(self.state / name, poll_seconds):
-            yield
+    def lock(self, name: str, *, poll_seconds: float) -> AbstractContextManager[None]:
+        """Take a named lock in the history's folder."""
+        return self._lock_file(self.state / name, poll_seconds)
 
     @contextmanager
     def _lock_file(self, file: Path, poll_seconds: float = files.POLL_SECONDS) -> Iterator[None]:
-        """Waiting for it must not bring a dropped base's folder back."""
+        """Lock a file without making its folder, which would bring a dropped base back."""
         with ExitStack() as stack:
             try:
                 lock = files.locked(file, poll_seconds=poll_seconds, make_folder=False)
@@ -149,6 +152,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
+        """Lock, record outside edits, and give a transaction: the only way to change a base."""
         # Read afresh, since a newer Lorewell may have migrated the base under a running server.
         if MANIFEST in self.layout.support_files and (newer := newer_format_of(self.root)):
             raise Refused(
@@ -168,6 +172,7 @@ class Store:
             self._link.start_anew(self._create_repository)
 
     def sync_git_index(self) -> None:
+        """Bring git's index up to date, in a base with a `.git` of its own."""
         from lorewell.store import git_tools
 
         if self.git_dir.parent == self.root:
@@ -175,14 +180,17 @@ class Store:
                 git_tools.sync_index(self._open_repository(), self.state)
 
     def reopen_history(self) -> None:
+        """Stop seeing the objects that git has pruned."""
         self._open_repository().reopen()
 
     def pack(self) -> None:
+        """Pack the history's loose objects, if there are many."""
         from lorewell.store import git_tools
 
         git_tools.pack_if_due(self.git_dir, self.root)
 
     def run_git(self, arguments: list[str], *, capture: bool) -> "CompletedProcess[str]":
+        """Run the `git` program on the base's history. Raises NotFound if it has none."""
         from lorewell.store import git_tools
 
         if not self.state.is_dir() and self._has_inheritance():
@@ -220,7 +228,7 @@ class Store:
         (git_dir / "lorewell").mkdir(exist_ok=True)
 
     def _use(self, git_dir: Path) -> Path:
-        """Under a running server, another folder may take this one's place."""
+        """Switch to this history, since another folder may take the base's place under a server."""
         if git_dir != self._git_dir:
             with self.one_thread:
                 self._let_go()
@@ -232,7 +240,7 @@ class Store:
         if self._held:
             self._held.close()
         if self._repository:
-            self._repository.git.free()
+            self._repository.close()
         self._held = self._repository = self._writer = None
 
     def _held_in(self, git_dir: Path) -> HeldFiles:

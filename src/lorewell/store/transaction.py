@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from lorewell import limits
+from lorewell.notes.note import Note
 from lorewell.store.folder import Folder
 from lorewell.store.ops import Intent
 
 
 @dataclass
 class Transaction:
-    """Reads see earlier writes. Nothing reaches the disk before `commit`."""
+    """One op's changes, in memory until `commit`. Reads see earlier writes."""
 
     folder: Folder
     _commit: Callable[["Transaction", Intent], str | None]
@@ -27,15 +28,20 @@ class Transaction:
 
     @classmethod
     def draft(cls, folder: Folder) -> "Transaction":
-        """One that needs no lock, and commits nothing."""
+        """A transaction for a preview: it needs no lock, and commits nothing."""
         return cls(folder, lambda transaction, intent: None)
 
     def read(self, path: str) -> bytes | None:
+        """A file's bytes with the changes so far, or None for no file or a generated view."""
         if path not in self.originals:
             data = self.folder.read(path)
             is_view = data is not None and self.folder.layout.is_view(path, data)
             self.originals[path] = None if is_view else data
         return self.contents.get(path, self.originals[path])
+
+    def read_note(self, path: str) -> Note:
+        """Like `read`, as a note. It is empty if there is no file."""
+        return Note.from_bytes(self.read(path) or b"")
 
     def write(self, path: str, data: bytes | None, *, is_append: bool = False) -> None:
         """Set a file's content. None deletes it."""
@@ -71,13 +77,14 @@ class Transaction:
         self.appended, self._made = draft.appended, draft._made
 
     def reset(self) -> None:
+        """Drop everything that was staged."""
         self.originals, self.contents, self.moves, self.carried = {}, {}, {}, {}
         self.appended, self._made = set(), set()
         self.merges, self.unseen = None, {}
 
     @property
     def changed(self) -> list[str]:
-        """Deletions come first, so that a name is free before it is used again."""
+        """The paths that differ, deletions first, so that a name is free before it is reused."""
         paths = [path for path, data in self.contents.items() if data != self.originals[path]]
         return sorted(paths, key=lambda path: (self.contents[path] is not None, path))
 

@@ -1,4 +1,4 @@
-"""Git's linked worktrees, read from its files, since every call looks for one."""
+"""Git's linked worktrees. Every call looks for one, so git's files are read, and git isn't run."""
 
 import os
 import re
@@ -10,7 +10,7 @@ _LARGEST_POINTER = 1 << 16
 
 @dataclass(frozen=True)
 class Worktree:
-    """`main` is the repository's main checkout, or the repository itself if it is bare."""
+    """A linked worktree, with its main checkout, or the repository itself if that is bare."""
 
     root: Path
     main: Path
@@ -21,6 +21,7 @@ class Worktree:
 
 
 def enclosing_repository(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that has a `.git`."""
     return next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), None)
 
 

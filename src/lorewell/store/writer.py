@@ -4,14 +4,18 @@ import errno
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from lorewell.errors import Conflict, LorewellError, StorageError, storage_error
 from lorewell.notes.merge import merge
+from lorewell.progress import Progress
 from lorewell.store import files, runs
-from lorewell.store.held import LateEdit
+from lorewell.store.actor import Actor, current_actor
+from lorewell.store.changes import Changes
+from lorewell.store.folder import Folder
+from lorewell.store.held import HeldFiles, LateEdit
+from lorewell.store.homes import Homes
 from lorewell.store.identity import Identity
 from lorewell.store.journal import FileStep, Journal, Plan
 from lorewell.store.modes import Modes
@@ -23,22 +27,27 @@ from lorewell.store.repository import Repository
 from lorewell.store.rewritten import first_id
 from lorewell.store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from lorewell.store.store import Store
-
 KNOWN_SIGNERS = "allowed_signers"
 
 
+@dataclass
 class Writer:
-    """Every method needs the store's write lock."""
+    """Makes a base's ops. Every method needs the store's write lock."""
 
-    def __init__(self, store: "Store", repository: Repository):
-        self._store = store
-        self._repository = repository
-        self._identity = Identity.load(store.homes)
-        self._journal = Journal(store.root, store.state, repository, store.held)
-        self._outside = OutsideEdits(store.folder, store.state, repository)
-        self._modes = Modes(store.root, store.state)
+    _folder: Folder
+    _homes: Homes
+    _repository: Repository
+    _held: HeldFiles
+    _changes: Changes
+    _progress: Progress
+    _opener: Actor
+
+    def __post_init__(self) -> None:
+        root, state = self._folder.root, self._repository.git_dir / "lorewell"
+        self._identity = Identity.load(self._homes)
+        self._journal = Journal(root, state, self._repository, self._held)
+        self._outside = OutsideEdits(self._folder, state, self._repository)
+        self._modes = Modes(root, state)
 
     def recover(self) -> None:
         """Finish or drop an interrupted op, and take in what reached replaced files."""
@@ -46,18 +55,19 @@ class Writer:
         self._carry_late_edits()
 
     def begin(self) -> Transaction:
+        """Record the edits that were made outside, and start a transaction after them."""
         branch = self._repository.writable_branch()
-        adopt_pull(self._repository, branch, self._identity, self._store.actor.person)
+        adopt_pull(self._repository, branch, self._identity, current_actor(self._opener).person)
         self._introduce_signer()
-        with self._store.changes.survey("history") as survey:
-            found = self._outside.find(survey, self._store.progress)
+        with self._changes.survey("history") as survey:
+            found = self._outside.find(survey, self._progress)
             if self._repository.head is None:
                 self._record(found.blobs, Intent(BASELINE, "the files as Lorewell found them"))
             elif found.blobs:
                 self._record(found.blobs)
-            self._modes.note_present(found.stamps)
+            self._modes.record_present(found.stamps)
             self._outside.remember(found.stamps, self._repository.head)
-        return Transaction(self._store.folder, self._commit_and_carry)
+        return Transaction(self._folder, self._commit_and_carry)
 
     def _commit_and_carry(self, transaction: Transaction, intent: Intent) -> str | None:
         op = self._commit(transaction, intent)
@@ -80,21 +90,23 @@ class Writer:
         if unrecorded := {path: blob for path, blob in old.items() if blob != recorded[path]}:
             self._record(unrecorded)
         if intent.run:
-            runs.note_base(self._store.homes, intent.run, self._store.root, self._store.git_dir)
+            runs.record_base(self._homes, intent.run, self._folder.root, repository.git_dir)
         branch, parent = repository.writable_branch(), repository.head
         intent = replace(intent, moves=dict(transaction.moves))
-        signing = (self._identity, self._store.actor.person, transaction.merges)
-        op = repository.write_commit(parent, transaction.unseen | new, intent, *signing)
+        blobs, person = transaction.unseen | new, current_actor(self._opener).person
+        op = repository.write_commit(
+            parent, blobs, intent, self._identity, person, transaction.merges
+        )
         undone = [first_id(repository, each) for each in intent.undoes]
         modes = self._modes.before(undone, [path for path in paths if new[path]])
-        self._modes.note_removed(op, [path for path in paths if not new[path]])
+        self._modes.record_removed(op, [path for path in paths if not new[path]])
         steps = [
             FileStep(path, old[path], new[path], path in transaction.appended, modes.get(path))
             for path in paths
         ]
         plan = Plan(op, branch, steps, new_folders, dict(intent.moves), dict(transaction.carried))
         self._run(plan, parent, transaction.contents)
-        self._modes.note_present([path for path in paths if new[path] and not old[path]])
+        self._modes.record_present([path for path in paths if new[path] and not old[path]])
         return op
 
     def _record(self, blobs: Mapping[str, str | None], intent: Intent | None = None) -> None:
@@ -104,12 +116,11 @@ class Writer:
         if intent is None:
             was = repository.blobs_at(parent, list(blobs))
             changes = [FileChange(path, was[path], blob) for path, blob in blobs.items()]
-            moves = find_renames(changes, repository.read_blob, self._store.layout)
+            moves = find_renames(changes, repository.read_blob, self._folder.layout)
             intent = self._outside_intent(list(blobs), moves)
-        op = repository.write_commit(
-            parent, blobs, intent, self._identity, self._store.actor.person
-        )
-        self._modes.note_removed(op, [path for path, blob in blobs.items() if blob is None])
+        person = current_actor(self._opener).person
+        op = repository.write_commit(parent, blobs, intent, self._identity, person)
+        self._modes.record_removed(op, [path for path, blob in blobs.items() if blob is None])
         self._run(Plan(op, branch, [], [], dict(intent.moves)), parent, {})
 
     def _run(self, plan: Plan, parent: str | None, contents: Mapping[str, bytes | None]) -> None:
@@ -134,7 +145,7 @@ class Writer:
 
     def _check_targets(self, transaction: Transaction) -> list[str]:
         """Refuse now what would fail after the commit. Returns the folders to make."""
-        root = self._store.root
+        root = self._folder.root
         new_folders: set[str] = set()
         for path in transaction.changed:
             target = root / path
@@ -147,21 +158,21 @@ class Writer:
         return sorted(new_folders)
 
     def _carry_late_edits(self) -> None:
-        transaction = Transaction(self._store.folder, self._commit)
-        for edit in self._store.held.late_edits():
+        transaction = Transaction(self._folder, self._commit)
+        for edit in self._held.late_edits():
             with suppress(LorewellError):  # it stays held until its page can take it
                 self._carry(edit, transaction)
         if transaction.changed:
             transaction.commit(self._outside_intent(transaction.changed, {}))
         else:
-            self._store.held.account_for(transaction.carried, {})
+            self._held.account_for(transaction.carried, {})
 
     def _carry(self, edit: LateEdit, transaction: Transaction) -> None:
         current = transaction.read(edit.path)
         base = self._repository.read_blob(edit.blob) if edit.blob else b""
         if current is None:
             transaction.write(edit.path, edit.data)  # an edit outweighs a deletion
-        elif not self._store.layout.is_view(edit.path, edit.data):
+        elif not self._folder.layout.is_view(edit.path, edit.data):
             merged = merge(base, current, edit.data)
             if merged.clashes:
                 # A disputed key keeps one value, so the editor's whole version goes on record.
@@ -170,7 +181,7 @@ class Writer:
         transaction.carried[edit.name] = self._repository.write_blob(edit.data)
 
     def _outside_intent(self, paths: list[str], moves: dict[str, str]) -> Intent:
-        id_of, left = self._store.layout.id_of, moves.keys() - moves.values()
+        id_of, left = self._folder.layout.id_of, moves.keys() - moves.values()
         counted = [path for path in paths if path not in left]
         subject = f"{len(counted)} files"
         if len(counted) == 1:
@@ -179,7 +190,7 @@ class Writer:
 
     def _introduce_signer(self) -> None:
         """List our key where `git verify-commit` looks for it."""
-        signers: Path = self._store.state / KNOWN_SIGNERS
+        signers = self._repository.git_dir / "lorewell" / KNOWN_SIGNERS
         known = signers.read_text() if signers.exists() else ""
         if self._identity.public_key not in known:
             line = f'{self._identity.address} namespaces="git" {self._identity.public_key}\n'

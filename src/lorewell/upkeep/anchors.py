@@ -12,15 +12,17 @@ _NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[\W_]+")
 
 
 class Anchors:
-    """It reads each note once, until it is told to forget it."""
+    """The anchors in each note, which are read once until it is forgotten."""
 
     def __init__(self) -> None:
         self._by_row: dict[int, set[str]] = {}
 
     def forget(self, row: int) -> None:
+        """Read this note again when it is next asked about."""
         self._by_row.pop(row, None)
 
     def has(self, catalog: Catalog, row: int, anchor: str) -> bool:
+        """Whether a link's `#anchor` leads to something in this note."""
         if row not in self._by_row:
             content = catalog.content(row)
             names = [*(h.text for h in content.headings), *_HTML_ID.findall(content.text)]
@@ -39,5 +41,5 @@ def _keys_meant_by(anchor: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=50_000)
 def _key(text: str) -> str:
-    """Obsidian drops some punctuation from an anchor, and GitHub turns spaces into hyphens."""
+    """What all spellings of an anchor share. Obsidian and GitHub each alter punctuation."""
     return _NOT_IN_ANCHOR.sub("", fold(text))

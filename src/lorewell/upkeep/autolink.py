@@ -66,12 +66,12 @@ class Autolinked:
 
 
 def autolink(wiki: Wiki, min_len: int, request: Request, *, apply: bool) -> Autolinked:
+    """Find the mentions that could be links, and with `apply` link them all in one op."""
     with wiki.change() if apply else nullcontext() as transaction:
         scanned, insertions = wiki.index.use(lambda c: _Linker(wiki, c, min_len).run(transaction))
-        op = transaction and transaction.commit(
-            request.intent("autolink", plural(len(insertions), "link"))
-        )
-    return Autolinked(scanned, insertions, apply, op or None)
+        intent = request.intent("autolink", plural(len(insertions), "link"))
+        op = transaction.commit(intent) if transaction else None
+    return Autolinked(scanned, insertions, apply, op)
 
 
 class _Linker:
@@ -102,6 +102,7 @@ class _Linker:
                 self._by_key[min(keys, key=spread.__getitem__)].append(name)
 
     def run(self, transaction: Transaction | None) -> tuple[int, list[Insertion]]:
+        """The number of pages and the links to add, which a transaction also gets staged."""
         insertions: list[Insertion] = []
         for done, page in enumerate(self._pages, 1):
             self._wiki.store.progress("Linking", done, len(self._pages))
@@ -114,7 +115,7 @@ class _Linker:
             if not names:
                 continue
             if transaction:
-                note = Note.from_bytes(transaction.read(page.path) or b"")
+                note = transaction.read_note(page.path)
                 outline = note.outline
             else:
                 note, headings = Note(text), self._catalog.content(page.row).headings
@@ -122,13 +123,9 @@ class _Linker:
             found = sorted(self._mentions(note, outline, names, linked))
             with suppress(UnicodeEncodeError):  # a link never converts a file
                 if transaction and found:
-                    edits = [
-                        (start, end, self._link(note, page, start, end, to))
-                        for start, end, to in found
-                    ]
-                    transaction.write(
-                        page.path, note.form.encode(splice.replace_spans(note, edits).text)
-                    )
+                    edits = [(s, e, self._link(note, page, s, e, to)) for s, e, to in found]
+                    edited = splice.replace_spans(note, edits)
+                    transaction.write(page.path, note.form.encode(edited.text))
                 insertions += [
                     Insertion(page.id, note.line_at(s), note.shown[s:e], to.id)
                     for s, e, to in found
@@ -138,13 +135,12 @@ class _Linker:
     def _names_in(self, lowered: str, page: Entry) -> list[str]:
         keys = _keys_of(lowered)
         names = (name for key in self._by_key.keys() & keys for name in self._by_key[key])
-        present = (
-            n for n in names if self._keys[n] <= keys and self._targets[n] != page and n in lowered
-        )
+        likely = (name for name in names if self._keys[name] <= keys)
+        present = (name for name in likely if self._targets[name] != page and name in lowered)
         return sorted(present, key=lambda name: (-len(name), name))
 
     def _linked_from(self, page: Entry, names: list[str]) -> set[str]:
-        """At least those of the names' pages that it links to."""
+        """The paths that a page links to, at least among these names' pages."""
         paths = {self._targets[name].path for name in names}
         keys = {link_key(name) for path in paths for name in (path, *self._aliases.get(path, ()))}
         links = self._catalog.links_to(page.row, keys)
@@ -176,13 +172,8 @@ class _Linker:
                 start = lowered.find(name, end)
 
     def _link(self, note: Note, page: Entry, start: int, end: int, target: Entry) -> str:
-        text = note.text[start:end]
-        for name in (
-            note.shown[start:end],
-            target.id.rpartition("/")[2],
-            target.id,
-            f"/{target.id}",
-        ):
+        text, stem = note.text[start:end], target.id.rpartition("/")[2]
+        for name in (note.shown[start:end], stem, target.id, f"/{target.id}"):
             found = self._resolver.resolve(page.path, "wiki", name)
             if found.paths == (target.path,) and found.route != "alias":
                 break
@@ -214,7 +205,7 @@ def _spelled(note: Note, start: int, text: str, name: str) -> str:
 
 
 def _length(name: str) -> int:
-    """A Han character says as much as two letters or more."""
+    """A name's length, with each Han character as two, since it says as much or more."""
     return len(name) + len(re.findall(f"[{IDEOGRAPHS}]", name))
 
 
@@ -233,16 +224,11 @@ def _stands_alone(prose: str, start: int, end: int) -> bool:
     left = max(0, start - 200)
     # An unspaced script around a word doesn't join it; ICU says where its own words end.
     before, after = (_UNSPACED.sub(" ", text) for text in (prose[left:start], prose[end : end + 3]))
-    if (
-        _JOINED_BEFORE.search(before.rpartition(" ")[2])
-        or _JOINED_AFTER.match(after)
-        or before[-1:] == "!"
-    ):
+    is_joined = _JOINED_BEFORE.search(before.rpartition(" ")[2]) or _JOINED_AFTER.match(after)
+    if is_joined or before.endswith("!"):
         return False
     if not _UNSPACED.search(prose, start, end):
         return True
     left = max(0, start - 30)
-    cuts = {
-        left + edge for span in WordBreaker(prose[left : end + 30], "").segments() for edge in span
-    }
-    return {start, end} <= cuts
+    words = WordBreaker(prose[left : end + 30], "").segments()
+    return {start, end} <= {left + edge for span in words for edge in span}

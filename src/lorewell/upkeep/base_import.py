@@ -26,6 +26,7 @@ class Imported:
 
 
 def import_base(source: Wiki, target: Wiki, request: Request, *, apply: bool) -> Imported:
+    """Copy a folder into a native base, or only say what that would do."""
     if target.layout.name != "native":
         raise InvalidInput(
             f"{target.name} is not a native base.", "Give a new name, or use `merge`."
@@ -34,13 +35,9 @@ def import_base(source: Wiki, target: Wiki, request: Request, *, apply: bool) ->
         with scratch_base(source.name) as unpacked:
             places = unpack(source.folder, unpacked.store.root)
             merged = merge_bases(unpacked, target, request, apply=apply, is_import=True)
-        merged = replace(
-            merged,
-            places={old: merged.places[new] for old, new in places.items() if new in merged.places},
-            skipped={
-                old: merged.skipped[new] for old, new in places.items() if new in merged.skipped
-            },
-        )
+        copied = {old: merged.places[new] for old, new in places.items() if new in merged.places}
+        skipped = {old: merged.skipped[new] for old, new in places.items() if new in merged.skipped}
+        merged = replace(merged, places=copied, skipped=skipped)
     else:
         merged = merge_bases(source, target, request, apply=apply, is_import=True)
     others = (path for path in _every_file(source.store.root) if path not in merged.places)
@@ -49,7 +46,7 @@ def import_base(source: Wiki, target: Wiki, request: Request, *, apply: bool) ->
 
 
 def _every_file(root: Path) -> Iterator[str]:
-    """A link or a repository stands for all that is in it."""
+    """The path of every file. A link or a repository stands for all that is in it."""
     for folder, folders, names in os.walk(root):
         here = Path(folder)
         closed = [

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -32,7 +32,7 @@ _CITING_A_SOURCES_PAGE = re.compile(rb"(?m)^(\[\^[^]]+\]: *\[\[)source-notes/(?=
 
 @dataclass(frozen=True)
 class Merged:
-    """Ids are those in the base that was copied; `renamed` gives their new ones."""
+    """What a merge did. Ids are those in the copied base, and `renamed` gives their new ones."""
 
     copied: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Merged:
 def merge_bases(
     source: Wiki, target: Wiki, request: Request, *, apply: bool, is_import: bool = False
 ) -> Merged:
-    """An import also brings the schema and the ontology, to a base that has none of its own."""
+    """Copy `source` into `target`. An import adds a schema and an ontology if it has none."""
     roots = source.store.root, target.store.root
     if roots[0].is_relative_to(roots[1]) or roots[1].is_relative_to(roots[0]):
         raise InvalidInput(
@@ -76,18 +76,9 @@ def _stage(source: Wiki, target: Wiki, transaction: Transaction, *, is_import: b
     merging = _Merging(source, target, transaction, Merged(skipped=dict(skipped)))
     merging.plan(before)
     target.index.use(lambda catalog: merging.stage(catalog, before, names))
-    ours, theirs = target.layout, source.layout
-    for old, new in (
-        ((theirs.schema, ours.schema), (theirs.ontology, ours.ontology)) if is_import else ()
-    ):
-        if (
-            old
-            and new
-            and (data := source.folder.read(old))
-            and transaction.read(new) in (None, data, STARTER_SCHEMA.encode())
-        ):
-            transaction.write(new, data)
-            merging.result.places[old] = new
+    if is_import:
+        merging.adopt(source.layout.schema, target.layout.schema)
+        merging.adopt(source.layout.ontology, target.layout.ontology)
     return merging.result
 
 
@@ -104,6 +95,7 @@ class _Merging:
         self._contents: dict[str, bytes] = {}
 
     def plan(self, before: Resolver) -> None:
+        """Choose a place in the target for each file."""
         layout = self._source.layout
         own = (*layout.support_files, *layout.views, layout.events, layout.ontology)
         listed = [
@@ -116,9 +108,8 @@ class _Merging:
         attached = self._attachments([p for p in listed if not p.startswith(inside)], before)
         listed = [p for p in listed if p.startswith(inside) or p in attached]
         # Sources come first, since their originals and the pages follow their new names.
-        for path in sorted(
-            listed, key=lambda path: ({"source": 0, None: 2}.get(layout.kind_of(path), 1), path)
-        ):
+        turn = {"source": 0, "page": 1, "fact": 1, None: 2}
+        for path in sorted(listed, key=lambda path: (turn[layout.kind_of(path)], path)):
             try:
                 self._plan_file(path, self._source.folder.read(path) or b"")
             except LimitExceeded as error:
@@ -132,6 +123,7 @@ class _Merging:
     def stage(
         self, catalog: Catalog, before: Resolver, names: dict[str, list[tuple[str, str]]]
     ) -> None:
+        """Write the planned files, with the links on both sides still leading where they did."""
         self._transaction.reset()
         present = self._target.index.resolver(catalog)
 
@@ -143,20 +135,16 @@ class _Merging:
             ]
             return [*catalog.named(key), *aliases]
 
-        after = Resolver(self._target.layout, lookup).changed(
-            {}, dict.fromkeys(self._places.values(), True)
-        )
+        arriving = dict.fromkeys(self._places.values(), True)
+        after = Resolver(self._target.layout, lookup).changed({}, arriving)
         # The newcomers must not capture links that the base already has.
         resident = Relinker({}, present, after)
-        for path in {
-            path for path, *_ in catalog.links_with_keys(map(link_key, self._places.values()))
-        }:
+        for path in {path for path, *_ in catalog.links_with_keys(map(link_key, arriving))}:
             if self._target.layout.kind_of(path) != "source":
-                self._transaction.write(
-                    path, resident.rewrite(self._transaction.read(path) or b"", path)
-                )
+                data = self._transaction.read(path) or b""
+                self._transaction.write(path, resident.rewrite(data, path))
         if events := self._source.folder.read(self._source.layout.events):
-            ours = Note.from_bytes(self._transaction.read(self._target.layout.events) or b"")
+            ours = self._transaction.read_note(self._target.layout.events)
             lines = Note.from_bytes(events).body.splitlines()
             if new := "\n".join(line for line in lines if line not in ours.text):
                 joined = ours.form.encode_or_widen(splice.append(ours, new).text)
@@ -177,23 +165,31 @@ class _Merging:
         if events:
             self._places[self._source.layout.events] = self._target.layout.events
 
+    def adopt(self, old: str | None, new: str | None) -> None:
+        """Copy a supporting file, unless the base has one of its own."""
+        if not (old and new and (data := self._source.folder.read(old))):
+            return
+        if self._transaction.read(new) in (None, data, STARTER_SCHEMA.encode()):
+            self._transaction.write(new, data)
+            self._places[old] = new
+
     def _attachments(self, paths: list[str], before: Resolver) -> set[str]:
-        """Those that notes link to, such as the images in an `assets/` beside `wiki/`."""
+        """The files that notes link to, such as the images in an `assets/` beside `wiki/`."""
         keys = [link_key(path) for path in paths if not path.lower().endswith(".md")]
         links = self._source.index.use(lambda catalog: catalog.links_with_keys(keys))
         found = (before.resolve(path, style, target).paths for path, style, target, _ in links)
         return {path for each in found for path in each if not path.lower().endswith(".md")}
 
     def _plan_file(self, path: str, data: bytes) -> None:
-        layout, result = self._source.layout, self.result
+        layout, ours, result = self._source.layout, self._target.layout, self.result
         kind, note_id, place = layout.kind_of(path), layout.id_of(path), self._natural_place(path)
         twin = self._taken.get(fold(place))
-        resident = (
-            self._transaction.read(twin) if twin and twin not in self._places.values() else None
-        )
+        is_resident = twin is not None and twin not in self._places.values()
+        resident = self._transaction.read(twin) if twin and is_resident else None
         if twin and resident is not None and self._is_same(kind, data, resident):
             self._places[path] = twin
-            result.identical.extend([note_id] * bool(kind))
+            if kind:
+                result.identical.append(note_id)
             return
         if twin and resident and kind == "page" and any(map(_is_aggregator, (data, resident))):
             place = twin
@@ -201,25 +197,21 @@ class _Merging:
         else:
             stem, dot, suffix = place.rpartition(".")
             numbered = (f"{stem}-{n}{dot}{suffix}" if dot else f"{place}-{n}" for n in count(1))
-            is_reserved = (
-                kind and fold(self._target.layout.id_of(place)) in self._target.layout.reserved_ids
-            )
-            if twin or is_reserved or self._target.layout.kind_of(place) != kind:
-                place = next(
-                    p for p in numbered if fold(p) not in self._taken and not self._will_come(p)
-                )
-                result.renamed[note_id] = self._target.layout.id_of(place)
-            result.copied.extend([note_id] * bool(kind))
+            is_reserved = kind and fold(ours.id_of(place)) in ours.reserved_ids
+            if twin or is_reserved or ours.kind_of(place) != kind:
+                free = (each for each in numbered if fold(each) not in self._taken)
+                place = next(each for each in free if not self._will_come(each))
+                result.renamed[note_id] = ours.id_of(place)
+            if kind:
+                result.copied.append(note_id)
         self._taken[fold(place)] = self._places[path] = place
         self._contents[path] = data
 
     def _will_come(self, place: str) -> bool:
         old, new = self._source.layout, self._target.layout
         pairs = ((new.sources, old.sources), (new.facts, old.facts), (new.pages, old.pages))
-        path = next(
-            (theirs + place[len(ours) :] for ours, theirs in pairs if place.startswith(ours)), place
-        )
-        return (self._source.store.root / path).exists()
+        paths = (theirs + place[len(ours) :] for ours, theirs in pairs if place.startswith(ours))
+        return (self._source.store.root / next(paths, place)).exists()
 
     def _natural_place(self, path: str) -> str:
         old, new = self._source.layout, self._target.layout
@@ -245,12 +237,11 @@ class _Merging:
         if kind == "source":
             ours, theirs = Note.from_bytes(data), Note.from_bytes(resident)
             return ours.body == theirs.body and ours.get("sha256") == theirs.get("sha256")
+        if data != resident or kind is None:
+            return data == resident
         # The same words may lead elsewhere once a name has changed, so only linkless pages count.
-        if kind and with_sources_renamed(data, self._aliases) != data:
-            return False
-        return data == resident and (
-            kind is None or b"[" not in Note.from_bytes(data).body.encode()
-        )
+        has_links = "[" in Note.from_bytes(data).body
+        return not has_links and with_sources_renamed(data, self._aliases) == data
 
 
 def _is_aggregator(data: bytes) -> bool:
@@ -258,6 +249,7 @@ def _is_aggregator(data: bytes) -> bool:
 
 
 def combined(resident: bytes, incoming: bytes) -> bytes:
+    """Two pages as one: the second's body after the first's, with their frontmatter merged."""
     note, other = Note.from_bytes(resident), Note.from_bytes(incoming)
     body = other.body.strip("\n")
     first, _, rest = body.partition("\n")
@@ -287,8 +279,5 @@ def scratch_base(name: str) -> Iterator[Wiki]:
     with tempfile.TemporaryDirectory(prefix="lorewell-") as folder:
         root, home = Path(folder).resolve() / "base", Path(folder) / "home"
         root.mkdir()
-        wiki = Wiki(name, Store(root, native_layout(), Homes(home, home, home)))
-        try:
+        with closing(Wiki(name, Store(root, native_layout(), Homes(home, home, home)))) as wiki:
             yield wiki
-        finally:
-            wiki.close()

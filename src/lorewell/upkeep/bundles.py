@@ -27,7 +27,7 @@ from lorewell.store import files
 from lorewell.store.folder import Folder
 from lorewell.store.foreign import BUNDLE_RECEIPT
 from lorewell.upkeep.base_merge import planned_files, scratch_base
-from lorewell.wiki.views import plain_summary
+from lorewell.wiki.views import bullet_for
 from lorewell.wiki.wiki import Wiki
 
 _VERSION = '---\nokf_version: "0.2"\n---\n\n'
@@ -43,6 +43,7 @@ class Exported:
 
 
 def export_okf(wiki: Wiki, out: Path) -> Exported:
+    """Write a base as a bundle in the new or empty folder `out`."""
     if out.is_relative_to(wiki.store.root):
         raise InvalidInput(f"{out} is inside the base.", "Give a folder outside it.")
     if wiki.layout.name == "native":
@@ -56,16 +57,13 @@ def export_okf(wiki: Wiki, out: Path) -> Exported:
 
 
 def _write_bundle(wiki: Wiki, out: Path) -> Exported:
-    """`wiki` is a native base. The bundle appears whole or not at all."""
+    """Write a native base as a bundle, which appears whole or not at all."""
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise Conflict(f"{out} is not empty.", "Give a new or an empty folder.", code="exists")
     listing, names = wiki.folder.scan(), wiki.index.use(lambda catalog: catalog.all_names())
     ours = (*_NOT_EXPORTED, *wiki.layout.views)
-    paths = [
-        p
-        for p in sorted(listing.stamps)
-        if p not in ours and not p.startswith(wiki.layout.conflicts)
-    ]
+    kept = (path for path in listing.stamps if path not in ours)
+    paths = sorted(path for path in kept if not path.startswith(wiki.layout.conflicts))
     places, resolver = _places(wiki, paths), Resolver(wiki.layout, lambda key: names.get(key, []))
     draft = out.with_name(f".{out.name}-{files.random_token()}.tmp")
     receipt: dict[str, Any] = {}
@@ -109,21 +107,21 @@ def unpack(bundle: Folder, root: Path) -> dict[str, str]:
         (root / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(bundle.root / path, root / place)
         with suppress(LimitExceeded, LookupError, TypeError, ValueError, AttributeError):
-            if (
-                "edits" in entry
-                and files.blob_hash(data := bundle.read(path) or b"") == entry["version"]
-            ):
+            data = (bundle.read(path) or b"") if "edits" in entry else None
+            if data is not None and files.blob_hash(data) == entry["version"]:
                 (root / place).write_bytes(_with_edits(data, entry["edits"]))
             elif layout.kind_of(path) in ("page", "fact"):
                 edited.append(place)
         places[path] = place
     # An edited file still links to the names that the bundle gave.
     renamed = {old: new for old, new in places.items() if new not in (old, f"pages/{old}")}
-    for file in (root / place for place in edited if renamed):
-        data = file.read_bytes()
+    if not renamed:
+        return places
+    for place in edited:
+        data = (root / place).read_bytes()
         for old, new in renamed.items():
             data = data.replace(f"](/{_escaped(old)}".encode(), f"](/{_escaped(new)}".encode())
-        file.write_bytes(data)
+        (root / place).write_bytes(data)
     return places
 
 
@@ -168,7 +166,7 @@ def _as_markdown(note: Note, link: Link, place: str) -> tuple[int, int, str]:
         return link.start, link.end, target
     start, end = note.text.rfind("[[", 0, link.start), note.text.find("]]", link.end) + 2
     label = note.text[link.end : end - 2].partition("|")[2] or link.target
-    anchor = f"#{_escaped(link.anchor)}" * bool(link.anchor)
+    anchor = f"#{_escaped(link.anchor)}" if link.anchor else ""
     return start, end, f"[{label}]({target}{anchor})"
 
 
@@ -180,15 +178,13 @@ def _write_indexes(root: Path, name: str, documents: dict[str, Note]) -> None:
     lines: dict[str, dict[str, None]] = defaultdict(dict, {"": {}})
     for place, note in documents.items():
         folder, file = posixpath.split(place)
-        title = re.sub(r"[\[\]\\<]", r"\\\g<0>", note.title(file[:-3]))
-        summary = f" — {plain_summary(note.summary)}" * bool(note.summary)
-        lines[folder][f"- [{title}]({_escaped(file)}){summary}\n"] = None
+        lines[folder][bullet_for(note.title(file[:-3]), _escaped(file), note.summary) + "\n"] = None
         while folder:
             folder, child = posixpath.split(folder)
             lines[folder][f"- [{child}/]({_escaped(child)}/index.md)\n"] = None
     for folder, listed in lines.items():
         text = f"# {posixpath.basename(folder) or name}\n\n{''.join(listed)}"
-        (root / folder / "index.md").write_bytes((_VERSION * (not folder) + text).encode())
+        (root / folder / "index.md").write_bytes((text if folder else _VERSION + text).encode())
 
 
 def _edits(new: bytes, old: bytes) -> list[tuple[int, int, str]]:

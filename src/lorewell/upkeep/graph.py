@@ -23,7 +23,7 @@ class Edge(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """A source's links belong to the place that it came from, and make no edges."""
+    """A base's notes and links. A source's links belong to its origin, and make no edges."""
 
     entries: list[Entry]
     edges: list[Edge]
@@ -39,6 +39,7 @@ class _Known:
         self._anchors = Anchors()
 
     def graph(self, layout: Layout, catalog: Catalog) -> Graph:
+        """The graph now. Only changed notes' links are resolved again, unless a name changed."""
         # The generation comes first, so what another process changes meanwhile is read again.
         generation = catalog.generation
         for row, _ in catalog.generations_since(self._generation):
@@ -78,6 +79,7 @@ _known: WeakKeyDictionary[Wiki, _Known] = WeakKeyDictionary()
 
 
 def link_graph(wiki: Wiki, catalog: Catalog) -> Graph:
+    """The base's graph, which is kept between calls for as long as the catalog lasts."""
     catalog_id = catalog.get("id")
     if wiki not in _known or _known[wiki].catalog_id != catalog_id:
         _known[wiki] = _Known(catalog_id)

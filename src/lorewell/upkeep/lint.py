@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from lorewell.anchors.verdicts import DOUBTS, WHAT_TO_DO
 from lorewell.facts.ontology import read_ontology
@@ -44,6 +43,7 @@ class Finding:
 
 
 def lint(wiki: Wiki) -> list[Finding]:
+    """Every finding in a base, by kind, with the orphans last."""
     wiki.finish_upkeep()
 
     def gather(catalog: Catalog) -> list[Finding]:
@@ -57,23 +57,18 @@ def lint(wiki: Wiki) -> list[Finding]:
             *_sources(wiki, catalog, entries),
             *_conflict_copies(wiki, catalog),
         ]
-        findings += (
-            Finding("skipped", path, detail=why)
-            for path, why in wiki.index.skipped(catalog).items()
-        )
-        findings += (
-            Finding("invalid_frontmatter", e.id, line=1, detail=e.problem)
-            for e in entries
-            if e.problem
-        )
-        if wiki.layout.problem:
-            findings.append(
-                Finding("invalid_manifest", "manifest.json", detail=wiki.layout.problem)
-            )
+        for path, why in wiki.index.skipped(catalog).items():
+            findings.append(Finding("skipped", path, detail=why))
+        for entry in entries:
+            if entry.problem:
+                findings.append(Finding("invalid_frontmatter", entry.id, "", 1, entry.problem))
+        if problem := wiki.layout.problem:
+            findings.append(Finding("invalid_manifest", "manifest.json", detail=problem))
         if wiki.layout.shapes_pages:
             pages = [entry for entry in entries if entry.kind == "page"]
             findings += _fields(wiki, catalog, pages)
-            findings += [] if wiki.is_past else _index(wiki, catalog, pages)
+            if not wiki.is_past:
+                findings += _index(wiki, catalog, pages)
         # Every new page is an orphan, and those would bury what is really wrong.
         return sorted(findings, key=lambda finding: (finding.kind == "orphan", finding.kind))
 
@@ -112,9 +107,8 @@ def _links(wiki: Wiki, catalog: Catalog, graph: Graph) -> Iterator[Finding]:
             yield Finding("broken_heading", source.id, f"{target}#{anchor}", line)
         if len(paths) == 1 and paths[0] != source.path:
             linked.add(paths[0])
-    yield from (
-        Finding("orphan", e.id) for e in entries if e.kind == "page" and e.path not in linked
-    )
+    orphans = (entry for entry in entries if entry.kind == "page" and entry.path not in linked)
+    yield from (Finding("orphan", entry.id) for entry in orphans)
     yield from _gaps(wanted)
 
 
@@ -136,21 +130,23 @@ def _is_in_frontmatter(catalog: Catalog, edge: Edge) -> bool:
 
 
 def _exists_unlisted(wiki: Wiki, edge: Edge) -> bool:
-    """A markdown link may lead to a folder, or to a file that the base skips or doesn't hold."""
+    """Whether a markdown link leads to a folder, or to a file that the base leaves out."""
     if edge.style != "markdown" or "\0" in edge.target:
         return False
+    folder = (wiki.store.root / edge.source.path).parent
     try:
-        return (
-            (wiki.store.root / edge.source.path).parent.joinpath(edge.target.lstrip("/")).exists()
-        )
+        return (folder / edge.target.lstrip("/")).exists()
     except OSError:
         return False
 
 
+def _marked(catalog: Catalog, *marks: str) -> list[Entry]:
+    return sorted(catalog.entries_labelled("mark", list(marks)), key=lambda entry: entry.id)
+
+
 def _marks(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
     checker = Checker(wiki.folder)
-    marked = catalog.rows_labelled("mark", ["stale", "merge_marker", "contradiction", "citation"])
-    for entry in sorted(catalog.entries_by_row(marked).values(), key=lambda entry: entry.id):
+    for entry in _marked(catalog, "stale", "merge_marker", "contradiction", "citation"):
         content = catalog.content(entry.row)
         for mark in content.marks:
             if mark.kind not in ("stub", "disputed"):
@@ -159,10 +155,9 @@ def _marks(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
                 yield Finding(mark.kind, entry.id, target, mark.line, mark.text)
         for check in map(checker.check, content.citations):
             if not check.supported:
-                yield Finding(
-                    "unsupported_claim", entry.id, check.source, check.line, check.describe()
-                )
-    for entry in catalog.entries_by_row(catalog.rows_labelled("mark", ["open_conflict"])).values():
+                detail = check.describe()
+                yield Finding("unsupported_claim", entry.id, check.source, check.line, detail)
+    for entry in catalog.entries_labelled("mark", ["open_conflict"]):
         yield Finding("open_conflict", entry.id, detail=entry.title)
 
 
@@ -170,16 +165,14 @@ def _facts(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
     ontology = read_ontology(wiki)
     if ontology.problem:
         yield Finding("invalid_ontology", wiki.layout.ontology, detail=ontology.problem)
-    invalid = catalog.entries_by_row(catalog.rows_labelled("mark", ["invalid_fact"]))
-    for entry in sorted(invalid.values(), key=lambda entry: entry.id):
+    for entry in _marked(catalog, "invalid_fact"):
         for problem in read_statement(Note(catalog.text(entry.row))).problems:
             yield Finding("invalid_fact", entry.id, detail=problem)
-    topics = catalog.label_by_row("topic") if ontology.strict else {}
-    strays = (row for row, topic in topics.items() if not ontology.allows(topic))
-    for entry in catalog.entries_by_row(strays).values():
-        yield Finding(
-            "unknown_topic", entry.id, topics[entry.row], detail="The ontology is strict."
-        )
+    if ontology.strict:
+        topics, detail = catalog.label_by_row("topic"), "The ontology is strict."
+        strays = (row for row, topic in topics.items() if not ontology.allows(topic))
+        for entry in catalog.entries_by_row(strays).values():
+            yield Finding("unknown_topic", entry.id, topics[entry.row], detail=detail)
 
 
 def _code(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
@@ -208,9 +201,7 @@ def _sources(wiki: Wiki, catalog: Catalog, entries: list[Entry]) -> Iterator[Fin
 
 
 def _conflict_copies(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
-    def name_of(path: str) -> str:
-        return wiki.layout.id_of(path) if wiki.layout.kind_of(path) else path
-
+    name_of = wiki.layout.name_of
     for path in catalog.paths_containing("conflict"):
         if (original := _CONFLICT_MARK.sub("", path)) != path:
             detail = "A sync tool kept this beside the other. Merge what it adds, then delete it."
@@ -227,21 +218,20 @@ def _file_hash(wiki: Wiki, path: str) -> str | None:
         return None
 
 
-def required_fields(wiki: Wiki) -> dict[str, list[str]]:
+def _required_fields(wiki: Wiki) -> dict[str, list[str]]:
     """The keys that pages need, under `global` or their category."""
-    rules: Any = wiki.manifest().get("frontmatter_required")
-    listed = (
-        {k: [v] if isinstance(v, str) else v for k, v in rules.items()}
-        if isinstance(rules, dict)
-        else {}
-    )
+    rules = wiki.manifest().get("frontmatter_required")
+    if not isinstance(rules, dict):
+        return {}
     return {
-        fold(name): list(map(str, keys)) for name, keys in listed.items() if isinstance(keys, list)
+        fold(name): [keys] if isinstance(keys, str) else list(map(str, keys))
+        for name, keys in rules.items()
+        if isinstance(keys, str | list)
     }
 
 
 def _fields(wiki: Wiki, catalog: Catalog, pages: list[Entry]) -> Iterator[Finding]:
-    rules = required_fields(wiki)
+    rules = _required_fields(wiki)
     bare = catalog.rows_labelled("mark", ["no_frontmatter"])
     having = {
         key: catalog.rows_labelled("key", [key.lower()]) for keys in rules.values() for key in keys
@@ -250,14 +240,12 @@ def _fields(wiki: Wiki, catalog: Catalog, pages: list[Entry]) -> Iterator[Findin
         if page.row in bare:
             yield Finding("no_frontmatter", page.id)
         elif rules:
-            needed = {
-                key: rule for rule in (fold(page.category), "global") for key in rules.get(rule, ())
-            }
+            applying = (fold(page.category), "global")
+            needed = {key: rule for rule in applying for key in rules.get(rule, ())}
             for key, rule in needed.items():
                 if page.row not in having[key]:
-                    yield Finding(
-                        "missing_field", page.id, key, detail=f"It is required by {rule}."
-                    )
+                    detail = f"It is required by {rule}."
+                    yield Finding("missing_field", page.id, key, detail=detail)
 
 
 def _index(wiki: Wiki, catalog: Catalog, pages: list[Entry]) -> Iterator[Finding]:
@@ -268,11 +256,11 @@ def _index(wiki: Wiki, catalog: Catalog, pages: list[Entry]) -> Iterator[Finding
     resolver = wiki.index.resolver(catalog)
     note = Note(text)
     listed: set[str] = set()
-    arrows = [(m[1], m.start()) for m in re.finditer(r"→ (\S.*?\.md)", text)]
-    for style, target, at in [
-        *((link.style, link.target, link.start) for link in find_links(note)),
-        *(("markdown", target, at) for target, at in arrows),
-    ]:
+    links = [(link.style, link.target, link.start) for link in find_links(note)]
+    links += [
+        ("markdown", arrow[1], arrow.start()) for arrow in re.finditer(r"→ (\S.*?\.md)", text)
+    ]
+    for style, target, at in links:
         paths = resolver.resolve(view, style, target).paths
         listed.update(paths)
         if not paths:

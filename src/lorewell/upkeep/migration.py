@@ -1,9 +1,7 @@
-"""Bringing an older base up to the current format, one version at a time."""
+"""Bringing a base from before format 1.0 up to the current format."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from lorewell.errors import InvalidInput, Refused
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST
@@ -11,7 +9,6 @@ from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
 
 _LEGACY = "0.x"
-Manifest = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,17 +19,8 @@ class Migrated:
     op: str | None = None
 
 
-def _add_manifest(manifest: Manifest) -> Manifest:
-    return manifest | {"frontmatter_required": manifest.get("frontmatter_required", {})}
-
-
-# From each version: the next one, what the step does, and the step.
-_STEPS: dict[str, tuple[str, str, Callable[[Manifest], Manifest]]] = {
-    _LEGACY: ("1.0", f"write {MANIFEST}; no page is touched", _add_manifest),
-}
-
-
 def migrate(wiki: Wiki, request: Request, *, apply: bool) -> Migrated:
+    """Give an older base its manifest, or only say that it needs one."""
     manifest = wiki.manifest()
     if wiki.layout.newer_format:
         raise Refused(
@@ -45,18 +33,15 @@ def migrate(wiki: Wiki, request: Request, *, apply: bool) -> Migrated:
             f"{MANIFEST} is damaged, or is another program's.", "Repair it or move it away."
         )
     declared = str(manifest.get("schema_version", _LEGACY))
-    first = version = _LEGACY if declared.startswith("0") else declared
-    steps = []
-    while version != FORMAT_VERSION and version in _STEPS:
-        following, description, step = _STEPS[version]
-        manifest = step(manifest) | {"schema_version": following}
-        steps.append(f"{version} → {following}: {description}")
-        version = following
-    if not (apply and steps):
-        return Migrated(first, steps, False)
+    if not declared.startswith("0"):
+        return Migrated(declared, [], False)
+    change = f"{_LEGACY} → {FORMAT_VERSION}"
+    steps = [f"{change}: write {MANIFEST}; no page is touched"]
+    if not apply:
+        return Migrated(_LEGACY, steps, False)
+    manifest.setdefault("frontmatter_required", {})
+    text = json.dumps(manifest | {"schema_version": FORMAT_VERSION}, indent=2, ensure_ascii=False)
     with wiki.change() as transaction:
-        transaction.write(
-            MANIFEST, (json.dumps(manifest, indent=2, ensure_ascii=False) + "\n").encode()
-        )
-        op = transaction.commit(request.intent("migrate", f"{first} → {version}"))
-    return Migrated(first, steps, True, op)
+        transaction.write(MANIFEST, f"{text}\n".encode())
+        op = transaction.commit(request.intent("migrate", change))
+    return Migrated(_LEGACY, steps, True, op)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.resolver import without_extension
+from lorewell.index.resolver import Route, without_extension
 from lorewell.notes import frontmatter, splice
 from lorewell.notes.links import Link, find_links, spell_target
 from lorewell.notes.names import slug
@@ -26,7 +26,7 @@ _QUOTED_VALUE = re.compile(r'[^:\n]+: +".*"')
 
 @dataclass(frozen=True)
 class WrapUp:
-    """`findings` are those that remain, and need somebody's judgement."""
+    """What was `fixed`, and the `findings` that remain for somebody's judgement."""
 
     findings: list[Finding]
     fixed: list[Finding]
@@ -35,6 +35,7 @@ class WrapUp:
 
 
 def wrap_up(wiki: Wiki, request: Request, *, fix: bool) -> WrapUp:
+    """Lint a base, and with `fix` make the clear repairs in one op."""
     found = lint(wiki)
     if not fix or not found:
         return WrapUp(found, [])
@@ -62,6 +63,7 @@ class _Repairs:
                     self._by_slug[slug(name)].add(entry.path)
 
     def make(self, findings: list[Finding]) -> list[Finding]:
+        """Stage the repairs, and return the findings that they settle."""
         self._transaction.reset()
         repairs = {
             "broken_link": self._relink,
@@ -84,7 +86,7 @@ class _Repairs:
         return fixed
 
     def _relink(self, note: Note, finding: Finding) -> tuple[Note, str] | None:
-        """A link that differs from one page's name or title only in spelling or folder."""
+        """Repair a link that differs from one page's name or title only in spelling or folder."""
         name = slug(without_extension(finding.target).rpartition("/")[2])
         paths = self._by_slug.get(name, set()) if name != "untitled" else set()
         if len(paths) != 1 or "sources/" in finding.target:
@@ -97,33 +99,27 @@ class _Repairs:
             return None
         edits = []
         for link in (link for link in find_links(note) if link.target == finding.target):
-            options = self._resolver.spellings(
-                source, path, link.target, "name" if link.style == "wiki" else "relative"
-            )
-            right = (
-                t for t in options if self._resolver.resolve(source, link.style, t).paths == (path,)
-            )
+            is_wiki, resolve = link.style == "wiki", self._resolver.resolve
+            route: Route = "name" if is_wiki else "relative"
+            options = self._resolver.spellings(source, path, link.target, route)
+            right = (each for each in options if resolve(source, link.style, each).paths == (path,))
             if (target := next(right, None)) and (text := spell_target(note, link, target)):
                 edits.append((link.start, link.end, text))
-                if (
-                    link.style == "wiki"
-                    and slug(text.rpartition("/")[2]) != name
-                    and note.text.startswith("]]", link.end)
-                ):
+                has_no_label = is_wiki and note.text.startswith("]]", link.end)
+                if has_no_label and slug(text.rpartition("/")[2]) != name:
                     edits.append((link.end, link.end, _label(note, link)))
-        return splice.replace_spans(
-            note, edits
-        ), f"It now leads to {self._wiki.layout.id_of(path)}."
+        detail = f"It now leads to {self._wiki.layout.id_of(path)}."
+        return splice.replace_spans(note, edits), detail
 
     def _quote(self, note: Note, finding: Finding) -> tuple[Note, str] | None:
         entries = frontmatter.entries(note.yaml_text)
         # A broken list, quotation or template could have been meant in several ways.
         broken = [e for e in entries if e.key and frontmatter.parse(e.text)[1]]
-        # thClaws's quotations can't: it puts the marks around a value, and escapes no backslash.
-        clear = [_PLAIN_TEXT_VALUE, *[_QUOTED_VALUE] * (self._wiki.layout.name == "thclaws")]
-        if not note.block or not all(
-            any(c.fullmatch(e.text.strip()) for c in clear) for e in broken
-        ):
+        clear = [_PLAIN_TEXT_VALUE]
+        if self._wiki.layout.name == "thclaws":  # it quotes a value, and escapes no backslash
+            clear.append(_QUOTED_VALUE)
+        are_clear = all(any(c.fullmatch(e.text.strip()) for c in clear) for e in broken)
+        if not note.block or not are_clear:
             return None
         quoted = frontmatter.quote_broken_values(note.yaml_text, note.form.newline)
         repaired = note.spliced(note.block.start, note.block.end, quoted)
@@ -133,10 +129,9 @@ class _Repairs:
         return None if repaired.problem else (repaired, "Its values are now quoted.")
 
     def _add_title(self, note: Note, finding: Finding) -> tuple[Note, str] | None:
-        title = note.title("") if finding.target.lower() == "title" else ""
-        return (
-            (splice.set_meta(note, "title", title), "It is the page's heading.") if title else None
-        )
+        if finding.target.lower() != "title" or not (title := note.title("")):
+            return None
+        return splice.set_meta(note, "title", title), "It is the page's heading."
 
     def _list(self, index: Note, finding: Finding) -> tuple[Note, str] | None:
         return splice.append(index, index_line(self._entries[finding.page])), "It is now listed."
@@ -144,7 +139,6 @@ class _Repairs:
 
 def _label(note: Note, link: Link) -> str:
     """What keeps a link's words on show when its target changes."""
-    is_row = (
-        note.text[note.line_starts[note.line_at(link.start) - 1] :].lstrip(" >").startswith("|")
-    )
-    return "\\" * is_row + "|" + note.text[link.start : link.end]
+    line = note.text[note.line_starts[note.line_at(link.start) - 1] :]
+    is_table_row = line.lstrip(" >").startswith("|")
+    return ("\\|" if is_table_row else "|") + note.text[link.start : link.end]

@@ -20,17 +20,15 @@ class Verified:
 
 
 def verify(wiki: Wiki, note_ids: Sequence[str], request: Request) -> Verified:
-    """With no ids, every page that has a citation is checked."""
+    """Stamp the pages whose quotations hold. With no ids, it checks all that have a citation."""
     with wiki.change() as transaction:
         paths = [wiki.locate(note_id) for note_id in note_ids] or wiki.index.use(
-            lambda c: sorted(
-                e.path for e in c.entries_by_row(c.rows_labelled("mark", ["citation"])).values()
-            )
+            lambda catalog: sorted(e.path for e in catalog.entries_labelled("mark", ["citation"]))
         )
         checker, passed, failed = Checker(wiki.folder), [], {}
         for path in paths:
             check_editable(wiki, path)
-            note = Note.from_bytes(transaction.read(path) or b"")
+            note = transaction.read_note(path)
             stamped = splice.set_meta(note, "verified", clock.today().isoformat())
             reasons = _objections(note.cleaned(), checker)
             if isinstance(note.get("verified"), list | dict) or not stamped.has("verified"):

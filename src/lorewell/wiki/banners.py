@@ -1,4 +1,4 @@
-"""The notes that a read puts above a page whose claims may not be current."""
+"""The notices that a read puts above a page whose claims may not be current."""
 
 import re
 
@@ -19,6 +19,7 @@ _BANNERS = re.compile(
 
 
 def banners_for(note: Note) -> list[str]:
+    """The banner for a page that was never verified, or not lately."""
     verified = note.get_date("verified")
     if verified is None:
         unclear = note.get_text("verified") not in ("", "false")
@@ -42,6 +43,6 @@ def code_banners(checks: list[CodeCheck]) -> list[str]:
 
 
 def without_banners(content: str) -> str:
-    """A caller may write back all that a read printed."""
+    """The content without banners on top, as a caller may write back all that it read."""
     match = _BANNERS.match(content)
     return content[match.end() :] if match else content

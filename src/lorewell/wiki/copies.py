@@ -11,7 +11,7 @@ _PURPOSES = ("past", "review")
 
 
 def renew_copies(wiki: Wiki) -> None:
-    """Somebody who may only read the base gets a new index, and no more."""
+    """Take the lock and discard the copies. Without write access, only the index goes."""
     if not (wiki.store.state.is_dir() and os.access(wiki.store.state, os.W_OK)):
         wiki.index.discard()
         return
@@ -20,7 +20,7 @@ def renew_copies(wiki: Wiki) -> None:
 
 
 def discard_copies(wiki: Wiki) -> None:
-    """The index, the checkouts of past ops, and held files that history lacks. Needs the lock."""
+    """Drop the index, past ops' checkouts and held files that history lacks. Needs the lock."""
     store, cache = wiki.store, wiki.store.homes.cache
     for place in (each for purpose in _PURPOSES for each in cache.glob(f"{purpose}/*/")):
         # One that was made before the folder moved is named after its old path.

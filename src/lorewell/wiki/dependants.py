@@ -17,21 +17,20 @@ def dependants(wiki: Wiki, catalog: Catalog, path: str) -> list[Entry]:
     """The notes that link to a source, or name it or its origin under `sources:`."""
     source = catalog.entry_at(path)
     origins = catalog.labels_of(source.row, "origin") if source else []
-    named = catalog.rows_labelled(
-        "cites", [fold(alias_of(path)), fold(path.rpartition("/")[2]), fold(path[:-3]), *origins]
-    )
-    linking = (
-        catalog.entry_at(wiki.layout.path_of(link.id)) for link in backlinks(wiki, catalog, path)
-    )
-    found = {*catalog.entries_by_row(named).values(), *filter(None, linking)}
+    names = [fold(alias_of(path)), fold(path.rpartition("/")[2]), fold(path[:-3]), *origins]
+    linking = (wiki.layout.path_of(link.id) for link in backlinks(wiki, catalog, path))
+    found = {
+        *catalog.entries_labelled("cites", names),
+        *filter(None, map(catalog.entry_at, linking)),
+    }
     return sorted((entry for entry in found if entry.kind != "source"), key=lambda entry: entry.id)
 
 
 def mark_stale(transaction: Transaction, pages: list[Entry], alias: str, event: str) -> list[str]:
-    """It doesn't bump `updated`, since nobody has looked at the page."""
+    """Append a stale marker to each page. `updated` stays, since nobody has looked at it."""
     marker = stale_marker(alias, event, clock.today().isoformat())
     for entry in pages:
-        note = Note.from_bytes(transaction.read(entry.path) or b"")
+        note = transaction.read_note(entry.path)
         if marker not in note.text:
             marked = splice.append(note, f"\n{marker}")
             try:

@@ -9,7 +9,7 @@ _ONLY_WRITING = ("write", "append", "edit")
 
 
 class LaterOps:
-    """It is built from the newest op backwards, so that undoing a run looks at each op once."""
+    """The later ops' moves and deletions. Adding them newest first reads each op once."""
 
     def __init__(self, history: History, undone: Collection[str]):
         self.moves: dict[str, str] = {}  # where they have taken each page in all
@@ -19,6 +19,7 @@ class LaterOps:
         self._unread: list[Commit] = []
 
     def add_earlier(self, commit: Commit) -> None:
+        """Take in an op that came before all those added so far."""
         moves = commit.intent.moves
         ends = {old: self.moves.get(new, new) for old, new in moves.items()}
         for path in (*moves, *moves.values()):

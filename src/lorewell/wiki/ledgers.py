@@ -1,13 +1,10 @@
-"""Keeping another tool's index, log and events in step, within the op that changes its notes."""
+"""Ledgers: the index, log, events or catalog in which another tool lists a folder's notes."""
 
 import json
 import posixpath
 import re
-from contextlib import suppress
-from typing import Any
 
 from lorewell import clock
-from lorewell.errors import LimitExceeded
 from lorewell.notes import splice
 from lorewell.notes.encoding import split_lines
 from lorewell.notes.links import find_links
@@ -17,12 +14,14 @@ from lorewell.store.foreign import THCLAWS_CATALOG, Pi
 from lorewell.store.layout import alias_of
 from lorewell.store.ops import UNDO, Intent, one_line
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.views import VERBS, plain_summary
+from lorewell.wiki.pi_files import as_json, pi_timestamp, write_manifest
+from lorewell.wiki.views import VERBS, bullet_for
 
 _PI_EVENTS = {"ingest": "capture", "reingest": "capture"}
 
 
 def keep_ledgers(transaction: Transaction, intent: Intent) -> None:
+    """Add to an op the changes that keep the folder's ledgers in step with its notes."""
     layout = transaction.folder.layout
     changed = {path: kind for path in transaction.changed if (kind := layout.kind_of(path))}
     if layout.name in ("native", "plain", "agent") or not changed or transaction.merges:
@@ -33,14 +32,16 @@ def keep_ledgers(transaction: Transaction, intent: Intent) -> None:
         if changed[path] == "page":
             _list_page(transaction, path, came_from.get(path), may_add=intent.operation != UNDO)
         elif changed[path] == "source" and intent.operation != UNDO:
-            _list_source(transaction, path)
+            if isinstance(layout, Pi):
+                write_manifest(transaction, path)
+            elif layout.is_ledger(THCLAWS_CATALOG):
+                _list_source(transaction, path)
     if intent.operation == UNDO:  # it takes the op's own lines back
         return
-    if layout.journal and transaction.read(layout.journal) is not None:
+    if layout.ledger_log and transaction.read(layout.ledger_log) is not None:
         verb = VERBS.get(intent.operation, intent.operation)
-        _append(
-            transaction, layout.journal, f"## [{clock.today()}] {verb} | {one_line(intent.subject)}"
-        )
+        line = f"## [{clock.today()}] {verb} | {one_line(intent.subject)}"
+        _append(transaction, layout.ledger_log, line)
     if isinstance(layout, Pi):
         name = _PI_EVENTS.get(intent.operation, intent.operation)
         about = {"source_id" if name == "capture" else "path": intent.subject}
@@ -48,21 +49,13 @@ def keep_ledgers(transaction: Transaction, intent: Intent) -> None:
         _append(transaction, layout.events, json.dumps(event, ensure_ascii=False))
 
 
-def pi_timestamp() -> str:
-    return clock.now().isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def as_json(value: Any) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n").encode()
-
-
 def _list_page(transaction: Transaction, path: str, old: str | None, *, may_add: bool) -> None:
-    """A new page gets a line, and one that is gone loses its own. No other line changes."""
+    """Give a new page a line in its index, and take a removed one's out. No other changes."""
     data, index = transaction.read(path), _index_for(transaction, path)
     is_new = transaction.originals[path] is None
     if index is None or (data is not None and not is_new):
         return
-    note = Note.from_bytes(transaction.read(index) or b"")
+    note = transaction.read_note(index)
     lines = split_lines(note.text)
     own = [n for n, line in enumerate(lines) if _lists(line, index, path)]
     former = [n for n, line in enumerate(lines) if old and _lists(line, index, old)]
@@ -113,70 +106,28 @@ def _target(transaction: Transaction, index: str, path: str) -> str:
 
 
 def _line(transaction: Transaction, index: str, path: str) -> str:
-    note = Note.from_bytes(transaction.read(path) or b"").cleaned()
+    note = transaction.read_note(path).cleaned()
     name = alias_of(path) if transaction.folder.layout.is_flat else note.title(alias_of(path))
-    label, summary = re.sub(r"[\[\]\\<]", r"\\\g<0>", name), plain_summary(note.summary)
-    return f"- [{label}]({_target(transaction, index, path)})" + f" — {summary}" * bool(summary)
+    return bullet_for(name, _target(transaction, index, path), note.summary)
 
 
 def _list_source(transaction: Transaction, path: str) -> None:
-    layout, data = transaction.folder.layout, transaction.read(path)
-    note, name = Note.from_bytes(data or b""), posixpath.basename(path)
-    origin, today = note.get_text("origin"), clock.today().isoformat()
-    is_url = origin.startswith(("http://", "https://"))
-    if isinstance(layout, Pi) and data is not None:
-        manifest: dict[str, Any] = {"id": alias_of(path), "captured": today}
-        manifest["packet_version"] = "1.0"
-        manifest |= {"title": note.title(""), "format": note.get_text("type") or "markdown"}
-        manifest |= {"extractor": note.get_text("extractor"), "extraction_status": "success"}
-        manifest |= {"url" if is_url else "file_path": origin}
-        if manifest["format"] == "trajectory":
-            manifest |= _write_packet(transaction, path, note, manifest)
-        transaction.write(f"{layout.packet_folder(path)}manifest.json", as_json(manifest))
-    if layout.is_ledger(THCLAWS_CATALOG) and (known := transaction.read(THCLAWS_CATALOG)):
-        try:
-            catalog = json.loads(known)
-            catalog["entries"].pop(name, None)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return  # thClaws makes a damaged one anew
-        if data is not None:
-            entry = {"file": name, "title": note.title(""), "origin": "url" if is_url else "file"}
-            about = {"origin_ref": origin, "ingested": today, "bytes": len(data)}
-            catalog["entries"][name] = entry | about | {"sha256": note.get_text("sha256")}
-        transaction.write(THCLAWS_CATALOG, as_json(catalog))
-
-
-def _write_packet(
-    transaction: Transaction, path: str, note: Note, manifest: dict[str, Any]
-) -> dict[str, Any]:
-    """pi distils a trajectory from its packet.json. Returns what the manifest says of it."""
-    layout = transaction.folder.layout
-    original = transaction.contents.get(layout.originals_folder(path) + note.get_text("original"))
+    data, name = transaction.read(path), posixpath.basename(path)
     try:
-        steps = [_pi_step(step) for step in json.loads(original or b"")["steps"]]
-    except (ValueError, LookupError, TypeError):
-        return {}
-    packet = {key: manifest[key] for key in ("id", "captured", "packet_version")}
-    prompt = next((step["text"] for step in steps if step["role"] == "user"), "")
-    packet |= {"prompt": prompt, "steps": steps}
-    with suppress(LimitExceeded):  # the original has the steps too
-        transaction.write(f"{layout.packet_folder(path)}packet.json", as_json(packet))
-    calls = sum("tool_calls" in step for step in steps)
-    return {"outcome": note.get_text("outcome"), "step_count": len(steps), "tool_call_count": calls}
-
-
-def _pi_step(step: dict[str, Any]) -> dict[str, Any]:
-    if step["role"] == "result":
-        about = {"tool_call_id": step["call_id"], "tool_name": step["tool"]}
-        return {"role": "tool", **about, "text": step["text"], "is_error": step["is_error"]}
-    if step["role"] != "call":
-        return {"role": step["role"], "text": step["text"]}
-    call = {"id": step["call_id"], "name": step["tool"], "arguments": step["text"]}
-    with suppress(ValueError, RecursionError):
-        call["arguments"] = json.loads(step["text"])
-    return {"role": "assistant", "tool_calls": [call]}
+        catalog = json.loads(transaction.read(THCLAWS_CATALOG) or b"")
+        catalog["entries"].pop(name, None)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return  # thClaws makes a missing or damaged one anew
+    if data is not None:
+        note = Note.from_bytes(data)
+        origin = note.get_text("origin")
+        is_url = origin.startswith(("http://", "https://"))
+        entry = {"file": name, "title": note.title(""), "origin": "url" if is_url else "file"}
+        about = {"origin_ref": origin, "ingested": clock.today().isoformat(), "bytes": len(data)}
+        catalog["entries"][name] = entry | about | {"sha256": note.get_text("sha256")}
+    transaction.write(THCLAWS_CATALOG, as_json(catalog))
 
 
 def _append(transaction: Transaction, path: str, line: str) -> None:
-    note = splice.append(Note.from_bytes(transaction.read(path) or b""), line)
+    note = splice.append(transaction.read_note(path), line)
     transaction.write(path, note.form.encode_or_widen(note.text), is_append=True)

@@ -11,7 +11,7 @@ from lorewell.wiki.wiki import Wiki
 
 @dataclass(frozen=True)
 class OutLink:
-    """`id` is where the link leads. An ambiguous link has `candidates` instead."""
+    """A link from the page to the note `id`. An ambiguous link has `candidates` instead."""
 
     target: str
     anchor: str
@@ -23,7 +23,7 @@ class OutLink:
 
 @dataclass(frozen=True)
 class BackLink:
-    """`id` and `line` are those of the linking page."""
+    """A link to the page, from the note `id` at its `line`."""
 
     id: str
     line: int
@@ -38,6 +38,7 @@ class Links:
 
 
 def links_of(wiki: Wiki, note_id: str) -> Links:
+    """A note's links, each resolved, and the links that lead to it."""
     path = wiki.locate(note_id)
     note = Note.from_bytes(wiki.folder.read(path) or b"")
 
@@ -46,7 +47,7 @@ def links_of(wiki: Wiki, note_id: str) -> Links:
         out = []
         for link in find_links(note):
             paths = resolver.resolve(path, link.style, link.target).paths
-            found = [wiki.layout.id_of(p) if wiki.layout.kind_of(p) else p for p in paths]
+            found = list(map(wiki.layout.name_of, paths))
             place = (link.target, link.anchor, note.line_at(link.start))
             if len(found) == 1:
                 out.append(OutLink(*place, "resolved", found[0], []))

@@ -13,6 +13,7 @@ _SKIPPED_NAMED = 5
 
 
 def move(wiki: Wiki, old_id: str, new_id: str, request: Request) -> Change:
+    """Give a page a new id and rewrite the links to it, in one op. `dir/` keeps its name."""
     with wiki.change() as transaction:
         old = wiki.locate(old_id)
         check_editable(wiki, old)
@@ -34,7 +35,7 @@ def move(wiki: Wiki, old_id: str, new_id: str, request: Request) -> Change:
 def stage_move(
     wiki: Wiki, catalog: Catalog, transaction: Transaction, old: str, new: str
 ) -> tuple[list[str], list[str]]:
-    """Returns the files whose links were rewritten, and any warnings."""
+    """Stage a move and its relinking. Returns the files that were relinked, and warnings."""
     moves = {old: new}
     before = wiki.index.resolver(catalog)
     relinker = Relinker(moves, before, before.changed(moves))

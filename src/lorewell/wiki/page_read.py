@@ -23,7 +23,7 @@ _RANGE = re.compile(r"(\d{1,9})?(?:\.(\d{1,9}))?(\s*[-:]\s*(\d{1,9})?)?")
 
 @dataclass(frozen=True)
 class Page:
-    """Lines count from the top of the file, and `body` is the part that was asked for."""
+    """A note as read. `body` is the part asked for, and lines count from the top of the file."""
 
     id: str
     path: str
@@ -54,10 +54,10 @@ class ListedNote:
 
 
 def list_notes(wiki: Wiki, after: str, limit: int | None) -> list[ListedNote]:
+    """The notes in the order of their paths, starting after the id `after`."""
     start = ids.path_for(wiki.folder, after) if after else ""
-    entries = wiki.index.use(
-        lambda catalog: catalog.entries_after(start, min(limit or -1, sys.maxsize))
-    )
+    most = min(limit or -1, sys.maxsize)
+    entries = wiki.index.use(lambda catalog: catalog.entries_after(start, most))
     return [
         ListedNote(e.id, wiki.absolute(e.path), e.kind, e.title, e.summary, e.category)
         for e in entries
@@ -74,6 +74,7 @@ def read(
     *,
     checks_code: bool = False,
 ) -> Page:
+    """Read a note or a part of it, now or `as_of` an op, with its flags and banners."""
     if section is not None and lines is not None:
         raise InvalidInput("Both a section and lines were asked for.", "Ask for one of them.")
     if max_bytes is not None and max_bytes < 4:
@@ -93,9 +94,11 @@ def read(
     is_shaped = wiki.layout.shapes_pages and wiki.layout.kind_of(path) == "page"
     flags: tuple[str, ...] = ()
     if wiki.layout.kind_of(path) != "source":
-        marks = find_marks(note) + dispute_marks(note) * (not as_of)
-        flags = Checker(wiki.folder).flags(marks, [] if as_of else find_citations(note))
-        flags += ("disputed",) * bool(as_of and dispute_marks(note))
+        quotations, marks, disputes = Checker(wiki.folder), find_marks(note), dispute_marks(note)
+        if as_of:  # its sources may have changed since
+            flags = quotations.flags(marks, []) + (("disputed",) if disputes else ())
+        else:
+            flags = quotations.flags(marks + disputes, find_citations(note))
     banners = [FLAG_BANNERS[flag] for flag in flags] + (banners_for(note) if is_shaped else [])
     is_checked = checks_code and not as_of and wiki.layout.kind_of(path) == "fact"
     if is_checked and (checker := wiki.code_checker()):
@@ -140,7 +143,7 @@ def _past(wiki: Wiki, note_id: str, when: str) -> tuple[str, bytes, str]:
 
 
 def _span_of(note: Note, lines: str) -> tuple[int, int]:
-    """`12`, `10-40`, `10-` or `-40`. `10.500-` starts at the 500th character of line 10."""
+    """The offsets of `12`, `10-40`, `10-` or `-40`. `10.500-` starts at line 10's column 500."""
     match = _RANGE.fullmatch(lines.strip())
     starts = [*note.line_starts, len(note.text)]
     total = len(starts) - 1

@@ -30,7 +30,7 @@ _MOST_ADOPTED_KEYS = 30
 
 @dataclass(frozen=True)
 class Change:
-    """`op` is None when the page already was as asked, and `version` when it was deleted."""
+    """A write's result. `op` is None if nothing changed, and `version` if the page is gone."""
 
     id: str
     path: str
@@ -53,13 +53,15 @@ class Request:
     allow_secrets: bool = False
 
     def intent(self, operation: str, subject: str) -> Intent:
-        reason = self.reason and redact(self.reason[:REASON_CHARS_READ])
+        """The op's intent, with any secrets in its subject and reason redacted."""
+        reason = redact(self.reason[:REASON_CHARS_READ]) if self.reason else None
         return Intent(operation, redact(subject), self.run, reason)
 
 
 def write(
     wiki: Wiki, note_id: str | None, content: str, title: str | None, request: Request
 ) -> Change:
+    """Create or replace a whole page. With no id, it is named after its title."""
     check_text(content + (title or ""))
     given = shape.incoming(content)
     declared = title or given.title("")
@@ -83,6 +85,7 @@ def write(
 
 
 def append(wiki: Wiki, note_id: str, content: str, request: Request) -> Change:
+    """Add text at the end of a page, or create the page with it."""
     check_text(content)
     if not content:
         raise InvalidInput("There is nothing to append.", "Give the text to add.")
@@ -113,6 +116,7 @@ def edit(
     everywhere: bool,
     request: Request,
 ) -> Change:
+    """Replace a string in a page, or what is under a heading."""
     check_text(new)
     if (old is None) == (section is None):
         raise InvalidInput(
@@ -136,6 +140,7 @@ def edit(
 
 
 def delete(wiki: Wiki, note_id: str, request: Request) -> Change:
+    """Delete a note. A source takes its originals along, and leaves its pages stale."""
     with wiki.change() as transaction:
         path = wiki.locate(note_id)
         check_version(note_id, transaction.read(path), request.expect)
@@ -154,7 +159,7 @@ def _delete_source(wiki: Wiki, transaction: Transaction, path: str, request: Req
         check_editable(wiki, path)
     pages = wiki.index.use(lambda catalog: dependants(wiki, catalog, path))
     stale = mark_stale(transaction, pages, alias_of(path), "deleted")
-    warnings = [f"Marked stale: {plural(len(stale), 'page')} that rested on it."] * bool(stale)
+    warnings = [f"Marked stale: {plural(len(stale), 'page')} that rested on it."] if stale else []
     for file in (path, *originals_of(wiki, path)):
         try:
             transaction.write(file, None)
@@ -164,6 +169,7 @@ def _delete_source(wiki: Wiki, transaction: Transaction, path: str, request: Req
 
 
 def check_text(text: str) -> None:
+    """Refuse text that is too large for a page, or looks binary."""
     limits.check_page_size(len(text), "The text")
     if has_surrogates(text) or "\0" in text:
         raise InvalidInput(
@@ -174,6 +180,7 @@ def check_text(text: str) -> None:
 
 
 def check_version(note_id: str, data: bytes | None, expect: str | None) -> None:
+    """Raise StaleVersion unless the file is at the expected version, if one is given."""
     current = None if data is None else blob_hash(data)
     if expect is None or (expect == NEW and current is None):
         return
@@ -188,6 +195,7 @@ def check_version(note_id: str, data: bytes | None, expect: str | None) -> None:
 
 
 def check_editable(wiki: Wiki, path: str) -> None:
+    """Raise Refused for a source, or a file kept with one."""
     if path.startswith(wiki.layout.sources):
         raise Refused(
             f"{wiki.layout.id_of(path)} is a source, and sources are never edited or moved.",
@@ -197,6 +205,7 @@ def check_editable(wiki: Wiki, path: str) -> None:
 
 
 def encode_exactly(note: Note, path: str) -> bytes:
+    """A note's bytes in its own encoding. Raises Refused if that can't hold the text."""
     try:
         return note.form.encode(note.text)
     except UnicodeEncodeError as error:
@@ -222,7 +231,7 @@ def _is_frontmatter(given: Note) -> bool:
 
 
 def _adopt_frontmatter(note: Note, given: Note) -> tuple[Note, Note, list[str]]:
-    """A page has one block, so appended frontmatter joins it, unless it can't be spliced in."""
+    """Merge appended frontmatter into the page's. Returns it, the rest, and warnings."""
     merged = note
     for key, value in given.meta.items():
         old = merged.get(key.lower())
@@ -291,7 +300,7 @@ def _commit(
 
 
 def _check_citations(wiki: Wiki, note: Note, before: Note) -> list[Check]:
-    """The search for the nearest passage is slow, so only a new misquotation gets one."""
+    """Check a note's quotations. Only new ones get the slow search for a near passage."""
     if not (citations := find_citations(note)):
         return []
     old = {(each.alias, each.quote) for each in find_citations(before.cleaned())}

@@ -3,7 +3,8 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from lorewell.notes.names import is_safe
@@ -20,41 +21,26 @@ def reading(wiki: Wiki, as_of: str | None = None) -> Iterator[Wiki]:
     """Frame a call that reads the base as it is, or as of an op or a date."""
     with wiki.store.call():
         if as_of:
-            with wiki_as_of(wiki, as_of) as then:
+            with wiki_at(wiki, wiki.store.history.as_of(as_of), "past") as then:
                 yield then
         else:
             yield wiki
 
 
 @contextmanager
-def wiki_as_of(wiki: Wiki, when: str) -> Iterator[Wiki]:
-    """The base as it was. It is only for reading."""
-    with wiki_at(wiki, wiki.store.history.as_of(when), "past") as then:
-        yield then
-
-
-@contextmanager
 def wiki_at(wiki: Wiki, commit: Commit, purpose: str) -> Iterator[Wiki]:
-    """Each purpose has its own copy, which stays near the ops that it is asked for."""
+    """The base at an op, for reading. Each purpose has its own copy, so that it moves little."""
     homes = wiki.store.homes
     place = homes.cache / purpose / folder_key(wiki.store.root)
     with files.locked(place.with_suffix(".lock")):
         _check_out(wiki, place, commit.op, commit.time.timestamp())
-        then = Wiki(
-            wiki.name,
-            Store(place, wiki.layout, homes, progress=wiki.store.progress),
-            reference=wiki.meaning.reference,
-            chosen_model=wiki.meaning.chosen_model,
-            chosen_judge=wiki.chosen_judge,
-            shown_root=wiki.store.root,
-        )
-        try:
+        copy = Store(place, wiki.layout, homes, progress=wiki.store.progress)
+        then = replace(wiki, store=copy, shown_root=wiki.store.root, background=False, project=None)
+        with closing(then):
             if wiki.meaning.is_wanted and purpose == "past":
                 then.index.use(lambda catalog: then.meaning.mark_wanted())
                 then.index.use(then.meaning.restore)
             yield then
-        finally:
-            then.close()
 
 
 def _check_out(wiki: Wiki, place: Path, op: str, op_time: float) -> None:
@@ -71,11 +57,10 @@ def _check_out(wiki: Wiki, place: Path, op: str, op_time: float) -> None:
     changes = sorted(history.changes_between(known, op), key=lambda change: bool(change.new))
     for done, change in enumerate(changes, 1):
         wiki.store.progress("Reading history", done, len(changes))
-        is_read = wiki.layout.kind_of(change.path) or not change.path.startswith(
-            wiki.layout.sources
-        )
-        if is_read and is_safe(change.path) and not copy.why_excluded(change.path):
-            file = place / change.path
+        path = change.path
+        is_original = path.startswith(wiki.layout.sources) and not wiki.layout.kind_of(path)
+        if not is_original and is_safe(path) and not copy.why_excluded(path):
+            file = place / path
             if file.is_dir():
                 shutil.rmtree(file)
             file.unlink(missing_ok=True)
@@ -83,7 +68,7 @@ def _check_out(wiki: Wiki, place: Path, op: str, op_time: float) -> None:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(history.content(change.new) or b"")
                 # The date filters go by this. A file was no newer than the op, or than it is now.
-                live = wiki.store.root / change.path
+                live = wiki.store.root / path
                 modified = min(op_time, live.stat().st_mtime) if live.is_file() else op_time
                 os.utime(file, (modified, modified))
     files.write_json(record, op, durable=False)

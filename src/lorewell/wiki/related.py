@@ -23,6 +23,7 @@ _LINK_BONUS = 0.1
 
 
 def related(wiki: Wiki, note_id: str, limit: int, *, explain: bool) -> Results[Hit]:
+    """Rank the notes by how like this one they are. Linked ones get a bonus."""
     check_request(note_id, limit)
     path = wiki.locate(note_id)
 
@@ -38,7 +39,7 @@ def related(wiki: Wiki, note_id: str, limit: int, *, explain: bool) -> Results[H
         found_by_words = set(ranker.candidates) - {entry.row}
         linked = _linked_rows(wiki, catalog, path)
         ranker.add_rows(linked)
-        space, notes = wiki.meaning.space(catalog, asked_for=False)
+        space, notices = wiki.meaning.space(catalog, asked_for=False)
         vector = space.matrix.vector_of(entry.row) if space else None
         if space and vector is not None:
             ranker.add_meaning(space, vector, 2 * limit + 1, None)
@@ -47,12 +48,12 @@ def related(wiki: Wiki, note_id: str, limit: int, *, explain: bool) -> Results[H
         if vector is not None:
             ranked = ranker.by_both(found_by_words, is_english=bool(entry.english), keep=linked)
         for candidate in ranked:
-            candidate.extra["linked"] = candidate.entry.row in linked
+            is_linked = candidate.extra["linked"] = candidate.entry.row in linked
             alike = candidate.words if vector is None else candidate.score
-            candidate.score = alike + _LINK_BONUS * ((candidate.entry.row in linked) - alike)
+            candidate.score = alike + _LINK_BONUS * ((1 if is_linked else 0) - alike)
         ranked.sort(key=lambda candidate: -candidate.score)
         hits = [wiki.searcher.hit(catalog, c, explain=explain) for c in ranked[:limit]]
-        return Results(hits, wiki.index.take_notes(catalog) + notes)
+        return Results(hits, wiki.index.take_notes(catalog) + notices)
 
     return wiki.index.use(find, for_search=True)
 
@@ -65,9 +66,9 @@ def _distinctive_terms(keywords: KeywordIndex, catalog: Catalog, entry: Entry) -
             del counts[keywords.analyzer.stems.term(word, language)]
     worth = {}
     for term, count in counts.most_common(_FREQUENT_TERMS):
-        notes = keywords.count(TERMS, term)
-        if notes > 1:  # a term that only this page has leads nowhere
-            worth[term] = count**0.5 * rarity(notes, keywords.size)
+        notes_with_it = keywords.count(TERMS, term)
+        if notes_with_it > 1:  # a term that only this page has leads nowhere
+            worth[term] = count**0.5 * rarity(notes_with_it, keywords.size)
     return sorted(worth, key=lambda term: -worth[term])[:_DISTINCTIVE_TERMS]
 
 

@@ -15,7 +15,7 @@ from lorewell.wiki.page_write import encode_exactly
 
 
 def staged_resolver(catalog: Catalog, transaction: Transaction) -> Resolver:
-    """Resolves links as they would be if the transaction were committed now."""
+    """A resolver for links as they would be if the transaction were committed now."""
     present = {path: data is not None for path, data in transaction.contents.items()}
     return Resolver(transaction.folder.layout, catalog.named).changed(transaction.moves, present)
 
@@ -68,7 +68,7 @@ def with_sources_renamed(data: bytes, aliases: dict[str, str]) -> bytes:
 
 @dataclass
 class Relinker:
-    """`before` resolves links as they are written, and `after` as they will be read."""
+    """Rewrites links for moves. `before` resolves them as written, `after` as they will be read."""
 
     moves: dict[str, str]
     before: Resolver

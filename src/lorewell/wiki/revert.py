@@ -29,26 +29,20 @@ class _File:
     after: bytes | None
 
 
+@dataclass
 class Reverter:
-    """`later` has the ops since this one that are to stay."""
+    """Stages the reverse of one op."""
 
-    def __init__(
-        self,
-        wiki: Wiki,
-        links: StagedLinks,
-        transaction: Transaction,
-        commit: Commit,
-        later: LaterOps,
-        twins: Twins,
-    ):
-        self._wiki = wiki
-        self._links = links
-        self._transaction = transaction
-        self._commit = commit
-        self._later = later
-        self._twins = twins
-        self._history = wiki.store.history
-        self._only_relinked = commit.intent.operation == "move"
+    _wiki: Wiki
+    _links: StagedLinks
+    _transaction: Transaction
+    _commit: Commit
+    _later: LaterOps  # the ops since this one that are to stay
+    _twins: Twins
+
+    def __post_init__(self) -> None:
+        self._history = self._wiki.store.history
+        self._only_relinked = self._commit.intent.operation == "move"
 
     def stage(self) -> None:
         """Remove what it made, move back what it moved, then restore what it changed or removed."""
@@ -74,12 +68,10 @@ class Reverter:
         # A path that a page left may hold another since, and one that it came to may have held one.
         for path in paths:
             # Undoing a sync leaves the signers and the policy, which are main's to change.
-            if self._wiki.layout.is_versioned(path) and not (
-                commit.merged and path in (SIGNERS, POLICY)
-            ):
-                found.append(
-                    file(None if path in moves else path, None if path in arrived else path)
-                )
+            is_mains = commit.merged and path in (SIGNERS, POLICY)
+            if self._wiki.layout.is_versioned(path) and not is_mains:
+                was = None if path in moves else path
+                found.append(file(was, None if path in arrived else path))
         return (each for each in found if each.was or each.became)
 
     def _find(self, file: _File) -> str | None:
@@ -90,11 +82,8 @@ class Reverter:
         is_untouched = current == file.after and file.was == file.became
         if current is not None and (is_untouched or not self._later.deleted(then)):
             return path
-        if (
-            file.was is None
-            or self._wiki.layout.is_ledger(then)
-            or (self._only_relinked and file.was == file.became)
-        ):
+        was_only_relinked = self._only_relinked and file.was == file.became
+        if file.was is None or was_only_relinked or self._wiki.layout.is_ledger(then):
             return None
         raise self._conflict(path, "was deleted afterwards")
 
@@ -159,7 +148,7 @@ class Reverter:
         return Relinker(moves, before, before.changed(moves))
 
     def _relink_newer_pages(self, relinker: Relinker) -> dict[str, bytes]:
-        """Links written since the move follow the page back. Older ones were right before it."""
+        """The pages changed since the move, relinked. Older links were right before it."""
         paths = self._links.linking_paths(relinker.moves)
         then = self._history.versions(self._commit.op, paths)
         texts = {path: self._transaction.read(path) for path in paths}
@@ -190,12 +179,12 @@ class Reverter:
         return current if merged.clashes else merged.data
 
     def _moves_since(self) -> dict[str, str]:
-        """Those whose pages are still where they went."""
+        """The later moves whose pages are still where they went."""
         read = self._transaction.read
         return {old: new for old, new in self._later.moves.items() if read(new) is not None}
 
     def _following(self, moves: dict[str, str], now: Resolver | None = None) -> _Follow:
-        """Rewrites an old text's links as these later moves would have left them."""
+        """A function that rewrites an old text's links as these later moves would have."""
         if not moves:
             return lambda data, path: data or b""
         now = now or self._links.resolver()

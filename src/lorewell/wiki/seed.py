@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from lorewell.store import files
@@ -26,7 +27,7 @@ Agents see this file before they write. Change it to suit this base.
 
 
 def fill_in_topic(wiki: Wiki, topic: str, mode: str, run: str | None) -> None:
-    """Answer a base's request for a topic. One that made none is left as it is."""
+    """Put the topic in the manifest of a base that asked for one. Others stay as they are."""
     manifest = wiki.manifest()
     if topic and manifest.pop("bootstrap", None):
         text = json.dumps(manifest | {"topic": topic, "mode": mode}, indent=2, ensure_ascii=False)
@@ -58,18 +59,14 @@ def seed_base(root: Path, homes: Homes, topic: str, mode: str, *, bootstrap: boo
             files.write_atomically(root / name, text.encode(errors="replace"))
         store.create_history(own=enclosing_repository(root) is None)
     except OSError:
-        # Half a base would be in the way of a second try.
-        for name in os.listdir(root) if root.is_dir() else []:
-            if name in starters:
-                (root / name).unlink()
-            elif f"{name}/" in (layout.pages, layout.facts, layout.sources):
-                shutil.rmtree(root / name)
-        if not existed and root.is_dir():
-            root.rmdir()
+        if root.is_dir():  # half a base would be in the way of a second try
+            for name in os.listdir(root):
+                if name in starters:
+                    (root / name).unlink()
+                elif f"{name}/" in (layout.pages, layout.facts, layout.sources):
+                    shutil.rmtree(root / name)
+            if not existed:
+                root.rmdir()
         raise
-    wiki = Wiki(root.name, store)
-    try:
-        with store.call(), wiki.change():
-            pass  # the first transaction commits the baseline
-    finally:
-        wiki.close()
+    with closing(Wiki(root.name, store)) as wiki, store.call(), wiki.change():
+        pass  # the first transaction commits the baseline

@@ -52,7 +52,7 @@ def _shaped(layout: Layout, given: Note, old: Note | None, name: str, title: str
 
 
 def kept_fit(layout: Layout, path: str, before: Note, note: Note) -> Note:
-    """A change to part of a note leaves it readable by the folder's own tool, if it was."""
+    """A partly changed note, kept readable by the folder's own tool if it was before."""
     kind = layout.kind_of(path) or "page"
     return layout.conform(note, kind) if layout.conform(before, kind) == before else note
 
@@ -67,6 +67,7 @@ def touch(layout: Layout, note: Note) -> Note:
 
 
 def warnings_for(layout: Layout, note: Note) -> list[str]:
+    """What is wrong with a page that is saved all the same."""
     warnings = [f"Saved, but {note.problem}."] if note.problem else []
     if layout.shapes_pages and note.get("sources") is None:
         warnings.append(
@@ -86,9 +87,8 @@ def _with_header(note: Note, old: Note | None, name: str) -> Note:
     if body.startswith(("# ", "#\t")):
         return note
     newline = note.form.newline
-    return note.spliced(
-        note.body_start, len(note.text), newline + header + (body and newline + body)
-    )
+    rest = newline + body if body else ""
+    return note.spliced(note.body_start, len(note.text), newline + header + rest)
 
 
 def _header(note: Note, name: str) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from lorewell.index.catalog import Catalog
 from lorewell.index.resolver import Resolver, link_key
 from lorewell.notes.links import find_links
-from lorewell.notes.note import Note
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.relinker import linking_paths
 
@@ -23,14 +22,14 @@ class StagedLinks:
 
     def write(self, path: str, data: bytes | None) -> None:
         self._transaction.write(path, data)
-        self._note([path])
+        self._track([path])
 
     def move(self, moves: dict[str, str]) -> None:
         self._transaction.move(moves)
-        self._note(moves.values())
+        self._track(moves.values())
 
     def resolver(self) -> Resolver:
-        """Resolves links as the files stand now. Make a new one after any comes, goes or moves."""
+        """A resolver for the files as they stand. Make another after any comes, goes or moves."""
         transaction = self._transaction
 
         def lookup(key: str) -> list[tuple[str, str]]:
@@ -47,11 +46,11 @@ class StagedLinks:
         while self._unread:
             path = self._unread.pop()
             if self._transaction.folder.layout.kind_of(path) in ("page", "fact"):
-                for link in find_links(Note.from_bytes(self._transaction.read(path) or b"")):
+                for link in find_links(self._transaction.read_note(path)):
                     self._linking[link_key(link.target)].add(path)
         return linking_paths(self._catalog, self._transaction, moves, self._linking)
 
-    def _note(self, paths: Iterable[str]) -> None:
+    def _track(self, paths: Iterable[str]) -> None:
         for path in paths:
             self._named[link_key(path)].add(path)
             self._unread.add(path)

@@ -30,10 +30,13 @@ class Status:
 
 
 def status(wiki: Wiki, scope: str) -> Status:
+    """A base's counts, last op and problems, and how far its vectors have come."""
     layout, store = wiki.layout, wiki.store
-    notes = [f"{layout.problem}."] if layout.problem else []
+    notices = [f"{layout.problem}."] if layout.problem else []
     if layout.newer_format:
-        notes.append(f"Format {layout.newer_format} is newer than this Lorewell; it is read-only.")
+        notices.append(
+            f"Format {layout.newer_format} is newer than this Lorewell; it is read-only."
+        )
 
     def gather(catalog: Catalog) -> Status:
         counts = catalog.counts()
@@ -58,7 +61,7 @@ def status(wiki: Wiki, scope: str) -> Status:
             last_op=next(iter(history(wiki, None, None, 1, 0)), None),
             skipped=wiki.index.skipped(catalog),
             problems={entry.id: entry.problem or "" for entry in catalog.entries_with_problems()},
-            notes=notes + advice,
+            notes=notices + advice,
             embedder=embedder,
             embedded=embedded,
         )

@@ -36,7 +36,7 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class Diff:
-    """`ops` are the ops shown, oldest first. For a whole run, `undo` has its other bases too."""
+    """What `ops`, oldest first, changed. For a whole run, `undo` has its other bases too."""
 
     ops: list[str]
     files: list[FileDiff]
@@ -44,12 +44,14 @@ class Diff:
 
     @property
     def patch(self) -> str:
+        """All the files' patches as one."""
         return "".join(file.patch for file in self.files)
 
 
 def history(
     wiki: Wiki, note_id: str | None, run: str | None, limit: int | None, offset: int
 ) -> list[Op]:
+    """The ops of a base, or those of one note or run, newest first."""
     if (limit is not None and limit < 1) or offset < 0:
         raise InvalidInput("The limit or the offset is too small.", "Ask for at least one op.")
     past = wiki.store.history
@@ -57,8 +59,8 @@ def history(
     if note_id is not None:
         commits = (commit for commit, _ in past.commits_of(_path(wiki, note_id)))
     chosen = (commit for commit in commits if run in (None, commit.intent.run))
-    span = (min(offset, sys.maxsize), limit and min(offset + limit, sys.maxsize))
-    ops = list(map(describe, islice(chosen, *span)))
+    end = min(offset + limit, sys.maxsize) if limit else None
+    ops = list(map(describe, islice(chosen, min(offset, sys.maxsize), end)))
     if not ops and note_id is not None and run is None and not offset:
         wiki.locate(note_id)  # a page that never existed is an error, not an empty history
     return ops
@@ -84,7 +86,7 @@ def diff(wiki: Wiki, name: str | None, note_id: str | None, since: str | None) -
     else:
         commits = list(islice((c for c in past.commits() if paths is None or c.op in paths), 1))
     commits = [commit for commit in reversed(commits) if paths is None or commit.op in paths]
-    files = [f for c in commits for f in file_diffs(wiki, past, c, paths and paths[c.op])]
+    files = [f for c in commits for f in file_diffs(wiki, past, c, paths[c.op] if paths else None)]
     return Diff([commit.op for commit in commits], files)
 
 
@@ -93,13 +95,15 @@ def _path(wiki: Wiki, note_id: str) -> str:
 
 
 def describe(commit: Commit) -> Op:
+    """An op as users see it."""
     intent = commit.intent
     when = clock.timestamp(commit.time)
     details = (intent.subject, intent.reason, list(intent.undoes))
     return Op(commit.op, intent.operation, commit.author, intent.run, when, *details)
 
 
-def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[FileDiff]:
+def file_diffs(wiki: Wiki, past: History, commit: Commit, only: str | None) -> list[FileDiff]:
+    """The patch of each file that an op changed, or of the path `only`."""
     changes = {change.path: change for change in past.changes(commit)}
     came_from = {new: old for old, new in commit.intent.moves.items() if old in changes}
     diffs, left = [], set(came_from.values())
@@ -111,7 +115,7 @@ def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[
         old = None if path in left and source == path and change.new else changes[source].old
         names = (f"a/{source}" if old else "/dev/null", f"b/{path}" if change.new else "/dev/null")
         patch = patch_between(past.content(old) or b"", past.content(change.new) or b"", *names)
-        note_id = wiki.layout.id_of(path) if wiki.layout.kind_of(path) else path
+        note_id = wiki.layout.name_of(path)
         if source != path and change.old and path not in left:
             lost = patch_between(past.content(change.old) or b"", b"", f"a/{path}", "/dev/null")
             diffs.append(FileDiff(note_id, "deleted", lost))
@@ -125,6 +129,7 @@ def file_diffs(wiki: Wiki, past: History, commit: Commit, only: object) -> list[
 
 
 def patch_between(old: bytes, new: bytes, old_name: str, new_name: str) -> str:
+    """A unified diff of two versions of a file."""
     header = f"--- {old_name}\n+++ {new_name}\n"
     before, after = (clean(decode(data)[0]) for data in (old, new))
     if "\0" in before or "\0" in after:

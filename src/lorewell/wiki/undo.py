@@ -20,7 +20,7 @@ from lorewell.wiki.wiki import Wiki
 
 @dataclass(frozen=True)
 class Undone:
-    """`op` is the new op. A run that spanned bases has one in each, listed in `bases`."""
+    """What an undo did. `op` is the new op, and a run across bases has one in each of `bases`."""
 
     op: str
     undone: list[str]
@@ -35,8 +35,13 @@ def undo(
 ) -> Undone:
     """Revert `name` in all of these bases or in none. The first is the one that was asked."""
     given, name = name, _as_shown(wikis[0], name)
-    if wikis[1:] and not wikis[0].store.history.find_run(name):
-        raise _only_elsewhere(wikis, name)
+    if len(wikis) > 1 and not wikis[0].store.history.find_run(name):
+        others = ", ".join(wiki.name for wiki in wikis[1:])
+        raise NotFound(
+            f"The run {name} changed nothing in {wikis[0].name}, only in {others}.",
+            "To undo it, name a base that it changed.",
+            code="op_not_found",
+        )
     with ExitStack() as stack:
         reversals = []
         # One order of locking everywhere, so that two undos can't wait for each other.
@@ -76,15 +81,6 @@ def _as_shown(wiki: Wiki, name: str) -> str:
     return commit.op if commit else name
 
 
-def _only_elsewhere(wikis: Sequence[Wiki], run: str) -> NotFound:
-    others = ", ".join(wiki.name for wiki in wikis[1:])
-    return NotFound(
-        f"The run {run} changed nothing in {wikis[0].name}, only in {others}.",
-        "To undo it, name a base that it changed.",
-        code="op_not_found",
-    )
-
-
 def _check_pending(targets: list[Target], name: str) -> None:
     if not any(target.named for target in targets):
         raise op_not_found(name)
@@ -108,6 +104,7 @@ class _Reversal:
         self.target = Target(self._history, name)
 
     def stage(self, catalog: Catalog) -> None:
+        """Stage the reverse of each pending op, newest first."""
         self.transaction.reset()  # a damaged index makes this run twice
         for commit in self.target.pending:
             if commit.intent.operation == ERASE:

@@ -23,7 +23,7 @@ class RunPart:
 
 @dataclass(frozen=True)
 class UndoScope:
-    """`bases` starts with the one that was asked. Give `version` to `undo` as `expect`."""
+    """What an undo would reach, the asked base first. Give `version` to `undo` as `expect`."""
 
     version: str
     bases: list[RunPart]
@@ -43,15 +43,16 @@ class Target:
 
 
 def scope_of(wikis: Sequence[Wiki], name: str, out_of_reach: int) -> UndoScope:
+    """What undoing an op or a run would reach in these bases."""
     targets = [Target(wiki.store.history, name) for wiki in wikis]
     if not targets[0].named:
         raise op_not_found(name)
     parts = [_part(wiki, target.pending) for wiki, target in zip(wikis, targets, strict=True)]
-    return UndoScope(version_of(targets), parts, out_of_reach)
+    return UndoScope(_version_of(targets), parts, out_of_reach)
 
 
-def version_of(targets: Iterable[Target]) -> str:
-    """An op's version is its id. A run's changes when it gains an op, or one is undone."""
+def _version_of(targets: Iterable[Target]) -> str:
+    """An op's id, or a hash of a run that changes when it gains an op or one is undone."""
     ops = []
     for target in targets:
         if target.op:
@@ -61,9 +62,10 @@ def version_of(targets: Iterable[Target]) -> str:
 
 
 def check_reviewed(name: str, targets: Iterable[Target], expect: str | None) -> None:
+    """Raise StaleVersion if the undo would reach other ops than `expect` stands for."""
     if expect is None:
         return
-    version = version_of(targets)
+    version = _version_of(targets)
     if len(expect) < _SHORTEST_VERSION or not version.startswith(expect[:_VERSION_CHARS]):
         raise StaleVersion(
             f"{name} is not as it was reviewed: it is at version {version}, but "
@@ -74,7 +76,7 @@ def check_reviewed(name: str, targets: Iterable[Target], expect: str | None) -> 
 
 
 def _part(wiki: Wiki, commits: list[Commit]) -> RunPart:
-    layout, history = wiki.layout, wiki.store.history
+    history = wiki.store.history
     paths = {change.path for commit in commits for change in history.changes(commit)}
-    changed = sorted(layout.id_of(path) if layout.kind_of(path) else path for path in paths)
+    changed = sorted(map(wiki.layout.name_of, paths))
     return RunPart(wiki.name, [commit.op for commit in commits], changed)

@@ -93,16 +93,16 @@ class Views:
         return _with_edits(kept, self._edits(view)).text
 
     def keep_added_lines(self, transaction: Transaction) -> None:
-        edited = [
-            (view, edits) for view in self._store.layout.views if (edits := self._edits(view))
-        ]
-        for view, edits in edited:
-            kept = Note.from_bytes(transaction.read(added_lines_file(view)) or b"")
+        """Commit the lines that people have added to the views, as an op of its own."""
+        edited = {view: edits for view in self._store.layout.views if (edits := self._edits(view))}
+        for view, edits in edited.items():
+            kept = transaction.read_note(added_lines_file(view))
             if (changed := _with_edits(kept, edits)) != kept:
                 transaction.write(added_lines_file(view), kept.form.encode_or_widen(changed.text))
-        transaction.commit(Intent(OUTSIDE_EDIT, "lines added to " + " and ".join(dict(edited))))
+        transaction.commit(Intent(OUTSIDE_EDIT, "lines added to " + " and ".join(edited)))
 
     def refresh(self) -> None:
+        """Generate the views again. A file of somebody's own under a view's name stays."""
         layout = self._store.layout
         if not layout.views:
             return
@@ -120,7 +120,7 @@ class Views:
                 self._has_met_other_history = False
 
     def remove(self) -> None:
-        """Until the next refresh. One with a person's unrecorded lines stays."""
+        """Delete the views until the next refresh. One with a person's unrecorded lines stays."""
         for view in self._store.layout.views:
             if not self._edits(view) and self._untouched.pop(view, None) is not None:
                 (self._store.root / view).unlink()
@@ -128,11 +128,9 @@ class Views:
         self._drop_old_copies()
 
     def _drop_old_copies(self) -> None:
-        """Keep only those that a person's edits of the present views are compared with."""
-        store = self._store
-        markers = {
-            view: _MARKER.search(store.folder.read_text(view)) for view in store.layout.views
-        }
+        """Delete the views' copies, except those that the present views are compared with."""
+        store, views = self._store, self._store.layout.views
+        markers = {view: _MARKER.search(store.folder.read_text(view)) for view in views}
         present = {f"{view}.{marker[1]}" for view, marker in markers.items() if marker}
         for copy in (store.state / "views").glob("*"):
             if copy.name not in present:
@@ -181,11 +179,8 @@ class Views:
         except (OSError, ValueError):
             # With no copy, whatever we wouldn't generate today counts as the person's.
             entries = self._index.use(lambda catalog: catalog.entries())
-            ours = {
-                f"# {self._name}",
-                f"# Log of {self._name}",
-                *map(str.strip, _index_lines(entries)),
-            }
+            titles = (f"# {self._name}", f"# Log of {self._name}")
+            ours = {*titles, *map(str.strip, _index_lines(entries))}
             then = [line for line in _lines(text) if line in ours or _LOG_LINE.match(line)]
         return _Edits(then, [line.rstrip() for line in text.split("\n")])
 
@@ -219,19 +214,25 @@ def _index_lines(entries: list[Entry]) -> Iterator[str]:
     entries = sorted(entries, key=lambda entry: (entry.kind != "page", group_of(entry)))
     for position, (group, members) in enumerate(groupby(entries, group_of)):
         if group:
-            yield "\n" * (position > 0) + f"## {one_line(group)}\n"
+            gap = "\n" if position else ""
+            yield f"{gap}## {one_line(group)}\n"
         yield from map(index_line, members)
 
 
 def index_line(entry: Entry) -> str:
-    label = re.sub(r"[\[\]\\<]", r"\\\g<0>", entry.id).replace("\n", " ")
+    """A note's line in the index."""
     target = re.sub(r"[\s%#?()<>]", lambda match: quote(match[0]), entry.path)
-    summary = plain_summary(entry.summary)
-    return f"- [{label}]({target})" + (f" — {summary}" if summary else "")
+    return bullet_for(entry.id.replace("\n", " "), target, entry.summary)
+
+
+def bullet_for(label: str, target: str, summary: str) -> str:
+    """A list item that links to a note. `target` must already be escaped."""
+    escaped = re.sub(r"[\[\]\\<]", r"\\\g<0>", label)
+    return f"- [{escaped}]({target})" + (f" — {plain_summary(summary)}" if summary else "")
 
 
 def plain_summary(summary: str) -> str:
-    """Out of its page, a link in a summary might lead nowhere."""
+    """A summary with its links as plain words, which might lead nowhere from elsewhere."""
     return _LINK.sub(lambda match: match[1] or match[2], summary)
 
 
@@ -245,7 +246,7 @@ def _document(title: str, *parts: str) -> str:
 
 
 def _with_edits(kept: Note, edits: _Edits | None) -> Note:
-    """Applying the same edits twice changes nothing more, since a crash may make us repeat them."""
+    """The kept lines with a person's edits. Repeating it, as after a crash, is harmless."""
     if edits is None:
         return kept
     removed = set(edits.generated) - set(edits.now)

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ from lorewell.store.layout_detection import parse_manifest
 from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.ledgers import keep_ledgers
-from lorewell.wiki.pi_registry import refresh_registry
+from lorewell.wiki.pi_files import refresh_registry
 from lorewell.wiki.views import Views
 
 if TYPE_CHECKING:
@@ -35,42 +36,35 @@ _UPKEEP_DELAY_SECONDS = 1.0
 _UPKEEP_SECONDS_PER_NOTE = 1e-4
 
 
+@dataclass(eq=False)
 class Wiki:
-    def __init__(
-        self,
-        name: str,
-        store: Store,
-        *,
-        reference: str = "BASE",
-        chosen_model: Callable[[], str | None] = lambda: NO_MODEL,
-        chosen_judge: Callable[[], str | None] = lambda: NO_MODEL,
-        background: bool = False,
-        shown_root: Path | None = None,
-        project: Path | None = None,
-    ):
-        """`shown_root` is where the files belong, when `store` holds a copy of their past.
+    """A store with its index, its search and its views."""
 
-        `project` is the folder whose code the facts' refs are checked against, if any may be read.
-        A chosen model of None leaves the choice to the language of the text.
-        """
-        self.project = project
-        self.chosen_judge = chosen_judge
-        self.background = background
-        self.is_past = shown_root is not None
-        self._shown_root = shown_root or store.root
-        self.name = name
-        self.store = store
-        self.layout = store.layout
-        self.folder = store.folder
-        self.index = Index(store)
-        self.meaning = Meaning(self.index, chosen_model, reference, background=background)
-        root = os.path.join(self._shown_root, "")
-        self.searcher = Searcher(name, root, self.index, self.meaning, self._code_flags)
-        self.views = Views(name, store, self.index)
+    name: str
+    store: Store
+    _: KW_ONLY
+    reference: str = "BASE"  # how a command names this base
+    chosen_model: Callable[[], str | None] = lambda: NO_MODEL  # None leaves it to the language
+    chosen_judge: Callable[[], str | None] = lambda: NO_MODEL
+    background: bool = False
+    shown_root: Path | None = None  # where the files belong, if `store` is a copy of their past
+    project: Path | None = None  # the code that facts' refs are checked against, if it may be read
+
+    def __post_init__(self) -> None:
+        self.is_past = self.shown_root is not None
+        self._root = self.shown_root or self.store.root
+        self.layout = self.store.layout
+        self.folder = self.store.folder
+        self.index = Index(self.store)
+        self.meaning = Meaning(self.index, self.chosen_model, self.reference, self.background)
+        root = os.path.join(self._root, "")
+        self.searcher = Searcher(self.name, root, self.index, self.meaning, self._code_flags)
+        self.views = Views(self.name, self.store, self.index)
         self._upkeep_timer: threading.Timer | None = None
 
     def absolute(self, path: str) -> str:
-        return str(self._shown_root / path)
+        """A file's full path, as it is shown to callers."""
+        return str(self._root / path)
 
     def code_checker(self) -> "CodeChecker | None":
         """A checker for one call, or None where no project's files may be read."""
@@ -91,6 +85,7 @@ class Wiki:
         return self.index.use(lambda catalog: self._similar(catalog, note_id))
 
     def find(self, note_id: str) -> str | None:
+        """The file of a note, or None if there is none."""
         path = ids.find_file(self.folder, note_id)
         # In a plain folder these lie in our subfolder, yet pages cite them without it.
         if path is None and note_id.startswith(("sources/", "facts/")):
@@ -100,7 +95,7 @@ class Wiki:
         return path
 
     def locate_source(self, name: str) -> str:
-        """By its id or alias. In some layouts, `sources/ALIAS` is the page about it."""
+        """A source's file, by id or alias. In some layouts `sources/ALIAS` is a page about it."""
         path = self.find(name)
         if path and self.layout.kind_of(path) == "source":
             return path
@@ -122,6 +117,7 @@ class Wiki:
 
     @contextmanager
     def change(self) -> Iterator[Transaction]:
+        """Give a transaction that keeps the ledgers in step, and plan the upkeep after it."""
         with self.store.transaction() as transaction:
             self.views.keep_added_lines(transaction)
             transaction.finish = keep_ledgers
