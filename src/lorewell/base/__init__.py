@@ -248,7 +248,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         with self._store.call():
             renew_copies(self._wiki)
             index.use(index.keywords, for_search=True)
-            index.use(index.take_notes)
+            index.use(index.take_notices)
             index.use(self._wiki.meaning.restore)
             pages = index.use(lambda catalog: catalog.size)
             index.require_disk()

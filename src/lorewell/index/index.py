@@ -120,7 +120,7 @@ class Index:
         """The files that were left out, each with the reason."""
         return dict(sorted((self._passed_over | catalog.skipped()).items()))
 
-    def take_notes(self, catalog: Catalog) -> list[str]:
+    def take_notices(self, catalog: Catalog) -> list[str]:
         """The notices about the index behind a caller's results. News is given only once."""
         skipped = list(self.skipped(catalog).items())
         named = skipped[:_NAMED_IN_A_NOTICE]

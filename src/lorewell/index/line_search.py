@@ -42,7 +42,7 @@ def grep(searcher: Searcher, pattern: str, limit: int, filters: Filters) -> Resu
     def run(catalog: Catalog) -> Results[Match]:
         found = list(islice(matches(catalog), limit + 1))
         more = [f"Only the first {limit} lines are shown."] if len(found) > limit else []
-        return Results(found[:limit], more + index.take_notes(catalog))
+        return Results(found[:limit], more + index.take_notices(catalog))
 
     try:
         return index.use(run)

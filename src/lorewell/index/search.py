@@ -54,7 +54,7 @@ class Searcher:
         def run(catalog: Catalog) -> Results[Hit]:
             ranking = self.rank(catalog, request)
             hits = [self.hit(catalog, c, explain=request.explain) for c in ranking.candidates]
-            return Results(hits, self.index.take_notes(catalog) + ranking.notes)
+            return Results(hits, self.index.take_notices(catalog) + ranking.notes)
 
         check_request(request.query, request.limit)
         return self.index.use(run, for_search=True)

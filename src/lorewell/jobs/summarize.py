@@ -165,7 +165,7 @@ class Summarize(Job):
         about = f"part {len(self.run.scratch['notes']) + 1}"
         return self._asking(desk, task, about, {"part of a conversation": part}, part)
 
-    def take_notes(self, desk: Desk, task: Task, answer: Notes) -> None:
+    def take_notices(self, desk: Desk, task: Task, answer: Notes) -> None:
         notes = "\n".join(f"- {line(note)}" for note in answer.notes)
         if size_of(notes) > self.room // 4:
             raise Rejected(f"The notes must be under {self.room // 4} bytes in all.")
