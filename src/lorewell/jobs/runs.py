@@ -160,7 +160,7 @@ class RunFolder:
                 )
             yield
 
-    def note_launch(self) -> None:
+    def record_launch(self) -> None:
         """Record that a process is being started to carry the run on."""
         (self.path / "launched").touch()
 

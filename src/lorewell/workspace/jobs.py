@@ -138,7 +138,7 @@ class Jobs:
                 state.as_agent |= self._workspace.actor.is_remote
                 folder = RunFolder(self._homes, run)
                 folder.save(state)
-                folder.note_launch()
+                folder.record_launch()
                 detach(["jobs", "resume", run], Path(state.cwd), folder.path / "log")
             else:
                 try:
