@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 from functools import cache
 
 from lorewell.comparison.languages import ENGLISH, stem
 from lorewell.index.folding import fold_text
+from lorewell.notes.dates import month_names, weekday_names
 
 _DAY = 86_400
 # ICU names units but doesn't convert them. Earlier ones keep an abbreviation that is shared.
@@ -40,22 +40,19 @@ class Unit:
 
 
 class Vocabulary:
-    """Phrases are looked up by `key`, so that spacing and inflection don't count."""
+    """One language's words, looked up by `key` so that spacing and inflection don't count."""
 
     def __init__(self, language: str):
         self.language = language
         self.numbers = dict(self._numbers())
         self.has_decimal_comma = "," in _write(language, "number", 0.5)
         self.months = {
-            self.plain(_write(language, f"date, {pattern}", datetime(2024, month, 15))): month
+            self.plain(name): month
             for pattern in ("MMMM", "LLLL", "MMM")
-            for month in range(1, 13)
+            for month, name in enumerate(month_names(language, pattern), 1)
             if language not in ("zh", "ja", "ko")  # their months are numbered
         }
-        self.weekdays = {
-            self.key(_write(language, "date, EEEE", datetime(2024, 1, day, 12))): day
-            for day in range(1, 8)
-        }
+        self.weekdays = {self.key(name): day for day, name in enumerate(weekday_names(language), 1)}
         self.units: dict[str, Unit] = {}
         for locale in dict.fromkeys((language, ENGLISH, "en-GB")):
             for phrase, unit in _units(locale):
@@ -64,9 +61,11 @@ class Vocabulary:
 
     @staticmethod
     def plain(phrase: str) -> str:
+        """The phrase folded, without digits, spaces or punctuation."""
         return _NOT_LETTERS.sub("", fold_text(phrase))
 
     def key(self, phrase: str) -> str:
+        """The plain phrase, stemmed unless it is short."""
         word = self.plain(phrase)
         return stem(word, self.language) if len(word) > 3 else word
 
@@ -98,7 +97,7 @@ def _units(locale: str) -> Iterator[tuple[str, Unit]]:
                 yield from ((phrase, unit) for phrase in (written, *re.split(r"[\s-]", written)))
 
 
-def _write(locale: str, style: str, value: float | datetime) -> str:
+def _write(locale: str, style: str, value: float) -> str:
     from icu4py.messageformat import MessageFormat
 
     return MessageFormat(f"{{value, {style}}}", locale).format({"value": value})

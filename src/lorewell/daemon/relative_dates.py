@@ -3,7 +3,8 @@
 import re
 from datetime import date, timedelta
 
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+from lorewell.notes.dates import weekday_names
+
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
 _RELATIVE = re.compile(
@@ -12,12 +13,14 @@ _RELATIVE = re.compile(
     r"|\b(?:(?P<word>today|yesterday|tomorrow|tonight)\b(?!['’(.]\w|\()"
     rf"|(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago"
     r"|(?<!the )(?P<part>last night|this (?:morning|afternoon|evening))\b(?!['’]| of)"
-    rf"|(?<!the )(?P<way>last|next) (?P<what>week|month|year|{'|'.join(_DAYS)})\b(?!['’]| of))",
+    r"|(?<!the )(?P<way>last|next) (?P<what>week|month|year|[a-z]{3,6}day)\b(?!['’]| of))",
     re.IGNORECASE,
 )
 
 
 def with_absolute_dates(text: str, written: date) -> str:
+    """Replace each English relative date, counting from the day on which the text was written."""
+
     def absolute(match: re.Match[str]) -> str:
         if not match[0].isascii():  # ignoring case, a Turkish İ passes for an i
             return match[0]
@@ -31,12 +34,16 @@ def with_absolute_dates(text: str, written: date) -> str:
                 return f"in {_shifted(written, -number, unit)}"
             days = -number * (7 if unit == "week" else 1)
         elif way := match["way"]:
-            sign, what = -1 if way.lower() == "last" else 1, match["what"].lower()
+            sign = -1 if way.lower() == "last" else 1
+            what = match["what"].lower()
             if what in ("month", "year"):
                 return _shifted(written, sign, what)
             if what == "week":
                 return f"the week of {written + timedelta(7 * sign - written.weekday())}"
-            days = sign * ((sign * (_DAYS.index(what) - written.weekday()) - 1) % 7 + 1)
+            if what.title() not in weekday_names():  # such as "next birthday"
+                return match[0]
+            ahead = weekday_names().index(what.title()) - written.weekday()
+            days = sign * (sign * ahead % 7 or 7)
         else:
             return match[0]
         return (written + timedelta(days)).isoformat()

@@ -1,7 +1,6 @@
 """`dump`: free text is cut into pieces, and each is routed to the page where it belongs."""
 
 import re
-from itertools import pairwise
 from typing import Literal
 
 from pydantic import Field
@@ -11,23 +10,16 @@ from lorewell.errors import InvalidInput
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import (
-    Line,
-    Paragraphs,
-    figures,
-    line,
-)
+from lorewell.jobs.model_text import Line, Paragraphs, figures, line
 from lorewell.jobs.question_size import numbered, parts_of
 from lorewell.jobs.runs import Task
 from lorewell.notes.encoding import clean
 from lorewell.notes.note import shortened
 from lorewell.notes.secrets import refuse_secrets
+from lorewell.notes.sentence_breaks import sentence_spans
 from lorewell.wiki.page_write import check_text
 
-_PIECE_END = re.compile(
-    r"(?s:```.*?```)|(?<=[.!?])(?<!\n\d\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)\s+(?![a-z])|(?<=[。！？])"
-    r"|\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]) )"
-)
+_CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 _ITEM = re.compile(r"\A(?:[-*•]|\d{1,2}[.)])(?: +|\Z)")
 _VERBATIM = re.compile(r"https?://\S*[\w/]|(?<=`)[^`\n]+(?=`)")
 _OFFERED = 14
@@ -61,6 +53,7 @@ class Dump(Job):
         return [Task("route", self.base, {"pieces": pieces}) for pieces in split if pieces]
 
     def ask_route(self, desk: Desk, task: Task) -> Asking:
+        """Show the numbered pieces, with the pages that they may belong to."""
         pieces = task.data["pieces"]
         found = [desk.find(piece, 3) for piece in pieces[:40]]
         by_rank = [each[rank] for rank in range(3) for each in found if rank < len(each)]
@@ -74,6 +67,7 @@ class Dump(Job):
         return Asking(shortened(pieces[0], 60), material)
 
     def take_route(self, desk: Desk, task: Task, answer: Routing) -> None:
+        """File each piece, unless a route is missing or drops a figure, address or some code."""
         pieces = dict(enumerate(task.data["pieces"], 1))
         routed = {number for route in answer.routes for number in route.pieces}
         if routed != pieces.keys():
@@ -106,12 +100,14 @@ class Dump(Job):
         else:
             page_edits.refuse_twin(desk, route.title or "")
             related = page_edits.link(desk, desk.require(route.page)) if route.page else ""
-            body = route.text + f"\n\nSee also {related}." * (related not in route.text)
+            body = route.text if related in route.text else f"{route.text}\n\nSee also {related}."
             page_edits.create_page(desk, "", route.title or "", {"sources": ["dump"]}, body)
 
 
 def _pieces(text: str) -> list[str]:
-    """Its sentences and list items. A code block stays whole, with its lines."""
-    cuts = [0, *(match.end() for match in _PIECE_END.finditer(text)), None]
-    pieces = (_ITEM.sub("", text[start:end].strip()) for start, end in pairwise(cuts))
+    """Cut text into sentences and list items. A code block stays whole, with its lines."""
+    # A code block passes for one word and a paragraph separator.
+    prose = _CODE_BLOCK.sub(lambda block: "x" * (len(block[0]) - 1) + "\u2029", text)
+    spans = sentence_spans(prose.replace("\n|", " |"), wrapped=True)  # a table's rows stay together
+    pieces = (_ITEM.sub("", text[start:end].strip()) for start, end in spans)
     return [piece if "```" in piece else line(piece) for piece in pieces if piece]

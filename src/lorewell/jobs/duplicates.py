@@ -11,10 +11,7 @@ from lorewell.jobs import page_edits
 from lorewell.jobs.corrections import current_part
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking
-from lorewell.jobs.model_text import (
-    MARKER,
-    quoted,
-)
+from lorewell.jobs.model_text import MARKER, quoted
 from lorewell.jobs.question_size import excerpt, numbered, size_of
 from lorewell.jobs.reconcile import is_aside
 from lorewell.jobs.rules import is_kept
@@ -22,6 +19,7 @@ from lorewell.notes.claims import normalised
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
 from lorewell.notes.sections import sections
+from lorewell.notes.sentence_breaks import split_sentences
 from lorewell.upkeep.base_merge import combined
 from lorewell.wiki.relinker import Relinker, linking_paths, staged_resolver
 
@@ -46,6 +44,7 @@ class Merge(Answer):
 
 
 def twin_of(desk: Desk, path: str) -> str | None:
+    """The path of a page that is so like this one that they may be merged."""
     note = desk.note(path)
     if not desk.exists(path) or is_aside(note):
         return None
@@ -65,11 +64,12 @@ def twin_of(desk: Desk, path: str) -> str | None:
 
 
 def in_order(desk: Desk, paths: list[str]) -> list[str]:
-    """The one to keep comes first: one that is marked so, or else the fuller."""
+    """Sort pages so that the one to keep is first: one that is marked so, or else the fuller."""
     return sorted(paths, key=lambda p: (not is_kept(desk.note(p)), -len(desk.note(p).body), p))
 
 
 def ask_merge(desk: Desk, keeper: str, other: str, room: int) -> Asking | None:
+    """The question of which blocks of `other` repeat `keeper`, if both exist and it fits."""
     if not (desk.exists(keeper) and desk.exists(other)):
         return None
     body = _body(desk.note(other))
@@ -84,6 +84,7 @@ def ask_merge(desk: Desk, keeper: str, other: str, room: int) -> Asking | None:
 
 
 def merge_pages(desk: Desk, keeper: str, other: str, repeats: list[int]) -> None:
+    """Move `other` into `keeper` without the repeated blocks, and redirect its links."""
     note, kept = desk.note(other), desk.note(keeper)
     body = _without(desk, _body(note), kept, repeats)
     # The keeper's value wins a key that both have, so the other is put on record.
@@ -118,7 +119,7 @@ def _body(note: Note) -> Note:
 
 
 def _blocks(body: Note) -> list[tuple[int, int]]:
-    """Paragraphs, items, tables and code blocks. Headings and footnotes follow their fate."""
+    """The spans of paragraphs, items, tables and code blocks, but not headings or footnotes."""
     prose = prose_of(body)
     spans = [match.span() for match in _BLOCK.finditer(prose)]
     return [span for span in spans if not re.match(r"#{1,6} |\[\^\S+\]:", prose[slice(*span)])]
@@ -158,22 +159,22 @@ def _cut_out(body: Note, start: int, end: int) -> Note:
 
 
 def _is_said(desk: Desk, body: Note, span: tuple[int, int], keeper: Note) -> bool:
-    """Each sentence needs one that says as much, and its evidence must be there too."""
+    """Whether the keeper says all that each sentence of a block does, and has its evidence."""
     block = body.text[slice(*span)]
     cited = (f[2] for f in _FOOTNOTE.finditer(body.text) if f[1] in block)
     if not all(evidence in keeper.text for evidence in cited):
         return False
     if re.search("```|~~~|^    ", block):
         return block.strip() in keeper.text
-    theirs = _sentences(MARKER.sub("", current_part(keeper).body))
+    theirs = split_sentences(MARKER.sub("", current_part(keeper).body), wrapped=True)
     return all(
         any(_says(desk, other, sentence) for other in theirs)
-        for sentence in _sentences(MARKER.sub("", block))
+        for sentence in split_sentences(MARKER.sub("", block), wrapped=True)
     )
 
 
 def _says(desk: Desk, sentence: str, claim: str) -> bool:
-    """Likeness alone won't do: "on Fridays" is very like "on Tuesdays"."""
+    """Whether a sentence states a claim. Likeness won't do: "Fridays" is very like "Tuesdays"."""
     if _figures(sentence) != _figures(claim) or overlap(sentence, claim) < _REPEATS:
         return False
     words = iter(_stems(sentence))
@@ -189,13 +190,9 @@ def _stems(sentence: str) -> list[str]:
 def _shared(first: str, second: str) -> float:
     """The share of the shorter text's sentences that the other has in like words."""
     bodies = (_APPARATUS.sub("", _HEADER.sub("", text[:8000])) for text in (first, second))
-    few, many = sorted(([s for s in _sentences(body) if len(s) > 15] for body in bodies), key=len)
+    sentences = ([s for s in split_sentences(body, wrapped=True) if len(s) > 15] for body in bodies)
+    few, many = sorted(sentences, key=len)
     return sum(any(overlap(a, b) >= _ALIKE for b in many) for a in few) / (len(few) or 1)
-
-
-def _sentences(text: str) -> list[str]:
-    joined = re.sub(r"\n(?![\n#|*-])", " ", text)
-    return [each for each in re.split(r"(?<=[.!?])\s+|[。\n]", joined) if each.strip()]
 
 
 def _figures(sentence: str) -> set[str]:

@@ -1,13 +1,17 @@
-"""Dates as people write them in frontmatter."""
+"""Dates as people write them in frontmatter, and the names of months and weekdays.
+
+The names come from ICU, since those of `calendar` change with the process's locale.
+"""
 
 import re
-from datetime import date
+from datetime import date, datetime
+from functools import cache
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
-_DAY_MONTH = re.compile(r"(?<!\d)(\d\d?)(?:st|nd|rd|th)?[-. ]+([a-z]{3})[a-z]*[-., ]+(\d{4})")
-_MONTH_DAY = re.compile(r"\b([a-z]{3})[a-z]*\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})")
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>[a-z]{3})[a-z]*"
+_DAY_MONTH = re.compile(rf"(?<!\d){_DAY}[-. ]+{_MONTH}[-., ]+(?P<year>\d{{4}})")
+_MONTH_DAY = re.compile(rf"\b{_MONTH}\.? {_DAY},? (?P<year>\d{{4}})")
 
 
 def parse_date(value: object) -> date | None:
@@ -28,8 +32,28 @@ def _year_month_day(text: str) -> tuple[int, int, int] | None:
         if match[2] == "." or first > 12 or first == second:
             return year, second, first
         return (year, first, second) if second > 12 else None
-    if (match := _DAY_MONTH.search(text)) and match[2] in _MONTHS:
-        return int(match[3]), _MONTHS.index(match[2]) + 1, int(match[1])
-    if (match := _MONTH_DAY.search(text)) and match[1] in _MONTHS:
-        return int(match[3]), _MONTHS.index(match[1]) + 1, int(match[2])
+    for pattern in (_DAY_MONTH, _MONTH_DAY):
+        if match := pattern.search(text):
+            months = [name[:3].lower() for name in month_names()]
+            if match["month"] in months:
+                return int(match["year"]), months.index(match["month"]) + 1, int(match["day"])
     return None
+
+
+@cache
+def month_names(language: str = "en", pattern: str = "MMMM") -> list[str]:
+    """The twelve months from January on, in the form that an ICU date pattern asks for."""
+    return _written(language, pattern, [datetime(2024, month, 15) for month in range(1, 13)])
+
+
+@cache
+def weekday_names(language: str = "en") -> list[str]:
+    """The seven days from Monday on."""
+    return _written(language, "EEEE", [datetime(2024, 1, day, 12) for day in range(1, 8)])
+
+
+def _written(language: str, pattern: str, days: list[datetime]) -> list[str]:
+    from icu4py.messageformat import MessageFormat
+
+    message = MessageFormat(f"{{day, date,{pattern}}}", language)
+    return [message.format({"day": day}) for day in days]

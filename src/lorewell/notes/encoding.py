@@ -15,10 +15,12 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# With all of its hundred to choose from, the detector takes much text for some rare code page.
 _LEGACY_ENCODINGS = (
-    "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5", "euc_jp",
-    "koi8_r",
+    "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5",
+    "euc_jp", "koi8_r",
 )  # fmt: skip
+_DENSE_HIGH_BYTES = re.compile(rb"(?:[\x80-\xff].?){6}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -35,7 +37,7 @@ class Form:
     torn: bytes = b""  # the incomplete last character of a UTF-16 or UTF-32 file
 
     def encode(self, text: str) -> bytes:
-        """Raises UnicodeEncodeError when a legacy encoding lacks a character."""
+        """Encode text in this form. Raises UnicodeEncodeError if it lacks a character."""
         return self.bom + text.encode(self.encoding, _errors(self.encoding)) + self.torn
 
     def encode_or_widen(self, text: str) -> bytes:
@@ -51,20 +53,24 @@ class Form:
 
 
 def decode(data: bytes) -> tuple[str, Form]:
+    """The text of any bytes, and the form that encodes it to the same bytes again."""
     try:
         text, form = _decode_as(data, _declared_form(data))
     except UnicodeDecodeError:
         text, form = _decode_as(data, Form())
     if form == Form() and has_surrogates(text) and not _mostly_utf8(text):
         text, form = _decode_as(data, Form(_legacy_encoding(data)))
-    return text, replace(form, newline=_usual_newline(text)) if "\r" in text else form
+    return text, (replace(form, newline=_usual_newline(text)) if "\r" in text else form)
 
 
 def has_surrogates(text: str) -> bool:
+    """Whether the text holds bytes that fit no character."""
     try:  # several times faster than a search
-        return not text.isascii() and not text.encode()
+        if not text.isascii():
+            text.encode()
     except UnicodeEncodeError:
         return True
+    return False
 
 
 def readable(text: str) -> str:
@@ -83,13 +89,13 @@ def clean(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike str.splitlines, it agrees with editors on what a line is."""
-    # splitlines is several times quicker, but also breaks at form feeds and the like.
-    return (
-        _LINE.findall(text) if any(map(text.__contains__, _OTHER_BREAKS)) else text.splitlines(True)
-    )
+    if any(map(text.__contains__, _OTHER_BREAKS)):
+        return _LINE.findall(text)
+    return text.splitlines(keepends=True)  # several times quicker, but breaks at those too
 
 
 def ends_line(text: str) -> bool:
+    """Whether what is added to the text would start a new line."""
     return not text or text.endswith(("\n", "\r"))
 
 
@@ -111,7 +117,7 @@ def _declared_form(data: bytes) -> Form:
             return Form(encoding, bom)
     sample = data[:4096]
     if b"\0" in sample:
-        # Without a BOM, UTF-16 shows as zeros in every second byte of its ASCII.
+        # Without a BOM, UTF-16 has zeros in every second byte of its ASCII. The detector misses it.
         even, odd = sample[::2].count(0), sample[1::2].count(0)
         if max(even, odd) > max(4 * min(even, odd), len(sample) // 40, 1):
             return Form("utf-16-le" if odd > even else "utf-16-be")
@@ -125,11 +131,9 @@ def _mostly_utf8(text: str) -> bool:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    # Western text has a high byte here and there; other scripts have them in runs.
-    high = len(re.findall(rb"[\x80-\xff]", data))
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", data)))
-    if high < 12 or in_runs * 3 < high:
-        return "cp1252"
+    """The encoding that charset-normalizer detects, if it loses no byte, or else cp1252."""
+    if not _DENSE_HIGH_BYTES.search(data):
+        return "cp1252"  # a few accents give the detector too little to go on
     from charset_normalizer import from_bytes
 
     guess = from_bytes(data, cp_isolation=list(_LEGACY_ENCODINGS)).best()

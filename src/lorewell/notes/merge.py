@@ -14,6 +14,7 @@ from lorewell.notes.encoding import clean, ends_line, readable, split_lines
 from lorewell.notes.frontmatter import KeyLines
 from lorewell.notes.note import Note
 
+# Not `sentence_breaks`: peers with different versions of ICU must still merge to the same bytes.
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?<=[\n\u3002\uff01\uff1f])")
 _LINK_TARGET = re.compile(r"(?<=\[\[)[^\[\]|#\n]+|(?<=\]\()[^()#\n]+")
 _Entries = dict[tuple[str, int], KeyLines]
@@ -32,7 +33,7 @@ class Clash:
 
 @dataclass(frozen=True)
 class Merged:
-    """With clashes, `data` holds both sides' lines, and our value of a disputed key."""
+    """A merge's result. At a clash, `data` has both sides' lines, or our value of the key."""
 
     data: bytes
     clashes: list[Clash]
@@ -60,7 +61,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> Merged:
 
 
 def _only_appends(base: Note, side: Note) -> bool:
-    """The commonest change needs no comparing of lines."""
+    """Whether a side only adds to the end: the commonest change, which needs no diff."""
     extends = side.text.startswith(base.text) and base.text.endswith("\n")
     return extends and side.block == base.block
 
@@ -84,14 +85,13 @@ def _merge_bodies(base: Note, ours: Note, theirs: Note, clashes: list[Clash]) ->
     old, mine, other = (split_lines(b if ends_line(b) else b + newline) for b in bodies)
     merged = "".join(merge_sequences(old, mine, other, settle))
     for body in bodies[1:]:
-        is_last = merged.endswith(split_lines(body)[-1] + newline) if body else False
-        if is_last and not ends_line(body):
+        if not ends_line(body) and merged.endswith(split_lines(body)[-1] + newline):
             return merged.removesuffix(newline)
     return merged
 
 
 def _not_repeated(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
-    """Prose needn't be said twice, but code and what gives the text its shape must stay whole.
+    """Their lines, without the prose that ours has already. Code and bare markup stay whole.
 
     An old line whose links each side has pointed elsewhere, as moves do, is still one line.
     """
@@ -159,9 +159,8 @@ def _merge_entry(
     key = next((entry.key for entry in (ours, theirs) if entry), None) or ""
     if key.lower() == "updated":
         # The merged page holds the later side's work, even when that side left the date alone.
-        return (
-            max(filter(None, (ours, theirs)), key=lambda e: _date(e) or date.min) if ours else None
-        )
+        dated = filter(None, (ours, theirs))
+        return max(dated, key=lambda entry: parse_date(_value(entry)) or date.min) if ours else None
     if other in (old, mine):
         return ours
     if mine == old:
@@ -213,7 +212,3 @@ def _value(entry: KeyLines | None) -> object:
         return frontmatter.value_of(entry) if entry else None
     except LimitExceeded:
         return entry
-
-
-def _date(entry: KeyLines) -> date | None:
-    return parse_date(_value(entry))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lorewell.notes.outline import Heading
 
+# Not `sentence_breaks`: stored vectors go by passage number, so a newer ICU must not move a cut.
 _BREAKS = (
     re.compile(r"\n\s*"),
     re.compile(r"[.!?\u061f\u0964]\s+|[\u3002\uff01\uff1f]"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
 from lorewell.notes.outline import Heading
+from lorewell.notes.sentence_breaks import sentence_spans
 
 _BLOCK_START = r"[ \t]*(?:[-*+] |\d+[.)] |[#>|]|\[\^|---|```|~~~|Description: )"
 _PARAGRAPH = re.compile(rf"^[^\n]*\S[^\n]*(?:\n(?!{_BLOCK_START})[^\n]*\S[^\n]*)*", re.MULTILINE)
@@ -18,7 +19,6 @@ _CALLOUT = re.compile(
     r"^> ?\[!(?!quote|cite|example|contradiction).*((?:\n>.*)*)", re.MULTILINE | re.IGNORECASE
 )
 _NOT_A_CLAIM = re.compile(r"[#>|<!]|\[[ x^]|---|```|~~~|Description: ")
-_END = re.compile(r"(?<!\b[A-Za-z])(?<!\betc)(?<!\bvs)[.!?](?:\[\^\w+\])*(?=\s|$)|[。！？]|\Z")
 # What these stand for lies in another sentence.
 _LEANS_ON_CONTEXT = re.compile(
     r"(?i)(it|its|this|that|these|those|they|their|he|his|she|her|if|otherwise|then|here"
@@ -41,7 +41,7 @@ _LONGEST = 400
 
 
 class Sentence(NamedTuple):
-    """`written` is exactly as in the page, and `plain` is without markup or line ends."""
+    """A sentence, as it is `written` in the page, and `plain`: without markup or line ends."""
 
     written: str
     plain: str
@@ -50,7 +50,7 @@ class Sentence(NamedTuple):
 
 
 def find_sentences(note: Note) -> list[Sentence]:
-    """The note must be a cleaned one."""
+    """The sentences of a cleaned note that can be compared with others as claims."""
     text, prose = note.text, prose_of(note)
     callouts = [match.span(1) for match in _CALLOUT.finditer(text)]
     headings = note.outline.headings
@@ -62,11 +62,11 @@ def find_sentences(note: Note) -> list[Sentence]:
         is_quoted = is_quoted and not any(first < start <= last for first, last in callouts)
         if is_quoted or _NOT_A_CLAIM.match(text, start):
             continue
-        for end in _END.finditer(prose, start, paragraph.end()):
-            written = text[start : end.end()].strip()
-            at, start = text.find(written, start), end.end()
+        for first, last in sentence_spans(prose[start : paragraph.end()], wrapped=True):
+            written = text[start + first : start + last].strip()
+            at = text.find(written, start + first)
             plain = " ".join(_MARKUP.sub("", written).split())
-            is_code = not prose[at:start].strip("\0 \n")
+            is_code = not prose[at : start + last].strip("\0 \n")
             fits = len(plain.encode()) >= _SHORTEST_BYTES and len(plain) <= _LONGEST
             if fits and not is_code and _stands_alone(plain):
                 above = bisect(headings, at, key=lambda heading: heading.start)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorewell.index.records import PASSAGE_BYTES, Content, Entry
 from lorewell.notes.marks import STALE_LINE, STUB_LINE
+from lorewell.notes.sentence_breaks import split_sentences
 from lorewell.notes.turns import find_turns
 
 RECORDS = ("conversation", "trajectory")
@@ -22,14 +23,13 @@ _NOT_CONTENT = re.compile(
 )
 # How a captured conversation, and a trajectory, write down a tool's arguments and results.
 _TOOL_CALL = re.compile(r"^(?:> (?:Tool [^\n:]*|Result|Error):|\d+\. \S+ [{\[]).*", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\d\.)\s+|(?<=[。！？])|\n")
 _CLAUSE_END = re.compile(r"(?<=[,;])\s+|(?<=[、，])")
 _LONGEST_PIECE = 240
 
 
 @dataclass(frozen=True)
 class Passage:
-    """`number` is its place among the note's passages, which is also that of its vector."""
+    """A passage. `number` is its place among the note's, and so also that of its vector."""
 
     number: int
     start: int
@@ -54,7 +54,7 @@ class Excerpt(NamedTuple):
 
 
 def passages_of(entry: Entry, content: Content) -> list[Passage]:
-    """Those with something to read in them. A fact is one passage, however long."""
+    """A note's passages that have something to read. A fact is one, however long."""
     if entry.kind == "fact":
         return [Passage(0, content.body_start, "", _claim(entry, content))]
     turns = find_turns(content.text, content.body_start)
@@ -72,16 +72,18 @@ def passages_of(entry: Entry, content: Content) -> list[Passage]:
             said = headings.strip()
         if said := said.replace("\x01", CODE_LINE_END).removesuffix(CODE_LINE_END):
             at = bisect_right(starts, end - 1)
-            speakers = (turns[at - 1].is_users, not turns[at - 1].is_users) if at else ()
-            passages.append(Passage(number, start, heading, said, headings, *speakers))
+            is_users = at > 0 and turns[at - 1].is_users
+            is_reply = at > 0 and not is_users
+            passages.append(Passage(number, start, heading, said, headings, is_users, is_reply))
     if passages or STUB_LINE in text:
         return passages
     return [Passage(0, content.body_start, "", entry.summary or entry.title)]
 
 
 def pieces_of(text: str) -> list[str]:
+    """Cut a text into sentences, and the long ones into clauses."""
     pieces: list[str] = []
-    for sentence in filter(None, (" ".join(part.split()) for part in _SENTENCE_END.split(text))):
+    for sentence in split_sentences(text):
         is_short = len(sentence) <= SHORTEST_EXCERPT
         pieces += [sentence] if is_short else filter(None, _CLAUSE_END.split(sentence))
     return pieces
@@ -113,11 +115,12 @@ def excerpt(pieces: list[Piece], chars: int) -> Excerpt:
 
 
 def cut(text: str, chars: int) -> str:
+    """The text within this length, ending in an ellipsis if it was longer."""
     return text.strip() if len(text) <= chars else text[: chars - 1].rstrip() + "…"
 
 
 def _with_marked_line_ends(fence: re.Match[str]) -> str:
-    """A line of code ends in a mark of the same length, and so passes for no heading."""
+    """Put a mark for each line end in a code block, so that no line passes for a heading."""
     opening, closing = fence.start(2) - fence.start(), fence.end(2) - fence.start()
     return fence[0][:opening] + fence[2].replace("\n", "\x01") + fence[0][closing:]
 

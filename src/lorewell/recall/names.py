@@ -3,7 +3,6 @@
 No dictionary says which words are names. The base does, by how it writes them.
 """
 
-import calendar
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -22,9 +21,9 @@ from lorewell.index.recall_labels import (
 )
 from lorewell.index.records import Entry
 from lorewell.index.shard import TERMS
+from lorewell.notes.dates import month_names, weekday_names
 from lorewell.recall.cue import IDLE_WORDS
 
-_DATES = {name.lower() for name in (*calendar.day_name, *calendar.month_name)}
 _FORMS_OF_ADDRESS = {"mr", "mrs", "ms", "dr", "prof", "professor", "herr", "frau"}
 _ARTICLES = {"a", "an"}
 _HAS_HUMPS = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|[A-Za-z]\d")
@@ -69,17 +68,16 @@ class NameFinder:
         languages = votes(text.split())
         self._english_words = languages[ENGLISH]
         self._is_english = self._english_words >= max(languages.values(), default=0)
-        spans = [
-            (first, last)
+        self._keys = {
+            (first, last): " ".join(word.folded for word in self._words[first:last])
             for first in range(len(self._words))
             for last in range(first + 1, min(first + LONGEST_NAME, len(self._words)) + 1)
-        ]
-        self._keys = {span: self._key(*span) for span in spans}
+        }
         self._whole = _by_value(catalog.labelled(NAME, set(self._keys.values())))
         self._parts = _by_value(catalog.labelled(NAME_PART, set(self._keys.values())))
 
     def find(self) -> Names:
-        """The longest names go first, and use up their words."""
+        """The names in the text. The longest go first, and use up their words."""
         names, used = Names(), set[int]()
         for first, last in sorted(self._keys, key=lambda span: (span[0] - span[1], span[0])):
             key = self._keys[first, last]
@@ -103,9 +101,7 @@ class NameFinder:
             # Nearly any word is a part of some title, such as "Import notes".
             if entry.row in whole or entry.kind == "fact" or _may_be_a_full_name(entry.title)
         ]
-        if not entries:
-            return set()
-        if not self._is_a_name(first, last, entries, is_whole=bool(whole)):
+        if not entries or not self._is_a_name(first, last, entries, is_whole=bool(whole)):
             return set()
         facts = {entry.row for entry in entries if entry.kind == "fact"}
         pages = [entry for entry in entries if entry.kind != "fact"]
@@ -135,7 +131,7 @@ class NameFinder:
             is_code = " " not in written
             return len(subject) > 1 or is_code or all(word.is_capitalised for word in words)
         word = words[0]
-        if word.folded in _DATES or word.folded.isdigit():
+        if _is_month_or_weekday(word) or word.folded.isdigit():
             return False
         if _HAS_HUMPS.search(written) or (word.is_capitalised and is_whole):
             return True
@@ -177,21 +173,22 @@ class NameFinder:
         for other in self._words[max(position - 1, 0) : position + 2]:
             gap = self._text[min(word.end, other.end) : max(word.start, other.start)]
             is_known = other.folded in self._whole or other.folded in self._parts
-            is_plain = other.folded in IDLE_WORDS | _DATES | _FORMS_OF_ADDRESS
-            is_odd = other.is_capitalised and not (is_known or is_plain or other.written.isupper())
-            if gap == " " and is_odd:
+            is_plain = other.folded in IDLE_WORDS | _FORMS_OF_ADDRESS or other.written.isupper()
+            is_odd = other.is_capitalised and not (is_known or is_plain)
+            if gap == " " and is_odd and not _is_month_or_weekday(other):
                 return other.written
         return ""
 
     def _written(self, first: int, last: int) -> str:
         return self._text[self._words[first].start : self._words[last - 1].end]
 
-    def _key(self, first: int, last: int) -> str:
-        return " ".join(word.folded for word in self._words[first:last])
+
+def _is_month_or_weekday(word: _Word) -> bool:
+    return word.folded.title() in (*month_names(), *weekday_names())
 
 
 def _may_be_a_full_name(title: str) -> bool:
-    """Its words all have a capital, or none has, as in a file's name."""
+    """Whether a title's first and last words both have a capital, or neither has."""
     words = title.split() or [""]
     return words[0][:1].isupper() == words[-1][:1].isupper()
 

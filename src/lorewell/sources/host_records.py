@@ -23,24 +23,25 @@ def header_of(record: Record) -> tuple[str, str] | None:
         return "codex", str(payload.get("id", ""))
     if "sessionId" in record:
         return "gemini" if "projectHash" in record else "claude-code", str(record["sessionId"])
-    if is_opencode_message(record):
+    if _is_opencode_message(record):
         return "opencode", str(record["info"].get("sessionID", ""))
     return None
 
 
 def title_of(record: Record) -> str:
+    """The conversation's title, if this record gives one."""
     if record.get("type") in ("summary", "rename", "session_info"):
         return str(record.get("summary") or record.get("title") or record.get("name") or "")
     return str(_object(record.get("$set")).get("summary") or "")
 
 
 def messages_of(record: Record) -> Iterator[Record]:
-    """Summaries, and the other records that a host marks as its own, give none."""
+    """Yield a record's messages. Summaries, and a host's other records of its own, have none."""
     kind = record.get("type")
     if any(map(record.get, ("isMeta", "isCompactSummary", "isApiErrorMessage"))):
         return
-    if is_opencode_message(record):
-        yield from _opencode(record["info"], _objects(record["parts"]))
+    if _is_opencode_message(record):
+        yield from _opencode(record["info"], objects_in(record["parts"]))
     elif is_gemini_message(record):
         yield from _gemini(record)
     elif kind == "response_item":
@@ -56,20 +57,20 @@ def messages_of(record: Record) -> Iterator[Record]:
             yield message
 
 
-def is_opencode_message(record: Record) -> bool:
+def _is_opencode_message(record: Record) -> bool:
     return "role" in _object(record.get("info")) and "parts" in record
 
 
 def is_gemini_message(record: Record) -> bool:
-    """thClaws's records look alike, but their blocks have types."""
+    """Whether Gemini CLI wrote this message. thClaws's look alike, but have typed blocks."""
     if record.get("type") != "user":
         return record.get("type") == "gemini"
-    has_types = any("type" in part for part in _objects(record.get("content")))
+    has_types = any("type" in part for part in objects_in(record.get("content")))
     return record.keys() >= {"id", "content"} and not has_types
 
 
 def _claude_queued(attachment: Record) -> Iterator[Record]:
-    """A message typed in mid-turn. Background tasks report through the same queue."""
+    """Yield a message typed in mid-turn, but no report of a background task in that queue."""
     is_prompt = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
     if attachment.get("type") == "queued_command" and is_prompt:
         yield {"role": "user", "content": attachment.get("prompt")}
@@ -79,23 +80,21 @@ def _codex(item: Record) -> Record:
     about = _object(item.get("internal_chat_message_metadata_passthrough"))
     kinds, content = about.get("content_item_kinds"), item.get("content")
     if item.get("role") == "user" and isinstance(kinds, list) and isinstance(content, list):
-        hosts = [
-            n for n, kind in enumerate(kinds) if not str(kind).startswith(("user.", "unknown"))
-        ]
+        users = ("user.", "unknown")
+        hosts = [n for n, kind in enumerate(kinds) if not str(kind).startswith(users)]
         return item | {"content": [block for n, block in enumerate(content) if n not in hosts]}
     if item.get("type") == "custom_tool_call" and item.get("name") == "exec":
         tools = dict.fromkeys(_SCRIPTS_TOOL.findall(str(item.get("input"))))
         return item | {"name": ", ".join(tools) or "exec"}
     if item.get("type") == "custom_tool_call_output":
-        output = [block.get("text") for block in _objects(item.get("output"))] or [
-            item.get("output")
-        ]
-        return item | {"is_error": str(output[0]).startswith("Script failed")}
+        blocks = objects_in(item.get("output"))
+        output = blocks[0].get("text") if blocks else item.get("output")
+        return item | {"is_error": str(output).startswith("Script failed")}
     return item
 
 
 def _codex_inner_call(item: Record) -> Iterator[Record]:
-    """A call from inside a script is recorded only as an event. Others have their own records."""
+    """Yield a call from inside a script, with its result. Only an event records those."""
     call_id, kind = str(item.get("id")), item.get("type")
     if not call_id.startswith(IN_SCRIPT):
         return
@@ -108,7 +107,7 @@ def _codex_inner_call(item: Record) -> Iterator[Record]:
     elif kind == "CommandExecution":
         words = item.get("command")
         is_in_shell = isinstance(words, list) and words[1:2] in (["-lc"], ["-c"])
-        read = [part for part in _objects(item.get("parsed_cmd")) if part.get("type") == "read"]
+        read = [part for part in objects_in(item.get("parsed_cmd")) if part.get("type") == "read"]
         name, arguments = "exec_command", {"command": item["command"][-1] if is_in_shell else words}
         if read:
             arguments["files"] = [{"path": part.get("path")} for part in read]
@@ -125,15 +124,15 @@ def _codex_inner_call(item: Record) -> Iterator[Record]:
 
 
 def _gemini(record: Record) -> Iterator[Record]:
-    """Results are read from the calls, so those that follow as the user's message are skipped."""
+    """Yield a message with its calls and their results, which are skipped where repeated."""
     if record["type"] == "user":
         yield {"role": "user", "content": _geminis_prompt(record)}
     else:
         yield {"role": "assistant", "content": _texts(record.get("content"))}
-    for call in _objects(record.get("toolCalls")):
+    for call in objects_in(record.get("toolCalls")):
         yield _call(call.get("id"), call.get("name"), call.get("args"))
-        replies = [_object(part.get("functionResponse")) for part in _objects(call.get("result"))]
-        for reply in filter(None, replies[:1]):
+        parts = objects_in(call.get("result"))
+        if parts and (reply := _object(parts[0].get("functionResponse"))):
             response = _object(reply.get("response"))
             output = response.get("error") or response.get("output")
             yield _result(call.get("id"), output, call.get("status") in ("error", "cancelled"))
@@ -144,7 +143,7 @@ def _geminis_prompt(record: Record) -> list[str]:
     if isinstance(content, str) and _SLASH_COMMAND.match(content):
         return []
     texts = [text for text in _texts(content) if text != "Please continue."]  # its own nudge
-    if any("functionResponse" in part for part in _objects(content)):
+    if any("functionResponse" in part for part in objects_in(content)):
         return [text for text in texts if text.startswith(("User steering", "User hints"))]
     return list(takewhile(lambda text: not _GEMINIS_FILES.match(text), texts))
 
@@ -182,5 +181,6 @@ def _object(value: Any) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def _objects(value: Any) -> list[Record]:
+def objects_in(value: Any) -> list[Record]:
+    """The objects in a JSON list. Any other value has none."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -7,13 +7,14 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from heapq import nlargest
 from itertools import accumulate, pairwise
 
 from lorewell.errors import LorewellError
 from lorewell.notes.marks import Citation, Mark
 from lorewell.notes.note import Note
+from lorewell.notes.sentence_breaks import split_sentences
 from lorewell.store import ids
 from lorewell.store.folder import Folder
 
@@ -28,7 +29,6 @@ _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 _SPACED = "[0-9a-z\u00df-\u058f]"
 _INSIDE = re.compile(rf".{_SPACED}\|{_SPACED}.|.\d\|[.,^×]\d|(?:\d[.,^×]|\D-)\|\d.")
 _BETWEEN_QUOTATIONS = re.compile(r'["”](?:[,;]|,? and)? +["“]')
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n")
 _NEAREST_CHARS = 300
 _SHORTLIST = 2000
 _Passage = tuple[int | None, str]  # with its page
@@ -36,7 +36,7 @@ _Passage = tuple[int | None, str]  # with its page
 
 @dataclass(frozen=True)
 class Check:
-    """`page` is the PDF page of the quotation, or of the `nearest` passage if it isn't there."""
+    """The verdict on a citation. `page` is the PDF page of the quotation or of `nearest`."""
 
     label: str
     source: str
@@ -48,13 +48,14 @@ class Check:
     problem: str | None = None
 
     def describe(self) -> str:
+        """The problem in one line, with the nearest passage if there is one."""
         where = f" (page {self.page})" if self.page else ""
         nearest = f' The nearest passage{where} is: "{self.nearest}"' if self.nearest else ""
         return f"[^{self.label}] on line {self.line}: {self.problem}.{nearest}"
 
 
 class _Passages:
-    """A close look at every passage of a book would take seconds for each quotation."""
+    """A source's passages, with a quick search. Scoring all of a book's would take seconds."""
 
     def __init__(self, passages: list[_Passage]):
         self._passages = passages
@@ -103,7 +104,9 @@ class _Text:
                 at = self._joined.find(part, at + 1)
             if at < 0:
                 return None
-            start, position = at if start is None else start, at + len(part)
+            if start is None:
+                start = at
+            position = at + len(part)
         return start
 
     def _splits(self, at: int) -> bool:
@@ -114,6 +117,7 @@ class _Text:
         return bool(_INSIDE.fullmatch(f"{before:>2}|{after:<2}"))
 
     def nearest(self, quote: str) -> tuple[str | None, int | None]:
+        """The passage most like the quotation, and its page, if any is like it at all."""
         wanted = _runs(quote)
         best: tuple[float, str | None, int | None] = (0.2, None, None)
         passages = self._with_pairs if len(quote) > 80 else self._single
@@ -126,38 +130,34 @@ class _Text:
 
     @cached_property
     def _single(self) -> _Passages:
-        return _Passages(self._passages(with_pairs=False))
+        return self._passages(with_pairs=False)
 
     @cached_property
     def _with_pairs(self) -> _Passages:
-        return _Passages(self._passages(with_pairs=True))
+        return self._passages(with_pairs=True)
 
-    @cached_property
-    def _sentences(self) -> list[tuple[int | None, list[str]]]:
-        return [
-            (page, [" ".join(sentence.split()) for sentence in _SENTENCE.split(text)])
-            for page, text in self.pages
-        ]
-
-    def _passages(self, with_pairs: bool) -> list[_Passage]:
+    def _passages(self, with_pairs: bool) -> _Passages:
         passages: list[_Passage] = []
-        for page, sentences in self._sentences:
+        for page, text in self.pages:
+            sentences = split_sentences(text, wrapped=True)
             pieces = [
                 s[at : at + _NEAREST_CHARS] for s in sentences for at in range(0, len(s), 150)
             ]
-            pairs = map(" ".join, pairwise(sentences)) if with_pairs else ()
-            passages += [(page, passage[: 2 * _NEAREST_CHARS]) for passage in (*pieces, *pairs)]
-        return passages
+            if with_pairs:
+                pieces += map(" ".join, pairwise(sentences))
+            passages += [(page, piece[: 2 * _NEAREST_CHARS]) for piece in pieces]
+        return _Passages(passages)
 
 
 class Checker:
-    """It reads each source once, so make a new one after a change."""
+    """Checks citations. It reads each source once, so make a new one after a change."""
 
     def __init__(self, folder: Folder):
         self._folder = folder
-        self._texts: dict[str, _Text | None] = {}
+        self._text = cache(self._read)
 
     def check(self, citation: Citation, *, with_nearest: bool = True) -> Check:
+        """Whether the cited source exists and has the quotation."""
         label, alias, quote, line = citation
         about = (label, f"sources/{alias}", quote, line)
         text = self._text(alias)
@@ -189,19 +189,17 @@ class Checker:
         except LorewellError:
             return False
 
-    def _text(self, alias: str) -> _Text | None:
-        if alias not in self._texts:
-            try:
-                path = ids.find_source(self._folder, alias)
-                data = self._folder.read(path) if path else None
-            except (LorewellError, OSError):
-                data = None
-            self._texts[alias] = None if data is None else _text_of(data)
-        return self._texts[alias]
+    def _read(self, alias: str) -> _Text | None:
+        try:
+            path = ids.find_source(self._folder, alias)
+            data = self._folder.read(path) if path else None
+        except (LorewellError, OSError):
+            return None
+        return None if data is None else _text_of(data)
 
 
 def has_quotation(text: str, quote: str) -> bool:
-    """By the same rules as for a source: case, spacing and markup don't count."""
+    """Whether a text has a quotation. As for a source, case, spacing and markup don't count."""
     return _prepared(text).locate(quote) is not None
 
 

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from lorewell.notes.encoding import clean
 from lorewell.notes.secrets import redact
+from lorewell.notes.sentence_breaks import sentence_spans
 from lorewell.sources import host_records, injected_text
 from lorewell.sources.json_records import Record, records_backwards, records_in
 from lorewell.sources.material import Material
@@ -26,14 +27,15 @@ _SECRET_MARGIN = 8000
 _TAIL_STEPS, _TAIL_PROMPTS = 120, 2
 _TAIL_BATCHES = (20, 40, 120, 420)  # of records, most of which may be a host's bookkeeping
 _OUR_TOOL = re.compile(r"lorewell|^Kms|^(?:wiki|knomit)_")
-_SENTENCE = re.compile(r"[^.!?。\n]{25,}[.!?。]?")
+_SHORTEST_REPEAT = 25
+_NUMBERING = re.compile(r"\A\s*\d+\. |\[\^\w+\]")  # of a list's item, or of a footnote
 _ROLES = ("system", "developer", "user", "human", "assistant", "model", "tool")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
 @dataclass(frozen=True)
 class Step:
-    """`role` is user, assistant, call or result. A call's text is its arguments.
+    """A message of the user or assistant, a call (its text is the arguments), or a result.
 
     `at` is its time in UTC, or else the last that the transcript gave before it, or "".
     """
@@ -56,6 +58,7 @@ class Conversation:
 
     @property
     def heading(self) -> str:
+        """Its title, or else the user's first words, on one short line."""
         first = next((step.text for step in self.steps if step.role == "user"), "Conversation")
         return " ".join((self.title or first).split())[:80]
 
@@ -69,11 +72,11 @@ class Conversation:
 
 
 def parse(stream: BinaryIO) -> Conversation | None:
-    """None if the stream holds no conversation. It is read line by line."""
+    """Read a transcript line by line. None if the stream holds no conversation."""
     talk, is_data = Conversation(), False
     recalled: dict[str, None] = {}
 
-    def noted(records: Iterable[Record | None]) -> Iterator[Record]:
+    def inspected(records: Iterable[Record | None]) -> Iterator[Record]:
         nonlocal is_data
         for record in records:
             if record is None:
@@ -86,7 +89,7 @@ def parse(stream: BinaryIO) -> Conversation | None:
             is_data |= not (has_role and record.keys() & {"content", "tool_calls"})
             yield record
 
-    steps = _read(noted(records_in(stream)))
+    steps = _read(inspected(records_in(stream)))
     if talk.format == "json" and is_data:  # such as a list of users and their roles
         return None
     talk.id, talk.title = clean(talk.id), _safe(talk.title)
@@ -125,7 +128,7 @@ def _read(records: Iterable[Record]) -> list[Step]:
 
 
 def _without_scripts(steps: list[Step]) -> Iterator[Step]:
-    """Where Codex recorded the calls that a script made, they stand in for the script."""
+    """Leave out a script of Codex's if the calls that it made are recorded too."""
     scripts = set()
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         is_inner = step.call_id.startswith(host_records.IN_SCRIPT)
@@ -137,7 +140,7 @@ def _without_scripts(steps: list[Step]) -> Iterator[Step]:
 
 
 def _without_recalled(steps: list[Step], recalled: list[str]) -> Iterator[Step]:
-    """What came out of a base, or was repeated from it, must not be learned again."""
+    """Blank what came out of a base or was repeated from it, so that it isn't learned again."""
     ours = {
         s.call_id for s in steps if s.role == "call" and _OUR_TOOL.search(f"{s.tool} {s.text[:40]}")
     }
@@ -147,10 +150,19 @@ def _without_recalled(steps: list[Step], recalled: list[str]) -> Iterator[Step]:
         if step.role == "result" and step.call_id in ours and not step.is_error:
             yield replace(step, text="(from the knowledge base)")
         elif step.role == "assistant" and known:
-            text = _SENTENCE.sub(lambda m: "" if _letters(m[0]) in known else m[0], step.text)
+            sentences = (step.text[start:end] for start, end in sentence_spans(step.text))
+            text = "".join(_unless_known(sentence, known) for sentence in sentences)
             yield replace(step, text=text.strip() or "(repeated from the knowledge base)")
         else:
             yield step
+
+
+def _unless_known(sentence: str, known: str) -> str:
+    """The sentence, or only its line end if `known` has its letters."""
+    words = _NUMBERING.sub("", sentence).strip()
+    if len(words) < _SHORTEST_REPEAT or _letters(words) not in known:
+        return sentence
+    return "\n" if sentence.endswith("\n") else ""
 
 
 def _letters(text: str) -> str:
@@ -158,6 +170,7 @@ def _letters(text: str) -> str:
 
 
 def render(steps: list[Step]) -> str:
+    """The steps as markdown, with a heading at each change of speaker."""
     parts, speaker = [], ""
     for step in steps:
         role = "user" if step.role == "user" else "assistant"
@@ -174,7 +187,8 @@ def shown_text(step: Step) -> str:
     """A message whole, and the start of a tool's arguments or result."""
     if step.role in ("user", "assistant"):
         return step.text
-    return " ".join(step.text[:_SHOWN_CHARS].split()) + "…" * (len(step.text) > _SHOWN_CHARS)
+    start = " ".join(step.text[:_SHOWN_CHARS].split())
+    return f"{start}…" if len(step.text) > _SHOWN_CHARS else start
 
 
 def as_records(steps: list[Step]) -> list[Record]:
@@ -188,7 +202,7 @@ def as_records(steps: list[Step]) -> list[Record]:
 
 
 def as_material(talk: Conversation, origin: str) -> Material:
-    """The transcript itself is not kept, because it holds what was redacted."""
+    """A conversation as a source. Its transcript is not kept, since that is not redacted."""
     about = {"type": "conversation", "conversation": talk.id, "damaged_lines": talk.damaged_lines}
     about |= {"date": talk.ended[:10], "started": talk.started, "ended": talk.ended}
     meta = {key: value for key, value in about.items() if value}
@@ -213,20 +227,16 @@ def _steps(message: Record) -> Iterator[Step]:
                 yield _result(block)
             elif block.get("type") in _TEXT_BLOCKS and (text := _said(role, block)):
                 yield Step(role, text)
-        calls = message.get("tool_calls")
-        for call in calls if isinstance(calls, list) else ():
-            if isinstance(call, dict):
-                function = call.get("function")
-                yield _call(call | function if isinstance(function, dict) else call)
+        for call in host_records.objects_in(message.get("tool_calls")):
+            function = call.get("function")
+            yield _call(call | function if isinstance(function, dict) else call)
 
 
 def _said(role: str, block: Record) -> str:
     text = clean(_flat(block)).replace("\0", "")
-    return (
-        injected_text.users_words(text)
-        if role == "user"
-        else injected_text.without_injected(text).strip()
-    )
+    if role == "user":
+        return injected_text.users_words(text)
+    return injected_text.without_injected(text).strip()
 
 
 def _call(block: Record) -> Step:
@@ -247,7 +257,8 @@ def _result(block: Record) -> Step:
 def _flat(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(_flat, content)))
-    return str(content.get("text") or "" if isinstance(content, dict) else content or "")
+    text = content.get("text") if isinstance(content, dict) else content
+    return str(text or "")
 
 
 def _redacted(step: Step) -> Step:
