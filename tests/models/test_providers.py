@@ -17,7 +17,8 @@ from provider_server import INPUT_TOKENS, OUTPUT_TOKENS, Calls, Raw, in_turn, pr
 from support import posix_only, refused, run, run_json
 
 from lorewell.models.dialogue import Message, Speaker, ToolSpec
-from lorewell.models.language import NO_CAPTURE, Completion, open_provider
+from lorewell.models.language import open_provider
+from lorewell.models.provider import NO_CAPTURE, Completion
 
 SCHEMA = {
     "type": "object",

@@ -7,10 +7,10 @@ from textwrap import dedent
 
 from lorewell.anchors.cache import Cache
 from lorewell.anchors.moved_code import Follower, Place
-from lorewell.anchors.outline import Outline, Unit, file_hash, outline_of
+from lorewell.anchors.outline import Outline, file_hash, outline_of
 from lorewell.anchors.project import Project
 from lorewell.anchors.ref_dates import cited_at, written_between
-from lorewell.anchors.refs import Anchor, CodeRef, parse_ref, stored_anchors
+from lorewell.anchors.refs import Anchor, CodeRef, Unit, parse_ref, stored_anchors
 from lorewell.anchors.verdicts import BEST_FIRST, CodeCheck
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import redact
@@ -23,7 +23,7 @@ _LIKE_A_FILE = re.compile(r"\w/\w|\.\w+$|[a-z]file$")
 
 
 class CodeChecker:
-    """For one call on one base. It writes only to the cache."""
+    """Makes and checks anchors, for one call on one base. It writes only to the cache."""
 
     def __init__(self, store: Store, root: Path):
         self._store = store
@@ -36,7 +36,7 @@ class CodeChecker:
         return [check for check in checks if check]
 
     def check_ref(self, path: str, note: Note, ref: str) -> CodeCheck | None:
-        """Peers may each have anchored a ref, and one anchor that holds is enough."""
+        """The best verdict on a ref's anchors. Peers may each have made one."""
         checks = filter(None, map(self._verdict, self.anchors_of(path, note, ref)))
         return min(checks, key=lambda check: BEST_FIRST.index(check.status), default=None)
 
@@ -50,6 +50,7 @@ class CodeChecker:
         return [recovered] if recovered else stored
 
     def has_file(self, ref: str) -> bool:
+        """Whether a ref names a readable file of the project."""
         cited = self._cited(ref)
         return cited is not None and self._project.read(cited.path) is not None
 
@@ -93,7 +94,7 @@ class CodeChecker:
         return commits is not None and commits.read(anchor.commit, cited.path) is not None
 
     def _cited(self, ref: str) -> CodeRef | None:
-        """An absolute path counts if it lies in the project."""
+        """Parse a ref. An absolute path counts if it lies in the project."""
         return parse_ref(ref.removeprefix("file://").removeprefix(f"{self._project.root}{os.sep}"))
 
     def _head(self) -> str:

@@ -12,13 +12,13 @@ _FORMAT = 1
 
 
 class Cache:
-    """Each key has one of 4,096 files, and displaces what was there, so nothing needs pruning."""
+    """Values on disk. A key displaces what was in its one of 4,096 files, so none is pruned."""
 
     def __init__(self, folder: Path):
         self._folder = folder
 
     def get(self, key: str, compute: Callable[[], Any]) -> Any:
-        """The value as JSON would give it back. The key must cover all that it depends on."""
+        """The cached value, or else the computed one. The key must cover all that it depends on."""
         name = hashlib.sha256(f"{_FORMAT} {key}".encode(errors="replace")).hexdigest()
         file = self._folder / f"{name[:3]}.json"
         with suppress(OSError, KeyError):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import FileMode
 
-from lorewell.anchors.project import LARGEST_FILE
+from lorewell.anchors.refs import LARGEST_FILE
 
 _FAILURES = (pygit2.GitError, KeyError, ValueError, OSError)
 # Work is committed some time after it is written about.
@@ -18,6 +18,7 @@ _LATER_COMMITS = 20
 
 
 def open_commits(repository: Path, root: Path) -> "Commits | None":
+    """The history of the project at `root`, or None if its repository can't be opened."""
     with suppress(*_FAILURES):
         prefix = "".join(f"{step}/" for step in root.relative_to(repository).parts)
         return Commits(pygit2.Repository(str(repository)), prefix)
@@ -25,7 +26,7 @@ def open_commits(repository: Path, root: Path) -> "Commits | None":
 
 
 class Commits:
-    """Paths are from the project's root, which lies at `prefix` in the repository."""
+    """A project's commits. Paths are from its root, which lies at `prefix` in the repository."""
 
     def __init__(self, git: pygit2.Repository, prefix: str):
         self._git = git
@@ -34,7 +35,7 @@ class Commits:
 
     @cached_property
     def head(self) -> str:
-        """Empty before the first commit."""
+        """The short id of the current commit, or "" before the first."""
         commit = self._commit("HEAD")
         return str(commit.id)[:12] if commit else ""
 
@@ -47,6 +48,7 @@ class Commits:
         return None
 
     def ignores(self, path: str) -> bool:
+        """Whether git ignores a path. If it can't tell, it does."""
         with suppress(*_FAILURES):
             return self._git.path_is_ignored(self._prefix + path)
         return True

@@ -18,6 +18,7 @@ _OWN_NAME = "\n"  # which no token can be
 
 
 def digest(words: Iterable[str]) -> str:
+    """A short hash of a sequence of words."""
     return hashlib.sha256("\0".join(words).encode(errors="replace")).hexdigest()[:12]
 
 

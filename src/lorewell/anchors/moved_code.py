@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from lorewell.anchors.cache import Cache
-from lorewell.anchors.outline import BLOCK, Outline, Unit, outline_of
+from lorewell.anchors.outline import Outline, outline_of
 from lorewell.anchors.project import Project
-from lorewell.anchors.refs import Part
+from lorewell.anchors.refs import BLOCK, Part, Unit
 
 # Smaller code, such as `LIMIT = 3`, often reads the same as other code by chance.
 _TOKENS_THAT_PROVE_A_RENAME = 8
@@ -17,24 +18,24 @@ _SHARE_OF_LINES_KEPT = 0.5
 
 
 class Place(NamedTuple):
-    """`unit` is None for a block that was edited beyond recognition."""
+    """Where code is now. `unit` is None for a block that was edited beyond recognition."""
 
     path: str
     outline: Outline
     unit: Unit | None
 
 
+@dataclass
 class Follower:
     """Follows the parts that one file had at one commit."""
 
-    def __init__(self, project: Project, cache: Cache, path: str, commit: str):
-        self._project = project
-        self._cache = cache
-        self._path = path
-        self._commit = commit
+    _project: Project
+    _cache: Cache
+    _path: str
+    _commit: str
 
     def find(self, part: Part) -> Place | None:
-        """The same code, or else its edited form; in its own file, or else in another."""
+        """Find a part, as it was or else edited, in its own file or else in another."""
         home = self._path if self._project.read(self._path) is not None else self._successor()
         if home:
             outline = self._outline(home)

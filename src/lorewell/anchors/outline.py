@@ -3,46 +3,31 @@
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from lorewell.anchors.cache import Cache
-from lorewell.anchors.refs import CodeRef, Part
+from lorewell.anchors.refs import CodeRef, Part, Unit
 from lorewell.store.files import blob_hash
 
-BLOCK = "~"
 _PARSED_BYTES = 500_000
 _MOST_PARTS = 12
 
 
-class Unit(NamedTuple):
-    """The whole file, a definition or a block, with its lines and its size in tokens."""
-
-    name: str
-    first: int
-    last: int
-    fingerprint: str
-    size: int
-
-    @property
-    def is_definition(self) -> bool:
-        return bool(self.name) and not self.name.startswith(BLOCK)
-
-
 @dataclass(frozen=True)
 class Outline:
-    """`units` starts with the whole file, and has each definition before those inside it."""
+    """A file's units: first the whole file, and each definition before those inside it."""
 
     units: list[Unit]
     lines: list[str]  # none, for a file that is binary or too large to parse
 
     def cited_by(self, ref: CodeRef) -> list[Unit]:
-        """Nothing, if the file has no such name or line."""
+        """The units that a ref cites: none, if the file has no such name or line."""
         if not self.lines or not (ref.name or ref.lines):
             return self.units[:1]
         units = self._around(*ref.lines) if ref.lines else self._named(ref.name)
         return units if len(units) <= _MOST_PARTS else self.units[:1]
 
     def part_for(self, unit: Unit) -> Part:
+        """What an anchor records of a unit."""
         alike = (other for other in self.units[1:] if other.fingerprint == unit.fingerprint)
         has_twin = unit.is_definition and any(other.name != unit.name for other in alike)
         return Part(unit.name, unit.fingerprint, has_twin)
@@ -74,17 +59,18 @@ class Outline:
         return outermost or following[:1] or self.units[:1]
 
     def _innermost(self, line: int) -> Unit | None:
-        """Of several units on the same lines, the one that holds the others."""
+        """The smallest unit around a line. Of several on the same lines, the outer one."""
         around = (unit for unit in self.units[1:] if unit.first <= line <= unit.last)
         return min(around, key=lambda unit: unit.last - unit.first, default=None)
 
 
 def file_hash(data: bytes) -> str:
+    """The start of git's hash of a file."""
     return blob_hash(data)[:12]
 
 
 def outline_of(path: str, data: bytes, cache: Cache) -> Outline:
-    """Parsing is slow, so its result is cached by the file's name and content."""
+    """Parse a file into units. That is slow, so they are cached by its name and content."""
     if len(data) > _PARSED_BYTES or b"\0" in data:
         return Outline([Unit("", 1, 1, file_hash(data), len(data))], [])
     name = PurePosixPath(path).name

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lorewell.anchors.refs import LARGEST_FILE
 from lorewell.store.homes import folder_key, in_main_checkout
 from lorewell.store.worktrees import enclosing_repository
 
 if TYPE_CHECKING:
     from lorewell.anchors.commits import Commits
 
-LARGEST_FILE = 10_000_000
 _MOST_FILES = 20_000
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv", "site-packages", "target")
 
@@ -49,7 +49,7 @@ class Project:
         return (self.commits.remote_key() if self.commits else None) or self.folder_keys[0]
 
     def read(self, path: str) -> bytes | None:
-        """None for what is no regular file of the project, or can't be read."""
+        """A file's bytes, or None if it is no regular file of the project or can't be read."""
         if path not in self._contents:
             self._contents[path] = self._read(path)
         return self._contents[path]

@@ -8,6 +8,8 @@ from lorewell.notes.note import Note
 from lorewell.notes.statement import ref_target
 
 KEY = "anchors"
+BLOCK = "~"  # starts the name of a statement that defines nothing
+LARGEST_FILE = 10_000_000  # that a ref can cite
 _REF = re.compile(
     r"(?P<path>[^:#*?<>|\x00-\x1f]+)"
     r"(?:::(?P<name>[\w$.:#-]+)(?:\(\))?"
@@ -36,7 +38,7 @@ class CodeRef:
 
 
 def parse_ref(ref: str) -> CodeRef | None:
-    """None for a URL, a note of the base, and a path that leads out of the project."""
+    """Parse a ref to code. None for a URL, a note, and a path that leaves the project."""
     match = _REF.fullmatch(re.sub(r"^file:(?!/)", "", ref).replace("\\", "/"))
     if match is None or ref_target(ref):
         return None
@@ -58,6 +60,21 @@ class Part(NamedTuple):
     has_twin: bool = False  # other code in the file reads the same, so a match proves no rename
 
 
+class Unit(NamedTuple):
+    """The whole file, a definition or a block, with its lines and its size in tokens."""
+
+    name: str
+    first: int
+    last: int
+    fingerprint: str
+    size: int
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it has a name of its own, unlike a block or the whole file."""
+        return bool(self.name) and not self.name.startswith(BLOCK)
+
+
 @dataclass(frozen=True)
 class Anchor:
     """What a ref cited: its parts, a hash of the file's bytes, and the project and its commit."""
@@ -74,15 +91,11 @@ class Anchor:
         return f"{self.ref} -> {parts} (file {self.file}, project {self.project}{commit})"
 
 
-def parse_anchor(text: str) -> Anchor | None:
+def _parse_anchor(text: str) -> Anchor | None:
     match = _ANCHOR.fullmatch(text)
-    if match is None:
+    if match is None or not (written := _PART.findall(match["parts"])):
         return None
-    parts = tuple(
-        Part(name, mark, bool(twin)) for name, mark, twin in _PART.findall(match["parts"])
-    )
-    if not parts:
-        return None
+    parts = tuple(Part(name, mark, bool(twin)) for name, mark, twin in written)
     return Anchor(match["ref"], parts, match["file"], match["project"], match["commit"] or "")
 
 
@@ -90,4 +103,4 @@ def stored_anchors(note: Note) -> list[Anchor]:
     """The anchors in a fact's frontmatter. One that can't be read counts as absent."""
     value = note.get(KEY)
     items = value if isinstance(value, list) else [value]
-    return [anchor for item in items if (anchor := parse_anchor(str(item)))]
+    return [anchor for item in items if (anchor := _parse_anchor(str(item)))]

@@ -24,7 +24,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token(NamedTuple):
-    """A string's text starts with `"`, however it was quoted."""
+    """A word, sign or string. A string's text starts with `"`, however it was quoted."""
 
     text: str
     line: int
@@ -35,13 +35,14 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Code:
-    """`closers` maps the position of each opening bracket to that of its partner."""
+    """A file's tokens. `closers` maps each opening bracket's position to its partner's."""
 
     tokens: list[Token]
     closers: dict[int, int]
     is_indented: bool  # indentation has meaning
 
     def text(self, position: int) -> str:
+        """The token at a position, or "" beyond either end."""
         return self.tokens[position].text if 0 <= position < len(self.tokens) else ""
 
     def after(self, position: int) -> int:
@@ -56,7 +57,7 @@ class Code:
 
 
 def read_code(file_name: str, text: str) -> Code | None:
-    """None for prose, and for a language that Pygments doesn't know."""
+    """Split a file into tokens. None for prose, and for a language that Pygments lacks."""
     lexer = _lexer_for(file_name)
     if lexer is None:
         return None
@@ -140,7 +141,7 @@ def _with_plain_strings(tokens: list[Token]) -> list[Token]:
 
 
 def _closers(tokens: list[Token]) -> dict[int, int]:
-    """A bracket with no partner, as in a file that is being edited, is an ordinary token."""
+    """Pair the brackets. One with no partner, as in a half-edited file, is left out."""
     closers: dict[int, int] = {}
     opened: list[int] = []
     for position, token in enumerate(tokens):

@@ -4,7 +4,7 @@ import re
 
 from lorewell.anchors.definitions import find_spans
 from lorewell.anchors.fingerprints import digest, fingerprint, plain_words
-from lorewell.anchors.outline import BLOCK, Unit
+from lorewell.anchors.refs import BLOCK, Unit
 from lorewell.anchors.tokens import Code, read_code
 
 _PARAGRAPH = re.compile(r"(?:^.*\S.*\n)+", re.MULTILINE)
@@ -13,7 +13,7 @@ _OPENING_WORDS = 2
 
 
 def parse_units(file_name: str, text: str) -> list[Unit]:
-    """The whole file comes first. The text must end with a line feed."""
+    """The units of a text that ends with a line feed, the whole file first."""
     is_generated = max(map(len, text.split("\n"))) > _LONGEST_LINE
     code = None if is_generated else read_code(file_name, text)
     return _of_prose(text) if code is None else _of_code(code, text.count("\n"))
@@ -42,5 +42,5 @@ def _of_prose(text: str) -> list[Unit]:
 
 
 def _block_name(words: list[str]) -> str:
-    """A block is known by how it opens, which most edits leave alone."""
+    """Name a block by how it opens, which most edits leave alone."""
     return BLOCK + digest(words[:_OPENING_WORDS])[:4]

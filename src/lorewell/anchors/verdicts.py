@@ -12,7 +12,7 @@ WHAT_TO_DO = "confirm the fact, correct it or retract it"
 
 @dataclass(frozen=True)
 class CodeCheck:
-    """`at` is where the code is, if it was moved or renamed. `now` is changed code, if short."""
+    """The verdict on a ref. `at` is where moved code is, and `now` is changed code, if short."""
 
     ref: str
     status: Status
@@ -30,6 +30,7 @@ class CodeCheck:
 
 
 def flags_of(checks: Sequence[CodeCheck]) -> tuple[str, ...]:
+    """Which of "changed" and "gone" some check says."""
     return tuple(flag for flag in DOUBTS if any(check.status == flag for check in checks))
 
 

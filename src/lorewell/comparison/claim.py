@@ -43,10 +43,10 @@ class Claim:
         for term in self.terms:
             if found and (term.word in words.FIRST_VERBS or term.word.endswith("n't")):
                 return found
-            is_over = term.kind == "break" or term.word in words.CLAUSE_WORDS
-            if found and (is_over or len(found) > _LONGEST_SUBJECT):
+            if found and (_ends_a_clause(term) or len(found) > _LONGEST_SUBJECT):
                 break
-            found += [term] * (term.is_content or term.is_value)
+            if term.has_meaning:
+                found.append(term)
         # "Server 1" and "Ann Lee" go on after their first word.
         rest = (at for at in range(1, len(found)) if not self._goes_on(found[at - 1], found[at]))
         return found[: next(rest, len(found))]
@@ -68,9 +68,8 @@ class Claim:
         """What stands between a negation and the end of its clause."""
         keys, is_denied = set(), False
         for term in self.terms:
-            is_over = term.kind == "break" or term.word in words.CLAUSE_WORDS
-            is_denied = term.kind == "negation" or (is_denied and not is_over)
-            if is_denied and (term.is_content or term.is_value):
+            is_denied = term.kind == "negation" or (is_denied and not _ends_a_clause(term))
+            if is_denied and term.has_meaning:
                 keys.add(term.key)
         return frozenset(keys)
 
@@ -95,6 +94,7 @@ class Claim:
         return found - words.ARTICLES - words.INTERCHANGEABLE - {"about"}
 
     def rewritten(self, changes: dict[Term, str]) -> str:
+        """The text on one line, with other words in place of some terms."""
         text = self.text
         for term in sorted(changes, key=lambda term: -term.start):
             text = text[: term.start] + changes[term] + text[term.end :]
@@ -135,10 +135,8 @@ class Claim:
         # Any word opens a sentence with a capital, and German gives one to every noun.
         is_name = term.text[0].isupper() and term.text != "I" and self.language != "de"
         if is_first:
-            is_name &= self.language == ENGLISH and bool(
-                _ONE_DOES.match(f"{term.word} {following}")
-            )
-            is_name &= not is_filler
+            has_verb = bool(_ONE_DOES.match(f"{term.word} {following}"))
+            is_name = is_name and self.language == ENGLISH and has_verb and not is_filler
         if is_name or _IDENTIFIER.search(term.text):
             return replace(term, kind="name", key=key)
         is_hyphened = "-" in (self.text[term.start - 1 : term.start], self.text[term.end :][:1])
@@ -149,10 +147,13 @@ class Claim:
         return replace(term, key=key)
 
 
+def _ends_a_clause(term: Term) -> bool:
+    return term.kind == "break" or term.word in words.CLAUSE_WORDS
+
+
 def is_past(term: Term) -> bool:
+    """Whether a word looks like an English verb in the past."""
     return term.word.endswith("ed") or (term.word in BASE_FORM and term.word != "goes")
 
 
-@lru_cache(maxsize=2048)
-def parse(text: str, language: str) -> Claim:
-    return Claim(text, language)
+parse = lru_cache(maxsize=2048)(Claim)

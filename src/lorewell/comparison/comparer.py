@@ -8,7 +8,6 @@ import hashlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from lorewell.comparison.claim import parse
 from lorewell.comparison.contrast import Contrast
@@ -16,13 +15,10 @@ from lorewell.comparison.hedges import is_hedged, unhedged
 from lorewell.comparison.languages import ENGLISH, language_of
 from lorewell.comparison.obstacles import blocks_inference, obstacle
 from lorewell.comparison.verdicts import DENIED, Verdict, by_words, worth_a_look
-from lorewell.models.model import Judgement, Model
+from lorewell.models.model import Judgement, Model, Vectors
 from lorewell.models.shelf import Shelf
 from lorewell.notes.claims import normalised
 from lorewell.notes.encoding import clean
-
-if TYPE_CHECKING:
-    from lorewell.models.model import Vectors
 
 RULES = 4  # raise it with any change to the checks or thresholds, so that cached verdicts lapse
 # Shares of words in common.
@@ -44,22 +40,23 @@ _contrast = lru_cache(256)(Contrast)
 
 
 class Comparer:
-    """Models load at first use, and raise `ModelError` then if they don't run."""
+    """Compares claims. Models load at first use, and raise `ModelError` then if they don't run."""
 
     def __init__(self, shelf: Shelf, embedder: Model | None, judge: Model | None):
         self._shelf = shelf
         self._embedder, self._judge = embedder, judge
         self._vector = lru_cache(_KEPT)(self._embed)
         self._judgement = lru_cache(_KEPT)(self._ask_judge)
-        identity = f"{RULES} {embedder and embedder.key} {judge and judge.key}"
+        identity = f"{RULES} {embedder.key if embedder else None} {judge.key if judge else None}"
         self.key = hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.judge_calls = 0
 
     def can_judge(self, text: str) -> bool:
+        """Whether there is a judge that knows the text's language."""
         return _knows(self._judge, text)
 
     def closeness(self, a: str, b: str) -> float:
-        """From 0 to 1: by meaning where the embedder knows the language, otherwise by words."""
+        """How alike two claims are, from 0 to 1: by meaning if possible, or else by words."""
         if normalised(a) == normalised(b):
             return 1.0
         return self._cosine(a, b) if _knows(self._embedder, a, b) else _contrast(a, b).overlap
@@ -71,8 +68,10 @@ class Comparer:
         contrast = _contrast(new, old)
         if contrast.is_about_another:
             return 0.0
-        if contrast.overlap >= _ALIKE or not _knows(self._embedder, new, old):
-            return contrast.overlap if contrast.overlap >= _ALIKE else 0.0
+        if contrast.overlap >= _ALIKE:
+            return contrast.overlap
+        if not _knows(self._embedder, new, old):
+            return 0.0
         cosine = self._cosine(new, old)
         if contrast.shared_names and cosine >= _SAME_SUBJECT:
             # Of one thing much can be true at once, so what is said of it has to be alike too.
@@ -83,7 +82,7 @@ class Comparer:
         return _SAME_MATTER if self._may_be_news(contrast) else 0.0
 
     def compare(self, new: str, old: str) -> Verdict:
-        """It runs the judge at most four times, and only on a pair with some promise."""
+        """How a new claim relates to an old one. The judge runs at most four times."""
         if normalised(new) == normalised(old):
             return Verdict("same", "the wording is the same")
         if not self.promise(new, old):
@@ -95,12 +94,12 @@ class Comparer:
         return verdict or worth_a_look(contrast) or _UNRELATED
 
     def tells_of_a_change(self, text: str, least: float = _PLAINLY) -> bool:
-        """Such as "we moved to uv", which replaces a claim that it need not contradict."""
+        """Whether a claim reports a change, as "we moved to uv" does, and may replace another."""
         may = self.can_judge(text) and not parse(text, language_of(text)).is_timeless
         return may and self._weigh(text, "Something has changed.").entails >= least
 
     def may_contradict(self, a: str, b: str) -> bool:
-        """A wide net, for choosing what a language model should look at."""
+        """Whether two claims might disagree: a wide net, to choose what a language model reads."""
         if self.compare(a, b).relation in ("contradicts", "unsure"):
             return True
         return self.closeness(a, b) >= _NEAR and self._weigh(a, b).contradicts >= _PERHAPS
@@ -169,7 +168,7 @@ class Comparer:
         return _MAY_REPEAT
 
     def _conflict(self, contrast: Contrast, contradicts: float) -> Verdict | None:
-        """The judge's word is acted on where the words show what the contradiction is."""
+        """The verdict on a judged contradiction, if the words show what it consists of."""
         if contrast.negated and contrast.may_be_denied and self._differ_little(contrast):
             negative, positive = contrast.negated
             affirmed = negative.rewritten(dict.fromkeys(negative.negations, ""))
@@ -207,7 +206,10 @@ class Comparer:
         return None
 
     def _may_be_news(self, contrast: Contrast) -> bool:
-        """Tools are named in lower case, so "we moved off pip" shares only words with its rival."""
+        """Whether the new claim may report a change to the old, though they share no name.
+
+        Tools are named in lower case, so "we moved off pip" shares only words with its rival.
+        """
         may = contrast.overlap >= _SOME and not contrast.new.is_timeless
         return may and self.closeness(contrast.new.text, contrast.old.text) >= _AKIN
 
@@ -236,7 +238,7 @@ class Comparer:
         cosine = float(self._vector(a) @ self._vector(b))
         return min(max((cosine - floor) / (1 - floor), 0.0), 1.0)
 
-    def _embed(self, text: str) -> "Vectors":
+    def _embed(self, text: str) -> Vectors:
         assert self._embedder is not None
         embedder = self._shelf.load(self._embedder, hurried=True)
         vector: Vectors = embedder.embed([self._embedder.passage_prefix + clean(text)])[0]

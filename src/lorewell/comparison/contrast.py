@@ -34,7 +34,8 @@ class Contrast:
         """The share of words in common, from 0 to 1. Negations and values don't count."""
         new, old = self.new.heads, self.old.heads
         shared = len(new & self.old.keys) + len(old & self.new.keys)
-        shared += 2 * (self.sets_one_name or bool(self.opposites))
+        if self.sets_one_name or self.opposites:
+            shared += 2
         return min(shared / (len(new) + len(old) or 1), 1.0)
 
     @property
@@ -55,7 +56,7 @@ class Contrast:
 
     @property
     def has_other_bounds(self) -> bool:
-        """As in "from 9am" and "until 5pm", which both hold."""
+        """Whether differing values bound different ends, as "from 9am" and "until 5pm" do."""
         return any(self.new.lead(new) != self.old.lead(old) for new, old in self.disagreements)
 
     @property
@@ -92,6 +93,7 @@ class Contrast:
 
     @cached_property
     def shared_names(self) -> list[str]:
+        """The names that both claims have, in lower case."""
         every = dict.fromkeys(self._names[0] + self._names[1])
         return [name for name in every if all(has_name(claim, name) for claim in self.claims)]
 
@@ -124,13 +126,13 @@ class Contrast:
 
     @property
     def changes_a_holder(self) -> bool:
-        """As in "Ann is the owner" and "Bo is the owner"."""
+        """Whether a post has another holder, as in "Ann is the owner" and "Bo is the owner"."""
         is_replaced = self.replacement is not None and self.own_words[0] == self.new.subject
         return is_replaced and self._gives_a_post
 
     @property
     def changes_a_version(self) -> bool:
-        """As in "Python 3.12 is required" and "Node 20 is the minimum"; not "Server 2 is up"."""
+        """Whether the subject's number is a version ("Python 3.12"), not a label ("Server 2")."""
         if len(self.disagreements) != 1 or self.subjects[0] != [self.disagreements[0][0]]:
             return False
         return self._gives_a_post or all("." in value.text for value in self.disagreements[0])
@@ -158,7 +160,7 @@ class Contrast:
 
     @property
     def may_be_denied(self) -> bool:
-        """A narrower subject may be an exception: "admin users" beside "users"."""
+        """Whether the negation may deny the other claim. "Admin users" may be an exception."""
         negative, positive = self.negated or self.claims
         is_general = negative.terms[0].word in ("no", "there", "nobody")
         # "Not all" and "not always" deny only a claim that says all, or always.
@@ -219,10 +221,12 @@ class Contrast:
     def aligned(self, *, disagreeing_too: bool = False) -> str:
         """The new claim with its values written as the old one's: a judge can't do sums."""
         pairs = [(a, b) for a in self.new.values for b in self.old.values if agree(a, b)]
-        pairs += self.disagreements if disagreeing_too else []
+        if disagreeing_too:
+            pairs += self.disagreements
         return self.new.rewritten({new: old.text for new, old in pairs})
 
     def disagreement(self) -> str:
+        """The first pair of differing values, in words."""
         new, old = self.disagreements[0]
         what = {"date": "dates", "weekday": "dates", "clock": "times"}.get(new.dimension, "numbers")
         return f"the {what} differ: {new.text} and {old.text}"

@@ -15,10 +15,12 @@ _FORECAST = re.compile(r"\b(?:(?:is|are) (?:likely|expected|going) to|will|would
 
 
 def is_hedged(text: str) -> bool:
+    """Whether the text has a word of doubt, such as "perhaps"."""
     return bool(_DOUBT.search(text))
 
 
 def unhedged(text: str) -> str:
+    """The text without its words of doubt or forecast."""
     plain = " ".join(_DOUBT.sub("", _FORECAST.sub("", text.replace("won't", "will not"))).split())
     if plain == " ".join(text.split()):
         return plain

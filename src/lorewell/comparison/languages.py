@@ -24,7 +24,7 @@ _one_at_a_time = threading.Lock()
 
 @lru_cache(maxsize=4096)
 def language_of(text: str) -> str:
-    """An ISO 639 code. English wins a close call, since its models are the smallest."""
+    """The text's ISO 639 code. English wins a close call, since its models are the smallest."""
     prose = _CODE.sub(" ", text[:_SAMPLE_CHARS]).encode(errors="ignore").decode()
     opening = prose.split()[:1]
     without_names = " ".join([*(opening if index.votes(opening) else []), _NAME.sub("", prose)])
@@ -48,12 +48,14 @@ def language_of(text: str) -> str:
 
 @cache
 def function_words(language: str) -> frozenset[str]:
+    """A language's articles, prepositions and the like."""
     own = index.function_words(_LATIN[language]) if language in _LATIN else frozenset()
     return own | index.function_words(None)
 
 
 @lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
+    """A folded word without its endings."""
     if "\uac00" <= word < "\ud7b0":
         return word[:2]  # what follows is mostly endings
     with _one_at_a_time:

@@ -30,7 +30,7 @@ def names_in(claim: Claim, other: Claim) -> list[str]:
 
 
 def holds_post_at(claim: Claim, name: str) -> bool:
-    """As in "is CFO of Acme", "Acme's CFO" and "leads the Acme team". A post has one holder."""
+    """Whether the claim gives a post at the name: "is CFO of Acme", "Acme's CFO"."""
     ahead, _, behind = claim.text.lower().partition(name)
     terms = [term for term in claim.terms if term.start < len(ahead)]
     if len(terms) < 2 or any(term.word in ("a", "an") for term in terms):
@@ -44,4 +44,5 @@ def holds_post_at(claim: Claim, name: str) -> bool:
 
 
 def has_name(claim: Claim, name: str) -> bool:
+    """Whether the claim has a lower-case name as whole words."""
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", claim.text.lower(), re.ASCII))

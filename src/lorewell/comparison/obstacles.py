@@ -67,7 +67,7 @@ def _tense(claim: Claim) -> tuple[bool, bool]:
 
 
 def _own_code(claim: Claim, other: Claim) -> str | None:
-    """Code counts to the letter: `*args` is not `**args`."""
+    """A piece of code that the other claim lacks, to the letter: `*args` is not `**args`."""
     for code in _CODE.findall(claim.text):
         if not re.search(rf"(?<![^\s`(]){re.escape(code)}(?=[.,;:)]*(?:[\s`]|$))", other.text):
             return f"`{code}`"
@@ -106,7 +106,6 @@ def _other_sense(contrast: Contrast) -> tuple[str, str] | None:
     for mine, theirs in ((a, b) for a in new.values for b in old.values if agree(a, b)):
         leads = new.lead(mine), old.lead(theirs)
         if leads[0] != leads[1] and (all(leads) or (is_all_else_alike and not mine.may_be_article)):
-            return " ".join([*sorted(leads[0]), mine.text]), " ".join(
-                [*sorted(leads[1]), theirs.text]
-            )
+            ours = " ".join([*sorted(leads[0]), mine.text])
+            return ours, " ".join([*sorted(leads[1]), theirs.text])
     return None

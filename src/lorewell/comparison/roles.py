@@ -30,17 +30,13 @@ def swapped(first: Claim, second: Claim, *, or_moved: bool = False) -> tuple[str
     return _around_a_pivot(one, other) or next(found, None)
 
 
-def _is_role(term: Term) -> bool:
-    return term.is_content or term.is_value
-
-
 def _around_a_pivot(one: list[Term], other: list[Term]) -> tuple[str, str] | None:
-    """Moving a phrase to the front reverses no three terms; exchanging two around a third does."""
+    """Two terms that were exchanged around a third, which moving a phrase to the front isn't."""
     mine, theirs = _numbered(one), _numbered(other)
     places = {key: at for at, key in enumerate(theirs)}
     shared = [(places[key], term) for key, term in mine.items() if key in places]
-    latest = accumulate((at if _is_role(term) else -1 for at, term in shared), max)
-    ends = (at if _is_role(term) else len(places) for at, term in reversed(shared))
+    latest = accumulate((at if term.has_meaning else -1 for at, term in shared), max)
+    ends = (at if term.has_meaning else len(places) for at, term in reversed(shared))
     earliest = reversed(list(accumulate(ends, min)))
     for (at, _), before, after in zip(shared, latest, earliest, strict=True):
         if before > at > after:
@@ -54,7 +50,7 @@ def _numbered(terms: list[Term]) -> dict[tuple[str, int], Term]:
     seen: Counter[str] = Counter()
     numbered = {}
     for term in terms:
-        if _is_role(term) or (term.word in _LINKS and counts[term.key] == 1):
+        if term.has_meaning or (term.word in _LINKS and counts[term.key] == 1):
             numbered[term.key, seen[term.key]] = term
             seen[term.key] += 1
     return numbered
@@ -63,11 +59,11 @@ def _numbered(terms: list[Term]) -> dict[tuple[str, int], Term]:
 def _moves(own: list[Term], other: list[Term]) -> dict[tuple[str, str], tuple[str, str]]:
     """Each term whose place, between the same neighbours, another of its claim has taken."""
     theirs = _slots(other)
-    present = {term.key: term for term in own if _is_role(term)}
+    present = {term.key: term for term in own if term.has_meaning}
     moves = {}
     for slot, term in _slots(own).items():
         moved = present.get(theirs[slot].key) if slot in theirs else None
-        has_part = _is_role(term) or term.word in AUXILIARIES
+        has_part = term.has_meaning or term.word in AUXILIARIES
         if moved and has_part and moved.key != term.key and not _are_listed(own, term, moved):
             moves[term.key, moved.key] = (term.text, moved.text)
     return moves

@@ -45,6 +45,7 @@ class Term:
 
     @classmethod
     def of(cls, kind: str, text: str, start: int) -> Self:
+        """A term whose key is its folded text."""
         word = fold_text(text)
         return cls(kind, text, start, word, word)
 
@@ -54,18 +55,27 @@ class Term:
 
     @property
     def is_value(self) -> bool:
+        """Whether it is an amount, a label, a date or a clock time."""
         return self.kind in _VALUE_KINDS
 
     @property
     def may_be_article(self) -> bool:
-        return self.key == "1" != self.word
+        """Whether it is a 1 in letters, which in many languages is also "a"."""
+        return self.key == "1" and self.word != "1"
 
     @property
     def is_content(self) -> bool:
+        """Whether it is a word or a name."""
         return self.kind in ("word", "name")
+
+    @property
+    def has_meaning(self) -> bool:
+        """Whether it is a word, a name or a value."""
+        return self.is_content or self.is_value
 
 
 def cut(text: str) -> Iterator[Term]:
+    """Yield a text's terms, before values are joined and words classified."""
     for match in _TOKEN.finditer(text):
         if match.lastgroup == "unspaced":
             yield from _pieces(match[0], match.start())
@@ -76,10 +86,10 @@ def cut(text: str) -> Iterator[Term]:
 
 def _pieces(run: str, start: int) -> Iterator[Term]:
     from icu4py.breakers import WordBreaker
-    from icu4py.locale import Locale
 
     for piece in _PIECES.finditer(run):
         at = start + piece.start()
-        for word in WordBreaker(piece[0], Locale("")) if piece["breakable"] else [piece[0]]:
+        words = list(WordBreaker(piece[0], "")) if piece["breakable"] else [piece[0]]
+        for word in words:
             yield Term.of("negation" if piece["negation"] else "word", word, at)
             at += len(word)

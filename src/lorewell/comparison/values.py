@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TypeVar
 
@@ -23,12 +23,14 @@ _Read = tuple[Term, int]  # a value, and where the next term starts
 
 
 def agree(one: Term, other: Term) -> bool:
+    """Whether two values are equal, on either reading of an amount that has two."""
     if bool(one.other_key) == bool(other.other_key):
         return one.key == other.key
     return one.key in (other.key, other.other_key) or other.key == one.other_key
 
 
 def disagree(one: Term, other: Term) -> bool:
+    """Whether two values are of one dimension and can't both hold."""
     if one.dimension == other.dimension == "date":
         # March 2024 is only less exact than 3 March 2024.
         parts = zip(one.key.split("/"), other.key.split("/"), strict=True)
@@ -36,11 +38,11 @@ def disagree(one: Term, other: Term) -> bool:
     return one.dimension == other.dimension and not agree(one, other)
 
 
+@dataclass
 class ValueReader:
-    def __init__(self, text: str, terms: list[Term], vocabulary: Vocabulary):
-        self._text = text
-        self._terms = terms
-        self._known = vocabulary
+    _text: str
+    _terms: list[Term]
+    _known: Vocabulary
 
     def read(self) -> list[Term]:
         """The terms, with those that make up a value joined into one."""
@@ -56,7 +58,7 @@ class ValueReader:
         if term.kind == "clock":
             hour, minute, second = [*numbers, 0, 0][:3]
             if half := re.search(r"([ap])\.?m$", term.word):
-                hour = hour % 12 + 12 * (half[1] == "p")
+                hour = hour % 12 + (12 if half[1] == "p" else 0)
             return replace(term, key=f"{hour}:{minute}:{second}", dimension="clock"), at + 1
         if term.kind == "date":
             return self._joined("date", at, at + 1, "/".join(map(str, numbers)), "date")
@@ -67,7 +69,8 @@ class ValueReader:
     def _date(self, first: int) -> _Read | None:
         """A day, a month and a year in any order, or two of them."""
         parts, at, end = ["", "", ""], first, first
-        while at - end <= (end > first) and at < len(self._terms):
+        # One comma, dot or "of" may stand between two parts, but none before the first.
+        while at <= (end + 1 if end > first else end) and at < len(self._terms):
             word, month = self._word(at), self._phrase(at, self._known.months, self._known.plain)
             if word.isdecimal() and (place := _NUMBERED_DATES.get(self._word(at + 1))) is not None:
                 value, after = word, at + 2
@@ -75,7 +78,7 @@ class ValueReader:
                 place, value, after = 1, str(month[0]), month[1]
             elif _YEAR.fullmatch(word) or re.fullmatch(r"[0-3]?\d", word):
                 place, value = 0 if len(word) == 4 else 2, word
-                after = at + 1 + (self._word(at + 1) in _ORDINAL_ENDINGS)
+                after = self._skip(at + 1, *_ORDINAL_ENDINGS)
             elif word in (".", ",", "of", "de"):
                 at += 1
                 continue
@@ -87,16 +90,14 @@ class ValueReader:
         # April and June may be people, so a month needs a number beside it.
         is_date = parts[1] and (parts[0] or parts[2])
         is_year = _YEAR.fullmatch(parts[0]) and self._word(first + 1) in _NUMBERED_DATES
-        return (
-            self._joined("date", first, end, "/".join(parts), "date")
-            if is_date or is_year
-            else None
-        )
+        if is_date or is_year:
+            return self._joined("date", first, end, "/".join(parts), "date")
+        return None
 
     def _amount(self, first: int) -> _Read | None:
         word = self._word(first)
         unit = None if word.isalnum() else self._known.units.get(word)
-        at = first + (unit is not None)
+        at = first + 1 if unit else first
         if not (found := self._number(at)):
             if self._terms[first].kind == "numeral":  # a version, an address or a fraction
                 return self._joined("label", first, first + 1, word.removeprefix("v"))
@@ -126,21 +127,22 @@ class ValueReader:
             return self._joined("date", first, end, word)  # or a count, such as 2000
         # Written as it is: Python 3.10 is not Python 3.1.
         key = f"{number:f}" if end == first + 1 else f"{number.normalize():f}"
-        return self._joined("amount", first, end + (suffix in _ORDINAL_ENDINGS), key)
+        return self._joined("amount", first, end + 1 if suffix in _ORDINAL_ENDINGS else end, key)
 
     def _rest_of_span(self, at: int, larger: Unit) -> tuple[Decimal, int] | None:
         """The seconds that "30 minutes" adds after "1 hour", and where that ends."""
-        number = self._number(at + (self._word(at) == "and"))
-        named = number and self._unit(number[1])
+        number = self._number(self._skip(at, "and"))
+        named = self._unit(number[1]) if number else None
         if not (number and named) or named[0].dimension != "time" or larger.other_size:
             return None
         seconds = number[0] * Decimal(named[0].size)
         return (seconds, named[1]) if 0 < seconds < larger.size else None
 
     def _article(self, at: int) -> tuple[Decimal, int] | None:
-        is_half = self._word(at) == "half"
-        is_article = self._word(at + is_half) in ("a", "an", "per")
-        return (Decimal("0.5" if is_half else 1), at + is_half + 1) if is_article else None
+        article = self._skip(at, "half")
+        if self._word(article) not in ("a", "an", "per"):
+            return None
+        return Decimal("0.5" if article > at else 1), article + 1
 
     def _unit(self, at: int) -> tuple[Unit, int] | None:
         found = self._phrase(at, self._known.units, self._known.key)
@@ -157,8 +159,8 @@ class ValueReader:
                 return None
             parts, end = [digits], at + 1
         while end - at < _LONGEST_NUMBER:
-            skip = bool(parts) and parts[-1] >= 100 and self._word(end) == "and"
-            more = self._phrase(end + skip, self._known.numbers, self._known.plain)
+            start = self._skip(end, "and") if parts and parts[-1] >= 100 else end
+            more = self._phrase(start, self._known.numbers, self._known.plain)
             if not more or (parts and not _continues(parts[-1], more[0])):
                 break
             parts, end = [*parts, more[0]], more[1]
@@ -179,9 +181,8 @@ class ValueReader:
         """What the longest known phrase that starts here stands for, and where it ends."""
         phrase, found = "", None
         for end, term in enumerate(self._terms[at : at + _LONGEST_PHRASE], at + 1):
-            if term.kind != "word" or not (
-                term.word.isalpha() or not phrase or term.word > "\u0900"
-            ):
+            may_join = not phrase or term.word.isalpha() or term.word > "\u0900"
+            if term.kind != "word" or not may_join:
                 break
             phrase += term.word
             if key(phrase) in known and not re.search(r"[\d.]", phrase):
@@ -190,6 +191,9 @@ class ValueReader:
 
     def _word(self, at: int) -> str:
         return self._terms[at].word if at < len(self._terms) else ""
+
+    def _skip(self, at: int, *words: str) -> int:
+        return at + 1 if self._word(at) in words else at
 
     def _joined(self, kind: str, first: int, end: int, key: str, dimension: str = "") -> _Read:
         start = self._terms[first].start
@@ -202,7 +206,7 @@ def _is_scale(number: Decimal) -> bool:
 
 
 def _continues(last: Decimal, number: Decimal) -> bool:
-    """Twenty five and two hundred are one number each; "two three" is not."""
+    """Whether a number goes on from the last, as in "twenty five" but not "two three"."""
     return (_is_scale(number) and number > last) or (last % 10 == 0 and number < last)
 
 

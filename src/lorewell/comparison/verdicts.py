@@ -50,7 +50,7 @@ def _by_values(contrast: Contrast) -> Verdict:
 
 
 def worth_a_look(contrast: Contrast) -> Verdict | None:
-    """What is worth its writer's look though no judge vouches for it."""
+    """An `unsure` verdict where the words alone call for the writer's look."""
     if contrast.is_reordered():
         return Verdict("unsure", obstacle(contrast) or "the roles have changed")
     if any(contrast.subjects) and not contrast.changes_a_holder:

@@ -12,7 +12,7 @@ from typing import Any
 
 import tomlkit
 
-from lorewell.models.language import ProviderError
+from lorewell.models.provider import ProviderError
 
 _KEPT = (
     *("model", "model_provider", "oss_provider", "openai_base_url", "chatgpt_base_url"),
@@ -26,14 +26,14 @@ _VARIABLE = "LOREWELL_CODEX"
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """Keys and headers go in `environment`, since any user can list a process's flags."""
+    """How to start Codex. Secrets go in `environment`, since any user can list its flags."""
 
     flags: list[str]
     environment: dict[str, str]
 
 
 def read_model_settings() -> ModelSettings:
-    """Raises `ProviderError` if the settings can't be read, rather than fall back on OpenAI."""
+    """Read Codex's choice of model. Bad settings raise `ProviderError`, rather than mean OpenAI."""
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
     file = home / "config.toml"
     try:

@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 from pydantic_ai.models import Model
 
-from lorewell.models.language import ProviderError
+from lorewell.models.provider import ProviderError
 
 KEY_VARIABLE = "LOREWELL_PROVIDER_API_KEY"
 _KEYS = {
@@ -68,11 +68,12 @@ class Connection:
         return self._is_vendor
 
     def can_enforce(self, schema: dict[str, Any]) -> bool:
-        """Anthropic's structured output would hold an object with free keys to `{}`."""
+        """Whether output can be held to a schema. Anthropic holds one with free keys to `{}`."""
         return self._kind != "anthropic" or not _has_free_keys(schema)
 
     @asynccontextmanager
     async def model(self, seconds: float) -> AsyncIterator[Model]:
+        """The pydantic-ai model, on an HTTP client that lasts as long as the context."""
         # A redirect would take the pages to a host that the user never named.
         async with httpx2.AsyncClient(
             timeout=httpx2.Timeout(seconds, connect=_CONNECT_SECONDS),
@@ -84,7 +85,7 @@ class Connection:
             yield build.get(self._kind, self._openai)(client)
 
     async def _keep_plain_headers(self, request: httpx2.Request) -> None:
-        """OpenAI's SDK adds the user's OpenAI account, which is no other server's business."""
+        """Drop the user's OpenAI account, which its SDK would send to any server."""
         for header in [header for header in request.headers if header not in _PLAIN_HEADERS]:
             del request.headers[header]
         if self.key:
@@ -142,14 +143,13 @@ class Connection:
 
 @lru_cache(maxsize=1)
 def _certificates(*chosen_by: str | None) -> SSLContext:
-    """Loading them takes longer than a local model may take to answer."""
+    """The trusted certificates, cached: loading them may take longer than a model's answer."""
     return httpx2.create_ssl_context()
 
 
 def _has_free_keys(part: Any) -> bool:
     if not isinstance(part, dict):
         return isinstance(part, list) and any(map(_has_free_keys, part))
-    is_free = part.get("type") == "object" and part.get(
-        "additionalProperties", "properties" not in part
-    )
-    return bool(is_free) or any(map(_has_free_keys, part.values()))
+    takes_more = part.get("additionalProperties", "properties" not in part)
+    is_free = part.get("type") == "object" and bool(takes_more)
+    return is_free or any(map(_has_free_keys, part.values()))

@@ -34,6 +34,7 @@ DEFAULTS = {
 
 
 def default_model(role: Role, *, english: bool) -> str:
+    """The name of a role's default model, for English or for any language."""
     return next(
         name for name, each in DEFAULTS.items() if (each.role, each.english_only) == (role, english)
     )

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from lorewell.models.language import Provider, Rejected
+from lorewell.models.provider import Provider, Rejected
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Call:
-    """`arguments` should be a JSON object, but may be anything."""
+    """A call of a tool. `arguments` should be a JSON object, but may be anything."""
 
     id: str
     tool: str
@@ -26,7 +27,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Message:
-    """An assistant's `calls` are those it wants made; a tool's is the one that it answers.
+    """A message. An assistant's `calls` are those it wants made; a tool's is the one it answers.
 
     `original` is the provider's own form, with the signed reasoning that some want back.
     """
@@ -37,6 +38,7 @@ class Message:
     original: Any = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
+        """The message as a record of a JSON transcript."""
         record: dict[str, Any] = {"role": self.role, "content": self.text}
         if self.role == "tool":
             record["tool_call_id"] = self.calls[0].id
@@ -72,11 +74,10 @@ class Speaker:
     def respond(
         self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]
     ) -> Message:
+        """The assistant's next message, which may call tools."""
         if self._native:
-            try:
+            with suppress(Rejected):
                 return self._native.converse(system, messages, tools)
-            except Rejected:
-                pass
         reply = self._provider.ask(_prompt(system, messages, tools), _schema(tools))
         self._native = None  # only now is it known that the tools were what it refused
         return _read(reply.text, len(messages))
@@ -90,7 +91,7 @@ def _prompt(system: str, messages: Sequence[Message], tools: Sequence[ToolSpec])
 
 
 def _schema(tools: Sequence[ToolSpec]) -> dict[str, Any]:
-    """Arguments are a string because strict output modes allow no free-form object."""
+    """The schema of a reply. Arguments are a string: strict modes allow no free-form object."""
 
     def record(**properties: Any) -> dict[str, Any]:
         closed = {"required": [*properties], "additionalProperties": False}
@@ -102,7 +103,7 @@ def _schema(tools: Sequence[ToolSpec]) -> dict[str, Any]:
 
 
 def _read(text: str, position: int) -> Message:
-    """Anything that isn't the protocol is taken as words for the user."""
+    """Parse a reply. Anything that isn't the protocol is taken as words for the user."""
     try:
         answer = json.loads(text)
     except (ValueError, RecursionError):

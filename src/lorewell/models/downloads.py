@@ -45,6 +45,7 @@ class Origin:
         return self._has(_WEIGHTS)
 
     def check_supported(self) -> None:
+        """Raise `ModelError` if the model lacks a file or has a layer that we can't run."""
         if not self._has(TOKENIZER) or not (self.networks or self.has_weights):
             raise ModelError(
                 f"{self.name} lacks {TOKENIZER}, or has neither an ONNX file nor {_WEIGHTS}.",
@@ -75,6 +76,7 @@ class Origin:
         return self._get(_WEIGHTS).parent
 
     def read(self, file: str, default: Any) -> Any:
+        """One of its JSON files, or `default` if that is missing or damaged."""
         return read_json(self._get(file), default) if self._has(file) else default
 
     def _has(self, file: str) -> bool:

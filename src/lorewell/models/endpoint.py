@@ -7,17 +7,14 @@ import urllib.request
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import sleep, time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 import numpy as np
 
 from lorewell.errors import InvalidInput
-from lorewell.models.model import ModelError
-
-if TYPE_CHECKING:
-    from lorewell.models.model import Vectors
+from lorewell.models.model import ModelError, Vectors
 
 KEY_VARIABLE = "LOREWELL_EMBEDDING_API_KEY"
 _BATCH = 32
@@ -30,7 +27,7 @@ _ERROR_BYTES, _ERROR_CHARS = 20_000, 400
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would take the key and the pages to a host that the user never named."""
+    """Refuses redirects, which would take the key and pages to a host that nobody named."""
 
     def redirect_request(self, *arguments: Any, **options: Any) -> None:
         return None
@@ -47,11 +44,11 @@ class EndpointEmbedder:
             )
         self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
 
-    def embed(self, texts: list[str]) -> "Vectors":
+    def embed(self, texts: list[str]) -> Vectors:
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         return np.concatenate([self._request(batch) for batch in batches])
 
-    def _request(self, texts: list[str]) -> "Vectors":
+    def _request(self, texts: list[str]) -> Vectors:
         body = json.dumps({"model": self._model, "input": texts, "encoding_format": "float"})
         try:
             items = sorted(self._post(body)["data"], key=lambda item: item.get("index", 0))

@@ -45,11 +45,11 @@ def install(name: str, folder: Path, wanted: Role | None, progress: Progress) ->
         return _measured(model, EndpointEmbedder(name), name.encode())
     scratch = folder / "scratch"
     source = Origin(name, scratch / "download", progress)
-    role: Role = "judge" if label_positions(source.read(CONFIG, {})) else "embedder"
+    config = source.read(CONFIG, {})
+    role: Role = "judge" if label_positions(config) else "embedder"
     check_role(name, role, wanted)  # before the weights are fetched
     source.check_supported()
     model = Model(name, role=role) if role == "judge" else _embedder(source)
-    config = source.read(CONFIG, {})
     Variants(source, role, partial(_try, model, config), scratch, progress).install(folder)
     shutil.rmtree(scratch, ignore_errors=True)
     if role == "judge":
@@ -65,9 +65,8 @@ def install(name: str, folder: Path, wanted: Role | None, progress: Progress) ->
 def _embedder(source: Origin) -> Model:
     prompts = source.read("config_sentence_transformers.json", {}).get("prompts") or {}
     if re.search(r"\be5-(small|base|large)", source.name):
-        prompts = {"query": "query: ", "document": "passage: "} | {
-            k: v for k, v in prompts.items() if v
-        }
+        given = {name: prefix for name, prefix in prompts.items() if prefix}
+        prompts = {"query": "query: ", "document": "passage: "} | given
     return Model(
         source.name,
         pooling=_pooling(source.read("1_Pooling/config.json", {})),
@@ -113,7 +112,7 @@ def _pooling(config: dict[str, object]) -> Pooling:
 
 
 def _measured(model: Model, embedder: Embedder, identity: bytes) -> Model:
-    """Some models call everything 0.8 alike, so similarities are taken relative to that floor."""
+    """Add a model's key, dimensions and `unrelated` floor. Some call everything 0.8 alike."""
     vectors = embedder.embed([model.passage_prefix + text for text in _UNRELATED])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
     unrelated = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())

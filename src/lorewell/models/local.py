@@ -1,15 +1,12 @@
 """Running a network on ONNX Runtime, and the sentence embedder that does so."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import tokenizers
 
-from lorewell.models.model import ModelError, Pooling
-
-if TYPE_CHECKING:
-    from lorewell.models.model import Vectors
+from lorewell.models.model import ModelError, Pooling, Vectors
 
 NETWORK = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -43,7 +40,7 @@ class Network:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def run(self, output: str, *texts: str) -> tuple["Vectors", int]:
+    def run(self, output: str, *texts: str) -> tuple[Vectors, int]:
         """One output for a text or a pair of texts, and the number of tokens that were read."""
         try:
             encoding = self._encode(texts)
@@ -59,6 +56,7 @@ class Network:
             raise self.failure(error) from error
 
     def failure(self, error: Exception) -> ModelError:
+        """The error to raise when the network doesn't load or run."""
         return ModelError(
             f"The model in {self._folder} doesn't run ({str(error)[:200]}).",
             "Fetch it again with `lorewell models pull`, or choose another.",
@@ -77,11 +75,11 @@ class LocalEmbedder:
         outputs = self.network.outputs
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
-    def embed(self, texts: list[str]) -> "Vectors":
+    def embed(self, texts: list[str]) -> Vectors:
         # One at a time: a quantised model scales by the batch, so neighbours would change a vector.
         return np.array([self._embed(text) for text in texts], dtype=np.float32)
 
-    def _embed(self, text: str) -> "Vectors":
+    def _embed(self, text: str) -> Vectors:
         output, _ = self.network.run(self._output, text)
         if output.ndim == 1:
             return output
@@ -91,7 +89,7 @@ class LocalEmbedder:
 
 
 def _load_tokenizer(file: Path, most_tokens: int) -> Any:
-    """tokenizers 1 has another interface, and the `convert` extra still needs the older one."""
+    """Load a tokenizer with either version of the library. `convert` still needs the older."""
     library: Any = tokenizers
     tokenizer = library.Tokenizer.from_file(str(file))
     if hasattr(tokenizer, "compile"):

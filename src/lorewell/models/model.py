@@ -1,7 +1,7 @@
 """What is known about an installed model, without loading it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from lorewell.errors import LorewellError
 
@@ -9,8 +9,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    Vectors = NDArray[np.float32]
-
+Vectors: TypeAlias = "NDArray[np.float32]"  # in quotes, so that importing it doesn't load numpy
 NO_MODEL = "none"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
@@ -42,8 +41,8 @@ class Model:
 
 
 class Embedder(Protocol):
-    def embed(self, texts: list[str]) -> "Vectors":
-        """One vector a text, of any length. Threads may call this at once."""
+    def embed(self, texts: list[str]) -> Vectors:
+        """Return one vector a text, not normalised. Threads may call this at once."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +56,11 @@ class Judgement:
 
 class Judge(Protocol):
     def weigh(self, premise: str, hypothesis: str) -> Judgement:
-        """One forward pass. Threads may call this at once."""
+        """Judge a pair in one forward pass. Threads may call this at once."""
 
 
 def check_role(name: str, role: Role, wanted: Role | None) -> None:
+    """Raise `ModelError` if a model is not of the wanted role."""
     if wanted == "embedder" and role == "judge":
         raise ModelError(
             f"{name} is a judge, and makes no embeddings.",
@@ -76,4 +76,5 @@ def check_role(name: str, role: Role, wanted: Role | None) -> None:
 
 
 def is_endpoint(name: str) -> bool:
+    """Whether a model's name is the address of a server."""
     return name.startswith(("http://", "https://"))

@@ -21,18 +21,13 @@ _QUANTISATIONS = [("in 8 bits", None), ("with an 8-bit vocabulary", ["Gather"])]
 
 
 def check_installed(name: str) -> None:
+    """Raise `ModelError` unless the `convert` extra is installed."""
     if not all(map(find_spec, _NEEDED)):
         raise ModelError(
             f"{name} has no ONNX file, so it has to be converted once.",
             f"Install the `convert` extra, which brings PyTorch: `{install_command('convert')}`.",
             code="needs_convert_extra",
         )
-
-
-def export(folder: Path, target: Path, role: Role) -> None:
-    """Write the network at full precision. One over 2 GB puts its weights beside `target`."""
-    with _converting():
-        _export(folder, target, role)
 
 
 def quantisations(name: str) -> list[tuple[str, list[str] | None]]:
@@ -42,6 +37,7 @@ def quantisations(name: str) -> list[tuple[str, list[str] | None]]:
 
 
 def quantise(full: Path, target: Path, operators: list[str] | None) -> None:
+    """Write a copy of a network with these operators, or all, in 8 bits."""
     with _converting():
         quantization = importlib.import_module("onnxruntime.quantization")
         # The reduced range keeps processors without VNNI from overflowing.
@@ -65,7 +61,9 @@ def _converting() -> Iterator[None]:
         gc.collect()  # cycles hold whole copies of the weights
 
 
-def _export(folder: Path, target: Path, role: Role) -> None:
+@_converting()
+def export(folder: Path, target: Path, role: Role) -> None:
+    """Write the network at full precision. One over 2 GB puts its weights beside `target`."""
     torch: Any = importlib.import_module("torch")
     transformers: Any = importlib.import_module("transformers")
     transformers.logging.disable_progress_bar()
@@ -75,8 +73,9 @@ def _export(folder: Path, target: Path, role: Role) -> None:
         folder, attn_implementation="eager", use_safetensors=True, trust_remote_code=False
     )
     # BERT tells the two texts of a pair apart by their type; later models don't.
-    has_types = is_judge and getattr(model.config, "type_vocab_size", 0) > 1
-    inputs = ["input_ids", "attention_mask", *["token_type_ids"] * has_types]
+    inputs = ["input_ids", "attention_mask"]
+    if is_judge and getattr(model.config, "type_vocab_size", 0) > 1:
+        inputs.append("token_type_ids")
     output = "logits" if is_judge else "last_hidden_state"
 
     class Encoder(torch.nn.Module):  # type: ignore[misc]

@@ -4,14 +4,11 @@ Quantising can ruin a network that still loads and runs. The texts are model-lab
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
-from lorewell.models.model import Embedder, Judge, Model
-
-if TYPE_CHECKING:
-    from lorewell.models.model import Vectors
+from lorewell.models.model import Embedder, Judge, Model, Vectors
 
 Languages = Literal["english", "many", "unknown"]
 
@@ -61,7 +58,7 @@ _MOST_DRIFT = 0.05
 class Trial:
     """What a network answered, one row a probe, and what is wrong with that."""
 
-    answers: "Vectors"
+    answers: Vectors
     fault: str | None
 
 
@@ -105,18 +102,18 @@ def try_judge(judge: Judge, languages: Languages, original: Trial | None = None)
 
 
 def _groups_for(languages: Languages) -> list[str]:
-    """A model of one other language can't be blamed for failing in ours."""
+    """The groups of probes that a model must pass: none, if its language is unknown."""
     english, foreign = "in English", "across languages"
     return {"english": [english], "many": [english, foreign], "unknown": []}[languages]
 
 
-def _senseless(answers: "Vectors") -> str | None:
+def _senseless(answers: Vectors) -> str | None:
     if not np.isfinite(answers).all():
         return "its output is not a number"
     return "it gives every text the same answer" if np.allclose(answers, answers[0]) else None
 
 
-def _margins(cosines: "Vectors") -> "Vectors":
+def _margins(cosines: Vectors) -> Vectors:
     """How far each query's own passage is ahead of the best other one."""
     is_own = np.eye(len(cosines), dtype=bool)
     lead = cosines[is_own] - np.where(is_own, -1, cosines).max(axis=1)

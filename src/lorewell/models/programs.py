@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.models.codex_settings import read_model_settings
-from lorewell.models.language import (
+from lorewell.models.provider import (
     NO_CAPTURE,
     Completion,
     ProviderError,
@@ -27,6 +27,7 @@ from lorewell.processes import split_command, without_window
 from lorewell.token_counts import estimate_tokens
 
 Schema = dict[str, Any]
+_Finished = subprocess.CompletedProcess[str]
 _ROLE = "You answer questions about a knowledge base, from the text that you are given."
 _CLAUDE_FLAGS = (
     *("-p", "--output-format", "json", "--no-session-persistence", "--tools", ""),
@@ -46,12 +47,13 @@ _CODEX_FEATURES = (
 
 
 def open_program(kind: str, detail: str) -> "Program":
+    """The provider for `claude` or `codex` with a model's name, or for a command line."""
+    model = [f"--model={detail}"] if detail else []
     if kind == "claude":
-        return _Claude(["claude", *_CLAUDE_FLAGS, *[f"--model={detail}"] * bool(detail)])
+        return _Claude(["claude", *_CLAUDE_FLAGS, *model])
     if kind == "codex":
-        return _Codex(["codex", *_CODEX_FLAGS, *[f"--model={detail}"] * bool(detail)])
+        return _Codex(["codex", *_CODEX_FLAGS, *model])
     try:
-        # On Windows a backslash belongs to a path.
         return Program(split_command(detail))
     except ValueError as error:
         raise ProviderError(
@@ -101,19 +103,17 @@ class Program:
     def _environment(self) -> dict[str, str]:
         return {NO_CAPTURE: "1"}
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
+    def _read(self, done: _Finished) -> Completion:
         if done.returncode:
             raise self._failure(done)
         return Completion(done.stdout.strip(), 0, 0)
 
-    def _failure(self, done: "subprocess.CompletedProcess[str]", said: Any = "") -> Rejected:
+    def _failure(self, done: _Finished, said: Any = "") -> Rejected:
         why = " ".join(str(said or done.stderr.strip() or done.stdout).split())[-400:].rstrip(".")
         status = f" with status {done.returncode}" if done.returncode else ""
         return Rejected(f"{self._name} failed{status}: {why or 'it printed nothing'}.", self._hint)
 
-    def _run(
-        self, command: list[str], prompt: str, folder: Path
-    ) -> "subprocess.CompletedProcess[str]":
+    def _run(self, command: list[str], prompt: str, folder: Path) -> _Finished:
         # Files, not pipes: a helper that the program leaves running would hold a pipe open.
         with (
             tempfile.TemporaryFile() as asked,
@@ -175,7 +175,7 @@ class _Claude(_Agent):
         # Otherwise `@path` in a page makes it read that file, even with no tools.
         return super()._environment() | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
+    def _read(self, done: _Finished) -> Completion:
         results = [event for event in _events(done.stdout) if event.get("type") == "result"]
         result = results[-1] if results else {}
         if done.returncode or not result or result.get("is_error"):
@@ -210,7 +210,7 @@ class _Codex(_Agent):
         file.write_text(json.dumps(schema))
         return [*self._switches, "--output-schema", str(file)]
 
-    def _read(self, done: "subprocess.CompletedProcess[str]") -> Completion:
+    def _read(self, done: _Finished) -> Completion:
         text, problem, turn = "", "", None
         for event in _events(done.stdout):
             match event:
@@ -236,12 +236,13 @@ def _events(output: str) -> list[dict[str, Any]]:
 
 def _count(event: dict[str, Any], *keys: str) -> int:
     usage = event.get("usage")
-    counts = map(usage.get, keys) if isinstance(usage, dict) else ()
-    return sum(count for count in counts if isinstance(count, int))
+    if not isinstance(usage, dict):
+        return 0
+    return sum(count for count in map(usage.get, keys) if isinstance(count, int))
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """These programs are often launchers, so their children go too."""
+    """Kill a program with its children, since it is often only a launcher."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

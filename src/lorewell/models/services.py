@@ -6,8 +6,9 @@ Only its direct requests are used: its `Agent` prints a banner and looks for new
 import asyncio
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from time import sleep
 from typing import Any
 
@@ -21,7 +22,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from lorewell.models.connections import Connection
 from lorewell.models.dialogue import Call, Message, ToolSpec
-from lorewell.models.language import (
+from lorewell.models.provider import (
     Completion,
     ProviderError,
     Rejected,
@@ -45,7 +46,7 @@ _PASSING = (
 
 
 class Service:
-    """Each request has its own client and event loop, so any thread may ask."""
+    """A provider over HTTP. Each request has its own client and loop, so any thread may ask."""
 
     def __init__(self, name: str, kind: str, model: str):
         self._name = name
@@ -54,15 +55,14 @@ class Service:
         self._refused_schemas: set[str] = set()
 
     def ask(self, prompt: str, schema: dict[str, Any]) -> Completion:
+        """Ask for structured output or, if the server refuses that, for JSON in words."""
         words = schema_in_words(schema)
         if words not in self._refused_schemas and self._connection.can_enforce(schema):
             # Other servers hold the output to a schema without showing it, or ignore it.
             shown = None if self._connection.shows_schema else words
             shape = OutputObjectDefinition(schema, name="answer")
-            try:
+            with suppress(Rejected):
                 return self._ask(prompt, shown, output_mode="native", output_object=shape)
-            except Rejected:
-                pass
         reply = self._ask(prompt, words)
         self._refused_schemas.add(words)
         return reply
@@ -70,6 +70,7 @@ class Service:
     def converse(
         self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]
     ) -> Message:
+        """The assistant's next message, through the service's own tool calls."""
         offered = [
             ToolDefinition(
                 name=t.name,
@@ -162,7 +163,7 @@ class Service:
 
 
 def _wait_after(error: Exception, attempt: int) -> float | None:
-    """None when another try would not help."""
+    """The seconds to wait before another try, or None if that would not help."""
     if isinstance(error, failures.ModelConnectionError | httpx2.TransportError):
         return 0.5 if attempt < _CONNECTION_ATTEMPTS else None
     if not isinstance(error, _PASSING) or attempt >= _ATTEMPTS:
@@ -172,16 +173,15 @@ def _wait_after(error: Exception, attempt: int) -> float | None:
     return 2.0**attempt * random.uniform(0.75, 1)
 
 
-def _run(request: Any) -> wire.ModelResponse:
+def _run(request: Coroutine[Any, Any, wire.ModelResponse]) -> wire.ModelResponse:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:  # a notebook, for one, has a loop running already
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(_run, request).result()
-    response: wire.ModelResponse = asyncio.run(request)
-    return response
+            return pool.submit(asyncio.run, request).result()
+    return asyncio.run(request)
 
 
 def _part(message: Message) -> wire.ModelRequestPart:

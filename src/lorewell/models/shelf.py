@@ -7,6 +7,7 @@ import shutil
 import threading
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
 from lorewell.models.model import Embedder, Judge, Model, ModelError, Role, check_role
 from lorewell.models.runtime import obstacle_to
@@ -16,8 +17,7 @@ from lorewell.store.homes import Homes
 
 _RECORD = "model.json"
 # Every base in a process shares one copy of a model.
-_loaded: dict[str, Embedder] = {}
-_judges: dict[str, Judge] = {}
+_loaded: dict[str, Embedder | Judge] = {}
 _loading = threading.Lock()
 
 
@@ -33,21 +33,19 @@ class Shelf:
         return model if model and role in (None, model.role) and not obstacle_to(name) else None
 
     def all(self) -> list[Model]:
+        """Every installed model, whether or not it can run here."""
         return list(filter(None, map(_read, sorted(self._folder.glob("[!.]*")))))
 
     def size_of(self, model: Model) -> int:
+        """The bytes that a model takes on disk."""
         return sum(file.stat().st_size for file in self._folder_of(model.name).iterdir())
 
     def damage_of(self, model: Model) -> str | None:
         """Why an installed model's files don't load."""
         if model.is_endpoint:
             return None
-        from lorewell.models.judge import LocalJudge
-        from lorewell.models.local import LocalEmbedder
-
-        folder = self._folder_of(model.name)
         try:
-            LocalJudge(folder) if model.role == "judge" else LocalEmbedder(folder, model.pooling)
+            self._open(model)
         except ModelError as error:
             return error.message
         return None
@@ -76,26 +74,30 @@ class Shelf:
             return model
 
     def load(self, model: Model, *, hurried: bool = False) -> Embedder:
+        """An installed embedder. A `hurried` endpoint gets one short try."""
         check_role(model.name, model.role, "embedder")
         if model.is_endpoint:
             from lorewell.models.endpoint import EndpointEmbedder
 
             return EndpointEmbedder(model.name, hurried=hurried)
-        with _loading:
-            if model.key not in _loaded:
-                from lorewell.models.local import LocalEmbedder
-
-                _loaded[model.key] = LocalEmbedder(self._folder_of(model.name), model.pooling)
-            return _loaded[model.key]
+        return cast(Embedder, self._shared(model))
 
     def load_judge(self, model: Model) -> Judge:
         check_role(model.name, model.role, "judge")
-        with _loading:
-            if model.key not in _judges:
-                from lorewell.models.judge import LocalJudge
+        return cast(Judge, self._shared(model))
 
-                _judges[model.key] = LocalJudge(self._folder_of(model.name))
-            return _judges[model.key]
+    def _shared(self, model: Model) -> Embedder | Judge:
+        with _loading:
+            if model.key not in _loaded:
+                _loaded[model.key] = self._open(model)
+            return _loaded[model.key]
+
+    def _open(self, model: Model) -> Embedder | Judge:
+        from lorewell.models.judge import LocalJudge
+        from lorewell.models.local import LocalEmbedder
+
+        folder = self._folder_of(model.name)
+        return LocalJudge(folder) if model.role == "judge" else LocalEmbedder(folder, model.pooling)
 
     def _folder_of(self, name: str) -> Path:
         label = re.sub(r"[^A-Za-z0-9]+", "-", name)[-50:].strip("-")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.models import onnx_conversion
@@ -16,15 +17,15 @@ Probe = Callable[[Path, Trial | None], Trial]
 _Variant = tuple[str, Path, str | None]  # what it is called, its folder, and its fault
 
 
+@dataclass
 class Variants:
-    """Ready-made ONNX files come first, then conversions; the smaller before the larger."""
+    """A model's forms: ready-made ONNX files, then conversions, the smaller ones first."""
 
-    def __init__(self, source: Origin, role: Role, probe: Probe, scratch: Path, progress: Progress):
-        self._source = source
-        self._role = role
-        self._probe = probe
-        self._scratch = scratch
-        self._progress = progress
+    _source: Origin
+    _role: Role
+    _probe: Probe
+    _scratch: Path
+    _progress: Progress
 
     def install(self, target: Path) -> None:
         """Move the first sound one into the folder `target`, or raise `ModelError`."""
@@ -63,13 +64,13 @@ class Variants:
         with one_step(self._progress, f"Converting {name}"):
             onnx_conversion.export(weights, full / NETWORK, self._role)
             original, fault = self._try(full)
-        # Rounding mends nothing.
-        for label, operators in [] if fault else onnx_conversion.quantisations(name):
-            folder = self._new_folder("quantised")
-            with one_step(self._progress, f"Trying {name} {label}"):
-                onnx_conversion.quantise(full / NETWORK, folder / NETWORK, operators)
-                _, loss = self._try(folder, original)
-            yield f"converted {label}", folder, loss
+        if not fault:  # rounding mends nothing
+            for label, operators in onnx_conversion.quantisations(name):
+                folder = self._new_folder("quantised")
+                with one_step(self._progress, f"Trying {name} {label}"):
+                    onnx_conversion.quantise(full / NETWORK, folder / NETWORK, operators)
+                    _, loss = self._try(folder, original)
+                yield f"converted {label}", folder, loss
         yield "converted at full precision", full, fault
 
     def _new_folder(self, name: str) -> Path:

@@ -13,7 +13,7 @@ _KEPT = re.compile(f"({_DISTINCT}|{_CASED})")
 
 
 def normalised(text: str) -> str:
-    """Without case, spacing, width or final punctuation. Signs inside it, as in C++, count."""
+    """The text without case, spacing, width or final punctuation. Inner signs, as in C++, stay."""
     parts = _KEPT.split(" ".join(text.split()))
     parts[::2] = [unicodedata.normalize("NFKC", part).casefold() for part in parts[::2]]
     return " ".join("".join(parts).translate(_PUNCTUATION).split()).rstrip(" .!。।")
@@ -26,4 +26,5 @@ def differ_in_case(first: str, second: str) -> bool:
 
 
 def claim_key(text: str) -> str:
+    """A short hash that identical claims share."""
     return hashlib.sha256(normalised(text).encode(errors="replace")).hexdigest()[:20]

@@ -21,9 +21,10 @@ class _Hunk:
 def merge_sequences(
     base: list[str], ours: list[str], theirs: list[str], settle: Settle
 ) -> list[str]:
-    """Changes that merely touch don't clash, and what both sides add at one place is all kept.
+    """Merge both sides' changes to `base`, calling `settle` where they overlap.
 
-    Items compare by their clean text, and unchanged ones keep our spelling.
+    Items compare by their clean text, and unchanged ones keep our spelling. Changes that merely
+    touch don't clash, and what both sides add at one place is all kept.
     """
     our_hunks, kept = _compare(base, ours, is_ours=True)
     their_hunks, _ = _compare(base, theirs, is_ours=False)
@@ -59,6 +60,7 @@ def matching_positions(old: list[str], new: list[str]) -> dict[int, int]:
 
 
 def common_items(first: list[str], second: list[str]) -> list[str]:
+    """The items that both lists have in the same order."""
     return [second[at] for at in matching_positions(first, second)]
 
 

@@ -1,7 +1,10 @@
 """Comparing two sequences of lines. It is git's diff: difflib takes minutes on repeated lines."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pygit2 import DiffHunk
 
 _UNENDED = "\n\\ No newline at end of file\n"
 
@@ -16,6 +19,27 @@ class Difference(NamedTuple):
 
 
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Difference]:
+    """The stretches in which `new` differs from `old`, in order."""
+    for hunk in _hunks(old, new, context=0):
+        # An empty range names the line before it; any other names its own first line.
+        start = hunk.old_start - 1 if hunk.old_lines else hunk.old_start
+        first = hunk.new_start - 1 if hunk.new_lines else hunk.new_start
+        yield Difference(start, start + hunk.old_lines, first, first + hunk.new_lines)
+
+
+def unified_hunks(old: list[str], new: list[str]) -> str:
+    """A unified diff without its two lines of names. The lines have their ends."""
+    lines = []
+    for hunk in _hunks(old, new, context=3):
+        lines.append(hunk.header)
+        for line in hunk.lines:
+            text = new[line.new_lineno - 1] if line.origin == "+" else old[line.old_lineno - 1]
+            lines.append(line.origin + text)
+    return "".join(line if line.endswith("\n") else line + _UNENDED for line in lines)
+
+
+def _hunks(old: Sequence[Hashable], new: Sequence[Hashable], context: int) -> "list[DiffHunk]":
+    """Git's hunks. It is given a number for each item, since an item may hold anything."""
     import pygit2
 
     numbers: dict[Hashable, int] = {}
@@ -23,38 +47,4 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Di
         "".join(f"{numbers.setdefault(item, len(numbers))}\n" for item in items).encode()
         for items in (old, new)
     ]
-    for hunk in pygit2.Patch.create_from(before, after, context_lines=0).hunks:
-        # An empty range names the line before it; any other names its own first line.
-        start = hunk.old_start - bool(hunk.old_lines)
-        first = hunk.new_start - bool(hunk.new_lines)
-        yield Difference(start, start + hunk.old_lines, first, first + hunk.new_lines)
-
-
-def unified_hunks(old: list[str], new: list[str], context: int = 3) -> str:
-    """A unified diff without its two lines of names. The lines have their ends."""
-    groups: list[list[Difference]] = []
-    for change in differences(old, new):
-        if not groups or change.start - groups[-1][-1].end > 2 * context:
-            groups.append([])
-        groups[-1].append(change)
-    lines = (line for group in groups for line in _hunk(old, new, group, context))
-    return "".join(line if line.endswith("\n") else line + _UNENDED for line in lines)
-
-
-def _hunk(old: list[str], new: list[str], group: list[Difference], context: int) -> Iterator[str]:
-    lead, trail = min(context, group[0].start), min(context, len(old) - group[-1].end)
-    position, stop = group[0].start - lead, group[-1].end + trail
-    became = _range(group[0].first - lead, group[-1].last + trail)
-    yield f"@@ -{_range(position, stop)} +{became} @@\n"
-    for change in group:
-        yield from (f" {line}" for line in old[position : change.start])
-        yield from (f"-{line}" for line in old[change.start : change.end])
-        yield from (f"+{line}" for line in new[change.first : change.last])
-        position = change.end
-    yield from (f" {line}" for line in old[position:stop])
-
-
-def _range(start: int, stop: int) -> str:
-    if stop - start == 1:
-        return str(stop)
-    return f"{start + (stop > start)},{stop - start}"
+    return pygit2.Patch.create_from(before, after, context_lines=context).hunks

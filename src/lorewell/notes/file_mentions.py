@@ -22,7 +22,7 @@ _LONGEST_PATH = 300
 
 
 def mentions_in(text: str) -> list[str]:
-    """Such as `src/app.py`, `app.py`, `migrations/` and `*.lock`, folded to lower case."""
+    """The paths in a text, such as `src/app.py`, `migrations/` and `*.lock`, in lower case."""
     text = _URL.sub(" ", text if text.isascii() else _BESIDE_UNSPACED_TEXT.sub(" ", text))
     words = (match[0].rstrip(".").replace("\\", "/") for match in _CANDIDATE.finditer(text))
     found = [_normalised(word) for word in words if len(word) <= _LONGEST_PATH and _is_path(word)]

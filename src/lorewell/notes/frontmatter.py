@@ -33,8 +33,9 @@ class KeyLines:
 
 
 def find_block(text: str) -> Block | None:
+    """Where the frontmatter is, or None if the text opens with none."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
+    closing = _CLOSING.search(text, opening.end()) if opening else None
     if not opening or not closing:
         return None
     lines = (line.strip() for line in split_lines(text[opening.end() : closing.start()]))
@@ -45,6 +46,7 @@ def find_block(text: str) -> Block | None:
 
 
 def is_unclosed(text: str) -> bool:
+    """Whether the text opens a frontmatter block and never closes it."""
     opening = _OPENING.match(text)
     return bool(opening and _KEY.match(text, opening.end()) and not find_block(text))
 
@@ -61,6 +63,7 @@ def parse(yaml_text: str) -> tuple[dict[str, Any], str | None]:
 
 
 def entries(yaml_text: str) -> list[KeyLines]:
+    """Split the block into its top-level keys and the lines between them."""
     groups: list[tuple[str | None, list[str]]] = []
     loose: list[str] = []  # comments and blank lines, which belong to a key only if it goes on
     for line in split_lines(yaml_text):
@@ -96,10 +99,8 @@ def with_value(entry: KeyLines, value: Any, newline: str) -> KeyLines:
     if not key.endswith((" ", "\t")):
         key += " "
     match = _ONE_LINE_VALUE.match(old)
-    if match is None or len(split_lines(old)) > 1:
-        return KeyLines(entry.key, key + new + newline)
-    rest = old[match.end() :]
-    if rest.strip() and not rest.lstrip().startswith("#"):
+    rest = old[match.end() :] if match else old
+    if len(split_lines(old)) > 1 or (rest.strip() and not rest.lstrip().startswith("#")):
         return KeyLines(entry.key, key + new + newline)
     if old[:1] in ("'", '"') and isinstance(value, str) and new == value:
         new = old[0] + new + old[0]

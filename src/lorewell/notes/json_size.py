@@ -11,6 +11,7 @@ class ValueCount:
         self._is_wide = False
 
     def add(self, part: bytes) -> int:
+        """Take the next bytes, and return the count so far."""
         # In UTF-16 and UTF-32 any letter may hold a quotation mark's byte, so all text counts.
         self._is_wide |= b"\0" in part
         structure = part if self._is_wide else self._outside_strings(part)
@@ -21,6 +22,6 @@ class ValueCount:
         part = (self._escape + part).replace(b"\\\\", b"").replace(b'\\"', b"")
         self._escape = b"\\" if part.endswith(b"\\") else b""
         pieces = part.split(b'"')
-        outside = b"".join(pieces[int(self._is_in_string) :: 2])
+        outside = b"".join(pieces[1::2] if self._is_in_string else pieces[::2])
         self._is_in_string ^= len(pieces) % 2 == 0
         return outside

@@ -1,4 +1,7 @@
-"""Editing JSON by splicing its text, so that layout, comments and trailing commas survive."""
+"""Editing JSON by splicing its text, so that layout, comments and trailing commas survive.
+
+New values are written in ASCII with escapes, which fits whatever encoding the file has.
+"""
 
 import json
 import re
@@ -24,7 +27,7 @@ class _Item:
 
 
 def load(text: str) -> dict[str, Any]:
-    """Raises ValueError, which names the line, unless the text is an object or blank."""
+    """Parse an object, or blank text. Anything else raises a ValueError that names the line."""
     plain = _plain(text)
     try:
         document = json.loads(plain) if plain.strip(" \t\r\n") else {}
@@ -38,7 +41,9 @@ def load(text: str) -> dict[str, Any]:
 def put(text: str, address: Address, value: Any, newline: str) -> str:
     """Set a value, making the objects above it. An index past a list's end appends."""
     if not _plain(text).strip():
-        text += f"{newline * bool(text and text[-1] not in newline)}{{}}{newline}"
+        if text and text[-1] not in newline:
+            text += newline
+        text += "{}" + newline
     plain = _plain(text)
     first = re.search(r'^([ \t]+)"', plain, re.MULTILINE)
     unit = first[1] if first else "  "
@@ -53,12 +58,12 @@ def put(text: str, address: Address, value: Any, newline: str) -> str:
         label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         indent = _own_indent(plain, items[-1].start) if items else _indent(text, opening) + unit
         if indent is None or (depth and not re.search("[\r\n]", text.strip())):
-            return _append_inline(text, items, closing, label + _dump(value))
+            return _append_inline(text, items, closing, label + json.dumps(value))
         line = newline + indent
-        new = line + label + _dump(value, unit).replace("\n", line)
+        new = line + label + json.dumps(value, indent=unit).replace("\n", line)
         return _append_lines(text, items, closing, new, newline + _indent(text, opening))
     assert item
-    return text[: item.value] + _dump(value) + text[item.end :]
+    return text[: item.value] + json.dumps(value) + text[item.end :]
 
 
 def delete(text: str, address: Address, *, if_empty: bool = False) -> str:
@@ -98,7 +103,7 @@ def _append_inline(text: str, items: list[_Item], closing: int, new: str) -> str
 
 
 def _append_lines(text: str, items: list[_Item], closing: int, new: str, last_line: str) -> str:
-    """After any comments, which belong to what is there already."""
+    """Add a last member on its own line, after any comments on the member before it."""
     gap = re.search("[\r\n]", text[len(text[:closing].rstrip()) : closing])
     end = len(text[:closing].rstrip()) + (gap.start() if gap else 0)
     if not items:
@@ -125,7 +130,7 @@ def _items(plain: str, opening: int) -> tuple[list[_Item], int]:
 
 
 def _find(items: list[_Item], key: str | int) -> _Item | None:
-    """Of repeated keys the last counts, as it does for the hosts."""
+    """The item with this key. Of repeated keys the last counts, as it does for the hosts."""
     return next((item for item in reversed(items) if item.key == key), None)
 
 
@@ -158,11 +163,6 @@ def _indent(text: str, at: int) -> str:
 
 
 def _own_indent(plain: str, at: int) -> str | None:
-    """None if something else comes first on the line."""
+    """The indent before an offset, or None if something else comes first on its line."""
     line = _line_before(plain, at)
     return None if line.strip() else line
-
-
-def _dump(value: Any, unit: str | None = None) -> str:
-    # Escapes fit whatever encoding the file has.
-    return json.dumps(value, indent=unit)

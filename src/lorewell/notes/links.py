@@ -123,16 +123,17 @@ def _is_escaped(text: str, position: int) -> bool:
 def _in_single_quotes(note: Note, position: int) -> bool:
     if position >= note.body_start:
         return False
-    return bool(
-        _OPEN_SINGLE_QUOTE.search(note.text[note.text.rfind("\n", 0, position) + 1 : position])
-    )
+    line_start = note.text.rfind("\n", 0, position) + 1
+    return bool(_OPEN_SINGLE_QUOTE.search(note.text[line_start:position]))
 
 
 def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
-    """A span keeps its last line end, so that the next line is still seen to start."""
+    """Fill the spans with NULs. Each keeps its last line end, so the next line still starts."""
     pieces, position = [], 0
     for start, end in sorted(spans):
-        start, end = max(start, position), end - text.endswith("\n", start, end)
+        if text.endswith("\n", start, end):
+            end -= 1
+        start = max(start, position)
         if start < end:
             pieces += [text[position:start], "\0" * (end - start)]
             position = end

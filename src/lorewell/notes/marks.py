@@ -13,9 +13,8 @@ _FOOTNOTE = re.compile(r"^ {0,3}\[\^([^\]\s]+)\]:(.*(?:\n(?: {2,}|\t)\S.*)*)", r
 _CITED = re.compile(
     r"\[\[(?:[^\[\]|#]{0,700}/)?sources/([^\[\]|#]{1,700}?)(?:\.md)?\\?(?:[|#][^\[\]]*)?\]\]"
 )
-_CITED_BY_PATH = re.compile(
-    r"\[[^\[\]]*\]\(/(?:[^()\s]*/)?sources/([^/()#\s]+)\.md[^()]*\)"
-)  # as in OKF
+# As OKF writes it.
+_CITED_BY_PATH = re.compile(r"\[[^\[\]]*\]\(/(?:[^()\s]*/)?sources/([^/()#\s]+)\.md[^()]*\)")
 _QUOTES = (
     (re.compile('["“„«「]'), re.compile('(?s)(.+)["”“»」]')),
     (re.compile(r"(?<!\w)['‘]"), re.compile(r"(?s)(.+)['’](?!\w)")),
@@ -52,10 +51,9 @@ class Mark(NamedTuple):
 
 
 def find_citations(note: Note) -> list[Citation]:
-    if "[^" not in note.text:
-        return []
+    """The footnotes that link to a source, each with the words that it quotes."""
     citations = []
-    for footnote in _FOOTNOTE.finditer(prose_of(note), note.body_start):
+    for footnote in _footnotes(note):
         text = note.shown[footnote.start(2) : footnote.end(2)]
         links = list(_CITED.finditer(text)) or list(_CITED_BY_PATH.finditer(text))
         # Each link has the quotation that follows it; a lone one may have it in front instead.
@@ -70,8 +68,12 @@ def find_citations(note: Note) -> list[Citation]:
     return citations
 
 
+def _footnotes(note: Note) -> list[re.Match[str]]:
+    return list(_FOOTNOTE.finditer(prose_of(note), note.body_start)) if "[^" in note.text else []
+
+
 def _quoted(text: str, start: int, end: int) -> re.Match[str] | None:
-    """From the first opening mark to the last closing one. One pattern would be quadratic."""
+    """Match from the first opening quote to the last closing one. One regex would be quadratic."""
     found = (
         rest.match(text, mark.end(), end)
         for opening, rest in _QUOTES
@@ -82,15 +84,17 @@ def _quoted(text: str, start: int, end: int) -> re.Match[str] | None:
 
 def unchecked_footnotes(note: Note) -> list[str]:
     """The labels of footnotes that quote a page, which nothing checks, instead of a source."""
-    footnotes = _FOOTNOTE.finditer(prose_of(note), note.body_start) if "[^" in note.text else ()
-    return [f[1] for f in footnotes if _QUOTES_A_LINK.match(f[2]) and not _CITED.search(f[2])]
+    return [
+        f[1] for f in _footnotes(note) if _QUOTES_A_LINK.match(f[2]) and not _CITED.search(f[2])
+    ]
 
 
 def find_marks(note: Note) -> list[Mark]:
-    """The note must be a cleaned one."""
+    """The stale, merge, contradiction and stub marks of a cleaned note."""
     is_stub = _STUB_SIGN in note.text or _is_untouched_outline(note)
+    stubs = [Mark("stub", "", 0, "")] if is_stub else []
     if not any(sign in note.text for sign in _SIGNS):
-        return [Mark("stub", "", 0, "")] * is_stub
+        return stubs
     prose = prose_of(note)
     marks = [
         Mark(kind, match[1], note.line_at(match.start()), match[0].lstrip("> ")[:200])
@@ -98,17 +102,17 @@ def find_marks(note: Note) -> list[Mark]:
         for match in pattern.finditer(note.text)
         if prose[match.start()] != "\0"
     ]
-    return marks + [Mark("stub", "", 0, "")] * is_stub
+    return marks + stubs
 
 
 def _is_untouched_outline(note: Note) -> bool:
-    """thClaws and pi say so in the status of a source's page."""
+    """Whether the status says that nobody has filled in this page of thClaws's or pi's."""
     status = note.get_text("status")
     return status == "derived" or (status == "skeleton" and "[LLM:" in note.text)
 
 
 def stale_marker(name: str, event: str, day: str) -> str:
-    """`name` is a source's alias, which has no slash, or a fact's id."""
+    """The line that marks a page as stale. `name` is a source's alias or a fact's id."""
     what = "fact" if "/" in name else "source"
     return (
         f"> ⚠ STALE: {what} `{name}` was {event} on {day}. Check this page, then remove this line."

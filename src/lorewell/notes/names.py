@@ -14,6 +14,7 @@ _UNSAFE_PART = re.compile(r"(?is)[. ]*|(?:\.git|git~1)[. ]*(?::.*)?|[a-z]:.*|.*\
 
 
 def nfc(text: str) -> str:
+    """The text with its accents composed."""
     return unicodedata.normalize("NFC", text)
 
 

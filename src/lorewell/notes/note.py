@@ -24,6 +24,7 @@ class Note:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Note":
+        """Read a file in whatever encoding it was saved."""
         return cls(*decode(data))
 
     def cleaned(self) -> "Note":
@@ -31,6 +32,7 @@ class Note:
         return Note(clean(self.text))
 
     def spliced(self, start: int, end: int, text: str) -> "Note":
+        """A copy with `text` in place of the characters from `start` to `end`."""
         return Note(self.text[:start] + text + self.text[end:], self.form)
 
     @cached_property
@@ -40,6 +42,7 @@ class Note:
 
     @cached_property
     def block(self) -> frontmatter.Block | None:
+        """Where the frontmatter is, if there is any."""
         return frontmatter.find_block(self.text)
 
     @property
@@ -52,6 +55,7 @@ class Note:
 
     @property
     def body(self) -> str:
+        """The clean text after the frontmatter."""
         return clean(self.text[self.body_start :])
 
     @cached_property
@@ -68,6 +72,7 @@ class Note:
 
     @property
     def problem(self) -> str | None:
+        """What is wrong with the frontmatter, if anything."""
         return self._parsed[1]
 
     @cached_property
@@ -79,6 +84,7 @@ class Note:
         return [0, *accumulate(map(len, split_lines(self.text)))][:-1]
 
     def line_at(self, offset: int) -> int:
+        """The number, from 1, of the line that holds an offset."""
         return max(1, bisect_right(self.line_starts, offset))
 
     @cached_property
@@ -86,6 +92,7 @@ class Note:
         return {key.lower(): value for key, value in self.meta.items()}
 
     def has(self, key: str) -> bool:
+        """Whether the frontmatter has this lower-case key, in any case."""
         return key in self._by_lower_key
 
     def get(self, key: str) -> Any:
@@ -122,6 +129,7 @@ class Note:
 
     @property
     def tags(self) -> list[str]:
+        """The frontmatter's tags, without `#`, whether listed or parted by commas or spaces."""
         tags = self.get_list("tags", "tag")
         value = self.get("tags") or self.get("tag")
         if isinstance(value, str) and len(tags) == 1 and not value.startswith("["):
@@ -134,15 +142,16 @@ class Note:
 
     @property
     def topic(self) -> str:
+        """The frontmatter's `topic`, or else its `description`."""
         return self.get_text("topic", "description")
 
     def title(self, fallback: str) -> str:
         """The declared title, or else the top-level heading that opens the body."""
         if declared := self.get_text("title"):
             return declared
-        for heading in self.outline.headings[:1]:
-            if heading.level == 1 and not self.text[self.body_start : heading.start].strip():
-                return heading.text or fallback
+        first = next(iter(self.outline.headings), None)
+        if first and first.level == 1 and not self.text[self.body_start : first.start].strip():
+            return first.text or fallback
         return fallback
 
     @property

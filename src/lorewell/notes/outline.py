@@ -19,14 +19,14 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
-    """Offsets count characters from the start of the whole note."""
+    """A note's headings and code. Offsets count characters from the start of the whole note."""
 
     headings: list[Heading]
     literal: list[tuple[int, int]]  # code and comments, where nothing is a link
 
 
 def parse_outline(text: str, body_start: int) -> Outline:
-    """`text` must be free of surrogates."""
+    """Find the headings and code in the body of a text that has no surrogates."""
     data = _LONE_CR.sub("\n", text[body_start:]).encode()
     heading_spans, literal_spans = _byte_spans(data)
     # The parser counts UTF-8 bytes.

@@ -10,7 +10,7 @@ from lorewell.notes.statement import heading_for, read_statement, ref_target
 
 
 def with_one_line_values(note: Note) -> Note:
-    """thClaws splits each line at its first colon, and so loses block lists."""
+    """Put each frontmatter value on one line. thClaws reads by line, and loses block lists."""
     if note.block is None:
         return note
     newline = note.form.newline
@@ -39,7 +39,7 @@ def with_strict_yaml(note: Note, default_type: str) -> Note:
 
 
 def with_okf_records(note: Note, folder: str = "sources/") -> Note:
-    """OKF wants records under `sources` and `verified`, where we accept names and a date."""
+    """Turn the names under `sources` and the date under `verified` into OKF's records."""
     sources = note.get("sources")
     if isinstance(sources, int):  # a fact's count of its evidence
         note = splice.remove_meta(splice.set_meta(note, "source_count", sources), "sources")
@@ -55,11 +55,11 @@ def with_okf_records(note: Note, folder: str = "sources/") -> Note:
 
 
 def as_knomit_fact(note: Note) -> Note:
-    """knomit skips a fact that has no heading, and knows local refs only as paths."""
+    """Give a fact a heading and write its local refs as paths, both of which knomit needs."""
     fact = read_statement(note)
     refs = [
         f"{target}.md"
-        if ref[:2] == "[[" and (target := ref_target(ref) or "")[:3] == "kb/"
+        if ref.startswith("[[") and (target := ref_target(ref) or "").startswith("kb/")
         else ref
         for ref in fact.refs
     ]

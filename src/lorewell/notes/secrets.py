@@ -7,50 +7,44 @@ from typing import NamedTuple
 from lorewell.errors import Refused
 from lorewell.notes.vendor_tokens import find_vendor_tokens
 
-# The forms that `vendor_tokens` lacks, or knows only in part.
+_PRIVATE_KEY = "a private key"
+_LABEL = r"password|passwd|passphrase|secret|(?:api|access|secret|private)[_ -]?key|token"
+# The forms that `vendor_tokens` lacks, or knows only in part. Each has its signs, in lower case:
+# looking for those is many times quicker than trying the pattern.
 _KNOWN_FORMS = {
-    "a private key": (
+    _PRIVATE_KEY: (
+        ["-----begin "],
         r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
         r"(?:(?:\s|\\[nr])*+(?:[\w+/=]{20,}+|[\w-]+: \S+))++"
-        r"(?:[\w+/=\s\\]{0,40}-----END [A-Z ]*-----)?"
+        r"(?:[\w+/=\s\\]{0,40}-----END [A-Z ]*-----)?",
     ),
-    "an AWS key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})",
-    "a GitLab token": r"\bglpat-[\w-]{20,}",
-    "an API key": r"\b(?:sk-[\w-]{32,}|[sr]k_live_\w{20,}|AIza[\w-]{35})",
-    "a registry token": r"\b(?:hf|npm)_[A-Za-z0-9]{30,}",
-    "a PyPI token": r"\bpypi-AgE[\w-]{50,}",
+    "an AWS key": (["akia", "asia"], r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    "a GitHub token": (
+        ["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})",
+    ),
+    "a GitLab token": (["glpat-"], r"\bglpat-[\w-]{20,}"),
+    "an API key": (
+        ["sk-", "k_live_", "aiza"],
+        r"\b(?:sk-[\w-]{32,}|[sr]k_live_\w{20,}|AIza[\w-]{35})",
+    ),
+    "a registry token": (["hf_", "npm_"], r"\b(?:hf|npm)_[A-Za-z0-9]{30,}"),
+    "a PyPI token": (["pypi-age"], r"\bpypi-AgE[\w-]{50,}"),
     "a Slack token": (
-        r"\bxox[abeprs]-[\w-]{20,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{40,}"
+        ["xox", "hooks.slack.com"],
+        r"\bxox[abeprs]-[\w-]{20,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{40,}",
     ),
-    "a JSON web token": r"\beyJ(?:(?!-eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}",
+    "a JSON web token": (["eyj"], r"\beyJ(?:(?!-eyJ)[\w-]){10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}"),
+    "a password in a URL": (["://"], r"://[^\s:/@]{0,80}:([^\s/@]{6,200})@"),
 }
-_IN_A_URL = "a password in a URL"
-_LABEL = r"password|passwd|passphrase|secret|(?:api|access|secret|private)[_ -]?key|token"
-_NAMED_FORMS = {
-    _IN_A_URL: r"://[^\s:/@]{0,80}:([^\s/@]{6,200})@",
-    "an authorization header": r"\b(?i:bearer|basic) +([\w.~+/=-]{20,})",
+_LABELLED_FORMS = {
+    "an authorization header": (["bearer", "basic"], r"\b(?i:bearer|basic) +([\w.~+/=-]{20,})"),
     "a password or key": (
+        ["pass", "secret", "key", "token"],
         rf"(?i:--(?:{_LABEL}) +|(?:{_LABEL})(?:_[a-z_]{{1,20}}+)?"
         r"""[\\"'*`]{0,3}+(?:[ \t]{0,20}+[:=]| is ))[* \t]{0,20}+\\?"""
-        r"""(?:["'`]([^\s"'`\\]{8,200}+)|([^\s"'`\\]{8,200}+))"""
+        r"""(?:["'`]([^\s"'`\\]{8,200}+)|([^\s"'`\\]{8,200}+))""",
     ),
-}
-_PATTERNS = {name: re.compile(form) for name, form in (_KNOWN_FORMS | _NAMED_FORMS).items()}
-# In lower case. Looking for these is many times quicker than trying the patterns.
-_SIGNS = {
-    "a private key": ("-----begin ",),
-    "an AWS key": ("akia", "asia"),
-    "a GitHub token": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-    "a GitLab token": ("glpat-",),
-    "an API key": ("sk-", "k_live_", "aiza"),
-    "a registry token": ("hf_", "npm_"),
-    "a PyPI token": ("pypi-age",),
-    "a Slack token": ("xox", "hooks.slack.com"),
-    "a JSON web token": ("eyj",),
-    _IN_A_URL: ("://",),
-    "an authorization header": ("bearer", "basic"),
-    "a password or key": ("pass", "secret", "key", "token"),
 }
 _PLACEHOLDER = re.compile(
     r"(?i)example|your|xxxx|changeme|redacted|\.\.\.|\*\*\*|^[<{%\[(]|^\$[{(]|^(?-i:\$[A-Z_\d]+)$"
@@ -67,6 +61,7 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
+    """Yield the kind and place of each secret. Placeholders don't count."""
     starts = set()
     for secret in _find_by_own_forms(text):
         starts.add(secret.start)
@@ -78,16 +73,17 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 def _find_by_own_forms(text: str) -> Iterator[Secret]:
     lowered = text.casefold()
-    for kind, pattern in _PATTERNS.items():
-        if not any(sign in lowered for sign in _SIGNS[kind]):
+    for kind, (signs, pattern) in (_KNOWN_FORMS | _LABELLED_FORMS).items():
+        if not any(sign in lowered for sign in signs):
             continue
-        for match in pattern.finditer(text):
+        for match in re.finditer(pattern, text):
             value = match[match.lastindex or 0]
-            if kind == "a private key" or _is_credential(kind, value):
+            if kind == _PRIVATE_KEY or _is_credential(kind, value):
                 yield Secret(kind, *match.span(match.lastindex or 0))
 
 
 def redact(text: str) -> str:
+    """The text with `[REDACTED]` in place of each secret."""
     pieces, position = [], 0
     for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
         if secret.start >= position:
@@ -97,7 +93,7 @@ def redact(text: str) -> str:
 
 
 def refuse_secrets(text: str, what: str = "The text", known: str = "") -> None:
-    """A secret that is in `known` is stored already. The error never repeats a secret."""
+    """Raise `Refused` for a secret that `known`, the stored text, lacks. It is never repeated."""
     for secret in find_secrets(text):
         if text[secret.start : secret.end] not in known:
             line = text.count("\n", 0, secret.start) + 1
@@ -114,10 +110,10 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_credential(kind: str, value: str) -> bool:
-    """Prose and code follow these labels far more often than a credential does."""
+    """Whether a value looks real. Prose and code follow a label more often than a key does."""
     if _is_placeholder(value):
         return False
-    if kind in _KNOWN_FORMS or kind == _IN_A_URL:
+    if kind in _KNOWN_FORMS:
         return True
     value = value.rstrip(".,;)")
     is_code = re.fullmatch(

@@ -32,7 +32,7 @@ def sections(note: Note) -> list[Section]:
 
 
 def find_section(note: Note, name: str) -> Section:
-    """`name` is a heading, with or without its `#` marks, or a path such as `Setup > Linux`."""
+    """The section named by a heading, with or without `#`, or by a path such as `Setup > Linux`."""
     every = sections(note)
     marks = re.match(r"\s*(#+)\s", name)
     candidates = [s for s in every if not marks or s.heading.level == len(marks[1])]

@@ -92,6 +92,7 @@ def set_meta(note: Note, key: str, value: Any) -> Note:
 
 
 def remove_meta(note: Note, key: str) -> Note:
+    """Remove a frontmatter key, given in lower case, with all its lines."""
     if note.block is None:
         return note
     kept = (e.text for e in frontmatter.entries(note.yaml_text) if (e.key or "").lower() != key)

@@ -19,7 +19,7 @@ _SETS_A_RULE = re.compile(
 
 
 def is_rule_fact(fact: Statement, topic: str) -> bool:
-    """By its type or its topic, or else by its wording, since many writers give neither."""
+    """Whether a fact is a rule, by its type or topic, or else by its wording."""
     if fact.type == "hypothesis":
         return False
     is_filed_as_one = bool(_PREFERENCES.search(" ".join([topic, *fact.domains])))
@@ -38,6 +38,7 @@ def states_a_rule(said: str) -> bool:
 
 
 def is_rule_page(note: Note) -> bool:
+    """Whether a page's type is policy, rule or preference."""
     return any(name.lower() in _TYPES for name in note.get_list("type"))
 
 

@@ -33,7 +33,7 @@ _KNOMIT_PATH = re.compile(r"(?:knomit:/(?!/)|kb://[0-9a-f]{12}/)?kb/(.+)")
 
 @dataclass(frozen=True)
 class Statement:
-    """An illegal value gives way to the default, and `problems` says so."""
+    """What a fact's file says. An illegal value gives way to the default; `problems` says so."""
 
     text: str
     title: str
@@ -57,6 +57,7 @@ class Statement:
 
     @property
     def is_verified(self) -> bool:
+        """Whether it names a method by which it was checked."""
         return bool(self.verified_by and self.verified_by["method"] != "unverified")
 
     @property
@@ -73,6 +74,7 @@ class Statement:
 
 
 def read_statement(note: Note) -> Statement:
+    """Read a fact's claim and frontmatter, however wrong their values are."""
     note = note.cleaned()
     problems: list[str] = []
 
@@ -95,8 +97,8 @@ def read_statement(note: Note) -> Statement:
     first, last = (_day(note, key, problems) for key in ("valid_from", "valid_to"))
     if first and last and last < first:
         problems.append(f"valid_to, {last}, is before valid_from, {first}.")
-    start, end, heading = _claim_span(note)
-    text = STALE_LINE.sub("", note.text[start:end]).strip() or heading or note.get_text("title")
+    start, heading = _claim_start(note)
+    text = STALE_LINE.sub("", note.text[start:]).strip() or heading or note.get_text("title")
     if not text:
         problems.append("The fact has no text.")
     return Statement(
@@ -125,14 +127,14 @@ def read_statement(note: Note) -> Statement:
 
 def with_claim(note: Note, text: str) -> Note:
     """Replace the claim, and keep the frontmatter and the heading."""
-    start, end, heading = _claim_span(note)
-    old = note.text[start:end]
+    start, heading = _claim_start(note)
+    old = note.text[start:]
     if not old.strip() or heading == heading_for(old):
         start = note.body_start  # the heading was the claim
     else:
         start += len(old) - len(old.lstrip("\r\n"))
     lead = "" if ends_line(note.text[:start]) else "\n"
-    return note.spliced(start, end, note.form.adapt(f"{lead}{text.strip()}\n"))
+    return note.spliced(start, len(note.text), note.form.adapt(f"{lead}{text.strip()}\n"))
 
 
 def heading_for(claim: str) -> str:
@@ -172,22 +174,23 @@ def as_links(ids: list[str]) -> list[str]:
 
 
 def linked_ids(note: Note, key: str) -> list[str]:
+    """The ids of the notes that a frontmatter key lists."""
     return [ref_target(item) or item for item in _items(note, key)]
 
 
 def dispute_marks(note: Note) -> list[Mark]:
+    """A mark for each fact that this one is disputed by."""
     return [Mark("disputed", other, 1, "") for other in linked_ids(note, "disputed")]
 
 
-def _claim_span(note: Note) -> tuple[int, int, str]:
+def _claim_start(note: Note) -> tuple[int, str]:
+    """Where the claim starts, and the heading above it."""
     heading = _HEADING.match(note.text, note.body_start)
-    if heading is None:
-        return note.body_start, len(note.text), ""
-    return heading.end(), len(note.text), heading[1].strip()
+    return (heading.end(), heading[1].strip()) if heading else (note.body_start, "")
 
 
 def _items(note: Note, key: str) -> list[str]:
-    """Items may hold commas, and YAML reads an unquoted [[link]] as a list in a list."""
+    """A key's items, not split at commas. YAML reads an unquoted [[link]] as a nested list."""
     value = note.get(key)
     items = []
     for item in value if isinstance(value, list) else [value]:
@@ -206,7 +209,8 @@ def _confidence(note: Note, problems: list[str]) -> float:
         number = float(written.replace(",", ".").rstrip("% ") or DEFAULT_CONFIDENCE)
     except ValueError:
         number = -1
-    number /= 100 if written.endswith("%") else 1
+    if written.endswith("%"):
+        number /= 100
     if not 0 <= number <= 1:
         problems.append(f"The confidence can't be {written[:60]!r}; use a number from 0 to 1.")
     return number if 0 <= number <= 1 else DEFAULT_CONFIDENCE

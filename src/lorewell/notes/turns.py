@@ -11,7 +11,7 @@ _SPEAKER = re.compile(
 
 
 class Turn(NamedTuple):
-    """`start` and `end` enclose the speaker's label. The turn lasts until the next one."""
+    """A turn, which lasts until the next one. `start` and `end` enclose the speaker's label."""
 
     start: int
     end: int

@@ -48,12 +48,12 @@ def dump(value: Any) -> str:
 
 def block(values: dict[str, Any]) -> str:
     """A whole frontmatter block."""
-    return "".join(
-        ["---\n", *(f"{dump(key)}: {dump(value)}\n" for key, value in values.items()), "---\n"]
-    )
+    lines = "".join(f"{dump(key)}: {dump(value)}\n" for key, value in values.items())
+    return f"---\n{lines}---\n"
 
 
 def over_limit(what: str) -> LimitExceeded:
+    """The error for frontmatter that is too large or too deep."""
     return LimitExceeded(
         f"The frontmatter {what}.",
         "Keep it to simple keys and lists, and put the rest in the body.",
@@ -131,7 +131,7 @@ def _mapping(items: list[Any]) -> dict[str, Any]:
 
 
 def last_wins(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key takes its last place too, so that it also wins over its other spellings."""
+    """A dict in which a repeated key has its last value and place, to outrank other spellings."""
     values: dict[str, Any] = {}
     for key, value in pairs:
         values.pop(key, None)

@@ -13,7 +13,7 @@ UNVOUCHED_FLAG = "reference only, from an untrusted origin"
 
 @dataclass(frozen=True)
 class Recalled:
-    """`score` runs from 0 to 1 on one scale for all bases, and `why` says what it rests on.
+    """A recalled note. `score` runs from 0 to 1 for all bases, and `why` says what it rests on.
 
     `snippet` has the sentences that matter most. `text` is the longer preview, or the skill.
     """
@@ -56,11 +56,11 @@ def render(items: Sequence[Item]) -> str:
 
 
 def line_of(item: Item) -> str:
-    """The marks come before the note's own words, which therefore can't pass for one."""
+    """An item as a list entry. Its marks come first, so its own words can't pass for one."""
     hit = item.hit
     about = ", ".join(filter(None, [hit.date, *hit.flags]))
     head = f"- [[{hit.id}]] ({about})" if about else f"- [[{hit.id}]]"
-    title = item.caption and f"{item.caption}:"
+    title = f"{item.caption}:" if item.caption else ""
     if "\n" not in hit.text:
         return one_line(f"{head} {title} {hit.text or hit.snippet}") + "\n"
     quoted = "".join(f"  > {line}".rstrip() + "\n" for line in hit.text.splitlines())
@@ -91,6 +91,7 @@ def fitted(items: Sequence[Item], room: int) -> list[Item]:
 
 
 def size(text: str) -> int:
+    """The text's length in bytes."""
     return len(text.encode())
 
 

@@ -22,7 +22,7 @@ class Choice:
 
 
 def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Choice:
-    """The claimed ones come first, in the order given, and then the rest, best first.
+    """Pick the offers to give: the claimed ones in their order, and then the rest, best first.
 
     `limit` is for those that are neither claimed nor rules, and `most` for all.
     """
@@ -30,7 +30,8 @@ def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Cho
     others = sorted((o for o in offers if not o.is_claimed), key=lambda offer: -offer.odds)
     contenders = [offer for offer in offers if not offer.objection]
     notes = [o for o in contenders if not o.is_conversation and (o.is_claimed or o.odds >= 0)]
-    best = max((o for o in contenders if not _is_covered(o, notes)), key=_odds, default=None)
+    uncovered = (offer for offer in contenders if not _is_covered(offer, notes))
+    best = max(uncovered, key=lambda offer: offer.odds, default=None)
     given = claimed[:most]
     passed_over = [(offer, "there were too many") for offer in claimed[most:]]
     for offer in others:
@@ -50,10 +51,11 @@ def choose(offers: list[Offer], limit: int, most: int, least_odds: float) -> Cho
 
 
 def _newer_first(given: list[Offer]) -> list[Offer]:
-    """A fact brings the one that may replace it. A note goes before an older one on its matter."""
+    """Put before each offer the fact that may replace it, and any newer note on its matter."""
     ordered: list[Offer] = []
     for offer in given:
-        ordered += [offer.newer] if offer.newer else []
+        if offer.newer:
+            ordered.append(offer.newer)
         outdated = (at for at, earlier in enumerate(ordered) if _may_update(offer, earlier))
         ordered.insert(next(outdated, len(ordered)), offer)
     return ordered
@@ -105,7 +107,3 @@ def _is_covered(offer: Offer, notes: list[Offer]) -> bool:
         alias in note.cites or 2 * len(offer.words & note.words) >= len(offer.words)
         for note in notes
     )
-
-
-def _odds(offer: Offer) -> float:
-    return offer.odds

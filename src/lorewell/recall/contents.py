@@ -27,7 +27,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Contents:
-    """`whole` has the text of each page and fact that is no rule, or is None if that can't fit."""
+    """What a base holds. `whole` has each page and fact but the rules, if that may fit."""
 
     name: str
     scope: str
@@ -41,6 +41,8 @@ class Contents:
 
 
 def contents_of(wiki: Wiki, scope: str, standing: Standing, room: int) -> Contents:
+    """Gather a base's rules, topics and pages for a block of `room` bytes."""
+
     def gather(catalog: Catalog) -> Contents:
         entries = catalog.entries()
         marked = catalog.rows_labelled("mark", [RULE])
@@ -88,7 +90,7 @@ def _in_full(catalog: Catalog, describer: Describer, entry: Entry) -> Item:
 
 
 def _by_urgency(catalog: Catalog, rules: dict[Entry, Item]) -> list[Item]:
-    """A rule on a file can wait, since touching the file brings it. Then the newest go first."""
+    """The rules, newest first. Those on a file go later, since touching it brings them."""
 
     def can_wait(entry: Entry) -> tuple[bool, bool]:
         fields = (CITED_FILE, NAMED_FILE)

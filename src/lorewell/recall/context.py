@@ -61,9 +61,8 @@ def build_context(
             f"A budget of {budget} tokens can't hold the instructions.",
             f"Allow at least {SMALLEST_BUDGET}.",
         )
-    opening = (
-        _INTRODUCTION if bases or any(base.rules for base in rules_only) else _NOTHING_ATTACHED
-    )
+    is_attached = bases or any(base.rules for base in rules_only)
+    opening = _INTRODUCTION if is_attached else _NOTHING_ATTACHED
     room = budget * BYTES_PER_TOKEN - size(opening)
     for_maps = max(min(_ROOMY_SHARE * len(bases), room // 5), _SMALLEST_SHARE + 80)
     rules = _rules([*bases, *rules_only], room - for_maps)
@@ -89,7 +88,7 @@ def build_context(
 
 
 def _rules(bases: Sequence[Contents], room: int) -> _Part:
-    """A rule is given whole or not at all. The bases take turns, and the user's own go first."""
+    """The rules that fit, each whole. The bases take turns, and the user's own go first."""
     turns = [
         (RULE_FLAG not in item.hit.flags, turn, position, item)
         for position, base in enumerate(bases)
@@ -122,7 +121,7 @@ def _need(base: Contents, room: int) -> int:
 def _section(base: Contents, room: int) -> _Part:
     heading = f"\n## {one_line(base.name)} ({base.scope}, {base.size:,} pages)\n"
     prose = {"SCHEMA.md": base.schema.strip(), "the owner's index": base.owners_index.strip()}
-    opening = heading + "".join(map(_quoted, prose.items()))
+    opening = heading + "".join(_quoted(label, content) for label, content in prose.items())
     if base.whole is not None:
         whole = opening + _in_full(base.entries, base.whole)
         if size(whole) <= room:
@@ -133,20 +132,22 @@ def _section(base: Contents, room: int) -> _Part:
         return _Part(mapped)
     text, folded = heading, []
     for label, content in prose.items():
-        part = _quoted((label, content))
+        part = _quoted(label, content)
         if size(part) > room // 3:
             lines = content.split("\n")
             kept = _fitting(lines, room // 3 - len(label) - 4, extra=3)
-            part = _quoted((label, "\n".join(kept)))
+            part = _quoted(label, "\n".join(kept))
             folded.append(f"{len(lines) - len(kept):,} lines of {label}")
         text += part
-    left = room - size(text) - size(_note(folded)) - 90
+    left = room - size(text) - size(_folding_notice(folded)) - 90
     text += _topics_within(base.topics, left - min(size(index), left // 2))
-    for listing, what in _foldings(base.entries, room - size(text) - size(_note(folded)) - 90):
+    left = room - size(text) - size(_folding_notice(folded)) - 90
+    for listing, what in _foldings(base.entries, left):
         every = [*folded, what] if what else folded
-        if size(text + listing + _note(every)) <= room:
-            return _Part(text + listing + _note(every), folded=every)
-    brief = _cut(heading, room - 40).rstrip("\n") + "\n(Folded: all of it. Use `search`.)\n"
+        if size(text + listing + _folding_notice(every)) <= room:
+            return _Part(text + listing + _folding_notice(every), folded=every)
+    brief = heading.encode()[: room - 40].decode(errors="ignore").rstrip("\n")
+    brief += "\n(Folded: all of it. Use `search`.)\n"
     return _Part(brief, folded=["its index and SCHEMA.md"])
 
 
@@ -230,13 +231,12 @@ def _id_lines(entries: list[Entry]) -> Iterator[str]:
         yield f"- {folder + '/: ' if folder else ''}{', '.join(name for _, name in members)}\n"
 
 
-def _quoted(item: tuple[str, str]) -> str:
-    label, text = item
+def _quoted(label: str, text: str) -> str:
     lines = "".join(f"> {line}".rstrip() + "\n" for line in text.split("\n"))
     return f"\n{label[0].upper()}{label[1:]}:\n{lines}" if text else ""
 
 
-def _note(folded: list[str]) -> str:
+def _folding_notice(folded: list[str]) -> str:
     return f"\n(Folded to fit: {'; '.join(folded)}. Use `search`.)\n" if folded else ""
 
 
@@ -246,7 +246,3 @@ def _fitting(items: list[str], room: int, *, extra: int) -> list[str]:
         if room < 0:
             return items[:count]
     return items
-
-
-def _cut(text: str, room: int) -> str:
-    return text.encode()[:room].decode(errors="ignore")

@@ -49,7 +49,7 @@ _FILES_NAMED = 2
 
 @dataclass(frozen=True)
 class Cue:
-    """`text` is the prompt, the error, or what is being written to the file.
+    """What to recall for. `text` is the prompt, the error, or what is being written to the file.
 
     `earlier` has the last turns, the oldest first. `files` has paths within the project: those
     being read or edited or, with a prompt, those that the last turns touched.
@@ -77,6 +77,7 @@ class Cue:
 
     @cached_property
     def turns(self) -> list[str]:
+        """The gist of each earlier turn."""
         return [_gist(turn, _TURN_CHARS) for turn in self.earlier]
 
     @property
@@ -112,6 +113,7 @@ class Cue:
 
     @property
     def means_a_person(self) -> bool:
+        """Whether it has a personal pronoun."""
         return not _PERSONAL_PRONOUNS.isdisjoint(self.words)
 
     @property
@@ -121,6 +123,7 @@ class Cue:
 
     @property
     def is_terse(self) -> bool:
+        """Whether it has too few words to be understood without the turns before it."""
         return len(self.subject) <= _FEW_WORDS
 
 
@@ -139,7 +142,7 @@ def error_in(output: str, *, has_failed: bool) -> str:
 
 
 def error_codes_in(text: str) -> list[str]:
-    """Such as P2024, TS2307, ENOSPC and ERR_PNPM_OUTDATED_LOCKFILE."""
+    """The error codes in a text, such as P2024, TS2307, ENOSPC and ERR_PNPM_OUTDATED_LOCKFILE."""
     return [code for code in dict.fromkeys(_ERROR_CODE.findall(text)) if code != "ERROR"]
 
 

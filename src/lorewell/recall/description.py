@@ -12,7 +12,7 @@ from lorewell.index.recall_labels import RULE, name_key
 from lorewell.index.records import Content, Entry
 from lorewell.notes.note import Note, shortened
 from lorewell.recall.block import RULE_FLAG, UNVOUCHED_FLAG, Recalled
-from lorewell.recall.recency import newer_rivals
+from lorewell.recall.recency import newer_rival
 from lorewell.recall.rule_trust import vouched_rules
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.wiki import Wiki
@@ -29,7 +29,7 @@ class Standing:
 
 
 class Describer:
-    """For some notes of one base."""
+    """Gives some notes of one base their flags and dates."""
 
     def __init__(self, wiki: Wiki, catalog: Catalog, standing: Standing, entries: Iterable[Entry]):
         self._wiki = wiki
@@ -42,14 +42,14 @@ class Describer:
         self._vouched = vouched_rules(wiki, catalog, rules)
 
     def hit(self, entry: Entry, content: Content) -> Recalled:
-        """With no score or snippet yet."""
+        """A note as it is recalled, with no score or snippet yet."""
         flags = [*self._checker.flags(content.marks, content.citations)]
         flags += self._code_marks(entry, content)
         if lapse := lapse_of(self._catalog, entry):
             flags.append(lapse)
         elif entry.row in self._rules:
             flags.insert(0, RULE_FLAG if entry.row in self._vouched else UNVOUCHED_FLAG)
-        for newer in newer_rivals(self._wiki.layout, self._catalog, entry)[:1]:
+        if newer := newer_rival(self._wiki.layout, self._catalog, entry):
             flags.append(f"older, and may be replaced by {newer.id}")
         if entry.type == "hypothesis":
             flags.append("hypothesis")

@@ -16,15 +16,14 @@ class Bearing(NamedTuple):
 
 
 def notes_on(catalog: Catalog, path: str, *, is_whole: bool = True) -> dict[int, Bearing]:
-    """By catalog row. A path that isn't whole, as in a prompt, may leave out leading folders."""
+    """The notes on a file, by catalog row. A path that isn't whole may lack leading folders."""
     found = {}
     for field in (NAMED_FILE, CITED_FILE):
         for name in (PATTERN, path.lower().rpartition("/")[2]):
             for row, label in catalog.labelled_from(field, f"{name}\t"):
                 mention = label.partition("\t")[2]
                 if covers(mention, path) or (not is_whole and covers(path.lower(), mention)):
-                    is_folder = name == PATTERN and not (
-                        "*" in mention or path.lower().endswith(mention)
-                    )
+                    means_files = "*" in mention or path.lower().endswith(mention)
+                    is_folder = name == PATTERN and not means_files
                     found[row] = Bearing(mention, field == CITED_FILE, is_folder)
     return found

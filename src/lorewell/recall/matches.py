@@ -12,7 +12,7 @@ from lorewell.index.ranking import Candidate, Ranker
 from lorewell.index.recall_labels import RULE, SAID_RULE
 from lorewell.index.records import Content, Entry
 from lorewell.index.search import Searcher
-from lorewell.models.model import ModelError
+from lorewell.models.model import ModelError, Vectors
 from lorewell.notes.standing_rules import states_a_rule
 from lorewell.recall.excerpts import Passage, passages_of
 from lorewell.recall.relevance import Closeness, Evidence, odds
@@ -20,7 +20,6 @@ from lorewell.recall.word_overlap import Shared, WordCounts, Wording
 
 if TYPE_CHECKING:
     from lorewell.index.meaning import Space
-    from lorewell.models.model import Vectors
 
 _NEAREST = 8
 _NEAREST_RULES = 4
@@ -53,7 +52,7 @@ class Hints:
 
 @dataclass
 class Matcher:
-    """`among` has the catalog rows that may be given, or None for all."""
+    """Finds one base's matches. `among` has the catalog rows that may be given, or None for all."""
 
     searcher: Searcher
     catalog: Catalog
@@ -68,6 +67,7 @@ class Matcher:
 
     @cached_property
     def rules(self) -> frozenset[int]:
+        """The catalog rows of the standing rules."""
         return self.catalog.rows_labelled("mark", [RULE])
 
     def matches(self, text: str, hints: Hints, *, searches: bool = True) -> list[Match]:
@@ -132,7 +132,8 @@ class Matcher:
         best, nearest = ranker.by_words(), []
         if found := self._embedded(text):
             space, vector = found
-            ranker.add_rows(space.matrix.nearest(vector, _NEAREST_RULES, rules) if rules else ())
+            if rules:
+                ranker.add_rows(space.matrix.nearest(vector, _NEAREST_RULES, rules))
             ranker.add_meaning(space, vector, depth, self.among)
             best = ranker.by_both(by_words, is_english=is_english(text))
             nearest = sorted(ranker.candidates.values(), key=_distance)

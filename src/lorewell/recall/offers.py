@@ -8,7 +8,7 @@ from lorewell.recall.block import Recalled
 from lorewell.recall.description import Describer, Standing
 from lorewell.recall.excerpts import RECORDS, Piece, passages_of, pieces_of
 from lorewell.recall.matches import Match
-from lorewell.recall.recency import newer_rivals
+from lorewell.recall.recency import newer_rival
 from lorewell.recall.relevance import score_of
 from lorewell.wiki.wiki import Wiki
 
@@ -43,7 +43,7 @@ class Offer:
 def offers_of(
     wiki: Wiki, catalog: Catalog, standing: Standing, matches: list[Match], limit: int
 ) -> list[Offer]:
-    """Those that are claimed, and of the rest enough to choose from and to explain the choice."""
+    """Offer the claimed matches, and enough others to choose from and to explain the choice."""
     kept = [match for match in matches if match.claim]
     most = len(kept) + limit + _SPARE
     for match in matches:
@@ -61,12 +61,14 @@ def offers_of(
 
 
 def _newer_rival(wiki: Wiki, catalog: Catalog, match: Match) -> Match | None:
-    for entry in newer_rivals(wiki.layout, catalog, match.entry)[:1]:
-        content = catalog.content(entry.row)
-        for passage in passages_of(entry, content)[:1]:
-            claim = f"it may replace {match.entry.id}"
-            return replace(match, entry=entry, content=content, passage=passage, claim=claim)
-    return None
+    entry = newer_rival(wiki.layout, catalog, match.entry)
+    if entry is None:
+        return None
+    content, claim = catalog.content(entry.row), f"it may replace {match.entry.id}"
+    passages = passages_of(entry, content)
+    if not passages:
+        return None
+    return replace(match, entry=entry, content=content, passage=passages[0], claim=claim)
 
 
 def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:
@@ -96,7 +98,7 @@ def _offer(catalog: Catalog, describer: Describer, match: Match) -> Offer:
 
 
 def _piece(match: Match, text: str) -> Piece:
-    """In a user's turn, the sentence that sets a rule is worth as much as a rare word."""
+    """Weigh a piece's words. A user's sentence that sets a rule gains as much as a rare word."""
     words = match.wording.shared_with(text).words
     is_the_rule = match.evidence.states_a_rule and states_a_rule(text)
     return Piece(text, words | {"": 1.0} if is_the_rule else words)

@@ -32,7 +32,7 @@ _APPLIED_AT_ONCE = ("skill", "case")
 
 @dataclass(frozen=True)
 class Recall:
-    """`text` is empty when nothing is relevant."""
+    """The block for an agent, and its notes. `text` is empty when nothing is relevant."""
 
     text: str
     tokens: int
@@ -50,7 +50,7 @@ class Reach:
 
 @dataclass(frozen=True)
 class Request:
-    """`seen` has the keys of what a conversation has in view. A hook's request is not asked."""
+    """What to recall. `seen` has the keys of what is in view. A hook's request is not asked."""
 
     cue: Cue
     limit: int
@@ -66,7 +66,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`missed` has the nearest of the others, each with the reason against it as its `why`."""
+    """A recall, its keys, and the nearest misses, each with the reason against it as `why`."""
 
     recall: Recall
     keys: list[str]
@@ -74,6 +74,7 @@ class Outcome:
 
 
 def recall(bases: Sequence[Reach], request: Request) -> Outcome:
+    """Gather each base's offers, choose among them, and fit the chosen into the budget."""
     if request.budget < SMALLEST_BUDGET:
         raise InvalidInput(
             f"A budget of {request.budget} tokens can't hold a result.",
@@ -119,7 +120,7 @@ def _key_on_files(offer: Offer, cue: Cue) -> str:
 
 
 def _word_counts(base: Reach, cue: Cue) -> WordCounts:
-    """Words are weighed by their rarity over all the bases, which puts scores on one scale."""
+    """Count a cue's words in a base. Rarity over all the bases puts scores on one scale."""
     if cue.kind == "file":
         return WordCounts()
     with base.reading() as wiki:
@@ -182,7 +183,7 @@ def _items(
 
 
 def _item(offer: Offer, request: Request, chars: int, links_first: bool) -> tuple[Item, str]:
-    """With the key of the part that matters most."""
+    """An offer as an item, and the key of its part that matters most."""
     hit = offer.hit
     if offer.is_fact:
         snippet = offer.passage if offer.is_rule else cut(offer.passage, _PREVIEW_CHARS)

@@ -28,7 +28,7 @@ _ERROR_PENALTY = 1.0
 
 
 def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
-    """The prompt by itself."""
+    """The matches for a prompt by itself. Its names, paths and identifiers claim notes."""
     text = cue.gist
     names = NameFinder(matcher.catalog, matcher.keywords, cue.prose, cue.background).find()
     paths = [path for path in mentions_in(cue.prose) if is_one_file(path)][-_MOST_FILES:]
@@ -47,7 +47,7 @@ def read_prompt(matcher: Matcher, cue: Cue) -> list[Match]:
 
 
 def read_query(matcher: Matcher, cue: Cue) -> list[Match]:
-    """What somebody asks for outright. As in a search, quoted words must occur together."""
+    """The matches for an outright question. As in a search, quoted words must occur together."""
     matches = read_prompt(matcher, cue)
     quoting = [match for match in matches if cue.phrases and _has_phrases(match, cue.phrases)]
     for match in matches:
@@ -59,11 +59,11 @@ def read_query(matcher: Matcher, cue: Cue) -> list[Match]:
 
 
 def read_follow_up(matcher: Matcher, cue: Cue) -> list[Match]:
-    """The prompt with the turns before it. A pronoun stands for what was last named."""
+    """The matches for a prompt with its earlier turns. A pronoun means what was last named."""
     named: dict[str, set[int]] = {}
-    is_about_a_name = cue.means_a_person or (cue.points_back and not cue.subject)
-    for turn in reversed(cue.turns if is_about_a_name else []):
-        named = named or NameFinder(matcher.catalog, matcher.keywords, turn).find().named
+    if cue.means_a_person or (cue.points_back and not cue.subject):
+        for turn in reversed(cue.turns):
+            named = named or NameFinder(matcher.catalog, matcher.keywords, turn).find().named
     if len(named) > _NAMES_FROM_EARLIER:
         named = {}
     spoken_of = [path for turn in cue.turns for path in mentions_in(turn) if is_one_file(path)]
@@ -77,6 +77,7 @@ def read_follow_up(matcher: Matcher, cue: Cue) -> list[Match]:
 
 
 def read_error(matcher: Matcher, cue: Cue) -> list[Match]:
+    """The matches for an error message, which must share its words or have its code."""
     with_code = {code: _notes_with(matcher, code) for code in error_codes_in(cue.gist)}
     matches = matcher.matches(cue.gist, Hints(_some(*with_code.values())))
     for match in matches:
@@ -88,7 +89,7 @@ def read_error(matcher: Matcher, cue: Cue) -> list[Match]:
 
 
 def read_files(matcher: Matcher, cue: Cue) -> list[Match]:
-    """What cites or governs the files: rules first, then by what the work is about."""
+    """The matches that cite or govern the files: rules first, then by what the work is about."""
     on_files = {path: notes_on(matcher.catalog, path) for path in cue.files[:_MOST_FILES]}
     rows = [row for bearings in on_files.values() for row in bearings]
     if not rows:
@@ -127,16 +128,13 @@ def _is_emphatic(match: Match, bearing: Bearing) -> bool:
     titles = "" if match.entry.kind == "fact" else f"{match.entry.title} {match.passage.heading}"
     if bearing.mention in titles.lower():
         return True
-    lines = (
-        line
-        for line in match.passage.text.lower().split("\n")
-        if bearing.mention.rstrip("/") in line
-    )
+    name = bearing.mention.rstrip("/")
+    lines = (line for line in match.passage.text.lower().split("\n") if name in line)
     return any(re.search(r"\b(?:never|always|must|do not|don['’]t)\b", line) for line in lines)
 
 
 def _claim_named(matches: list[Match], named: dict[str, set[int]]) -> None:
-    """A name brings each page that bears it, and the best fact that has it as an entity."""
+    """Claim each page that bears a name, and the best fact that has it as an entity."""
     for name, rows in named.items():
         own = [match for match in matches if match.entry.row in rows]
         facts = [match for match in own if match.entry.kind == "fact"]
@@ -147,7 +145,7 @@ def _claim_named(matches: list[Match], named: dict[str, set[int]]) -> None:
 
 
 def _claim_having(matches: list[Match], with_code: dict[str, set[int]]) -> None:
-    """An identifier brings the best short note that has it, or the only note."""
+    """Claim for each identifier the best short note that has it, or the only note."""
     for name, rows in with_code.items():
         having = (m for m in matches if m.entry.row in rows and _has_identifier(m, name))
         if best := next((m for m in having if _is_short(m) or len(rows) == 1), None):
@@ -162,7 +160,7 @@ def _passage_for(name: str, passages: list[Match]) -> Match:
 
 
 def _doubt_namesakes(matches: list[Match], names: Names) -> None:
-    """Sharing a name's words is not enough, once the name is known to mean something else."""
+    """Object to matches that share only the words of a name that means something else."""
     pages = {match.entry.row for match in matches if match.entry.kind != "fact"}
     settled = [name for name, rows in names.named.items() if rows & pages]
     named = {row for rows in names.named.values() for row in rows}
@@ -185,13 +183,13 @@ def _words_of(names: Iterable[str]) -> set[str]:
 
 def _notes_with(matcher: Matcher, identifier: str) -> set[int]:
     """The few notes that have an identifier as a term of the index."""
-    analyzer, rows = matcher.keywords.analyzer, set[int]()
-    for token in list(analyzer.tokens(identifier))[:1]:
-        terms = {analyzer.stems.term(token.text, name) for name in matcher.keywords.languages}
-        weights = {(TERMS, term): 1.0 for term in terms}
-        rows = {
-            each.row for each in matcher.keywords.search(weights, _NOTES_WITH_AN_IDENTIFIER + 1)
-        }
+    keywords = matcher.keywords
+    token = next(iter(keywords.analyzer.tokens(identifier)), None)
+    if token is None:
+        return set()
+    terms = {keywords.analyzer.stems.term(token.text, name) for name in keywords.languages}
+    found = keywords.search({(TERMS, term): 1.0 for term in terms}, _NOTES_WITH_AN_IDENTIFIER + 1)
+    rows = {each.row for each in found}
     return rows if len(rows) <= _NOTES_WITH_AN_IDENTIFIER else set()
 
 

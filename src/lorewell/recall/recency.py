@@ -12,18 +12,18 @@ from lorewell.store.layout import Layout
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
-def newer_rivals(layout: Layout, catalog: Catalog, entry: Entry) -> list[Entry]:
-    """The later facts that dispute this one or await review beside it, the latest first."""
+def newer_rival(layout: Layout, catalog: Catalog, entry: Entry) -> Entry | None:
+    """The latest of the later facts that dispute this one or await review beside it."""
     paths = map(layout.path_of, catalog.labels_of(entry.row, "rival"))
     rivals = {
         rival: catalog.recency_of(rival.row) for rival in map(catalog.entry_at, paths) if rival
     }
     newer = [rival for rival, age in rivals.items() if age > catalog.recency_of(entry.row)]
-    return sorted(newer, key=rivals.__getitem__, reverse=True)
+    return max(newer, key=rivals.__getitem__, default=None)
 
 
 def is_later(first: Recalled, second: Recalled) -> bool:
-    """By their dates or, of one day, by which file was saved last."""
+    """Whether the first note is the newer, by date or, on one day, by when it was saved."""
     if first.date != second.date:
         return first.date > second.date
     with suppress(OSError):

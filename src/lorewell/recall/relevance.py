@@ -19,7 +19,7 @@ class Closeness(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Words are counted by their rarity, where 1 is a word that only one note has."""
+    """What speaks for a passage. Words count by rarity: 1 is a word that only one note has."""
 
     closeness: Closeness | None  # None where the model has no say
     asked: float  # the cue's words
@@ -62,10 +62,10 @@ def odds(evidence: Evidence) -> float:
 
 
 def _how_particular(word: str) -> float:
-    """A small base can't tell which words are ordinary, but in any language those are short."""
+    """Weigh a lone word by its length, since in any language the ordinary words are short."""
     return min(max(len(word.encode()) - 2, 1) / 6, 1) if word else 1
 
 
 def score_of(log_odds: float) -> float:
-    """It stays below 1, since nothing here is certain."""
+    """Log odds as a probability, kept below 1 since nothing here is certain."""
     return min(round(1 / (1 + math.exp(-log_odds)), 4), 0.99)

@@ -13,9 +13,11 @@ _WEB_FOOTNOTE = re.compile(r"^\[\^[^\]\n]+\]:.*://", re.MULTILINE)
 
 def vouched_rules(wiki: Wiki, catalog: Catalog, rules: Iterable[Entry]) -> set[int]:
     """The rows of the rules that rest on no outside document, and that no stranger pushed."""
+    if wiki.is_past:
+        return set()
     own = [entry for entry in rules if not _is_from_outside(wiki, catalog, entry)]
-    if not own or wiki.is_past or not wiki.store.history.remote:
-        return {entry.row for entry in own if not wiki.is_past}
+    if not own or not wiki.store.history.remote:
+        return {entry.row for entry in own}
     from lorewell.peers.trusted_files import agreed_paths
 
     agreed = agreed_paths(wiki, {entry.path: catalog.file(entry.path)[1] for entry in own})

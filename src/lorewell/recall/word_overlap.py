@@ -84,7 +84,7 @@ class Wording:
         return sum(weight for word, weight in self.weights.items() if word[:_STEM_CHARS] in folded)
 
     def shared_with(self, text: str, note: Stored | None = None) -> Shared:
-        """With `note`, its title and frontmatter speak for the text too."""
+        """The cue's words that a text has. With `note`, its title and frontmatter count too."""
         chunks = chunks_of([text])
         language = _language_of(chunks, note)
         head = _NO_HEAD if note is None else _head_of(note)
@@ -98,7 +98,7 @@ class Wording:
 
 
 def code_names_in(text: str) -> list[str]:
-    """Such as `max_retries`, `HTTPTransport`, `ctx.obj` and `--no-verify`."""
+    """The identifiers in a text, such as `max_retries`, `ctx.obj` and `--no-verify`."""
     return list(dict.fromkeys(_CODE_NAME.findall(text)))[:_MOST_CODE_NAMES]
 
 
@@ -111,7 +111,7 @@ def _head_of(note: Stored) -> str:
 
 
 def _language_of(chunks: list[list[str]], note: Stored | None) -> str:
-    """One of those that the note was indexed in, so that its stems agree with its title's."""
+    """A text's language, among those of its note, so that its stems agree with the title's."""
     if note and len(note.languages) == 1:
         return note.languages[0]
     language = languages_of(chunks, [])[0]

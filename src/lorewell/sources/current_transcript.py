@@ -22,7 +22,7 @@ _OPEN_SECONDS = 3600
 
 
 def load_conversation(name: str, cwd: Path) -> tuple[Conversation, Path]:
-    """`name` is a transcript's path, a conversation's id, or `$` for the caller's own."""
+    """Read the conversation that `find_transcript` finds, and return it with its file."""
     file = find_transcript(name, cwd)
     with file.open("rb") as stream:
         talk = transcripts.parse(stream)
@@ -36,13 +36,14 @@ def load_conversation(name: str, cwd: Path) -> tuple[Conversation, Path]:
 
 
 def find_transcript(name: str, cwd: Path) -> Path:
+    """The transcript with this path or conversation id. `$` stands for the caller's own."""
     if name == CURRENT:
         named = map(os.environ.get, ("LOREWELL_TRANSCRIPT", *_SESSION_VARIABLES))
         given = set(filter(None, named))
         name = os.environ.get("LOREWELL_TRANSCRIPT") or (given.pop() if len(given) == 1 else name)
     if name != CURRENT and os.path.isfile(cwd / os.path.expanduser(name)):
         return cwd / os.path.expanduser(name)
-    found = _open_here(cwd) if name == CURRENT else _with_id(name, cwd)
+    found = sorted(filter(_is_recent, _of_folder(cwd))) if name == CURRENT else _with_id(name, cwd)
     if len(found) == 1:
         return found[0]
     if not found:
@@ -62,48 +63,45 @@ def transcripts_of(cwd: Path) -> list[Path]:
 
 
 def belongs_here(file: Path, cwd: Path) -> bool:
+    """Whether a transcript is of a conversation that was held in this folder."""
     return file in _of_folder(cwd)
 
 
-def _homes() -> tuple[Path, Path, Path]:
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    return claude / "projects", codex / "sessions", Path.home() / ".pi" / "agent" / "sessions"
-
-
-def _gemini_home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
+def _homes() -> tuple[Path, Path, Path, Path]:
+    """Where Claude Code, Codex, pi and Gemini CLI keep their transcripts."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "sessions"
+    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
+    return claude, codex, Path.home() / ".pi" / "agent" / "sessions", gemini
 
 
 def _with_id(name: str, cwd: Path) -> list[Path]:
     if not re.fullmatch(r"[\w.-]{6,}", name):
         return []
-    claude, codex, pi = _homes()
+    claude, codex, pi, gemini = _homes()
     places = [(claude, "*/"), (codex, "*/*/*/"), (pi, "*/"), (cwd / ".thclaws", "**/sessions/")]
     found = [file for home, depth in places for file in home.glob(f"{depth}*{name}.jsonl")]
     # Gemini CLI names a file after the start of the id.
     endings = {name[:8], name.removeprefix("session-")}
-    return found + [f for end in endings for f in _gemini_home().glob(f"*/chats/*-{end}.jsonl")]
+    return found + [f for end in endings for f in gemini.glob(f"*/chats/*-{end}.jsonl")]
 
 
 def _of_folder(cwd: Path, *, only_recent: bool = True) -> list[Path]:
-    claude, codex, pi = _homes()
+    claude, codex, pi, gemini = _homes()
     found = [*(claude / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))).glob("*.jsonl")]
     found += (pi / ("--" + re.sub(r"[/\\:]", "-", str(cwd).lstrip("/")) + "--")).glob("*.jsonl")
     found += (cwd / ".thclaws").glob("**/sessions/*.jsonl")
-    for root in _gemini_home().glob("*/.project_root"):
+    for root in gemini.glob("*/.project_root"):
         if Path(root.read_text(encoding="utf-8", errors="replace").strip()) == cwd:
             found += root.parent.glob("chats/session-*.jsonl")
     marker = '"cwd":"{}"'.format(str(cwd).replace("\\", "\\\\"))
-    for file in filter(_is_recent if only_recent else None, codex.glob("*/*/*/*.jsonl")):
+    for file in codex.glob("*/*/*/*.jsonl"):
+        if only_recent and not _is_recent(file):
+            continue
         with file.open(encoding="utf-8", errors="replace") as lines:
             if marker in lines.readline().replace('": "', '":"'):
                 found.append(file)
     return found
-
-
-def _open_here(cwd: Path) -> list[Path]:
-    return sorted(filter(_is_recent, _of_folder(cwd)))
 
 
 def _is_recent(file: Path) -> bool:

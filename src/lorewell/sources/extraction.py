@@ -19,7 +19,6 @@ from lorewell.notes.note import Note
 from lorewell.sources import transcripts
 from lorewell.sources.material import Material, NoText, Raw
 
-PAGE_MARKER = "<!-- page {} -->"
 TEXT = (".md", ".markdown", ".txt", ".text", ".rst", ".log", ".json", ".jsonl", ".csv", ".tsv")
 HTML = (".html", ".htm", ".xhtml")
 OFFICE = (".docx", ".pptx", ".xlsx")
@@ -43,8 +42,10 @@ _pdfium = threading.Lock()  # PDFium is not thread-safe
 
 
 def extract(raw: Raw, supplied_text: str | None = None) -> Material:
+    """Get the title and text of a file, or take the caller's text for it. Raises `NoText`."""
     # The end of "Apache-2.0" is a part of its name, and tells no kind.
-    file = PurePosixPath(raw.name + ".txt" * raw.name.rpartition(".")[2].isdecimal())
+    ends_in_a_number = raw.name.rpartition(".")[2].isdecimal()
+    file = PurePosixPath(f"{raw.name}.txt" if ends_in_a_number else raw.name)
     suffix = _BY_MEDIA_TYPE.get(raw.media_type, file.suffix.lower())
     if b"%PDF-" in raw.data[:8]:
         suffix = ".pdf"
@@ -60,9 +61,8 @@ def extract(raw: Raw, supplied_text: str | None = None) -> Material:
     if not re.sub(r"<!-- page \d+ -->", "", text).strip():
         why = "is a scan, or has no text layer" if suffix == ".pdf" else "has no text"
         raise NoText(f"{raw.origin} {why}. Nothing was stored.", _SUPPLY_TEXT)
-    return Material(
-        raw.origin, name, " ".join(title.split()) or file.stem, text, extractor, raw.data
-    )
+    title = " ".join(title.split()) or file.stem
+    return Material(raw.origin, name, title, text, extractor, raw.data)
 
 
 def _text_of(raw: Raw, suffix: str) -> tuple[str, str, str]:
@@ -87,28 +87,22 @@ def _text_of(raw: Raw, suffix: str) -> tuple[str, str, str]:
     limits.check_page_size(len(text), f"The text of {raw.origin}")
     if suffix in (".csv", ".tsv"):
         return "", _table(text), "csv"
-    if suffix == ".json":
+    if suffix == ".json" and "\n" not in text.strip():
         with suppress(ValueError, RecursionError):
-            if "\n" not in text.strip():
-                text = _laid_out(text)
-        return "", text, "text"
-    if suffix == ".rst":
-        heading = _RST_TITLE.search(text[:4000])
-        return (
-            re.sub(r":\w+:(?=`)| <[^>]*>`_*|[`*]", "", heading[1]) if heading else "",
-            text,
-            "text",
-        )
+            text = _laid_out(text)
     title = ""
-    with suppress(LimitExceeded):
-        title = Note(text).title("") if suffix in (".md", ".markdown") else ""
+    if suffix == ".rst" and (heading := _RST_TITLE.search(text[:4000])):
+        title = re.sub(r":\w+:(?=`)| <[^>]*>`_*|[`*]", "", heading[1])
+    elif suffix in (".md", ".markdown"):
+        with suppress(LimitExceeded):
+            title = Note(text).title("")
     return title, text, "text"
 
 
 def _decoded(raw: Raw) -> str:
     declared = re.search(rb"<meta[^>]+charset=[\"']?([\w-]+)", raw.data[:2048], re.IGNORECASE)
     text, form = decode(raw.data)
-    charset = raw.charset or (declared and declared[1].decode())
+    charset = raw.charset or (declared[1].decode() if declared else None)
     if charset and not form.encoding.startswith("utf"):
         with suppress(LookupError, UnicodeError):
             text = raw.data.decode("cp1252" if charset.lower() == "iso-8859-1" else charset)
@@ -116,11 +110,14 @@ def _decoded(raw: Raw) -> str:
 
 
 def _laid_out(text: str) -> str:
-    """Only white space is added, so numbers and repeated keys stay as they are written."""
+    """Indent JSON. Only white space is added, so numbers and repeated keys stay as written."""
     json.loads(text)
     lines, line, depth, size = [], "", 0, len(text.encode())
     for token in (match[0] for match in _JSON_TOKEN.finditer(text)):
-        size += 2 * depth + 1 if token in ("{", "[", ",", "}", "]") else token == ":"
+        if token in ("{", "[", ",", "}", "]"):
+            size += 2 * depth + 1
+        elif token == ":":
+            token, size = ": ", size + 1
         if size > _LARGEST_LAYOUT:
             return text
         if "\\u" in token:
@@ -128,10 +125,10 @@ def _laid_out(text: str) -> str:
         if token in ("}", "]"):
             lines.append("  " * depth + line)
             line, depth = "", depth - 1
-        line += token + " " * (token == ":")
+        line += token
         if token in ("{", "[", ","):
             lines.append("  " * depth + line)
-            line, depth = "", depth + (token != ",")
+            line, depth = "", (depth if token == "," else depth + 1)
     return "\n".join(each for each in [*lines, line] if each.strip())
 
 
@@ -151,9 +148,7 @@ def _pdf(raw: Raw) -> tuple[str, str]:
     # PDFium marks a hyphen that it found at the end of a line.
     pages = [re.sub("[\x02\ufffe]", "-\n", page).strip() for page in pages]
     pages = [_BLOCK_MARKUP.sub(r"\g<0>\\", page) for page in pages]
-    return title, "\n\n".join(
-        f"{PAGE_MARKER.format(n)}\n\n{page}" for n, page in enumerate(pages, 1)
-    )
+    return title, "\n\n".join(f"<!-- page {n} -->\n\n{page}" for n, page in enumerate(pages, 1))
 
 
 def _html(text: str) -> tuple[str, str]:
@@ -183,11 +178,8 @@ def _table(text: str) -> str:
     text = text[hint.end() :] if hint else text
 
     def rows(delimiter: str, source: str) -> list[list[str]]:
-        return [
-            row
-            for row in csv.reader(io.StringIO(source), delimiter=delimiter)
-            if any(map(str.strip, row))
-        ]
+        reader = csv.reader(io.StringIO(source), delimiter=delimiter)
+        return [row for row in reader if any(map(str.strip, row))]
 
     def regularity(delimiter: str) -> tuple[int, int]:
         widths = [len(row) for row in rows(delimiter, text[:20_000]) if len(row) > 1]
@@ -220,11 +212,8 @@ def _office(raw: Raw, suffix: str) -> str:
         ) from error
     converter = getattr(markitdown.converters, f"{suffix[1:].capitalize()}Converter")()
     try:
-        return str(
-            converter.convert(
-                io.BytesIO(raw.data), markitdown.StreamInfo(extension=suffix)
-            ).markdown
-        )
+        result = converter.convert(io.BytesIO(raw.data), markitdown.StreamInfo(extension=suffix))
+        return str(result.markdown)
     except Exception as error:  # each format's library raises its own
         raise NoText(
             f"{raw.origin} can't be opened ({str(error)[:200]}). Nothing was stored.",

@@ -23,7 +23,7 @@ Record = dict[str, Any]
 
 
 def records_in(stream: BinaryIO) -> Iterator[Record | None]:
-    """Read line by line. None stands for a line that can't be read."""
+    """Yield each record, and None for each line that can't be read."""
     is_utf16 = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     stream.seek(0)
     lines = io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")
@@ -33,21 +33,15 @@ def records_in(stream: BinaryIO) -> Iterator[Record | None]:
     for value in _values(first, lines):
         if value is None:
             yield None
-        if (
-            isinstance(value, dict)
-            and "type" not in value
-            and isinstance(value.get("messages"), list)
-        ):
-            value = list(_in_document(value))
-        yield from (
-            item
-            for item in (value if isinstance(value, list) else [value])
-            if isinstance(item, dict)
-        )
+        elif isinstance(value, list):
+            yield from (item for item in value if isinstance(item, dict))
+        elif isinstance(value, dict):
+            is_document = "type" not in value and isinstance(value.get("messages"), list)
+            yield from _in_document(value) if is_document else [value]
 
 
 def records_backwards(file: Path) -> Iterator[Record]:
-    """The last record first, without those that are too long to be a message, such as an image."""
+    """Yield the records from the last on, without those too long to be a message."""
     if not os.path.isfile(file):  # opening a pipe would never end
         return
     with (
@@ -91,7 +85,7 @@ def _id_of(message: Record) -> Any:
 
 
 def _values(first: str, rest: TextIO) -> Iterator[Any]:
-    """One document, however it is laid out, or a value a line."""
+    """Yield the one document, however it is laid out, or else each line's value."""
     start = first.lstrip()
     if (value := _load(first)) is not None or not start.startswith(("{", "[")):
         yield value

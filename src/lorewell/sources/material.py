@@ -37,13 +37,13 @@ class Material:
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(
-            self.text.encode() if self.original is None else self.original
-        ).hexdigest()
+        """The hash of the original, or of the text if there is none."""
+        data = self.text.encode() if self.original is None else self.original
+        return hashlib.sha256(data).hexdigest()
 
 
 def text_hash(body: str) -> str:
-    """It ignores how a file is saved, so that a checkout with other line ends isn't an edit."""
+    """Hash a source's clean body, so that a checkout with other line ends is no edit."""
     return hashlib.sha256(body.strip("\n").encode()).hexdigest()
 
 

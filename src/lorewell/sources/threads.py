@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Thread(Generic[T]):
-    """Takes each record with its steps. One that has an earlier one's id takes its place."""
+    """The steps of a transcript's records, as its later records leave them."""
 
     def __init__(self) -> None:
         self._steps: dict[str | int, list[T]] = {}
@@ -18,10 +18,11 @@ class Thread(Generic[T]):
         self._count = 0
 
     def add(self, record: Record, steps: list[T]) -> None:
+        """Take the next record with its steps. It replaces an earlier one with its id."""
         self._count += 1
         is_geminis = is_gemini_message(record)
         has_id = is_geminis or "parentId" in record
-        name = record.get("uuid") or (has_id and record.get("id"))
+        name = record.get("uuid") or (record.get("id") if has_id else None)
         if "$rewindTo" in record:
             self._rewind(str(record["$rewindTo"]))
         elif "$patch" in record:
@@ -42,11 +43,12 @@ class Thread(Generic[T]):
             self._parents[name] = str(record["parentId"])
 
     def steps(self) -> list[T]:
+        """The steps that stand, in order."""
         names = [name for name in self._steps if name not in self._parents] + self._branch()
         return [step for name in names for step in self._steps.get(name, ())]
 
     def _branch(self) -> list[str | int]:
-        """pi's entries form a tree, and only the last one's ancestors happened."""
+        """The last entry's ancestors. pi's entries form a tree, and only those happened."""
         parents, branch = dict(self._parents), []
         name = next(reversed(parents), "")
         while name in parents:

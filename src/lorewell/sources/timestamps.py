@@ -27,7 +27,7 @@ def time_of(record: Mapping[str, Any]) -> str:
 
 
 def _parse(value: object) -> datetime | None:
-    """ISO 8601, or seconds or milliseconds since 1970."""
+    """Read a time in ISO 8601, or in seconds or milliseconds since 1970."""
     if not isinstance(value, str | int | float):
         return None
     try:

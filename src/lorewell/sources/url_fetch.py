@@ -6,6 +6,7 @@ import socket
 import threading
 import urllib.request
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
@@ -24,6 +25,7 @@ class FetchFailed(LorewellError):
 
 
 def is_public(address: str) -> bool:
+    """Whether an IP address, or the IPv4 address that it carries, is on the open internet."""
     ip = ipaddress.ip_address(address.partition("%")[0])
     if isinstance(ip, ipaddress.IPv6Address):
         carried = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else None
@@ -32,6 +34,7 @@ def is_public(address: str) -> bool:
 
 
 def fetch(url: str, *, allow_private: bool) -> Raw:
+    """Download a URL, following redirects. Raises `FetchFailed`, `Refused` or `LimitExceeded`."""
     connector = _Connector(allow_private=allow_private)
     # Socket timeouts apply to each read, so a server that drips bytes needs a clock of its own.
     clock = threading.Timer(limits.FETCH_SECONDS, connector.cut_off)
@@ -55,13 +58,8 @@ def fetch(url: str, *, allow_private: bool) -> Raw:
             if connector.expired or len(data) < declared:
                 raise http.client.HTTPException("the answer was cut short")
             name = unquote(parts.path.rstrip("/").rpartition("/")[2]) or f"{parts.hostname}.html"
-            return Raw(
-                url,
-                name,
-                data,
-                reply.headers.get_content_type(),
-                reply.headers.get_content_charset(),
-            )
+            headers = reply.headers
+            return Raw(url, name, data, headers.get_content_type(), headers.get_content_charset())
     except (OSError, http.client.HTTPException, ValueError) as error:
         why = str(getattr(error, "reason", error))
         if isinstance(error, HTTPError):
@@ -87,22 +85,21 @@ class _Connector:
         self._sockets: list[socket.socket] = []
 
     def opener(self) -> urllib.request.OpenerDirector:
-        def connection(kind: Any) -> Any:
-            def make(host: str, **options: Any) -> Any:
-                made = kind(host, **options)
-                made._create_connection = self._connect  # noqa: SLF001 (http.client's only hook)
-                return made
+        """An opener for HTTP and HTTPS alone, whose connections all go through `_connect`."""
 
-            return make
+        def connection(kind: Any, host: str, **options: Any) -> Any:
+            made = kind(host, **options)
+            made._create_connection = self._connect  # noqa: SLF001 (http.client's only hook)
+            return made
 
         class Handler(urllib.request.HTTPSHandler):
             http_request = urllib.request.AbstractHTTPHandler.do_request_
 
             def http_open(self, req: Any) -> Any:
-                return self.do_open(connection(http.client.HTTPConnection), req)
+                return self.do_open(partial(connection, http.client.HTTPConnection), req)
 
             def https_open(self, req: Any) -> Any:
-                return self.do_open(connection(http.client.HTTPSConnection), req)
+                return self.do_open(partial(connection, http.client.HTTPSConnection), req)
 
         opener = urllib.request.OpenerDirector()
         opener.addheaders = [("User-Agent", "Lorewell")]
@@ -116,6 +113,7 @@ class _Connector:
         return opener
 
     def cut_off(self) -> None:
+        """End every connection, since the time is up."""
         self.expired = True
         for connected in self._sockets:
             with suppress(OSError):
