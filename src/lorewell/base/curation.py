@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from lorewell.base.opened import NoteOptions, Opened, OpOptions, wiki_of
 from lorewell.capture.access import Access, access_for
@@ -180,13 +180,28 @@ class CurationMethods(Opened):
             return typed_pages.file_answer(self._wiki, title, content, Request(**op))
 
     def event(
-        self, kind: str, details: Mapping[str, Any] | None = None, **op: Unpack[OpOptions]
+        self, kind: str, details: Mapping[str, Any] | None = None, **op: Unpack[NoteOptions]
     ) -> Change:
         """Record a custom event, in events.jsonl and the log."""
         from lorewell.capture import typed_pages
 
         with self._store.call():
             return typed_pages.event(self._wiki, kind, details or {}, Request(**op))
+
+    def write_typed(
+        self, type: str, title: str, content: str = "", **op: Unpack[NoteOptions]
+    ) -> Change:
+        """Call `retro` for an insight, `observe`, `file_answer` or `event`, or else `ensure`."""
+        match type:
+            case "insight":
+                return self.retro(title, content, **op)
+            case "observation":
+                return self.observe(title, content, **op)
+            case "answer":
+                return self.file_answer(title, content, **op)
+            case "event":
+                return self.event(title, {"text": content}, **op)
+        return self.ensure(type, title, content, **op)
 
     def lint(self, *, as_of: str | None = None) -> list[Finding]:
         """What is wrong in the base."""
@@ -195,12 +210,12 @@ class CurationMethods(Opened):
         with reading(self._wiki, as_of) as wiki:
             return lint(wiki)
 
-    def wrap_up(self, *, fix: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
-        """Lint, and with `fix` make the repairs that have one right answer, as one run."""
+    def wrap_up(self, *, fix: bool = False, apply: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
+        """Lint, and with `fix` or `apply` make the repairs that have one right answer."""
         from lorewell.upkeep.repairs import wrap_up
 
         with self._store.call():
-            return wrap_up(self._wiki, Request(**op), fix=fix)
+            return wrap_up(self._wiki, Request(**op), fix=fix or apply)
 
     def verify(self, *ids: str, **op: Unpack[OpOptions]) -> Verified:
         """Stamp `verified:` on the pages whose quotations hold; by default, of all that cite."""
@@ -218,7 +233,7 @@ class CurationMethods(Opened):
         with self._store.call():
             return autolink(self._wiki, min_len, Request(**op), apply=apply)
 
-    def merge(self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]) -> Merged:
+    def merge(self, source: Self, *, apply: bool = False, **op: Unpack[OpOptions]) -> Merged:
         """Copy another base into this one, as one op. A dry run unless `apply`."""
         from lorewell.upkeep.base_merge import merge_bases
 
@@ -226,7 +241,7 @@ class CurationMethods(Opened):
             return merge_bases(other, self._wiki, Request(**op), apply=apply)
 
     def import_from(
-        self, source: Opened, *, apply: bool = False, **op: Unpack[OpOptions]
+        self, source: Self, *, apply: bool = False, **op: Unpack[OpOptions]
     ) -> Imported:
         """Copy a folder of any layout into this native base, as one op, if `apply`."""
         from lorewell.upkeep.base_import import import_base

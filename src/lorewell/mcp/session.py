@@ -8,13 +8,15 @@ from typing import Any
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.errors import NotFound, Refused
+from lorewell.jobs.roster import JOBS
 from lorewell.notes.names import fold, nfc
 from lorewell.serialize import to_json
 from lorewell.store.homes import can_be_project
 from lorewell.store.runs import new_run
 from lorewell.wiki.seed import fill_in_topic
 from lorewell.workspace.locations import Location, check_name, with_distinct_names
-from lorewell.workspace.workspace import Created, Workspace
+from lorewell.workspace.named_bases import Created
+from lorewell.workspace.workspace import Workspace
 
 
 class Session:
@@ -38,13 +40,15 @@ class Session:
         return bool(self._given)
 
     def reachable(self) -> list[Location]:
+        """The bases that it may use now."""
         return self._given or self.workspace.in_reach()
 
     def undoable(self) -> list[str]:
-        """The paths of the bases that an undo may change. A dream also writes to `dreams`."""
+        """The paths of the bases that an undo may change. A job may also have written a report."""
         places = self.reachable()
         if not self.workspace.actor.is_remote:
-            places = [*places, *(b for b in self.workspace.bases() if b.name == "dreams")]
+            reports = {job.report_base for job in JOBS.values()}
+            places = [*places, *(base for base in self.workspace.bases() if base.name in reports)]
         return [place.path for place in places]
 
     def searchable(self) -> list[Location]:
@@ -72,9 +76,11 @@ class Session:
         return []
 
     def open(self, name: str) -> Base:
+        """Open a base that it may use."""
         return self.workspace.open(self.locate(name))
 
     def locate(self, name: str) -> Location:
+        """Find a base that it may use, by name or path. Raises NotFound."""
         reachable = self.searchable() if name == "*" else self.reachable()
         for place in reachable:
             if nfc(name) in (nfc(place.name), place.path):
@@ -88,6 +94,7 @@ class Session:
         )
 
     def create(self, name: str, scope: str | None, topic: str, mode: str) -> Created:
+        """Make a base and bring it into reach, or return the one in reach that has this name."""
         check_name(name)
         with self._creating:
             for place in self.reachable():

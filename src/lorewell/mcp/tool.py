@@ -1,6 +1,5 @@
 """A tool is a model of its arguments with a `call` method; its docstring is its description."""
 
-import inspect
 from collections.abc import Collection, Iterable
 from typing import Any, ClassVar, get_type_hints
 
@@ -22,10 +21,12 @@ class Tool(BaseModel):
     open_world: ClassVar[bool] = False
 
     def call(self, session: Session) -> Reply:
+        """Do what the arguments ask, and give the reply."""
         raise NotImplementedError
 
     @classmethod
     def parse(cls, arguments: dict[str, Any]) -> "Tool":
+        """Check a model's arguments. Raises InvalidInput, which names the right ones."""
         try:
             return cls.model_validate(cls.meant(arguments))
         except ValidationError as error:
@@ -42,12 +43,18 @@ class Tool(BaseModel):
         return {name: value for name, value in given.items() if name not in unset}
 
     @classmethod
+    def description(cls) -> str:
+        """What a model is told of the tool."""
+        return cls.__doc__ or ""
+
+    @classmethod
     def definition(cls) -> types.Tool:
+        """The tool as `tools/list` gives it."""
         schema = cls.model_json_schema()
         properties = {name: _compact(field) for name, field in schema["properties"].items()}
         return types.Tool(
             name=cls.name,
-            description=" ".join(inspect.cleandoc(cls.__doc__ or "").split()),
+            description=" ".join(cls.description().split()),
             input_schema={
                 "type": "object",
                 "properties": properties,
@@ -86,7 +93,7 @@ def _wrong_arguments(error: ValidationError, name: str, known: Iterable[str]) ->
 
 
 def _compact(field: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is simply not required; every byte here is read on every turn."""
+    """Strip a field's schema to what a model needs, since it is read on every turn."""
     field = field | next(iter(field.get("anyOf", [])), {})
     empty = field.get("default") in (None, "", [], 0)
     dropped = ("title", "anyOf", "default") if empty else ("title", "anyOf")
