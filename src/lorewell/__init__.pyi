@@ -29,8 +29,8 @@ from .index.results import Hit as Hit
 from .index.results import Match as Match
 from .index.results import Results as Results
 from .jobs.runs import Question as Question
-from .models.language import ProviderError as ProviderError
 from .models.model import ModelError as ModelError
+from .models.provider import ProviderError as ProviderError
 from .peers.audit import Audit as Audit
 from .peers.blame import BlamedLine as BlamedLine
 from .peers.clone import Cloned as Cloned

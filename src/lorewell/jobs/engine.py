@@ -15,7 +15,7 @@ from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
 from lorewell.jobs.plan_review import check_applicable, partly_applied, review_plan
 from lorewell.jobs.plans import apply_in, fold_in, plan_of, report_left_out
 from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
-from lorewell.models.language import Provider, ProviderError
+from lorewell.models.provider import Provider, ProviderError
 from lorewell.plurals import plural
 from lorewell.progress import Progress
 from lorewell.store.files import blob_hash

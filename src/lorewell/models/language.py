@@ -2,9 +2,7 @@
 
 from lorewell.errors import install_command
 from lorewell.models.model import NO_MODEL, is_endpoint
-from lorewell.models.provider import Completion, Provider, ProviderError
-
-__all__ = ["Completion", "Provider", "ProviderError", "open_provider", "parse_name"]
+from lorewell.models.provider import Provider, ProviderError
 
 SERVICES = ("anthropic", "openai", "gemini", "ollama")
 NAMES = (

@@ -8,6 +8,7 @@ from lorewell.index.embedder_choice import embedder_of
 from lorewell.models import language
 from lorewell.models.defaults import DEFAULTS
 from lorewell.models.model import NO_MODEL, Model, Role, is_endpoint
+from lorewell.models.provider import Completion
 from lorewell.models.shelf import Shelf
 from lorewell.store.settings import Setting
 from lorewell.workspace.locations import absolute
@@ -92,7 +93,7 @@ class Models:
             language.parse_name(name)
         return self._workspace.configure("provider", name, project=project)
 
-    def check_provider(self, name: str | None = None) -> language.Completion:
+    def check_provider(self, name: str | None = None) -> Completion:
         """Put one tiny question to a provider; by default, to the chosen one."""
         provider = language.open_provider(name or self._workspace.settings()["provider"])
         return provider.ask("This is a connection test. Set `ready` to true.", _TRIAL_SCHEMA)
