@@ -11,7 +11,7 @@ from lorewell.hosts import layouts
 from lorewell.hosts.entries import Server
 from lorewell.hosts.hook_entries import Hooks
 from lorewell.hosts.launcher import Launcher
-from lorewell.hosts.parts import Draft, WholeFile
+from lorewell.hosts.parts import FileDraft, WholeFile
 from lorewell.hosts.values import ALLOWED
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +22,7 @@ def files() -> dict[Path, str]:
     """By their paths in the repository."""
     plugin, made = Path("plugin"), {}
     for part in layouts.claude_code(layouts.Target(plugin, None, Launcher.portable())):
-        draft = Draft("", "\n")
+        draft = FileDraft(part.path, "", "\n")
         if isinstance(part, WholeFile):
             made[part.path] = part.content
         elif isinstance(part, Server):

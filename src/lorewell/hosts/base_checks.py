@@ -17,11 +17,14 @@ from lorewell.store.layout import FORMAT_VERSION, MANIFEST
 from lorewell.store.layout_detection import detect_layout
 from lorewell.store.settings import Settings
 from lorewell.workspace.locations import Location, known_bases
+from lorewell.workspace.workspace import Workspace
 
-_NAMED = 3
+_MOST_NAMED = 3
 
 
-def check_bases(settings: Settings) -> Iterator[Diagnosis]:
+def check_bases(workspace: Workspace) -> Iterator[Diagnosis]:
+    """Check each known base, the list of attached ones, and that git is installed."""
+    settings = workspace.settings()
     bases = known_bases(settings)
     for base in bases:
         yield from _check_base(settings, base)
@@ -55,18 +58,19 @@ def _check_base(settings: Settings, base: Location) -> Iterator[Diagnosis]:
     if layout.newer_format:
         message = f"Format {layout.newer_format} is newer than this Lorewell, so it is read-only."
         found.append(finding("problem", message, "Upgrade Lorewell."))
-    notes, skipped = _survey(Folder(base.root, layout))
+    folder = Folder(base.root, layout)
+    note_count, skipped = _survey(folder)
     if reason := skipped.pop(".", None):
         found.append(finding("problem", reason, f"Check the permissions of {base.path}."))
     if skipped:
-        named = " ".join(f"{path}: {why}" for path, why in sorted(skipped.items())[:_NAMED])
+        named = " ".join(f"{path}: {why}" for path, why in sorted(skipped.items())[:_MOST_NAMED])
         fix = f"Correct or remove them; `lorewell status {word}` lists them all."
         found.append(finding("warning", f"Files skipped: {len(skipped):,}. {named}", fix))
-    history = find_history(settings.homes, Folder(base.root, layout))
+    history = find_history(settings.homes, folder)
     if history and (failure := _history_failure(history.git_dir, base.root)):
         found.append(finding("problem", failure.message, failure.hint))
     state = "attached" if base.attached else "not attached"
-    yield from found or [finding("ok", f"{base.scope}, {state}, {plural(notes, 'note')}")]
+    yield from found or [finding("ok", f"{base.scope}, {state}, {plural(note_count, 'note')}")]
 
 
 def _survey(folder: Folder) -> tuple[int, dict[str, str]]:
@@ -85,7 +89,7 @@ def _survey(folder: Folder) -> tuple[int, dict[str, str]]:
 
 
 def _history_failure(git_dir: Path, root: Path) -> LorewellError | None:
-    """Read the latest op and its tree. Reading all of history is `fsck`'s job."""
+    """The error, if any, from reading the latest op and its tree. `fsck` reads all of history."""
     from lorewell.store.repository import Repository, git_errors
 
     try:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -21,22 +21,23 @@ from lorewell.workspace.workspace import Workspace
 
 
 def examine(workspace: Workspace, *, ask_provider: bool = False) -> list[Diagnosis]:
-    """With `ask_provider`, the provider is put one tiny question."""
-    findings = _guarded("settings", partial(_check_settings, workspace))
+    """Run all the checks. With `ask_provider`, the provider is put one tiny question."""
+    findings = _guarded("settings", _check_settings(workspace))
     # All but the hosts depend on the settings, and would only repeat their fault.
     if all(finding.level != "problem" for finding in findings):
-        findings += _guarded("bases", lambda: check_bases(workspace.settings()))
-        findings += _guarded("models", partial(_check_models, workspace))
-        findings += _guarded("provider", partial(_check_provider, workspace, ask_provider))
-        findings += _guarded("daemon", partial(_check_daemon, workspace))
-    return findings + _guarded("hosts", partial(check_hosts, workspace))
+        findings += _guarded("bases", check_bases(workspace))
+        findings += _guarded("models", _check_models(workspace))
+        findings += _guarded("provider", _check_provider(workspace, ask_provider))
+        findings += _guarded("daemon", _check_daemon(workspace))
+    return findings + _guarded("hosts", check_hosts(workspace))
 
 
-def _guarded(area: Any, check: Callable[[], Iterator[Diagnosis]]) -> list[Diagnosis]:
+def _guarded(area: Any, check: Iterator[Diagnosis]) -> list[Diagnosis]:
+    """Run a check, which is a generator. If it raises, the error is its last finding."""
     findings: list[Diagnosis] = []
     try:
         with storage_errors():
-            findings.extend(check())
+            findings.extend(check)
     except LorewellError as error:
         findings.append(Diagnosis(area, area, "problem", error.message, error.hint))
     return findings
@@ -46,9 +47,10 @@ def _check_settings(workspace: Workspace) -> Iterator[Diagnosis]:
     settings = workspace.settings()
     settings.all()  # a variable with a bad value fails only when it is read
     finding = partial(Diagnosis, "settings", "settings")
-    # The note on untrusted settings comes last.
-    for note in settings.notes[: -1 if settings.untrusted else None]:
-        yield finding("warning", note, "Correct or remove that line.")
+    # The last notice is about the untrusted settings, if any, and they get their own warning.
+    notices = settings.notes[:-1] if settings.untrusted else settings.notes
+    for notice in notices:
+        yield finding("warning", notice, "Correct or remove that line.")
     if settings.untrusted:
         listed = ", ".join(f"{key} = {value!r}" for key, value in settings.untrusted)
         fix = "If you agree with them, run `lorewell config trust`."
@@ -114,7 +116,7 @@ def _check_daemon(workspace: Workspace) -> Iterator[Diagnosis]:
     from lorewell.daemon.control import Daemon
 
     state = Daemon(workspace).status()
-    finding, start = partial(Diagnosis, "daemon", "daemon"), "Run `lorewell daemon start`."
+    finding = partial(Diagnosis, "daemon", "daemon")
     if state.died:
         fix = "See `lorewell daemon logs`, then run `lorewell daemon start`."
         yield finding("problem", "It ended without being stopped.", fix)
@@ -123,7 +125,7 @@ def _check_daemon(workspace: Workspace) -> Iterator[Diagnosis]:
     for failure in state.failures:
         yield finding("warning", failure, "See `lorewell daemon logs`.")
     if state.waiting:
-        fixes = [start] * (state.status != "running")
+        fixes = [] if state.status == "running" else ["Run `lorewell daemon start`."]
         if workspace.settings()["provider"] == NO_MODEL:
             fixes.append("Let an agent answer, or run `lorewell models provider NAME`.")
         message = f"Work is waiting: {'; '.join(state.waiting)}"

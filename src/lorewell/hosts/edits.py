@@ -1,4 +1,4 @@
-"""From parts to the bytes of files, with the receipts that let a removal be exact."""
+"""Planning and making changes to hosts' files, with receipts that let a removal be exact."""
 
 import difflib
 import os
@@ -19,7 +19,7 @@ Receipt = dict[str, Any]
 
 @dataclass(frozen=True)
 class FileEdit:
-    """None stands for no file. `file` has its links resolved, so that they stay links."""
+    """A file's bytes before and after; None for no file. `file` is resolved, so links stay."""
 
     file: Path
     before: bytes | None
@@ -29,6 +29,7 @@ class FileEdit:
     is_private: bool = False
 
     def diff(self) -> str:
+        """The change as a unified diff."""
         old, new = (split_lines(clean(decode(d or b"")[0])) for d in (self.before, self.after))
         names = [os.devnull if d is None else str(self.file) for d in (self.before, self.after)]
         # No context: the lines around ours may hold other servers' keys.
@@ -37,9 +38,10 @@ class FileEdit:
 
 
 def plan_adding(part: Part, receipt: Receipt) -> FileEdit:
+    """The edit that puts a part in its file, with a new receipt in place of the last one."""
     file, before = read(part.path)
     with explained(part.path):
-        draft, form = _draft(before, receipt)
+        draft, form = _draft(part, before, receipt)
         text = draft.text
         part.add(draft)
         after = before if draft.text == text else form.encode_or_widen(draft.text)
@@ -48,16 +50,15 @@ def plan_adding(part: Part, receipt: Receipt) -> FileEdit:
         bare = _without(part, after, {"memo": draft.memo, "existed": True})[0] or b""
     receipt = {"memo": draft.memo, "existed": original is not None}
     if original is not None and original != bare:
-        # What removal can't work out, such as a missing last newline. A copy of the whole file
-        # would hold the user's keys.
+        # Keep what removal can't work out, such as a missing last newline. Only the difference
+        # is kept, since a copy of the whole file would hold the user's keys.
         receipt["residue"] = [files.blob_hash(bare), *_difference(bare, original)]
-    # Claude Code will keep the user's account in this one.
-    return FileEdit(
-        file, before, after, draft.kept, receipt, is_private=file.name == ".claude.json"
-    )
+    is_private = file.name == ".claude.json"  # Claude Code will keep the user's account in it
+    return FileEdit(file, before, after, draft.kept, receipt, is_private)
 
 
 def plan_removing(part: Part, receipt: Receipt) -> FileEdit:
+    """The edit that takes a part out of its file."""
     file, before = read(part.path)
     with explained(part.path):
         after, kept = _without(part, before, receipt)
@@ -67,6 +68,7 @@ def plan_removing(part: Part, receipt: Receipt) -> FileEdit:
 
 
 def read(path: Path) -> tuple[Path, bytes | None]:
+    """The file that a path leads to, and its bytes, or None if it is missing."""
     file = Path(os.path.realpath(path))
     if not os.path.lexists(file):
         return file, None
@@ -77,6 +79,7 @@ def read(path: Path) -> tuple[Path, bytes | None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Raise a failure to parse this file as InvalidInput."""
     try:
         yield
     except (ValueError, RecursionError) as error:
@@ -88,12 +91,13 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def missing_folders(edits: Sequence[FileEdit]) -> list[Path]:
-    """The folders that these edits would make, each before its parent."""
+    """The folders that these edits would make."""
     wanted = {folder for edit in edits if edit.after is not None for folder in edit.file.parents}
-    return sorted((folder for folder in wanted if not folder.exists()), reverse=True)
+    return [folder for folder in wanted if not folder.exists()]
 
 
 def remove_empty(folders: Sequence[Path]) -> None:
+    """Remove those of the folders that are empty, the deepest first."""
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()
@@ -131,7 +135,8 @@ def _write(edit: FileEdit) -> None:
 
 
 def _without(part: Part, data: bytes | None, receipt: Receipt) -> tuple[bytes | None, str | None]:
-    draft, form = _draft(data, receipt)
+    """The file's bytes with the part taken out, and why any of it was kept."""
+    draft, form = _draft(part, data, receipt)
     text = draft.text
     part.remove(draft)
     if draft.text == text:
@@ -145,10 +150,10 @@ def _without(part: Part, data: bytes | None, receipt: Receipt) -> tuple[bytes | 
     return bare, draft.kept
 
 
-def _draft(data: bytes | None, receipt: Receipt) -> tuple[FileDraft, Form]:
+def _draft(part: Part, data: bytes | None, receipt: Receipt) -> tuple[FileDraft, Form]:
     text, form = decode(data or b"")
     memo = deepcopy(receipt.get("memo", {}))
-    return FileDraft(text, form.newline, memo, has_receipt=bool(receipt)), form
+    return FileDraft(part.path, text, form.newline, memo, has_receipt=bool(receipt)), form
 
 
 def _difference(old: bytes, new: bytes) -> tuple[int, int, str]:

@@ -1,39 +1,38 @@
-"""The server, as an entry in a settings file that holds much else."""
+"""The MCP server's entry in a host's settings file."""
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar
 
 from lorewell.hosts.launcher import HOME_VARIABLE, Launcher
-from lorewell.hosts.parts import FileDraft, member, syntax_of
+from lorewell.hosts.parts import FileDraft, Part, member, syntax_of
 from lorewell.store.files import blob_hash
 
 NAME = "lorewell"
 
 
 @dataclass(frozen=True)
-class Server:
-    """An entry of the user's own keeps its arguments and options; only its launcher changes."""
+class Server(Part):
+    """The part that starts the server. In an entry of the user's, only the launcher changes."""
 
-    path: Path
     launcher: Launcher
     table: str = "mcpServers"
     options: dict[str, Any] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
-    what: str = "MCP server"
+    what: str = field(default="MCP server", init=False)
     environment: ClassVar[str] = "env"
 
     def entry(self, text: str) -> dict[str, Any] | None:
-        servers = member(self._syntax.load(text), self.table, dict)
+        """Lorewell's entry in a file's text, if it has one."""
+        servers = member(syntax_of(self.path).load(text), self.table, dict)
         return member(servers, NAME, dict) if NAME in servers else None
 
     def add(self, draft: FileDraft) -> None:
         old, memo = self.entry(draft.text), draft.memo
-        memo.setdefault("had_table", self.table in self._syntax.load(draft.text))
+        memo.setdefault("had_table", self.table in draft.load())
         if old is None:
-            draft.text = self._put(draft, (), self._fresh)
-            memo.update(wrote=_fingerprint(self._fresh), previous=None)
+            draft.put((self.table, NAME), self._new_entry)
+            memo.update(wrote=_fingerprint(self._new_entry), previous=None)
             return
         found = self.launcher_of(old)
         if found is None:
@@ -43,11 +42,10 @@ class Server:
         if "wrote" not in memo:
             memo["previous"] = None if is_ours else self.launch_keys(old)
         rest = self.launch_keys(old)[1][len(found.words) - 1 :]
-        if is_ours and not memo["previous"]:  # an earlier release may have written it
-            rest = ["mcp", *self.arguments]
+        home = self.launcher.home or found.home  # a home that the user wrote in stays
+        if is_ours and not memo["previous"]:  # all ours, perhaps from an earlier release
+            rest, home = ["mcp", *self.arguments], self.launcher.home
             self._update(draft, self.options)
-        # A home that the user wrote in stays. One that we wrote follows the environment.
-        home = self.launcher.home or (None if is_ours and not memo["previous"] else found.home)
         self._relaunch(draft, self.launcher.words[0], [*self.launcher.words[1:], *rest], home)
         if is_ours or "wrote" not in memo:
             memo["wrote"] = _fingerprint(self.entry(draft.text))
@@ -61,11 +59,12 @@ class Server:
         elif memo.get("previous"):
             self._relaunch(draft, *memo["previous"])
         else:
-            draft.text = self._syntax.delete(draft.text, (self.table, NAME))
-            if not memo.get("had_table") and self.table in self._syntax.load(draft.text):
-                draft.text = self._syntax.delete(draft.text, (self.table,), if_empty=True)
+            draft.delete((self.table, NAME))
+            if not memo.get("had_table") and self.table in draft.load():
+                draft.delete((self.table,), if_empty=True)
 
     def launcher_of(self, entry: dict[str, Any]) -> Launcher | None:
+        """The launcher that an entry runs, or None if it starts the server in another way."""
         command, args, home = self.launch_keys(entry)
         words = [command, *args]
         return Launcher.of_words(words, home) if all(isinstance(w, str) for w in words) else None
@@ -74,42 +73,37 @@ class Server:
         """The entry's program, its arguments, and the home that it gives."""
         return entry.get("command"), member(entry, "args", list), self._home(entry)
 
-    def _spelled(self, command: str, args: list[str]) -> dict[str, Any]:
+    def _command_fields(self, command: str, args: list[str]) -> dict[str, Any]:
         return {"command": command, "args": args}
 
     def _home(self, entry: dict[str, Any]) -> Any:
         return member(entry, self.environment, dict).get(HOME_VARIABLE)
 
     @property
-    def _syntax(self) -> Any:
-        return syntax_of(self.path)
-
-    @property
-    def _fresh(self) -> dict[str, Any]:
+    def _new_entry(self) -> dict[str, Any]:
         (program, *flags), home = self.launcher.words, self.launcher.home
         environment = {self.environment: {HOME_VARIABLE: home}} if home else {}
-        return self._spelled(program, [*flags, "mcp", *self.arguments]) | self.options | environment
+        command = self._command_fields(program, [*flags, "mcp", *self.arguments])
+        return command | self.options | environment
 
     def _is_ours(self, entry: dict[str, Any], memo: dict[str, Any]) -> bool:
-        return _fingerprint(entry) == str(memo.get("wrote", _fingerprint(self._fresh)))
-
-    def _put(self, draft: FileDraft, keys: tuple[str, ...], value: Any) -> str:
-        return str(self._syntax.put(draft.text, (self.table, NAME, *keys), value, draft.newline))
+        return _fingerprint(entry) == str(memo.get("wrote", _fingerprint(self._new_entry)))
 
     def _update(self, draft: FileDraft, values: dict[str, Any]) -> None:
         entry = self.entry(draft.text) or {}
         for key, value in values.items():
             if entry.get(key) != value:
-                draft.text = self._put(draft, (key,), value)
+                draft.put((self.table, NAME, key), value)
 
     def _relaunch(self, draft: FileDraft, command: str, args: list[str], home: str | None) -> None:
         entry = self.entry(draft.text) or {}
-        self._update(draft, self._spelled(command, args))
+        self._update(draft, self._command_fields(command, args))
+        variables = (self.table, NAME, self.environment)
         if home and home != self._home(entry):
-            draft.text = self._put(draft, (self.environment, HOME_VARIABLE), home)
+            draft.put((*variables, HOME_VARIABLE), home)
         elif self._home(entry) and not home:
-            keys = (self.environment, HOME_VARIABLE)[: 1 + (len(entry[self.environment]) > 1)]
-            draft.text = self._syntax.delete(draft.text, (self.table, NAME, *keys))
+            has_others = len(entry[self.environment]) > 1
+            draft.delete((*variables, HOME_VARIABLE) if has_others else variables)
 
 
 class ListedServer(Server):
@@ -121,12 +115,12 @@ class ListedServer(Server):
         command, *args = member(entry, "command", list) or [None]
         return command, args, self._home(entry)
 
-    def _spelled(self, command: str, args: list[str]) -> dict[str, Any]:
+    def _command_fields(self, command: str, args: list[str]) -> dict[str, Any]:
         return {"command": [command, *args]}
 
 
 def _fingerprint(entry: dict[str, Any] | None) -> str:
-    """A hash, since an entry may hold keys. Hosts add empty values when they save a file."""
+    """Hash an entry, which may hold keys. Empty values don't count, since hosts add them."""
     filled = {key: value for key, value in (entry or {}).items() if value not in ({}, [])}
     filled.pop("tools", None)  # Codex keeps approvals there
     return blob_hash(json.dumps(filled, sort_keys=True, default=str).encode())

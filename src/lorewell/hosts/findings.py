@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A problem stops something from working. A warning may be just what the user wants."""
+    """One finding. A problem stops something from working; a warning may be intended."""
 
     area: Literal["settings", "bases", "models", "provider", "daemon", "hosts"]
     subject: str

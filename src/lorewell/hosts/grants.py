@@ -10,28 +10,28 @@ from typing import Any
 from lorewell.hosts.hook_entries import hooks_in
 from lorewell.hosts.hook_tables import CODEX
 from lorewell.hosts.layouts import moved
-from lorewell.hosts.parts import settings_in
+from lorewell.hosts.parts import settings_in, value_at
 
 
 def for_claude_code(user: Path, project: Path | None) -> list[str]:
+    """Ask for trust in the project, unless it or a folder above it has that."""
     projects = settings_in(moved("CLAUDE_CONFIG_DIR") / ".claude.json", "projects")
-    trust = {folder: _get(entry, "hasTrustDialogAccepted") for folder, entry in projects.items()}
-    if not project or _nearest({f: True for f, is_trusted in trust.items() if is_trusted}, project):
+    trusted = [Path(f) for f in projects if value_at(projects, f, "hasTrustDialogAccepted")]
+    if not project or any(map(project.is_relative_to, trusted)):
         return []
     return ["Trust this folder: start `claude` here, and accept it and the lorewell server."]
 
 
 def for_codex(user: Path, project: Path | None) -> list[str]:
+    """Ask for trust in the project and in the hooks, which Codex grants separately."""
     steps = []
     trust = _nearest(settings_in(user / "config.toml", "projects"), project) if project else None
-    if project and _get(trust, "trust_level") != "trusted":
+    if project and value_at(trust, "trust_level") != "trusted":
         steps.append("Trust this folder: start `codex` here, and say yes.")
     file = (project / ".codex" if project else user) / "hooks.json"
     state, document = settings_in(user / "config.toml", "hooks", "state"), settings_in(file)
     # A key is the file, the event in snake case, and the hook's place.
-    trusted = {
-        key.replace("_", "").lower() for key, entry in state.items() if _get(entry, "trusted_hash")
-    }
+    trusted = {k.replace("_", "").lower() for k in state if value_at(state, k, "trusted_hash")}
     with suppress(ValueError):
         addresses = (address for event in CODEX.events for address, _ in hooks_in(document, event))
         keys = {f"{file}:{a[1]}:{a[2]}:{a[-1]}".replace("_", "").lower() for a in addresses}
@@ -41,7 +41,8 @@ def for_codex(user: Path, project: Path | None) -> list[str]:
 
 
 def for_gemini(user: Path, project: Path | None) -> list[str]:
-    if _get(settings_in(user / "settings.json", "security", "folderTrust"), "enabled") is False:
+    """Ask for trust in the project, unless it has that or folder trust is turned off."""
+    if settings_in(user / "settings.json", "security", "folderTrust").get("enabled") is False:
         return []
     levels = settings_in(user / "trustedFolders.json")
     levels = {str(Path(f).parent) if v == "TRUST_PARENT" else f: v for f, v in levels.items()}
@@ -51,6 +52,7 @@ def for_gemini(user: Path, project: Path | None) -> list[str]:
 
 
 def for_pi(user: Path, project: Path | None) -> list[str]:
+    """Ask for trust in the project, unless it has that or pi trusts projects by default."""
     decision = _nearest(settings_in(user / "trust.json"), project) if project else True
     if decision is None:
         decision = settings_in(user / "settings.json").get("defaultProjectTrust") == "always"
@@ -58,9 +60,6 @@ def for_pi(user: Path, project: Path | None) -> list[str]:
 
 
 def _nearest(by_folder: dict[str, Any], project: Path) -> Any:
+    """The value for the project's folder, or else for the nearest one above it."""
     known = {Path(folder): value for folder, value in by_folder.items()}
     return next((known[f] for f in (project, *project.parents) if f in known), None)
-
-
-def _get(table: Any, key: str) -> Any:
-    return table.get(key) if isinstance(table, dict) else None

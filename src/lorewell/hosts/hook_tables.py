@@ -8,7 +8,7 @@ class HookTable:
     # Each event's matcher, and its limit in seconds. The first start may have an index to build.
     events: dict[str, tuple[str | None, int]]
     is_flat: bool = False  # its handlers are not put in groups
-    ticks_a_second: int = 1
+    units_a_second: int = 1  # of the limit, as the host wants it written
 
 
 CLAUDE_CODE = HookTable(
@@ -40,7 +40,7 @@ GEMINI = HookTable(
         "AfterTool": ("^(read_file|write_file|replace|run_shell_command)$", 10),
         "SessionEnd": (None, 10),
     },
-    ticks_a_second=1000,
+    units_a_second=1000,
 )
 CURSOR = HookTable(
     {

@@ -23,6 +23,7 @@ Fault = tuple[Literal["warning", "problem"], str, str | None]
 
 
 def check_hosts(workspace: Workspace) -> Iterator[Diagnosis]:
+    """Check each host that is set up, for this project or for the user."""
     setups = [setup for host in HOSTS for setup in present_setups(workspace, host)]
     if not setups:
         hint = "Run `lorewell setup` to list them."
@@ -92,7 +93,7 @@ def _check_launcher(role: str, found: Launcher, ours: Launcher) -> Iterator[Faul
 
 
 def _can_run(program: str) -> bool:
-    """A variable is the host's to fill in, so such a command gets the benefit of the doubt."""
+    """Whether the program exists. One with a variable passes, since the host fills that in."""
     return "$" in program or shutil.which(os.path.expanduser(program)) is not None
 
 

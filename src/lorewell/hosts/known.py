@@ -28,10 +28,13 @@ class Host:
     is_provider: bool = False
 
     def seems_installed(self) -> bool:
+        """Whether its program is on the PATH, or its folder exists."""
         return bool(self.program and shutil.which(self.program)) or os.path.isdir(self.folder())
 
 
 def find_host(name: str) -> Host:
+    """The host with this name or alias, in any case or spacing. Raises NotFound."""
+
     def squeezed(word: str) -> str:
         return re.sub(r"[\s_-]", "", word).lower()
 

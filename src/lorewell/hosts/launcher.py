@@ -22,21 +22,22 @@ class Launcher:
 
     @classmethod
     def find(cls) -> "Launcher":
-        """Links are not resolved: a package manager's link outlives the version it points to."""
+        """This installation's. Links stay, since a package manager's outlives a version."""
         given = os.environ.get(HOME_VARIABLE)
         home = str(Path(given).expanduser().resolve()) if given else None
         for script in (sys.argv[0], os.path.join(sysconfig.get_path("scripts"), "lorewell")):
-            file = script.removesuffix(".exe") + ".exe" * (os.name == "nt")
+            file = script.removesuffix(".exe") + (".exe" if os.name == "nt" else "")
             if _PROGRAM.fullmatch(file) and os.path.isfile(file) and os.access(file, os.X_OK):
                 return cls((os.path.abspath(file),), home)
         return cls((sys.executable, *_AS_MODULE), home)
 
     @classmethod
     def portable(cls) -> "Launcher":
-        """One that works on any machine with Lorewell on its PATH."""
+        """The launcher that works on any machine with Lorewell on its PATH."""
         return cls(("lorewell",))
 
     def is_on_path(self) -> bool:
+        """Whether `lorewell` on the PATH is this launcher's program."""
         found = shutil.which("lorewell")
         return found is not None and os.path.realpath(found) == os.path.realpath(self.words[0])
 
@@ -64,7 +65,7 @@ class Launcher:
         return found if found and words[len(found.words) :] == ["hook"] else None
 
     def shell(self, *arguments: str) -> str:
-        """For a POSIX shell, which on Windows is Git Bash."""
+        """The command line for a POSIX shell, which on Windows is Git Bash."""
         program = Path(self.words[0]).as_posix()
         setting = f"{HOME_VARIABLE}={shlex.quote(self.home)} " if self.home else ""
         return setting + shlex.join([program, *self.words[1:], *arguments])

@@ -1,4 +1,4 @@
-"""Which of each host's files get what. The server comes first."""
+"""Which parts go in which of each host's files. The server is always the first part."""
 
 import json
 import os
@@ -36,15 +36,17 @@ class Target:
     approvals: Approvals = "usual"
 
     def folder(self, name: str) -> Path:
+        """The project's folder of this name, or the host's own folder in a user's set-up."""
         return self.project / name if self.project else self.user
 
 
 def claude_code(target: Target) -> list[Part]:
+    """The server, hooks, approvals, a skill and slash commands."""
     folder, project, launcher = target.folder(".claude"), target.project, target.launcher
     servers = project / ".mcp.json" if project else moved("CLAUDE_CONFIG_DIR") / ".claude.json"
     rules = [target.user / "settings.json", *(folder / f"settings{n}.json" for n in ("", ".local"))]
     return [
-        # Or its tools are kept out of the request until the model searches for them.
+        # Without `alwaysLoad`, the tools are hidden until the model searches for them.
         Server(servers, launcher, options={"type": "stdio", "alwaysLoad": True}),
         Hooks(folder / "settings.json", launcher, hook_tables.CLAUDE_CODE),
         _approvals(
@@ -53,17 +55,18 @@ def claude_code(target: Target) -> list[Part]:
             lambda tool: Value(("permissions", "allow"), f"mcp__{NAME}__{tool}", is_item=True),
             lambda tool: denials.in_claude_code(f"mcp__{NAME}__{tool}", rules),
         ),
-        skill(folder),
-        *slash_commands(folder, launcher),
+        _skill(folder),
+        *_slash_commands(folder, launcher),
     ]
 
 
 def claude_desktop(target: Target) -> list[Part]:
-    # It reads no rules from disk.
+    """The server alone, since this host reads no rules from disk."""
     return [Server(target.user / "claude_desktop_config.json", target.launcher)]
 
 
 def codex(target: Target) -> list[Part]:
+    """The server, a wait for it, approvals, hooks and a block in AGENTS.md."""
     folder, launcher = target.folder(".codex"), target.launcher
     settings, options = folder / "config.toml", {"startup_timeout_sec": 20, "env_vars": _PASSED_ON}
     return [
@@ -83,8 +86,9 @@ def codex(target: Target) -> list[Part]:
 
 
 def cursor(target: Target) -> list[Part]:
+    """The server, hooks, and the guide: a rule in a project, and otherwise a skill."""
     folder, launcher = target.folder(".cursor"), target.launcher
-    guide = skill(folder)  # a user's rules are not kept in files
+    guide = _skill(folder)  # a user's rules are not kept in files
     if target.project:
         header = f"description: {_ABOUT}\nalwaysApply: true"
         guide = WholeFile(folder / "rules" / "lorewell.mdc", "rules", _guide(header))
@@ -98,6 +102,7 @@ def cursor(target: Target) -> list[Part]:
 
 
 def vscode(target: Target) -> list[Part]:
+    """The server, hooks and a file of instructions."""
     folder = target.project / ".github" if target.project else Path.home() / ".copilot"
     rules = _guide('applyTo: "**"')
     return [
@@ -110,6 +115,7 @@ def vscode(target: Target) -> list[Part]:
 
 
 def gemini(target: Target) -> list[Part]:
+    """The server, hooks, approvals and a block in GEMINI.md."""
     settings = target.folder(".gemini") / "settings.json"
     return [
         Server(settings, target.launcher),
@@ -124,7 +130,7 @@ def gemini(target: Target) -> list[Part]:
 
 
 def opencode(target: Target) -> list[Part]:
-    """The guide is a skill, since a new AGENTS.md would hide a project's CLAUDE.md from it."""
+    """The server, approvals, a plugin and a skill. A new AGENTS.md would hide CLAUDE.md."""
     folder, settings = target.folder(".opencode"), (target.project or target.user) / "opencode.json"
     if settings.with_suffix(".jsonc").exists():
         settings = settings.with_suffix(".jsonc")
@@ -139,25 +145,26 @@ def opencode(target: Target) -> list[Part]:
             lambda tool: denials.in_opencode(f"{NAME}_{tool}", rules),
         ),
         _plugin(folder / "plugins", "opencode.js", target.launcher),
-        skill(folder),
+        _skill(folder),
     ]
 
 
 def pi(target: Target) -> list[Part]:
+    """The server, an extension for the hooks, and a skill."""
     folder = target.folder(".pi")
     return [
         Server(folder / "mcp.json", target.launcher, options={"exposure": "direct"}),
         _plugin(folder / "extensions", "pi.js", target.launcher),
-        skill(folder),
+        _skill(folder),
     ]
 
 
-def skill(folder: Path) -> WholeFile:
+def _skill(folder: Path) -> WholeFile:
     text = _guide(f"name: {NAME}\ndescription: {_ABOUT}")
     return WholeFile(folder / "skills" / NAME / "SKILL.md", "skill", text)
 
 
-def slash_commands(folder: Path, launcher: Launcher) -> list[WholeFile]:
+def _slash_commands(folder: Path, launcher: Launcher) -> list[WholeFile]:
     return [
         WholeFile(
             folder / "commands" / file.name,
@@ -169,7 +176,7 @@ def slash_commands(folder: Path, launcher: Launcher) -> list[WholeFile]:
 
 
 def moved(variable: str, default: str = "") -> Path:
-    """A folder that a variable may have moved from its place in the home."""
+    """The folder that an environment variable names, or else `default` in the home folder."""
     return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
 
 

@@ -3,11 +3,12 @@
 import hashlib
 import re
 import tomllib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from lorewell.notes import jsonc
 from lorewell.notes.encoding import clean, decode, ends_line, unix_lines
@@ -20,40 +21,47 @@ class FileDraft:
     `memo` is what the part wants to know at removal; it is empty if there is no receipt.
     """
 
+    path: Path
     text: str
     newline: str
     memo: dict[str, Any] = field(default_factory=dict)
     kept: str | None = None  # why something was left as it is
     has_receipt: bool = False  # an earlier release's may have no memo for this part
 
+    def load(self) -> Any:
+        """Parse the text, as JSON or TOML. Raises ValueError."""
+        return syntax_of(self.path).load(self.text)
 
-class Part(Protocol):
-    """Both methods raise ValueError for a file that they can't make sense of."""
+    def put(self, address: tuple[Any, ...], value: Any) -> None:
+        """Set a value, and leave the rest of the text as it is."""
+        self.text = syntax_of(self.path).put(self.text, address, value, self.newline)
 
-    @property
-    def path(self) -> Path: ...
-
-    @property
-    def what(self) -> str: ...
-
-    def add(self, draft: FileDraft) -> None: ...
-
-    def remove(self, draft: FileDraft) -> None: ...
+    def delete(self, address: tuple[Any, ...], *, if_empty: bool = False) -> None:
+        """Remove a value that is there. With `if_empty`, only if it holds nothing."""
+        self.text = syntax_of(self.path).delete(self.text, address, if_empty=if_empty)
 
 
 @dataclass(frozen=True)
-class Together:
-    """The parts of one file. The first one's memo holds those of the others."""
+class Part(ABC):
+    """One thing that set-up puts in a file, such as the server's entry or the hooks."""
+
+    path: Path
+    what: str  # its name, for people and in receipts
+
+    @abstractmethod
+    def add(self, draft: FileDraft) -> None:
+        """Put the part in, or bring it up to date. Raises ValueError for a malformed file."""
+
+    @abstractmethod
+    def remove(self, draft: FileDraft) -> None:
+        """Take the part out, unless the user edited it. Raises ValueError likewise."""
+
+
+@dataclass(frozen=True)
+class Together(Part):
+    """All the parts of one file, as one part. The first one's memo holds those of the others."""
 
     parts: list[Part]
-
-    @property
-    def path(self) -> Path:
-        return self.parts[0].path
-
-    @property
-    def what(self) -> str:
-        return ", ".join(part.what for part in self.parts)
 
     def add(self, draft: FileDraft) -> None:
         for part in self.parts:
@@ -65,7 +73,8 @@ class Together:
 
     def _step(self, draft: FileDraft, part: Part, step: Callable[[FileDraft], None]) -> None:
         memo = draft.memo if part is self.parts[0] else draft.memo.setdefault(part.what, {})
-        step(own := FileDraft(draft.text, draft.newline, memo, has_receipt=draft.has_receipt))
+        own = replace(draft, memo=memo, kept=None)
+        step(own)
         draft.text, draft.kept = own.text, draft.kept or own.kept
 
 
@@ -74,9 +83,9 @@ _SIGNED = re.compile(r"(.*)<!-- Written by lorewell setup \((\w+)\)\. -->\s*", r
 
 
 @dataclass(frozen=True)
-class WholeFile:
-    path: Path
-    what: str
+class WholeFile(Part):
+    """A file that is all ours, such as a skill."""
+
     content: str
     comment: str = ""  # what starts a comment, if the file is not markdown
 
@@ -98,11 +107,9 @@ class WholeFile:
 
 
 @dataclass(frozen=True)
-class Block:
-    """Marked with the host's name, since two hosts' files may be links to one."""
+class Block(Part):
+    """Our text in a user's file. Its markers name the host, as two hosts may share a file."""
 
-    path: Path
-    what: str
     content: str
     host: str
 
@@ -114,8 +121,9 @@ class Block:
         text, adapted = draft.text, new.replace("\n", draft.newline)
         found = self._find(draft)
         if not found:
-            gap = draft.newline * (bool(text) + (not ends_line(text)))
-            draft.text = text + gap + adapted + draft.newline
+            if text:  # a blank line goes before the block
+                text += draft.newline if ends_line(text) else draft.newline * 2
+            draft.text = text + adapted + draft.newline
         elif not draft.kept and unix_lines(found[0]) != new:
             draft.text = text[: found.start()] + adapted + text[found.end() :]
 
@@ -138,7 +146,7 @@ class Block:
 
 
 def syntax_of(path: Path) -> Any:
-    """The module that edits such a file."""
+    """The module that edits such a file: `jsonc` or `toml`."""
     if path.suffix != ".toml":
         return jsonc
     from lorewell.hosts import toml
@@ -152,12 +160,19 @@ def settings_in(file: Path, *keys: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, RecursionError):
         text = decode(file.read_bytes())[0]
         table = tomllib.loads(text) if file.suffix == ".toml" else jsonc.load(text)
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
+    table = value_at(table, *keys)
     return table if isinstance(table, dict) else {}
 
 
+def value_at(document: Any, *keys: str) -> Any:
+    """The value under these nested keys, or None if there is none."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
 def member(document: dict[str, Any], key: str, kind: type) -> Any:
+    """The list or table at a key, empty if it is missing. Raises ValueError for another kind."""
     value = document.get(key, kind())
     if not isinstance(value, kind):
         raise ValueError(f"{key!r} is not {'a list' if kind is list else 'a table of names'}")
@@ -165,5 +180,5 @@ def member(document: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def _checksum(text: str) -> str:
-    """Blind to white space, which git and formatters change unasked."""
+    """Hash a text without its white space, which git and formatters change unasked."""
     return hashlib.sha256(" ".join(clean(text).split()).encode()).hexdigest()[:8]

@@ -24,7 +24,7 @@ from lorewell.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class FileChange:
-    """`action` is created, updated, deleted, unchanged or kept; `reason` goes with the last."""
+    """What happens to a file: created, updated, deleted, unchanged, or kept for `reason`."""
 
     path: str
     what: str
@@ -52,7 +52,7 @@ class HostInfo:
 
 
 class Setup:
-    """`approvals` and `portable` stay as they were last chosen, unless they are given."""
+    """One host in one scope. `approvals` and `portable` stay as last chosen, unless given."""
 
     def __init__(
         self,
@@ -73,41 +73,40 @@ class Setup:
                     f"Go to the project's folder, or run `lorewell setup {host.name} --user`.",
                 )
         self.scope = "project" if self.project else "user"
-        self.command = f"lorewell setup {host.name}" + " --user" * (user and host.has_projects)
-        self._workspace = workspace
-        self._data = homes.Homes.find().data
-        key = homes.folder_key(self.project or host.folder())
-        self._receipts = self._data / "hosts" / f"{host.name}-{key}.json"
+        self.command = f"lorewell setup {host.name}"
+        if user and host.has_projects:
+            self.command += " --user"
+        data, key = homes.Homes.find().data, homes.folder_key(self.project or host.folder())
+        self._lock = data / "hosts.lock"
+        self._receipts = data / "hosts" / f"{host.name}-{key}.json"
         given = {"approvals": approvals, "portable": portable}
         self._choices = self._read_receipts().get("choices", {})
         self._choices |= {name: choice for name, choice in given.items() if choice is not None}
         self.approvals: Approvals = self._choices.get("approvals", "usual")
         self.installation = Launcher.find()
-        self.launcher = Launcher.portable() if self._is_portable() else self.installation
+        is_portable = self._choices.get("portable", self.project and self.installation.is_on_path())
+        self.launcher = Launcher.portable() if is_portable else self.installation
         self.parts = host.layout(Target(host.folder(), self.project, self.launcher, self.approvals))
         paths = dict.fromkeys(part.path for part in self.parts)
-        self._files = [Together([p for p in self.parts if p.path == path]) for path in paths]
+        groups = [[part for part in self.parts if part.path == path] for path in paths]
+        self._files = [Together(g[0].path, ", ".join(p.what for p in g), g) for g in groups]
+        values = {part.what: part for part in self.parts if isinstance(part, Values)}
+        self._approving = values.get("approvals")
 
     def add(self, *, dry_run: bool = False) -> Outcome:
         """Write the host's files and attach a first base, or do none of it."""
-        with storage_errors(), self._scoped() as workspace:
-            receipts = self._read_receipts()
+        # A user's set-up serves every folder, so this project's bases don't count for it.
+        with storage_errors(), Workspace(self.project or Path.home(), watch=False) as workspace:
             planned = [edits.plan_adding(part, self.receipt(part)) for part in self._files]
             base = self._first_base(workspace)
             if not dry_run:
-                folders = {*receipts.get("folders", []), *map(str, edits.missing_folders(planned))}
-                receipts = {
-                    str(p.path): e.receipt for p, e in zip(self._files, planned, strict=True)
-                }
-                # The receipt goes first: after a kill, a second try then knows what is ours.
-                record = self._record(
-                    receipts | {"folders": sorted(folders), "choices": self._choices}
-                )
-                with files.locked(self._data / "hosts.lock"), edits.applied([record, *planned]):
+                # The receipt is written first: after a kill, a second try then knows what is ours.
+                record = self._record(self._receipts_after(planned))
+                with files.locked(self._lock), edits.applied([record, *planned]):
                     if base:
                         workspace.new(base, project=bool(self.project), bootstrap=True)
                         workspace.use(base, user=not self.project)
-            return self._outcome(planned, not dry_run, base, self._remarks())
+            return self._outcome(planned, not dry_run, base, self._notices())
 
     def remove(self, *, dry_run: bool = False) -> Outcome:
         """Take out what `add` put in the host's files. Bases and settings stay."""
@@ -115,14 +114,12 @@ class Setup:
             planned = [edits.plan_removing(part, self.receipt(part)) for part in self._files]
             if not dry_run:
                 folders = [Path(folder) for folder in self._read_receipts().get("folders", [])]
-                with (
-                    files.locked(self._data / "hosts.lock"),
-                    edits.applied([*planned, self._record(None)]),
-                ):
+                with files.locked(self._lock), edits.applied([*planned, self._record(None)]):
                     edits.remove_empty(folders)
             return self._outcome(planned, not dry_run, None, [])
 
     def receipt(self, part: Part) -> edits.Receipt:
+        """What the last `add` recorded about the part's file. It is empty if there was none."""
         return dict(self._read_receipts().get(str(part.path), {}))
 
     def allowed_tools(self) -> list[str]:
@@ -135,6 +132,7 @@ class Setup:
         return [value.tool for value in part.held_in(text)]
 
     def missing_grants(self) -> list[str]:
+        """The steps that a person has yet to take in the host, such as trusting the folder."""
         return self.host.missing_grants(self.host.folder(), self.project)
 
     def is_present(self) -> bool:
@@ -150,20 +148,8 @@ class Setup:
         except (OSError, LorewellError, ValueError, RecursionError):
             return bool(re.search(r'[".]lorewell["\]]', text))
 
-    @property
-    def _approving(self) -> Values | None:
-        return next(
-            (p for p in self.parts if isinstance(p, Values) and p.what == "approvals"), None
-        )
-
-    def _is_portable(self) -> bool:
-        return bool(self._choices.get("portable", self.project and self.installation.is_on_path()))
-
-    def _scoped(self) -> Workspace:
-        """A user's set-up serves every folder, so this project's bases don't count for it."""
-        return Workspace(self.project or Path.home(), watch=False)
-
     def _first_base(self, workspace: Workspace) -> str | None:
+        """A free name for a base to make and attach, or None if one is attached already."""
         if workspace.attached():
             return None
         wanted = "personal"
@@ -179,63 +165,72 @@ class Setup:
         names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
         return next(name for name in names if fold(name) not in taken)
 
-    def _remarks(self) -> list[str]:
-        notes = self._remarks_on_approvals()
+    def _notices(self) -> list[str]:
+        notices = self._notices_on_approvals()
         if self.launcher != self.installation:
             if self.installation.home:
-                notes.append(f"Start {self.host.title} with {HOME_VARIABLE} set, as it is here.")
+                notices.append(f"Start {self.host.title} with {HOME_VARIABLE} set, as it is here.")
         elif self.project:
-            notes.append(
+            notices.append(
                 "These files name this installation's path, so don't commit them. "
                 "With `lorewell` on PATH, or --portable, they work on any machine."
             )
         for part in self._files:
             override = part.path.with_name("AGENTS.override.md")
             if part.path.name == "AGENTS.md" and override.exists():
-                notes.append(f"Codex reads {override} instead of AGENTS.md; copy the block there.")
+                notices.append(
+                    f"Codex reads {override} instead of AGENTS.md; copy the block there."
+                )
             target = Path(os.path.realpath(part.path))
             if self.project and not target.is_relative_to(self.project):
-                notes.append(f"{part.path} leads out of the project, to {target}.")
-        return notes
+                notices.append(f"{part.path} leads out of the project, to {target}.")
+        return notices
 
-    def _remarks_on_approvals(self) -> list[str]:
+    def _notices_on_approvals(self) -> list[str]:
         if not (part := self._approving):
             return []
-        notes, allowed = [], self.allowed_tools()
+        notices, allowed = [], self.allowed_tools()
         if others := [tool for tool in ALLOWED[self.approvals] if tool not in allowed]:
-            notes.append(f"Your own settings still decide on: {', '.join(others)}.")
+            notices.append(f"Your own settings still decide on: {', '.join(others)}.")
         if self.host.name == "gemini" and self.project and allowed:
             user = self.host.folder() / "settings.json"
             if hidden := denials.hidden_from_gemini(user, part.path):
-                notes.append(
+                notices.append(
                     f"Here, tools.allowed in {part.path} replaces your own list, so Gemini CLI "
                     f"will ask about {', '.join(hidden)}. Copy those there, or use --user."
                 )
-        return notes
+        return notices
 
     def _read_receipts(self) -> dict[str, Any]:
         return dict(files.read_json(self._receipts, {}))
+
+    def _receipts_after(self, planned: list[edits.FileEdit]) -> dict[str, Any]:
+        made = [*self._read_receipts().get("folders", []), *edits.missing_folders(planned)]
+        by_file = {str(p.path): edit.receipt for p, edit in zip(self._files, planned, strict=True)}
+        return by_file | {"folders": sorted(set(map(str, made))), "choices": self._choices}
 
     def _record(self, receipts: dict[str, Any] | None) -> edits.FileEdit:
         data = None if receipts is None else json.dumps(receipts).encode()
         return edits.FileEdit(*edits.read(self._receipts), data, is_private=True)
 
     def _outcome(
-        self, planned: list[edits.FileEdit], applied: bool, base: str | None, notes: list[str]
+        self, planned: list[edits.FileEdit], applied: bool, base: str | None, notices: list[str]
     ) -> Outcome:
         changes = [
             FileChange(str(part.path), part.what, _action(edit), edit.kept, edit.diff())
             for part, edit in zip(self._files, planned, strict=True)
         ]
-        return Outcome(self.host.name, self.scope, applied, changes, base, notes)
+        return Outcome(self.host.name, self.scope, applied, changes, base, notices)
 
 
 def present_setups(workspace: Workspace, host: Host) -> list[Setup]:
+    """The host's set-ups that exist: this project's, the user's, or both."""
     scopes = (False, True) if host.has_projects and homes.project_around(workspace.cwd) else (True,)
     return [setup for user in scopes if (setup := Setup(workspace, host, user=user)).is_present()]
 
 
 def list_hosts(workspace: Workspace) -> list[HostInfo]:
+    """Every known host, with whether it seems installed and where it is set up."""
     return [
         HostInfo(
             host.name,

@@ -14,18 +14,22 @@ Address = Sequence[Any]
 
 
 def load(text: str) -> dict[str, Any]:
+    """Parse the text. Raises ValueError."""
     return tomllib.loads(clean(text))
 
 
 def put(text: str, address: Address, value: Any, newline: str) -> str:
+    """Set a value, making the tables above it. Raises ValueError if that can't be done safely."""
     expected = load(text)
     _parent(expected, address)[address[-1]] = value
 
     def appended() -> str:
         table: dict[str, Any] = {}
         _parent(table, address)[address[-1]] = value
-        gap = "\n" * (bool(text) + (not ends_line(text)))
-        return text + (gap + tomlkit.dumps(table)).replace("\n", newline)
+        new = tomlkit.dumps(table)
+        if text:  # a blank line goes before the table
+            new = ("\n" if ends_line(text) else "\n\n") + new
+        return text + new.replace("\n", newline)
 
     def in_place() -> str:
         document = tomlkit.parse(text)
@@ -42,13 +46,14 @@ def put(text: str, address: Address, value: Any, newline: str) -> str:
 
 
 def delete(text: str, address: Address, *, if_empty: bool = False) -> str:
+    """Remove a value that is there. With `if_empty`, only if it holds nothing."""
     expected = load(text)
     parent = _parent(expected, address)
     if parent.pop(address[-1]) and if_empty:
         return text
 
     def by_lines() -> str:
-        """tomlkit would take along the comments that follow a table."""
+        """Drop the table's lines. tomlkit would also take the comments that follow it."""
         names = r"\s*\.\s*".join(rf"""["']?{re.escape(key)}["']?""" for key in address)
         kept: list[str] = []
         is_ours = False
@@ -76,7 +81,7 @@ def _parent(document: Any, address: Address) -> Any:
 
 
 def _first_right(expected: dict[str, Any], *edits: Callable[[], str]) -> str:
-    """TOML can spell a table in many ways, so each edit is read back before it is believed."""
+    """The first edit's text that parses as expected. TOML can spell a table in many ways."""
     for edit in edits:
         with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
             if _filled(load(text := edit())) == _filled(expected):
@@ -85,6 +90,6 @@ def _first_right(expected: dict[str, Any], *edits: Callable[[], str]) -> str:
 
 
 def _filled(document: dict[str, Any]) -> dict[str, Any]:
-    """A table that was only implied by its last member goes with it."""
+    """The document without empty tables, since an implied table goes with its last member."""
     members = ((k, _filled(v) if isinstance(v, dict) else v) for k, v in document.items())
     return {key: value for key, value in members if value != {}}

@@ -1,10 +1,9 @@
 """Single settings in a host's file, such as the tools that it may run without asking."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
-from lorewell.hosts.parts import FileDraft, syntax_of
+from lorewell.hosts.parts import FileDraft, Part, syntax_of, value_at
 
 Approvals = Literal["usual", "all", "none"]
 Address = tuple[str, ...]
@@ -31,24 +30,23 @@ class Value:
 
     @property
     def name(self) -> str:
-        return ".".join((*self.address, *[self.value] * self.is_item))
+        """What a receipt calls it."""
+        return ".".join((*self.address, self.value) if self.is_item else self.address)
 
 
 @dataclass(frozen=True)
-class Values:
-    """What the user has set stays. With no receipt, a value that is like ours counts as ours."""
+class Values(Part):
+    """A part of single settings. The user's stay; with no receipt, one like ours is ours."""
 
-    path: Path
-    what: str
     values: list[Value]
 
     def add(self, draft: FileDraft) -> None:
-        is_first, document = "added" not in draft.memo, self._load(draft)
+        is_first, document = "added" not in draft.memo, draft.load()
         added = draft.memo.setdefault("added", [])
         had = draft.memo.setdefault("had", [])
         for each in self.values:
             if is_first:
-                had += [list(a) for a in _above(each) if _at(document, a) is not None]
+                had += [list(a) for a in _above(each) if value_at(document, *a) is not None]
             if each.is_wanted and self._put(draft, each) and each.name not in added:
                 added.append(each.name)
         self._take_out(draft, [v for v in self.values if not v.is_wanted and v.name in added])
@@ -59,14 +57,15 @@ class Values:
         self._take_out(draft, [each for each in self.values if each.name in added])
 
     def held_in(self, text: str) -> list[Value]:
-        """Those that are wanted, and that the user has not set otherwise."""
+        """The wanted values that a file's text has. The user may have set some otherwise."""
         document = syntax_of(self.path).load(text)
         return [each for each in self.values if each.is_wanted and _holds(document, each)]
 
     def _put(self, draft: FileDraft, each: Value) -> bool:
-        document = self._load(draft)
-        old = _at(document, each.address)
-        tables = (_at(document, each.address[:end]) for end in range(1, len(each.address)))
+        """Add a value, unless the user has set it or there is no place. Returns whether it did."""
+        document = draft.load()
+        old = value_at(document, *each.address)
+        tables = (value_at(document, *each.address[:end]) for end in range(1, len(each.address)))
         fits = all(isinstance(table, dict | None) for table in tables)
         if not fits or (each.is_item and not isinstance(old, list | None)):
             draft.kept = f"its {each.address[0]} setting leaves no place for {self.what}"
@@ -74,32 +73,28 @@ class Values:
         if (each.value in (old or [])) if each.is_item else old is not None:
             return False
         address = (*each.address, len(old or [])) if each.is_item else each.address
-        draft.text = syntax_of(self.path).put(draft.text, address, each.value, draft.newline)
+        draft.put(address, each.value)
         return True
 
     def _take_out(self, draft: FileDraft, values: list[Value]) -> None:
-        syntax = syntax_of(self.path)
         for each in reversed(values):
-            old = _at(self._load(draft), each.address)
+            old = value_at(draft.load(), *each.address)
             if each.is_item and isinstance(old, list) and each.value in old:
-                draft.text = syntax.delete(draft.text, (*each.address, old.index(each.value)))
+                draft.delete((*each.address, old.index(each.value)))
             elif old == each.value:
-                draft.text = syntax.delete(draft.text, each.address)
+                draft.delete(each.address)
             else:
                 continue
             if each.name in draft.memo.get("added", []):
                 draft.memo["added"].remove(each.name)
             for address in reversed(_above(each)):
                 is_ours = list(address) not in draft.memo.get("had", [])
-                if is_ours and _at(self._load(draft), address) in ({}, []):
-                    draft.text = syntax.delete(draft.text, address, if_empty=True)
-
-    def _load(self, draft: FileDraft) -> dict[str, Any]:
-        return dict(syntax_of(self.path).load(draft.text))
+                if is_ours and value_at(draft.load(), *address) in ({}, []):
+                    draft.delete(address, if_empty=True)
 
 
 def _holds(document: Any, each: Value) -> bool:
-    found = _at(document, each.address)
+    found = value_at(document, *each.address)
     if each.is_item:
         return isinstance(found, list) and each.value in found
     if isinstance(found, dict) and isinstance(each.value, dict):
@@ -109,10 +104,5 @@ def _holds(document: Any, each: Value) -> bool:
 
 def _above(each: Value) -> list[Address]:
     """The tables, and the list, that hold a value. The outermost comes first."""
-    return [each.address[:end] for end in range(1, len(each.address) + each.is_item)]
-
-
-def _at(document: Any, address: Address) -> Any:
-    for key in address:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
+    tables = [each.address[:end] for end in range(1, len(each.address))]
+    return [*tables, each.address] if each.is_item else tables
