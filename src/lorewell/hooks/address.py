@@ -14,25 +14,31 @@ import lorewell
 # Nor the cache, whose path may be too long for a socket.
 _PARENT = "/tmp"
 _OF_ONE_CALL = ("LOREWELL_RUN", "LOREWELL_TRANSCRIPT")
-_PLACES = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_XDG_HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 REFUSED = b"no"
 RECEIVED = b"."
 
 
 def identity() -> str:
-    """This installation, and all of the environment that would change its answers."""
+    """A text that names this installation, and every variable that would change its answers."""
     variables = {
         name: value
         for name, value in os.environ.items()
         if name.startswith("LOREWELL_") and name not in _OF_ONE_CALL and value
     }
+    variables["HOME"] = os.environ.get("HOME", "")
     if home := variables.get("LOREWELL_HOME"):
         variables["LOREWELL_HOME"] = os.path.realpath(os.path.expanduser(home))
-    for name in _PLACES[:1] if home else _PLACES:
-        variables[name] = os.environ.get(name, "")
+    else:
+        variables |= {name: os.environ.get(name, "") for name in _XDG_HOMES}
     # An upgrade from source may keep the version's number, but not the files' times.
     code = (lorewell.__version__, os.path.realpath(__file__), os.stat(__file__).st_mtime_ns)
     return ascii((code, sorted(variables.items())))
+
+
+def folder_of(event: dict[str, str]) -> str:
+    """The folder that an event is about. Cursor's mostly have no `cwd`, and run in its own."""
+    return event.get("cwd") or (event.get("workspace_roots") or [os.getcwd()])[0]
 
 
 def private_folder(*, make: bool = False) -> str | None:
@@ -51,5 +57,5 @@ def private_folder(*, make: bool = False) -> str | None:
 
 
 def socket_path(folder: str, who: str, project: str) -> str:
-    """Two may share a name by chance, so the process checks both again."""
+    """The socket for an identity and a project. Hashes may collide, so the process checks both."""
     return f"{folder}/{zlib.crc32(who.encode()):08x}{zlib.crc32(os.fsencode(project)):08x}"

@@ -15,7 +15,7 @@ _READ_BYTES = 1 << 16
 
 
 def run() -> None:
-    """It never fails, since that would disturb the host."""
+    """Answer the event on stdin. It never fails, since that would disturb the host."""
     if os.environ.get("LOREWELL_NO_CAPTURE"):  # a job's own call on a host
         return
     try:
@@ -28,21 +28,11 @@ def run() -> None:
         return
 
 
-def write_out(output: bytes) -> None:
-    sys.stdout.buffer.write(output)
-    sys.stdout.flush()
-
-
-def folder_of(event: dict[str, str]) -> str:
-    """Cursor starts a user's hooks in its own folder, and most of its events have no `cwd`."""
-    return event.get("cwd") or (event.get("workspace_roots") or [os.getcwd()])[0]
-
-
 def _was_answered(data: bytes) -> bool:
     who = address.identity()
     try:
         event = json.loads(data)
-        event["cwd"] = os.path.realpath(folder_of(event))
+        event["cwd"] = os.path.realpath(address.folder_of(event))
     except (OSError, ValueError, TypeError, AttributeError):
         return False
     path = _nearest_socket(who, event["cwd"])
@@ -50,19 +40,19 @@ def _was_answered(data: bytes) -> bool:
 
 
 def _nearest_socket(who: str, folder: str) -> str | None:
-    """That of the folder, or of one above it. Its process says whether that is the project."""
+    """The socket of the folder or of one above it. Its process says if that is the project."""
     sockets = address.private_folder()
-    while sockets:
-        if os.path.exists(path := address.socket_path(sockets, who, folder)):
-            return path
+    if sockets is None:
+        return None
+    while not os.path.exists(path := address.socket_path(sockets, who, folder)):
         if folder == os.path.dirname(folder):
-            break
+            return None
         folder = os.path.dirname(folder)
-    return None
+    return path
 
 
 def _ask(path: str, request: bytes) -> bool:
-    """A request is two lines, and the reply one. Nothing counts as shown until it is received."""
+    """Send a request of two lines, print the reply of one, and return whether there was one."""
     import _socket  # `socket` itself takes a fifth of the whole hook to import
 
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
@@ -75,8 +65,9 @@ def _ask(path: str, request: bytes) -> bool:
             reply += more
         if reply.endswith(b"\n") and reply.strip() != address.REFUSED:
             is_received = True
-            write_out(reply if reply.strip() else b"")
-            connection.sendall(address.RECEIVED)
+            sys.stdout.buffer.write(reply if reply.strip() else b"")
+            sys.stdout.flush()
+            connection.sendall(address.RECEIVED)  # only now does the answer count as shown
             connection.recv(1)  # it closes once the record is written, which the next hook needs
     except OSError:
         pass

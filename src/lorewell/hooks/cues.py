@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lorewell.hooks.dialects import Event
+from lorewell.hooks.dialects import Event, first_of
 from lorewell.limits import QUERY_CHARS
 from lorewell.recall.cue import Cue, error_in
 from lorewell.sources.injected_text import without_injected
@@ -31,7 +31,7 @@ _PRINTING = {"awk", "cat", "head", "less", "nl", "sed", "tail"}
 
 
 def prompt_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
-    """Without a transcript that can be read, the earlier prompts stand in for it."""
+    """The cue for a prompt, with the last turns of the transcript, or else the last prompt."""
     # Gemini CLI puts what the start hook gave in front of the first prompt.
     prompt = without_injected(str(event.get("prompt") or "")).strip()
     steps = last_steps(Path(str(event.get("transcript_path") or os.devnull)).expanduser())
@@ -54,32 +54,30 @@ def files_of(event: Event) -> list[str]:
         return []  # a search has a `path` too
     lists = (given.get(key) for key in _LIST_KEYS)
     items = [given, *(item for each in lists if isinstance(each, list) for item in each)]
-    paths = (
-        next(filter(None, map(i.get, _PATH_KEYS)), None) if isinstance(i, dict) else i
-        for i in items
-    )
+    paths = (first_of(item, _PATH_KEYS) if isinstance(item, dict) else item for item in items)
     return [str(path) for path in paths if path]
 
 
 def is_editing(event: Event) -> bool:
+    """Whether the tool changes files."""
     return bool(_EDITING_TOOL.search(str(event.get("tool_name") or "edit")) or _patched(event))
 
 
 def may_search_for_its_file(event: Event) -> bool:
-    """Gemini CLI's `replace` takes the end of a path, if there is no such file."""
+    """Whether the tool takes the end of a path for a file, as Gemini CLI's `replace` does."""
     return event.get("tool_name") == "replace" and bool(_arguments(event).get("old_string"))
 
 
 def file_cue(event: Event, project: Path, cwd: Path, earlier_prompts: list[str]) -> Cue:
-    """For a file tool, or for a command that prints or edits files."""
+    """The cue for a file tool, or for a command that prints or edits files."""
     given = _arguments(event)
     named = files_of(event) or _files_printed(str(given.get("command") or ""), cwd)
-    change = str(next(filter(None, map(given.get, _CHANGE_KEYS)), ""))[:QUERY_CHARS]
+    change = str(first_of(given, _CHANGE_KEYS) or "")[:QUERY_CHARS]
     return Cue(change, "file", tuple(earlier_prompts[-1:]), _within(project, cwd, named))
 
 
 def error_cue(event: Event) -> Cue:
-    """Its text is empty if the command reported no error."""
+    """The cue for a command's output. Its text is empty if the command reported no error."""
     response = event.get("error") or event.get("tool_response") or ""
     has_failed = bool(event.get("error")) and not event.get("is_interrupt")
     if isinstance(response, dict):
@@ -126,7 +124,7 @@ def _arguments(event: Event) -> dict[str, Any]:
 
 
 def _turns(steps: list[Step]) -> list[str]:
-    """Of an assistant's run of messages, the last says where things stand."""
+    """The texts of the conversation. Of an assistant's run of messages, only the last counts."""
     said = [step for step in steps if step.role in ("user", "assistant")]
     return [
         step.text

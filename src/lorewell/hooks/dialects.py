@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 Event = dict[str, Any]
@@ -68,26 +69,27 @@ class Message:
     """An event in Claude Code's terms, and how to answer the host that sent it."""
 
     event: Event
-    dialect: Dialect
-    own_name: str
-
-    @property
-    def name(self) -> str:
-        return self.dialect.events.get(self.own_name, self.own_name)
-
-    @property
-    def takes_context(self) -> bool:
-        return self.name not in self.dialect.mute
+    name: str
+    takes_context: bool
+    reply: Callable[[Fields], dict[str, Any]]
 
 
 def understand(given: Event) -> Message:
-    name = str(given.get("hook_event_name") or given.get("hookEventName"))
+    """Work out which host sent an event, and translate it."""
+    own_name = str(given.get("hook_event_name") or given.get("hookEventName"))
     event = dict(given)
     for key, others in _OTHER_NAMES.items():
-        event[key] = next(filter(None, map(given.get, (key, *others))), None)
+        event[key] = first_of(given, (key, *others))
     if isinstance(given.get("tool_output"), str):
         with suppress(ValueError):
             event["tool_response"] = json.loads(given["tool_output"])
     # Of the hosts with Claude Code's names for events, only VS Code dates them.
     usual = _VSCODE if "timestamp" in given else _CLAUDE
-    return Message(event, next((d for d in (_GEMINI, _CURSOR) if name in d.events), usual), name)
+    dialect = next((each for each in (_GEMINI, _CURSOR) if own_name in each.events), usual)
+    name = dialect.events.get(own_name, own_name)
+    return Message(event, name, name not in dialect.mute, partial(dialect.reply, own_name))
+
+
+def first_of(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    """The first value under one of these keys that isn't empty, or None."""
+    return next((fields[key] for key in keys if fields.get(key)), None)

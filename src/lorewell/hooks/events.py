@@ -1,8 +1,8 @@
-"""What each of a host's events gets."""
+"""Answering each of a host's events."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from lorewell.daemon.news import drop_news
 from lorewell.daemon.places import Places
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.hooks import cues
-from lorewell.hooks.dialects import Event, Message, understand
+from lorewell.hooks.dialects import Event, Fields, Message, understand
 from lorewell.hooks.guard import files_meant, why_protected
 from lorewell.hooks.record import Moment, Record, described
 from lorewell.recall.cue import Cue
@@ -28,7 +28,7 @@ _MOST_CHARS = 9800
 _MOST_RECALLED_TOKENS = 2200
 _NEWS_LINES, _NEWS_CHARS = 12, 200
 _BRIEFING_CHARS = 4000
-_NOTES = {"prompt": 4, "error": 2, "file": 0}  # besides those that are named, or on the file
+_MOST_NOTES = {"prompt": 4, "error": 2, "file": 0}  # besides those named, or on the file
 _REMINDER = (
     "If this work has taught something lasting, such as a fix, a decision or a trap, save it now: "
     "`learn` for one claim, or `write` with type insight."
@@ -48,19 +48,20 @@ class Bases:
 
 @dataclass
 class Answer:
-    """`output` is for the host. Nothing counts as told until `on_delivery` is called."""
+    """The output for the host, and the effects that wait until the host has it."""
 
-    output: bytes = b""
-    effects: list[Callable[[], None]] = field(default_factory=list)
+    output: bytes
+    effects: list[Callable[[], None]]
 
     def on_delivery(self) -> None:
+        """Carry out the effects, such as recording what was shown."""
         for effect in self.effects:
             effect()
 
 
 @contextmanager
 def forgiven(homes: Homes) -> Iterator[None]:
-    """A hook must never fail its host, so an error is only written down."""
+    """Write an error to hook-error.txt instead of raising it. A hook must never fail its host."""
     try:
         yield
     except Exception as error:  # noqa: BLE001
@@ -70,7 +71,7 @@ def forgiven(homes: Homes) -> Iterator[None]:
 
 
 def respond(event: Event, workspace: Workspace, bases: Bases) -> Answer:
-    """`workspace` is that of the event's folder."""
+    """Answer a host's event. `workspace` is that of the event's folder."""
     message = understand(event)
     responder = _Responder(message, workspace, bases)
     handlers = {
@@ -82,15 +83,13 @@ def respond(event: Event, workspace: Workspace, bases: Bases) -> Answer:
         "PostToolUseFailure": responder.after_a_tool,
         "SessionEnd": responder.on_end,
     }
-    output = handlers[message.name]() if message.name in handlers else None
-    if output is None:
-        return Answer(b"", responder.effects)
-    reply = to_json(message.dialect.reply(message.own_name, output))
-    return Answer(f"{reply}\n".encode(), responder.effects)
+    fields = handlers[message.name]() if message.name in handlers else None
+    output = f"{to_json(message.reply(fields))}\n".encode() if fields else b""
+    return Answer(output, responder.effects)
 
 
 class _Responder:
-    """Each handler returns the host's fields, or None for silence."""
+    """The handlers for one event. Each returns the fields of the reply, or None for silence."""
 
     def __init__(self, message: Message, workspace: Workspace, bases: Bases):
         self.effects: list[Callable[[], None]] = []
@@ -100,12 +99,12 @@ class _Responder:
         self._bases = bases
         self._settings = workspace.settings()
         self._places = Places.of(workspace)
-        self._agent = str(event.get("agent_id") or "")
-        if message.name == "SubagentStart":
-            self._agent = self._agent or "sub-agent"
+        unnamed = "sub-agent" if message.name == "SubagentStart" else ""
+        self._agent = str(event.get("agent_id") or unnamed)
         self._record = Record(workspace, event.get("session_id"), self._agent)
 
-    def on_start(self) -> dict[str, str] | None:
+    def on_start(self) -> Fields | None:
+        """Give the context block and, except to a sub-agent, the briefing and the news."""
         brief = news = ""
         if not self._agent:  # the project's chores are no sub-agent's business
             self.effects.append(self._record.remove_old_ones)
@@ -124,33 +123,39 @@ class _Responder:
         block, keys, given = self._from_sound_bases(describe)
         source = str(self._event.get("source") or "")
         forgets = source not in ("resume", "fork")
-        self._note(Moment("start", source, "", given=given, keys=keys, forgets=forgets))
+        self._record_later(Moment("start", source, "", given=given, keys=keys, forgets=forgets))
         return _wrapped(block, brief, news)
 
-    def on_prompt(self) -> dict[str, str] | None:
+    def on_prompt(self) -> Fields | None:
+        """Give the notes that bear on the prompt, the news, and now and then a reminder."""
         cue = cues.prompt_cue(self._event, self._places.root, self._workspace.cwd, self._prompts)
         if not self._takes_context:  # it still tells which of a file's notes matter
-            self._note(Moment("prompt", cue.text, ""))
+            self._record_later(Moment("prompt", cue.text, ""))
             return None
         every = self._settings["hooks.remind_every"]
         is_due = self._in_reach and every and (len(self._prompts) + 1) % every == 0
         recalled = self._recall(cue) if cue.text else ""
         return _wrapped(recalled, self._news(), _REMINDER if is_due else "")
 
-    def before_a_tool(self) -> dict[str, str] | None:
+    def before_a_tool(self) -> Fields | None:
+        """Refuse an edit to a protected file, or else give the notes on the tool's files."""
         files = cues.files_of(self._event)
-        may_search = cues.may_search_for_its_file(self._event)
-        for name in files if cues.is_editing(self._event) else []:
-            for file in files_meant(self._workspace, name, may_search=may_search):
-                if why := why_protected(self._workspace, file):
-                    return {"permissionDecision": "deny", "permissionDecisionReason": why}
+        if cues.is_editing(self._event):
+            may_search = cues.may_search_for_its_file(self._event)
+            for name in files:
+                for file in files_meant(self._workspace, name, may_search=may_search):
+                    if why := why_protected(self._workspace, file):
+                        return {"permissionDecision": "deny", "permissionDecisionReason": why}
         return _wrapped(self._on_files()) if files and self._takes_context else None
 
-    def after_a_tool(self) -> dict[str, str] | None:
-        cue = cues.error_cue(self._event) if not cues.files_of(self._event) else Cue("", "error")
-        return _wrapped(self._recall(cue) if cue.text else self._on_files())
+    def after_a_tool(self) -> Fields | None:
+        """Give the notes on a command's error, or else those on the tool's files."""
+        if not cues.files_of(self._event) and (cue := cues.error_cue(self._event)).text:
+            return _wrapped(self._recall(cue))
+        return _wrapped(self._on_files())
 
     def on_end(self) -> None:
+        """Queue the conversation for auto-learn."""
         from lorewell.daemon import autolearn
 
         transcript = self._event.get("transcript_path")
@@ -177,7 +182,7 @@ class _Responder:
     def _recall(self, cue: Cue) -> str:
         budget = min(self._settings["recall.budget"], _MOST_RECALLED_TOKENS)
         seen = {key for moment in self._in_view for key in moment.keys}
-        how: dict[str, Any] = {"limit": _NOTES[cue.kind], "budget": budget, "seen": seen}
+        how: dict[str, Any] = {"limit": _MOST_NOTES[cue.kind], "budget": budget, "seen": seen}
         how |= {"mode": self._bases.mode, "is_asked": False}
         outcome = self._from_sound_bases(
             lambda places: recall_from(self._settings, [*map(self._bases.open, places)], cue, **how)
@@ -185,12 +190,12 @@ class _Responder:
         hits, said = outcome.recall.hits, " ".join(cue.files) if cue.kind == "file" else cue.text
         if cue.kind != "file" or hits or outcome.missed:
             by = "keywords" if self._bases.mode == "keyword" else "meaning"
-            given, missed = described(hits), described(outcome.missed)
-            self._note(Moment(cue.kind, said, by, given=given, missed=missed, keys=outcome.keys))
+            given, missed, keys = described(hits), described(outcome.missed), outcome.keys
+            self._record_later(Moment(cue.kind, said, by, given=given, missed=missed, keys=keys))
         return outcome.recall.text
 
     def _from_sound_bases(self, ask: Callable[[list[Location]], Result]) -> Result:
-        """A base that can't be read doesn't silence the others."""
+        """Ask the bases in reach. If that fails, ask again without those that can't be read."""
         with suppress(LorewellError), storage_errors():
             return ask(self._in_reach)
         sound = []
@@ -217,7 +222,7 @@ class _Responder:
             lines.insert(0, f"{earlier} earlier: see `lorewell daemon logs`.")
         return f"News from the project, to mention if it matters:\n{_listed(lines, _NEWS_CHARS)}"
 
-    def _note(self, moment: Moment) -> None:
+    def _record_later(self, moment: Moment) -> None:
         self.effects.append(lambda: self._record.add(moment))
 
 
@@ -225,7 +230,7 @@ def _listed(lines: list[str], chars: int) -> str:
     return "\n".join(f"- {line[:chars]}" for line in lines)
 
 
-def _wrapped(*parts: str) -> dict[str, str] | None:
+def _wrapped(*parts: str) -> Fields | None:
     """Wrap text for the host. The tag lets a later capture of the conversation leave it out."""
     text = "\n\n".join(part.strip() for part in parts if part).replace(f"</{INJECTED_TAG}", "‹/")
     wrapped = f"<{INJECTED_TAG}>\n{text[:_MOST_CHARS]}\n</{INJECTED_TAG}>"

@@ -2,10 +2,11 @@
 
 import json
 import os
+import sys
 import threading
 from contextlib import suppress
 
-from lorewell.hooks.client import folder_of, write_out
+from lorewell.hooks.address import folder_of
 from lorewell.hooks.dialects import understand
 from lorewell.hooks.events import Bases, forgiven, respond
 from lorewell.hooks.listener import start_warm_process
@@ -16,7 +17,7 @@ _SECONDS = 5
 
 
 def answer_here(data: bytes) -> None:
-    """Also starts a warm process for the hooks that follow."""
+    """Print the answer to an event, and start a warm process for the hooks that follow."""
     with forgiven(Homes.find()):
         event = json.loads(data)
         with Workspace(folder_of(event), as_agent=True, watch=False) as workspace:
@@ -27,14 +28,15 @@ def answer_here(data: bytes) -> None:
                 answer = respond(event, workspace, Bases(workspace.open, "keyword"))
             finally:
                 timer.cancel()
-            write_out(answer.output)
+            sys.stdout.buffer.write(answer.output)
+            sys.stdout.flush()
             answer.on_delivery()
             if understand(event).name != "SessionEnd":
                 start_warm_process(workspace)
 
 
 def _give_up(workspace: Workspace) -> None:
-    """A first index takes longer than a host should wait, so another process finishes it."""
+    """Exit, and leave a first index to a warm process. It takes longer than a host should wait."""
     with suppress(Exception):
         start_warm_process(workspace, even_if_unwanted=True)
     os._exit(0)

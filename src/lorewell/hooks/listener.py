@@ -26,7 +26,7 @@ _INDEX_PATIENCE_SECONDS = 1.2
 
 
 class Listener:
-    """The socket belongs to whoever bound it last, and no lock is needed for that."""
+    """Answers hooks on the project's socket. Whoever bound that last owns it, with no lock."""
 
     def __init__(self, workspace: Workspace):
         self._workspace = workspace
@@ -42,7 +42,7 @@ class Listener:
         self._last_used = time.monotonic()
 
     def serve_alone(self) -> None:
-        """Until it has been idle with every vector made, or a server takes over."""
+        """Answer hooks until idle with every vector made, or until a server takes over."""
         idle_seconds = self._workspace.settings()["hooks.idle_seconds"]
         if _is_alive(self._path):
             return
@@ -56,7 +56,7 @@ class Listener:
 
     @contextmanager
     def beside_a_server(self) -> Iterator[None]:
-        """Of a project's several servers the latest answers, and another steps in when it ends."""
+        """Answer hooks in a thread. The latest server does, and another steps in when it ends."""
 
         def serve() -> None:
             while not self._stop.is_set():
@@ -71,7 +71,7 @@ class Listener:
 
     @contextmanager
     def _warming(self, delay: float = 0) -> Iterator[None]:
-        """The delay leaves a server's first moment to its host."""
+        """Keep the bases warm in a thread. `delay` leaves a server's first moment to its host."""
 
         def keep_warm() -> None:
             self._wake.wait(delay)
@@ -99,14 +99,13 @@ class Listener:
         try:
             places = self._workspace.in_reach() if self._is_ours() or not self._socket else []
             wikis = [wiki_of(self._workspace.open(place)) for place in places]
-            for step in ("index", "vectors"):
-                for wiki in (wiki for wiki in wikis if not self._stop.is_set()):
-                    with forgiven(self._workspace.homes), wiki.store.call():
-                        if step == "index":
-                            wiki.index.use(wiki.index.keywords, for_search=True)
-                        else:
-                            is_filling |= wiki.index.use(wiki.meaning.warm_up)
-                self._is_indexed.set()
+            for wiki in (wiki for wiki in wikis if not self._stop.is_set()):
+                with forgiven(self._workspace.homes), wiki.store.call():
+                    wiki.index.use(wiki.index.keywords, for_search=True)
+            self._is_indexed.set()
+            for wiki in (wiki for wiki in wikis if not self._stop.is_set()):
+                with forgiven(self._workspace.homes), wiki.store.call():
+                    is_filling |= wiki.index.use(wiki.meaning.warm_up)
         finally:
             self._is_indexed.set()
             self._is_filling = is_filling
@@ -129,7 +128,7 @@ class Listener:
                     answer.on_delivery()
 
     def _answer(self, who: str, data: bytes) -> Answer | None:
-        """None leaves the event to the hook itself."""
+        """The answer to an event, or None to leave the event to the hook itself."""
         with forgiven(self._workspace.homes):
             event = json.loads(data)
             if who != self._who or project_or_top(Path(event["cwd"])) != self._root:
@@ -143,7 +142,7 @@ class Listener:
         return None
 
     def _claim(self) -> None:
-        """Without a private folder there is no socket, and hooks answer by themselves."""
+        """Bind the socket. Without a private folder there is none, and hooks answer alone."""
         if self._socket:
             self._socket.close()
         self._socket = self._inode = None
@@ -170,7 +169,7 @@ class Listener:
 
 
 def start_warm_process(workspace: Workspace, *, even_if_unwanted: bool = False) -> None:
-    """Unless one is there, no base is in reach, or `hooks.idle_seconds` is 0."""
+    """Start one, unless one is there, no base is in reach, or `hooks.idle_seconds` is 0."""
     path = _socket_of(workspace)
     is_wanted = workspace.settings()["hooks.idle_seconds"] > 0 and path is not None
     if (is_wanted or even_if_unwanted) and workspace.in_reach() and not _is_alive(path):
@@ -180,10 +179,9 @@ def start_warm_process(workspace: Workspace, *, even_if_unwanted: bool = False) 
 
 
 def _socket_of(workspace: Workspace) -> str | None:
-    folder = address.private_folder(make=True)
-    return folder and address.socket_path(
-        folder, address.identity(), str(project_or_top(workspace.cwd))
-    )
+    if folder := address.private_folder(make=True):
+        return address.socket_path(folder, address.identity(), str(project_or_top(workspace.cwd)))
+    return None
 
 
 def _is_alive(path: str | None) -> bool:
@@ -201,7 +199,7 @@ def _is_alive(path: str | None) -> bool:
 
 
 def _remove_dead_sockets(folder: str) -> None:
-    """A killed process leaves its socket behind. One with a dot is still being set up."""
+    """Remove the sockets of killed processes. A name with a dot is still being set up."""
     for name in os.listdir(folder):
         if "." not in name and not _is_alive(f"{folder}/{name}"):
             with suppress(OSError):

@@ -23,7 +23,7 @@ _CUE_CHARS = 300
 
 @dataclass(frozen=True)
 class Moment:
-    """`event` is start, prompt, file or error. `agent` is empty but for a sub-agent."""
+    """What one event (start, prompt, file or error) was given. Only a sub-agent has `agent`."""
 
     event: str
     cue: str
@@ -37,11 +37,11 @@ class Moment:
 
 
 class Record:
-    """Lines are only appended, so hooks that run at once lose none."""
+    """One conversation's file. Lines are only appended, so hooks that run at once lose none."""
 
     def __init__(self, workspace: Workspace, session: object, agent: str):
         name = hashlib.sha256(ascii(session).encode()).hexdigest()[:20]
-        self._file = _folder(workspace) / f"{_project_key(workspace)}-{name}.jsonl"
+        self._file = Path(f"{_prefix(workspace)}-{name}.jsonl")
         self._agent = agent
 
     def in_view(self) -> list[Moment]:
@@ -53,7 +53,7 @@ class Record:
         return moments
 
     def add(self, moment: Moment) -> None:
-        """A record that can't be written only means that something may be given twice."""
+        """Append a moment. A failure is ignored: at worst, something is given twice."""
         fields = asdict(moment) | {"agent": self._agent}
         fields["cue"] = shortened(redact(moment.cue[: 20 * _CUE_CHARS]), _CUE_CHARS)
         with suppress(OSError):
@@ -63,6 +63,7 @@ class Record:
                 lines.write(f"{json.dumps(fields)}\n".encode())
 
     def remove_old_ones(self) -> None:
+        """Delete the records, of any project, that haven't changed for two weeks."""
         for file in self._file.parent.glob("*.json*"):
             with suppress(OSError):
                 if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86400:
@@ -70,13 +71,14 @@ class Record:
 
 
 def described(hits: Sequence[Recalled]) -> list[dict[str, object]]:
-    """With none of the notes' text, which would outlive its removal from the base."""
+    """Hits as the record keeps them: without the text, which would outlive its removal."""
     return [{"base": h.base, "id": h.id, "score": h.score, "why": h.why} for h in hits]
 
 
 def latest_conversation(workspace: Workspace) -> list[Moment]:
     """What the hooks did in this project's latest conversation."""
-    records = _folder(workspace).glob(f"{_project_key(workspace)}-*.jsonl")
+    prefix = _prefix(workspace)
+    records = prefix.parent.glob(f"{prefix.name}-*.jsonl")
     latest = max(records, key=lambda file: file.stat().st_mtime_ns, default=None)
     if latest is None:
         raise NotFound(
@@ -96,9 +98,6 @@ def _read(file: Path) -> list[Moment]:
     return moments
 
 
-def _folder(workspace: Workspace) -> Path:
-    return workspace.homes.cache / "sessions"
-
-
-def _project_key(workspace: Workspace) -> str:
-    return folder_key(project_or_top(workspace.cwd))
+def _prefix(workspace: Workspace) -> Path:
+    """How the paths of this project's records begin."""
+    return workspace.homes.cache / "sessions" / folder_key(project_or_top(workspace.cwd))
