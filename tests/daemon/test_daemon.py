@@ -249,7 +249,7 @@ def test_the_daemon_outlasts_a_failed_turn(daemon, workspace, monkeypatch):
     monkeypatch.setattr(workspace, "settings", failing)
     monkeypatch.setattr(loop, "_NAP_SECONDS", 0)
     monkeypatch.setattr(loop.signal, "signal", lambda *_: None)
-    monkeypatch.setattr(loop._Loop, "_start_chores", lambda _: None)
+    monkeypatch.setattr(loop.Loop, "_start_chores", lambda _: None)
     daemon.serve()
     assert (daemon.status().tick, sum("A tick failed" in x for x in daemon.logs())) == (1, 2)
 

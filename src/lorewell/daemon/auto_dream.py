@@ -1,5 +1,6 @@
 """autoDream: orient, gather, consolidate, prune and finalise MEMORY.md, with no model."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,18 +27,20 @@ from lorewell.store.transaction import Transaction
 from lorewell.workspace.workspace import Workspace
 
 MOST_LINES, MOST_BYTES = 200, 25 * 1024
+_HEADINGS = (FOLLOW_UPS, FACTS, OBSERVATIONS)
 _DAYS_READ = 7
 _MOST_TODO_FACTS = 30
 _RECURRING = 3
 _TAGGED = re.compile(r"\[(NEW TODO|RESOLVED|WARN)\] *(.*)")
 _PLACE = re.compile(r"(.+?):(\d+)(?: [—-] (.*))?$")
 _OPEN = "Open in "
+_TOO_LARGE = "MEMORY.md is over its size with no observation left to archive."
 _DATED = re.compile(r"^\[?\d{4}-\d\d-\d\d\]?:? +")
 
 
 @dataclass(frozen=True)
 class Consolidated:
-    """`ops` has the op of each phase that changed something."""
+    """The result of autoDream. `ops` has the op of each phase that changed something."""
 
     run: str
     lines: int
@@ -46,12 +49,13 @@ class Consolidated:
 
 
 def consolidate(workspace: Workspace, places: Places) -> Consolidated:
+    """Run autoDream, with one op for each phase that changes MEMORY.md."""
     with places.locked("dream"):
         dream = _Dream(workspace, places)
         run, ops = new_run("autodream"), {}
-        for name in ("gather", "consolidate", "prune"):
-            intent = Intent("autodream", name, run)
-            if op := memory.change_memory(workspace, places, intent, getattr(dream, name)):
+        phases = {"gather": dream.gather, "consolidate": dream.consolidate, "prune": dream.prune}
+        for name, phase in phases.items():
+            if op := memory.change_memory(workspace, places, Intent("autodream", name, run), phase):
                 ops[name] = op
         lines = len(memory.read_memory(places).line_starts)
         with places.editing("gathered", {}) as gathered:
@@ -60,13 +64,13 @@ def consolidate(workspace: Workspace, places: Places) -> Consolidated:
         with places.editing("state", {}) as state:
             state |= {"lastDream": clock.timestamp(), "dreamTick": state.get("tick") or 0}
         places.log(f"autoDream complete. Memory: {lines} lines.")
-        return Consolidated(run, lines, ops, dream.notes)
+        return Consolidated(run, lines, ops, dream.notices)
 
 
 class _Dream:
     def __init__(self, workspace: Workspace, places: Places):
         """Orient: learn when each line was written, before any op makes it all look new."""
-        self.notes: list[str] = []
+        self.notices: list[str] = []
         self._workspace, self._places = workspace, places
         self._written: dict[str, datetime] = {}
         first = (clock.today() - timedelta(_DAYS_READ)).isoformat()
@@ -79,6 +83,7 @@ class _Dream:
                 self._written[line.text] = min(when, saved, clock.now())
 
     def gather(self, note: Note, transaction: Transaction) -> Note:
+        """Take the new and resolved TODOs, and recurring warnings, from the last week's logs."""
         done = self._places.read("gathered", {})
         warnings: Counter[str] = Counter()
         for day, lines in self.logs.items():
@@ -91,44 +96,41 @@ class _Dream:
                     note = take(note, day, *place.groups(""))
         known = " ".join(item.text for item in items(note, OBSERVATIONS))
         recurring = (f"Recurring: {what}" for what, n in warnings.items() if n >= _RECURRING)
-        return with_items(
-            note, OBSERVATIONS, [f"{clock.today()}: {r}" for r in recurring if r not in known]
-        )
+        return _with_observations(note, [text for text in recurring if text not in known])
 
     def consolidate(self, note: Note, transaction: Transaction) -> Note:
-        every = sorted(
-            (i for h in (FOLLOW_UPS, FACTS, OBSERVATIONS) for i in items(note, h)),
-            key=lambda item: item.start,
-        )
+        """Make dates absolute, move finished tasks, and drop repeats and contradicted facts."""
+        every = [item for heading in _HEADINGS for item in items(note, heading)]
         edits = []
-        for item in (item for item in every if not item.text.startswith(_OPEN)):
-            old, when = note.text[item.start : item.end], self._when(note, item)
-            edits.append((item.start, item.end, with_absolute_dates(old, when.date())))
-            self._written.setdefault(_first_line(edits[-1][2]), when)
+        for item in sorted(every, key=lambda item: item.start):
+            if not item.text.startswith(_OPEN):
+                when = self._when(note, item)
+                dated = with_absolute_dates(note.text[item.start : item.end], when.date())
+                edits.append((item.start, item.end, dated))
+                self._written.setdefault(dated.splitlines()[0], when)
         note = splice.replace_spans(note, edits)
         finished = [i for i in items(note, FOLLOW_UPS) if i.box and not i.open_boxes]
         note = memory.without(note, finished)
-        note = with_items(
-            note, OBSERVATIONS, (f"{clock.today()}: Done: {i.written}" for i in finished)
-        )
-        for heading in (FOLLOW_UPS, FACTS, OBSERVATIONS):
+        note = _with_observations(note, [f"Done: {item.written}" for item in finished])
+        for heading in _HEADINGS:
             note = memory.without(note, _repeats(items(note, heading)))
         return self._without_contradictions(note, transaction)
 
     def prune(self, note: Note, transaction: Transaction) -> Note:
+        """Archive the oldest observations, a fifth at a time, until the file is small enough."""
         while len(note.line_starts) > MOST_LINES or len(note.shown.encode()) > MOST_BYTES:
             observations = items(note, OBSERVATIONS)
             if not observations:
-                self.notes.append("MEMORY.md is over its size with no observation left to archive.")
+                self.notices.append(_TOO_LARGE)
                 break
             observations.sort(key=partial(self._when, note))
-            oldest = observations[: -(-len(observations) // 5)]
+            oldest = observations[: math.ceil(len(observations) / 5)]
             _archive(transaction, OBSERVATIONS, [item.written for item in oldest])
             note = memory.without(note, oldest)
         return note
 
     def _without_contradictions(self, note: Note, transaction: Transaction) -> Note:
-        """The newer fact wins, unless it is a guess against a verified one."""
+        """Archive the older of two contradicting facts. A verified one beats a newer guess."""
         comparer = plain_comparer(wiki_of(self._workspace.open(self._places.memory)))
         facts = [item for item in items(note, FACTS) if not item.text.startswith(_OPEN)]
         facts.sort(key=lambda item: (item.is_verified, self._when(note, item), item.start))
@@ -137,9 +139,7 @@ class _Dream:
             old, new = (_DATED.sub("", item.text) for item in (weaker, stronger))
             if overlap(old, new) > 0.3 and comparer.compare(new, old).relation == "contradicts":
                 losers[weaker] = stronger
-        lines = [
-            f"{loser.written} (gave way to: {winner.text})" for loser, winner in losers.items()
-        ]
+        lines = [f"{lost.written} (gave way to: {won.text})" for lost, won in losers.items()]
         _archive(transaction, "Contradicted facts", lines)
         return memory.without(note, losers)
 
@@ -147,7 +147,11 @@ class _Dream:
         """The date that the item opens with, or else when its line was written."""
         if (dated := _DATED.match(item.text)) and (day := parse_date(dated[0].strip("[]: "))):
             return datetime.combine(day, time(), UTC)
-        return self._written.get(_first_line(note.shown[item.start : item.end]), clock.now())
+        return self._written.get(note.shown[item.start : item.end].splitlines()[0], clock.now())
+
+
+def _with_observations(note: Note, texts: list[str]) -> Note:
+    return with_items(note, OBSERVATIONS, [f"{clock.today()}: {text}" for text in texts])
 
 
 def _with_todo(note: Note, day: str, file: str, line: str, text: str) -> Note:
@@ -159,6 +163,7 @@ def _with_todo(note: Note, day: str, file: str, line: str, text: str) -> Note:
 
 
 def _with_resolved(note: Note, day: str, file: str, line: str, text: str) -> Note:
+    """Turn a resolved TODO's fact, and the follow-ups that name it, into observations."""
     gist = normalised(re.sub(r"^\w+\W*", "", text))
     tasks = [
         item
@@ -173,7 +178,7 @@ def _with_resolved(note: Note, day: str, file: str, line: str, text: str) -> Not
 
 
 def _repeats(every: list[Item]) -> list[Item]:
-    """Of equal items the first stays, or else an open or a verified one."""
+    """The items that repeat another. An open one stays, or a verified one, or else the first."""
     kept: dict[str, Item] = {}
     for item in sorted(every, key=lambda item: (not item.open_boxes, not item.is_verified)):
         kept.setdefault(normalised(item.text), item)
@@ -185,7 +190,3 @@ def _archive(transaction: Transaction, heading: str, lines: list[str]) -> None:
         path = f"archive-{clock.today()}.md"
         note = Note.from_bytes(transaction.read(path) or f"# Archive of {clock.today()}\n".encode())
         transaction.write(path, note.form.encode_or_widen(with_items(note, heading, lines).text))
-
-
-def _first_line(text: str) -> str:
-    return text.splitlines()[0]

@@ -32,7 +32,7 @@ LOG = "auto-learn.log"
 
 
 def enqueue(workspace: Workspace, session: str, transcript: str, *, is_lent: bool = False) -> None:
-    """A transcript that is only lent is copied, and the copy goes once it has been read."""
+    """Queue a conversation. A lent transcript is copied, and the copy goes once it is read."""
     places = Places.of(workspace)
     if not can_be_project(places.root) and not own_base(workspace):
         _log(workspace, f"skip ingest: session {session}: {places.root} is not a project")
@@ -47,6 +47,7 @@ def enqueue(workspace: Workspace, session: str, transcript: str, *, is_lent: boo
 
 
 def queued(places: Places) -> list[Path]:
+    """The queue's files, the oldest first."""
     found = []
     # A worktree has a queue of its own from any time when it was a project by itself.
     folders = {places.learning, places.private}
@@ -57,6 +58,7 @@ def queued(places: Places) -> list[Path]:
 
 
 def own_base(workspace: Workspace) -> Location | None:
+    """Auto-learn's base, if auto-learn is on and the base exists."""
     settings = workspace.settings()
     named = (base for base in workspace.bases() if base.name == settings["autolearn.base"])
     return next(named, None) if settings["autolearn.enabled"] else None
@@ -80,17 +82,10 @@ def work(workspace: Workspace, places: Places, **how: Any) -> "list[JobStatus]":
                 file.unlink(missing_ok=True)
                 file.with_suffix(_COPY).unlink(missing_ok=True)
             unfinished = _follow_up(workspace, places)
-        state, hours = (
-            places.read("learning", {}),
-            workspace.settings()["autolearn.reconcile_hours"],
-        )
-        base = own_base(workspace)
-        if (
-            base
-            and state.get("is_due")
-            and not unfinished
-            and hours_since(state.get("reconciled")) >= hours
-        ):
+        state, base = places.read("learning", {}), own_base(workspace)
+        hours = workspace.settings()["autolearn.reconcile_hours"]
+        is_due = state.get("is_due") and hours_since(state.get("reconciled")) >= hours
+        if base and is_due and not unfinished:
             run = workspace.jobs.start("reconcile", base, apply=True, **how).run
             with places.editing("learning", {}) as state:
                 state |= {"is_due": False, "reconciled": clock.timestamp()}
@@ -113,12 +108,13 @@ def _ended(file: Path) -> str:
 
 
 def _is_being_answered(workspace: Workspace, job: "JobStatus") -> bool:
-    """A run that failed, or that an agent left behind for a provider, holds up no other."""
+    """Whether the queue waits for this job: it runs, or waits with no provider to take over."""
     is_for_agents = workspace.settings()["provider"] == NO_MODEL
     return job.status == "running" or (job.status == "waiting" and is_for_agents)
 
 
 def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict[str, Any]) -> None:
+    """Store a queued conversation as a source and start its summary, or log why not."""
     from lorewell.capture.source_store import Options, store_source
     from lorewell.sources import current_transcript, transcripts
     from lorewell.wiki.page_write import Request
@@ -132,11 +128,8 @@ def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict
         return
     count = sum(step.role in ("user", "assistant") for step in talk.steps)
     if count < LEAST_MESSAGES:
-        _log(
-            workspace,
-            f"skip ingest: session {session} only had {count} messages "
-            f"(threshold {LEAST_MESSAGES})",
-        )
+        why = f"only had {count} messages (threshold {LEAST_MESSAGES})"
+        _log(workspace, f"skip ingest: session {session} {why}")
         return
     name = workspace.settings()["autolearn.base"]
     base = own_base(workspace) or workspace.locate(workspace.new(name, project=True).path)
@@ -161,7 +154,7 @@ def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict
 
 
 def _follow_up(workspace: Workspace, places: Places) -> "list[JobStatus]":
-    """Log the runs that have ended, whoever answered them."""
+    """Log the runs that have ended, whoever answered them, and return the others."""
     settings, unfinished = workspace.settings(), []
     kms = f"kms={settings['autolearn.base']}"
     with places.editing("learning", {}) as state:
@@ -175,12 +168,9 @@ def _follow_up(workspace: Workspace, places: Places) -> "list[JobStatus]":
                 unfinished.append(job)
                 continue
             del state["runs"][run]
-            if session is None:
+            if session is None:  # the run was a reconcile
                 hours, how = settings["autolearn.reconcile_hours"], job.status.replace("done", "ok")
-                _log(
-                    workspace,
-                    f"reconcile {how}: {kms} (next due in {hours}h)",
-                )
+                _log(workspace, f"reconcile {how}: {kms} (next due in {hours}h)")
             elif job.ops:
                 state["is_due"] = True
                 _log(workspace, f"ingest ok: session={session} {kms} page={job.answer}")

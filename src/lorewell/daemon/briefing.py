@@ -17,6 +17,7 @@ _LISTED = 10
 
 
 def briefing(workspace: Workspace, places: Places) -> list[str]:
+    """A line for each new base, base with conflicts, open follow-up and waiting job."""
     lines = [
         f"The base {place.name} is new. Once you know what this work is about, call "
         f"`create_base(base={place.name!r}, topic=..., mode='personal' or 'company')`."
@@ -39,19 +40,14 @@ def briefing(workspace: Workspace, places: Places) -> list[str]:
     if settings["autolearn.enabled"] and (count := len(autolearn.queued(places))):
         queued = plural(count, "conversation waits", "conversations wait")
         lines.append(f"{queued} for auto-learn. {offer} `job(job='auto-learn')`.")
-    waiting = (
-        run for run in unfinished_runs(settings.homes, places.project) if run.state == "waiting"
-    )
-    return (
-        lines
-        + [f"A {run.job} job waits for answers. {offer} `job(run={run.id!r})`." for run in waiting][
-            :3
-        ]
-    )
+    runs = unfinished_runs(settings.homes, places.project)
+    for run in [run for run in runs if run.state == "waiting"][:3]:
+        lines.append(f"A {run.job} job waits for answers. {offer} `job(run={run.id!r})`.")
+    return lines
 
 
 def _open_pairs(wiki: Wiki) -> int:
-    """The pairs of facts that are disputed, or await review."""
+    """Count the pairs of facts that are disputed, or await review."""
 
     def count(catalog: Catalog) -> int:
         rivals = catalog.labelled_from("rival", "")

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,7 @@ _PATIENCE_SECONDS = 60
 
 @dataclass(frozen=True)
 class DaemonStatus:
-    """`died` is set when it ended without being stopped."""
+    """How a daemon is doing. `died` is set when it ended without being stopped."""
 
     status: str
     died: bool
@@ -49,8 +50,10 @@ class Daemon:
     def __init__(self, workspace: Workspace):
         self._workspace = workspace
         self.places = Places.of(workspace)
+        self._alive_lock = self.places.private / "alive.lock"
 
     def status(self) -> DaemonStatus:
+        """Whether the daemon runs, what it last saw, and what waits or has failed."""
         places = self.places
         with storage_errors():
             state, is_alive = places.read("state", {}), self._is_alive()
@@ -88,10 +91,13 @@ class Daemon:
     def serve(self) -> bool:
         """Be the daemon, in this process. False means that another already is."""
         self.places.check_project()
-        with storage_errors():
-            return loop.serve(self._workspace, self.places)
+        with storage_errors(), files.try_locked(self._alive_lock, seconds=1) as is_ours:
+            if is_ours:
+                loop.Loop(self._workspace, self.places).run()
+            return is_ours
 
     def stop(self) -> DaemonStatus:
+        """Tell the daemon to stop, and wait until it has. Raises Conflict after a minute."""
         places = self.places
         with storage_errors(), places.locked("start"):
             pid = places.read("state", {}).get("pid")
@@ -110,13 +116,13 @@ class Daemon:
         return self.status()
 
     def scan(self) -> Tick:
-        """A tick's look at the project, without the chores."""
+        """Look at the project as a tick does, without the chores."""
         places = self.places
         places.check_project()
         with storage_errors():
-            is_kdreams = places.shared != places.private
+            uses_kdream_folder = places.shared != places.private
             if not (places.memory / memory.FILE).exists() or (
-                is_kdreams and not memory.is_named(self._workspace)
+                uses_kdream_folder and not memory.is_named(self._workspace)
             ):
                 memory.record_edits(self._workspace, places)
             return tick(places, self._workspace.settings()["daemon.notify"])
@@ -128,12 +134,14 @@ class Daemon:
         return result
 
     def chores(self, *, embed: bool) -> None:
+        """Do the chores that are due, in this process."""
         from lorewell.daemon.chores import Chores
 
         with storage_errors():
             Chores(self._workspace, self.places).do(embed=embed)
 
     def logs(self, lines: int = 30) -> list[str]:
+        """The last lines of the log."""
         with storage_errors():
             return [line for day in self.places.logged(2).values() for line in day if line][-lines:]
 
@@ -143,6 +151,7 @@ class Daemon:
             return memory.add_follow_up(self._workspace, self.places, text)
 
     def work(self, item: str, *, done: bool = False) -> "Work":
+        """Hand a TODO or a follow-up to a coding agent, or with `done` confirm it."""
         from lorewell.daemon.handover import work
 
         self.places.check_project()
@@ -176,6 +185,7 @@ class Daemon:
         return entry
 
     def run_now(self, name: str) -> Scheduled:
+        """Run a scheduled entry, whether or not it is due."""
         from lorewell.daemon.chores import Chores
 
         with storage_errors(), self.places.locked("chores"):
@@ -187,9 +197,10 @@ class Daemon:
         jobs = self._workspace.jobs.unfinished(self.places.project)
         lines = [f"The job {job.run} waits for answers." for job in jobs if job.status == "waiting"]
         waiting = plural(count, "conversation waits", "conversations wait")
-        return [f"{waiting} for auto-learn."] * bool(count) + lines
+        return [f"{waiting} for auto-learn.", *lines] if count else lines
 
     def failures(self) -> list[str]:
+        """A line for each chore, scheduled entry and job whose last try failed."""
         places = self.places
         chores = [f"{name}: {f['message']}" for name, f in places.read("failures", {}).items()]
         entries = [f"{e.name}: {e.failure}" for e in schedule.entries(places) if e.failure]
@@ -197,13 +208,12 @@ class Daemon:
         return chores + entries + [f"{j.run}: {j.error['message']}" for j in jobs if j.error]
 
     def _is_alive(self) -> bool:
-        lock = self.places.private / "alive.lock"
-        if not lock.exists():
+        if not self._alive_lock.exists():
             return False
-        with files.try_locked(lock) as is_free:
+        with files.try_locked(self._alive_lock) as is_free:
             return not is_free
 
-    def _wait(self, condition: Any) -> bool:
+    def _wait(self, condition: Callable[[], object]) -> bool:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not condition() and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -20,7 +20,7 @@ _LINES_AROUND = 15
 
 @dataclass(frozen=True)
 class Work:
-    """`status` is brief (for the caller to do), done, unconfirmed or failed."""
+    """How a handover went: brief (for the caller to do), done, unconfirmed or failed."""
 
     item: str
     status: str
@@ -29,19 +29,20 @@ class Work:
 
 
 def work(workspace: Workspace, places: Places, name: str, *, confirmed: bool) -> Work:
+    """Give an item's brief to `daemon.work_command`, or to the caller if there is none."""
     settings = workspace.settings()
     before = tick(places, settings["daemon.notify"])
     item = _choose(before, name)
-    label = item.describe() if isinstance(item, Todo) else item
+    label = _label(item)
     if confirmed and isinstance(item, Todo):
         return Work(label, "unconfirmed", "A TODO stays open until its comment is removed.")
     if confirmed:
-        return _finish(workspace, places, item, label, "The caller confirmed it.")
+        return _finish(workspace, places, item, "The caller confirmed it.")
     brief, command = _brief(workspace, places, item), settings["daemon.work_command"]
     if command == "none":
-        how = "Remove the comment once it is done."
-        if not isinstance(item, Todo):
-            how = f"Once it is done: lorewell daemon work --done {shlex.quote(item)}"
+        if isinstance(item, Todo):
+            return Work(label, "brief", "Remove the comment once it is done.", brief)
+        how = f"Once it is done: lorewell daemon work --done {shlex.quote(item)}"
         return Work(label, "brief", how, brief)
     places.log(f"Working on {label}")
     try:
@@ -51,7 +52,6 @@ def work(workspace: Workspace, places: Places, name: str, *, confirmed: bool) ->
             input=brief.encode(),
             cwd=places.root,
             stdout=2,
-            check=False,
             creationflags=without_window(),
         ).returncode
     except (OSError, ValueError) as error:
@@ -63,15 +63,19 @@ def work(workspace: Workspace, places: Places, name: str, *, confirmed: bool) ->
         places.log(f"The work failed, with status {status}: {label}")
         return Work(label, "failed", f"The command ended with status {status}, so it stays open.")
     if _is_gone(item, before, after):
-        return _finish(workspace, places, item, label, "The command succeeded, and it is gone.")
-    why = (
-        "the comment is still there" if isinstance(item, Todo) else "only you can tell; add --done"
-    )
-    return Work(label, "unconfirmed", f"The command succeeded, but {why}.")
+        return _finish(workspace, places, item, "The command succeeded, and it is gone.")
+    if isinstance(item, Todo):
+        return Work(label, "unconfirmed", "The command succeeded, but the comment is still there.")
+    return Work(label, "unconfirmed", "The command succeeded, but only you can tell; add --done.")
+
+
+def _label(item: Todo | str) -> str:
+    return item.describe() if isinstance(item, Todo) else item
 
 
 def _is_gone(item: Todo | str, before: Tick, after: Tick) -> bool:
-    """`after.resolved` would miss what the daemon's own ticks saw in the meantime."""
+    """Whether the item was resolved between two ticks."""
+    # `after.resolved` would miss what the daemon's own ticks saw in the meantime.
     resolved = surplus(before.todos, after.todos)
     if isinstance(item, Todo):
         return any((todo.file, todo.text) == (item.file, item.text) for todo in resolved)
@@ -84,23 +88,22 @@ def _is_gone(item: Todo | str, before: Tick, after: Tick) -> bool:
     return item not in after.follow_ups or bool(named and not surplus(named, resolved))
 
 
-def _finish(workspace: Workspace, places: Places, item: Todo | str, label: str, why: str) -> Work:
+def _finish(workspace: Workspace, places: Places, item: Todo | str, why: str) -> Work:
     if isinstance(item, str):
         memory.tick_off(workspace, places, item)
-    places.log(f"Done: {label}")
-    return Work(label, "done", why)
+    places.log(f"Done: {_label(item)}")
+    return Work(_label(item), "done", why)
 
 
 def _choose(now: Tick, name: str) -> Todo | str:
-    """By its number in `todo`, its file and line, or some of its words."""
+    """Find a TODO or follow-up by its number in `todo`, its file and line, or some words."""
     every: list[Todo | str] = [*now.follow_ups, *now.todos]
     if name.isdecimal() and 0 < int(name[:9]) <= len(every):
         return every[int(name) - 1]
-    labels = {item: fold(item.describe() if isinstance(item, Todo) else item) for item in every}
+    labels = {item: fold(_label(item)) for item in every}
     found = [item for item, label in labels.items() if fold(name) in (label, label.split(" ")[0])]
-    found = found or [
-        item for item, label in labels.items() if name.strip() and fold(name) in label
-    ]
+    if not found and name.strip():
+        found = [item for item, label in labels.items() if fold(name) in label]
     if len(found) != 1:
         raise NotFound(
             f"{name[:80]!r} matches {len(found)} open items.",

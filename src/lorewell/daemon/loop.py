@@ -12,7 +12,6 @@ from lorewell.daemon import autolearn, schedule
 from lorewell.daemon.places import Places, explain, hours_since
 from lorewell.daemon.ticks import tick
 from lorewell.processes import without_window
-from lorewell.store import files
 from lorewell.workspace.workspace import Workspace
 
 # It goes by the wall clock in short naps, since a sleeping machine stops the other clock.
@@ -21,15 +20,7 @@ _LOOK_NAPS = 15
 _RETRY_NAPS = 60
 
 
-def serve(workspace: Workspace, places: Places) -> bool:
-    """Run until told to stop. Returns False at once if the project already has a daemon."""
-    with files.try_locked(places.private / "alive.lock", seconds=1) as is_ours:
-        if is_ours:
-            _Loop(workspace, places).run()
-        return is_ours
-
-
-class _Loop:
+class Loop:
     def __init__(self, workspace: Workspace, places: Places):
         self._workspace = workspace
         self._places = places
@@ -39,6 +30,7 @@ class _Loop:
         self._queued = autolearn.queued(places)
 
     def run(self) -> None:
+        """Run until told to stop, or until the project is gone. The caller holds alive.lock."""
         places, stop_file = self._places, self._places.private / "stop"
         stop_file.unlink(missing_ok=True)
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -89,6 +81,7 @@ class _Loop:
 
 
 def mark_stopped(places: Places) -> None:
+    """Record that the daemon was stopped, and didn't die."""
     with places.editing("state", {}) as state:
         state |= {"status": "stopped", "stopped": clock.timestamp(), "pid": None}
     places.log("Stopped.")

@@ -52,7 +52,7 @@ _VERIFIED = re.compile(
 
 @dataclass(frozen=True)
 class Item:
-    """`box` is None for an item that is no task. `open_boxes` has its subtasks' too."""
+    """A list item. `box` is None unless it is a task. `open_boxes` has its subtasks' too."""
 
     start: int
     end: int
@@ -63,25 +63,30 @@ class Item:
 
     @property
     def text(self) -> str:
+        """The item's words on one line, without its stamp."""
         return " ".join(_STAMP.sub("", self.written).split())
 
     @property
     def is_verified(self) -> bool:
+        """Whether its stamp says that a session, a tool, a command or the user confirmed it."""
         stamp = _STAMP.search(self.written)
         return bool(stamp and _VERIFIED.search(stamp[1]))
 
 
 def stamped(text: str, method: str, evidence: str, when: str) -> str:
+    """The text with a `verified_by` stamp, in a comment."""
     stamp = {"method": method, "evidence": re.sub(r"[{}]|--", " ", evidence), "verified_at": when}
     return f'{text} <!-- "verified_by": {json.dumps(stamp, ensure_ascii=False)} -->'
 
 
 def read_memory(places: Places) -> Note:
+    """The project's MEMORY.md, or an empty note if it is missing or a link."""
     file = places.memory / FILE
     return Note.from_bytes(file.read_bytes() if file.is_file() and not file.is_symlink() else b"")
 
 
 def items(note: Note, heading: str) -> list[Item]:
+    """The list items under a heading, except those in code blocks and comments."""
     prose = prose_of(note)
     return [
         Item(
@@ -98,21 +103,23 @@ def items(note: Note, heading: str) -> list[Item]:
 
 
 def open_follow_ups(note: Note) -> list[Item]:
+    """The follow-ups that have a box still to tick."""
     return [item for item in items(note, FOLLOW_UPS) if item.open_boxes]
 
 
 def with_items(note: Note, heading: str, texts: Iterable[str]) -> Note:
+    """The note with more items under a heading, which is added if it is missing."""
     lines = "\n".join(f"- {text}" for text in texts)
     if not lines:
         return note
     if not _named(note, heading):
         note = splice.append(note, f"\n## {heading}")
     known = items(note, heading)
-    for section in _named(note, heading)[:1]:
-        at = len(note.text[: section.end].rstrip())
+    if found := _named(note, heading):
+        at = len(note.text[: found[0].end].rstrip())
         follows_item = any(item.start < at <= item.end for item in known)
         text = note.form.adapt(("\n" if follows_item else "\n\n") + lines)
-        note = note.spliced(at, at, text + note.form.newline * (at == len(note.text)))
+        note = note.spliced(at, at, text + note.form.newline if at == len(note.text) else text)
     if len(items(note, heading)) <= len(known):
         raise InvalidInput(
             f"{FILE} ends inside a code block or a comment, which would hide what is added.",
@@ -133,7 +140,7 @@ def is_named(workspace: Workspace) -> bool:
 def change_memory(
     workspace: Workspace, places: Places, intent: Intent, edit: Callable[[Note, Transaction], Note]
 ) -> str | None:
-    """One op on the memory's own base, made on first use."""
+    """Edit MEMORY.md as one op, and return the op. The memory's base is made on first use."""
     places.check_project()
     if not is_named(workspace):
         start_project(places.project)
@@ -154,6 +161,7 @@ def record_edits(workspace: Workspace, places: Places) -> None:
 
 
 def add_follow_up(workspace: Workspace, places: Places, text: str) -> str | None:
+    """Add an open follow-up and return the op, or None if it is there already."""
     check_text(text)
     refuse_secrets(text)
     text = re.sub(r"^(?:- )?\[ \] ", "", one_line(text)).replace("<!--", "&lt;!--")
@@ -162,12 +170,14 @@ def add_follow_up(workspace: Workspace, places: Places, text: str) -> str | None
 
     def add(note: Note, transaction: Transaction) -> Note:
         is_new = all(item.text != text for item in open_follow_ups(note))
-        return with_items(note, FOLLOW_UPS, [f"[ ] {text}"] * is_new)
+        return with_items(note, FOLLOW_UPS, [f"[ ] {text}"]) if is_new else note
 
     return change_memory(workspace, places, Intent("follow-up", text[:100]), add)
 
 
 def tick_off(workspace: Workspace, places: Places, text: str) -> str | None:
+    """Tick the boxes of the follow-up with this text, and return the op."""
+
     def tick(note: Note, transaction: Transaction) -> Note:
         boxes = (box for i in open_follow_ups(note) if i.text == text for box in i.open_boxes)
         return splice.replace_spans(note, [(*box, "[x]") for box in boxes])

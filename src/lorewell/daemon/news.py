@@ -14,6 +14,7 @@ _APPLESCRIPT = 'on run argv\ndisplay notification (item 1 of argv) with title "L
 
 
 def announce(places: Places, notifier: str, lines: list[str]) -> None:
+    """Keep the lines for the next hook, and pass them to the notifier."""
     if not lines:
         return
     with places.editing("news", []) as news:
@@ -37,6 +38,7 @@ def announce(places: Places, notifier: str, lines: list[str]) -> None:
 
 
 def drop_news(places: Places, told: list[str]) -> None:
+    """Forget the lines that a hook has told."""
     with places.editing("news", []) as news:
         news[:] = [line for line in news if line not in told]
 

@@ -29,8 +29,9 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 @dataclass(frozen=True)
 class Places:
-    """`root` is the working tree, and `project` has the memory for all the worktrees.
+    """The daemon's folders for one working tree.
 
+    `root` is the working tree, and `project` has the memory for all the worktrees.
     `shared` has state.json and the logs: KDream's own folder, if the working tree has one.
     `learning` has auto-learn's queue and state, which outlive a worktree.
     """
@@ -55,17 +56,19 @@ class Places:
         return cls(root, project, private, _kdream_in(root) or private, learning, memory)
 
     def check_project(self) -> None:
+        """Raise Refused if the folder can't be a project, as the home folder can't."""
         if not can_be_project(self.root):
             raise Refused(
                 f"{self.root} can't be a project, so it has no daemon.", "Go to a project's folder."
             )
 
     def read(self, name: str, default: Any) -> Any:
+        """A state file's value, or `default` if it is missing or damaged."""
         return files.read_json(self._file(name), default)
 
     @contextmanager
     def editing(self, name: str, default: Any) -> Iterator[Any]:
-        """A state file, saved at the end if it has changed."""
+        """Lock and read a state file, and save its value at the end if that has changed."""
         with self.locked(name):
             value = self.read(name, default)
             before = repr(value)
@@ -74,9 +77,11 @@ class Places:
                 files.write_json(self._file(name), value)
 
     def locked(self, name: str) -> AbstractContextManager[None]:
+        """Hold the lock of this name, across processes."""
         return files.locked(self._home_of(name) / f"{name}.lock")
 
     def log(self, *lines: str) -> None:
+        """Append lines to today's log."""
         now = clock.now()
         file = self.shared / "logs" / f"{now:%Y-%m-%d}.md"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -102,13 +107,13 @@ def _kdream_in(folder: Path) -> Path | None:
 
 
 def explain(error: Exception) -> str:
-    """For work that must go on, whatever a part of it raises."""
+    """A short message for any error, for work that logs a failure and goes on."""
     error = storage_error(error) if isinstance(error, OSError) else error
     return error.message if isinstance(error, LorewellError) else f"{error!r}"[:300]
 
 
 def hours_since(stamp: object) -> float:
-    """Without a usable time, it is long ago."""
+    """The hours since a timestamp, or infinity if it isn't one."""
     try:
         then = datetime.fromisoformat(str(stamp))
     except ValueError:

@@ -13,7 +13,7 @@ _PASSED_ON = ("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 
 def unit(kind: str, root: Path) -> tuple[str, str]:
-    """The text, and where to save it."""
+    """A service's definition for systemd or launchd, and where to save it."""
     name = f"lorewell-{folder_key(root)[:8]}"
     env = {key: os.environ[key] for key in _PASSED_ON if os.environ.get(key)}
     if home := os.environ.get("LOREWELL_HOME"):

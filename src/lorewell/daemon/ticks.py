@@ -32,6 +32,7 @@ class Tick:
 
 
 def tick(places: Places, notifier: str) -> Tick:
+    """Find what changed since the last tick, then log it, announce it and save the state."""
     with places.locked("tick"):
         known = places.read("scan", {})
         is_first, last_head, before = not known, known.get("head"), dict(known)
@@ -39,50 +40,51 @@ def tick(places: Places, notifier: str) -> Tick:
         new, resolved = todos.rescan(places.root, now, known)
         log = [f"[NEW TODO] {todo.describe()}" for todo in new[:_LOGGED]]
         log += [f"[RESOLVED] {todo.describe()}" for todo in resolved[:_LOGGED]]
-        news = [] if is_first else _named("New", new) + _named("Resolved", resolved)
-        news += [f"The project has {plural(len(new), 'TODO comment')}."] * bool(is_first and new)
+        if is_first:
+            news = [f"The project has {plural(len(new), 'TODO comment')}."] if new else []
+        else:
+            news = _named("New", new) + _named("Resolved", resolved)
         if now.head != last_head:
             log += [f"Commit {line}" for line in worktree.commits(places.root, last_head)]
         dirty = now.dirty if now.has_git else []
         if stale := _newly_stale(places, dirty, known):
-            more = f" and {len(stale) - _NAMED:,} more" * (len(stale) > _NAMED)
+            more = f" and {len(stale) - _NAMED:,} more" if len(stale) > _NAMED else ""
             news.append(f"Stale uncommitted changes: {readable(', '.join(stale[:_NAMED]))}{more}")
             log.append(f"[WARN] {news[-1]}")
         follow_ups = [item.text for item in memory.open_follow_ups(memory.read_memory(places))]
-        news += [
-            f"Follow-up: {text}" for text in follow_ups if text not in known.get("follow_ups", ())
-        ]
+        told = known.get("follow_ups", ())
+        news += [f"Follow-up: {text}" for text in follow_ups if text not in told]
         known["follow_ups"] = follow_ups
         every = todos.all_of(known)
         with places.editing("state", {}) as state:
             count = state.get("tick")
-            state |= {
-                "tick": (count if isinstance(count, int) else 0) + 1,
-                "lastTick": clock.timestamp(),
-            }
+            state["tick"] = count + 1 if isinstance(count, int) else 1
+            state["lastTick"] = clock.timestamp()
             state |= {"todos": list(map(vars, every)), "uncommitted": len(dirty)}
             state.setdefault("lastDream", None)
             state.setdefault("firstTick", state["lastTick"])
             # The log comes first: after a crash, news is better told twice than never.
             places.log(*log or [f"Tick {state['tick']}: nothing new."])
         announce(places, notifier, news)
-        if known != before or new or resolved or now.head != last_head or dirty:
+        if known != before or new or resolved or dirty:
             files.write_json(places.private / "scan.json", known, durable=False)
         return Tick(state["tick"], len(dirty), every, follow_ups, new, resolved, news)
 
 
 def is_dream_due(places: Places) -> bool:
+    """Whether autoDream should run: at every twentieth tick, or after a day without it."""
     state = places.read("state", {})
     count, last = state.get("tick"), state.get("lastDream") or state.get("firstTick")
-    is_round = (
-        isinstance(count, int) and count // _DREAM_TICKS > state.get("dreamTick", 0) // _DREAM_TICKS
-    )
-    return is_round or bool(last and hours_since(last) > _DREAM_HOURS)
+    if isinstance(count, int) and count // _DREAM_TICKS > state.get("dreamTick", 0) // _DREAM_TICKS:
+        return True
+    return bool(last and hours_since(last) > _DREAM_HOURS)
 
 
 def _named(what: str, found: list[Todo]) -> list[str]:
-    more = [f"{what}: {len(found) - _NAMED:,} more TODO comments."] * (len(found) > _NAMED)
-    return [f"{what}: {todo.describe()}" for todo in found[:_NAMED]] + more
+    lines = [f"{what}: {todo.describe()}" for todo in found[:_NAMED]]
+    if len(found) > _NAMED:
+        lines.append(f"{what}: {len(found) - _NAMED:,} more TODO comments.")
+    return lines
 
 
 def _newly_stale(places: Places, dirty: list[str], known: dict[str, Any]) -> list[str]:

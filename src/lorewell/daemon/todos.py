@@ -37,14 +37,17 @@ class Todo:
     text: str
 
     def describe(self) -> str:
+        """The comment's place and text, on one line."""
         return f"{self.file}:{self.line} — {self.text}"
 
 
 def names_place(text: str, file: str, line: int | str) -> bool:
+    """Whether the text mentions `file:line`."""
     return bool(re.search(rf"(?<![\w./-])(?:\./)?{re.escape(file)}:{line}\b", text))
 
 
 def todos_in(root: Path, path: str) -> list[Todo]:
+    """The TODO comments in one file. A binary, large or unreadable file has none."""
     try:
         status = os.lstat(root / path)
         is_source = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE
@@ -56,7 +59,9 @@ def todos_in(root: Path, path: str) -> list[Todo]:
         return []
     found = []
     for number, line in enumerate(clean(decode(data)[0]).split("\n"), 1):
-        for mark in _MARK.finditer(line) if len(line) < 2000 else ():
+        if len(line) >= 2000:
+            continue
+        for mark in _MARK.finditer(line):
             before = _STRING.sub("", line[: mark.start()])
             opening = _OPENS_A_COMMENT.search(before)
             is_in_string = opening and before[: opening.start()].count('"') % 2
@@ -84,7 +89,7 @@ def rescan(root: Path, now: Look, known: dict[str, Any]) -> tuple[list[Todo], li
     after: list[Todo] = []
     for path in sorted({*committed, *settled, *changed}):
         before += (Todo(*fields) for fields in by_file.pop(path, []))
-        if found := [] if path in hidden else todos_in(root, path):
+        if path not in hidden and (found := todos_in(root, path)):
             by_file[path] = [list(vars(todo).values()) for todo in found]
             after += found
     known |= {"head": now.head, "stamps": fresh}
@@ -92,21 +97,23 @@ def rescan(root: Path, now: Look, known: dict[str, Any]) -> tuple[list[Todo], li
 
 
 def all_of(known: dict[str, Any]) -> list[Todo]:
-    return [
-        Todo(*fields) for _, todos in sorted(known.get("todos", {}).items()) for fields in todos
-    ]
+    """Every TODO that `rescan` has put in `known`, by file."""
+    by_file = known.get("todos", {})
+    return [Todo(*fields) for path in sorted(by_file) for fields in by_file[path]]
 
 
 def surplus(these: list[Todo], those: Iterable[Todo]) -> list[Todo]:
-    """A comment that moved, within its file or to another, is the same comment."""
+    """The TODOs in `these` but not in `those`. One that only moved, to any file, is in both."""
     left, unmatched = Counter((todo.file, todo.text) for todo in those), []
     for todo in these:
         left[todo.file, todo.text] -= 1
-        unmatched += [todo] * (left[todo.file, todo.text] < 0)
+        if left[todo.file, todo.text] < 0:
+            unmatched.append(todo)
     elsewhere, extra = Counter(text for _, text in left.elements()), []
     for todo in unmatched:
         elsewhere[todo.text] -= 1
-        extra += [todo] * (elsewhere[todo.text] < 0)
+        if elsewhere[todo.text] < 0:
+            extra.append(todo)
     return extra
 
 

@@ -24,7 +24,7 @@ class Watched:
 
 
 def refetch(base: Base, run: str, *, allow_private: bool) -> Watched:
-    """Only a change of text counts, since many pages differ in their bytes at every fetch."""
+    """Fetch each URL source, and store it if its text changed. Bytes often differ anyway."""
     wiki, result = wiki_of(base), Watched()
     is_shared = base.remote()
     for source in base.sources():

@@ -11,12 +11,13 @@ from lorewell.store.layout import plain_layout
 from lorewell.store.worktrees import enclosing_repository
 
 _OURS = (".lorewell/", ".autoclaw/", ".thclaws/", ".llm-wiki/")
-_PATH_FIELD = {"1": 8, "2": 9, "u": 10, "?": 1}
+_STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
+_PATH_FIELD = {"1": 8, "2": 9, "u": 10, "?": 1}  # for each kind of entry in git's status
 
 
 @dataclass(frozen=True)
 class Look:
-    """`dirty` differ from `head`. With no repository, every file does."""
+    """A working tree's head, and the files that differ from it. With no git, all of them do."""
 
     head: str | None
     dirty: list[str]
@@ -24,12 +25,10 @@ class Look:
 
 
 def look(root: Path) -> Look:
+    """Ask git for the working tree's state, or list every file if git can't tell."""
     repository = enclosing_repository(root)
-    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-uall", "--no-renames")
-    said = (
-        _git(root, "status", *options, "--ignore-submodules=all", "--", ".") if repository else None
-    )
-    if not repository or said is None:
+    which_files = ("-uall", "--ignore-submodules=all", "--", ".")
+    if not repository or (said := _git(root, *_STATUS, *which_files)) is None:
         return Look(None, sorted(Folder(root, plain_layout("")).scan().stamps), False)
     prefix = "" if root == repository else f"{root.relative_to(repository).as_posix()}/"
     head, dirty = None, []
@@ -38,38 +37,37 @@ def look(root: Path) -> Look:
             head = entry.split()[2]
         elif field := _PATH_FIELD.get(entry[:1]):
             dirty.append(entry.split(" ", field)[field].removeprefix(prefix))
-    return Look(head, _theirs(dirty), True)
+    return Look(head, _without_ours(dirty), True)
 
 
 def committed_between(root: Path, old: str | None, new: str | None) -> list[str] | None:
     """The files that differ between two commits, or None if the old one can't be had."""
     if old == new:
         return []
-    said = (
-        old
-        and new
-        and _git(root, "diff", "--name-only", "-z", "--no-renames", "--relative", old, new)
-    )
-    return None if said is None else _theirs(said.split("\0"))
+    if not old or not new:
+        return None
+    said = _git(root, "diff", "--name-only", "-z", "--no-renames", "--relative", old, new)
+    return None if said is None else _without_ours(said.split("\0"))
 
 
 def tracked(root: Path) -> list[str]:
-    return _theirs((_git(root, "ls-files", "-z") or "").split("\0"))
+    return _without_ours((_git(root, "ls-files", "-z") or "").split("\0"))
 
 
 def ignored(root: Path, paths: list[str]) -> set[str]:
+    """Those of the paths that git ignores."""
     said = _git(root, "check-ignore", "-z", "--stdin", given="\0".join(paths)) if paths else ""
     return set((said or "").split("\0"))
 
 
 def commits(root: Path, since: str | None) -> list[str]:
-    said = _git(
-        root, "log", "--oneline", "--no-show-signature", "-5", *[f"{since}..HEAD"] * bool(since)
-    )
+    """A line for each of the last five commits after `since`."""
+    span = [f"{since}..HEAD"] if since else []
+    said = _git(root, "log", "--oneline", "--no-show-signature", "-5", *span)
     return (said or "").splitlines()
 
 
-def _theirs(paths: list[str]) -> list[str]:
+def _without_ours(paths: list[str]) -> list[str]:
     return [path for path in paths if path and not path.startswith(_OURS)]
 
 
@@ -83,7 +81,6 @@ def _git(root: Path, *arguments: str, given: str = "") -> str | None:
             env=env,
             input=os.fsencode(given),
             capture_output=True,
-            check=False,
             creationflags=without_window(),
         )
     except OSError:
