@@ -46,10 +46,10 @@ def transcript(folder: Path, day: int, task: str, first: str, second: str) -> Pa
     ]
     records = [
         {
-            "type": ("user", "assistant")[number % 2],
+            "type": "assistant" if number % 2 else "user",
             "sessionId": f"talk-{day}",
             "timestamp": f"2025-03-{day:02}T09:0{number}:00Z",
-            "message": {"role": ("user", "assistant")[number % 2], "content": text},
+            "message": {"role": "assistant" if number % 2 else "user", "content": text},
         }
         for number, text in enumerate(turns)
     ]

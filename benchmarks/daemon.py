@@ -58,7 +58,8 @@ def main() -> None:
         for number in range(FILES):
             file = work / "project" / f"part{number % 400}" / f"file{number}.py"
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text("x = 1\n" * 50 + f"# TODO: thing {number}\n" * (number % 100 == 0))
+            todo = f"# TODO: thing {number}\n" if number % 100 == 0 else ""
+            file.write_text("x = 1\n" * 50 + todo)
         os.chdir(work / "project")
         time.sleep(1)  # git rereads a file that is as new as its index
         person = ("-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "gc.auto=0")

@@ -287,7 +287,7 @@ def fuzz_other_tools(data: bytes) -> None:
     note = Note.from_bytes(data)
     found = memory.items(note, memory.FACTS)
     for item in found:
-        relative_dates.with_absolute_dates(item.text * (not item.is_verified), date(2026, 1, 31))
+        relative_dates.with_absolute_dates("" if item.is_verified else item.text, date(2026, 1, 31))
     memory.without(note, found)
     memory.with_items(note, memory.FACTS, ["new"])
     for line in split_lines(note.text)[:50]:

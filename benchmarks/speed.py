@@ -63,7 +63,8 @@ class Bench:
 
     async def lorewell(self, count: int, *, flat: bool = False) -> None:
         name = f"{'flat' if flat else 'pages'}{count}"
-        root, label = self.folder(name, count, flat=flat), f"Lorewell, {count:,}{' flat' * flat}"
+        root = self.folder(name, count, flat=flat)
+        label = f"Lorewell, {count:,} flat" if flat else f"Lorewell, {count:,}"
         edit, environment = self.editor(root), self.environment
         self.report(label, "cold index", run([LOREWELL, "reindex", root], environment), "s")
         shell = [[LOREWELL, "search", root, q, "--mode", "keyword"] for q in self.queries]

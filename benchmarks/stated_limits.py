@@ -44,7 +44,7 @@ def sentence(number: int) -> str:
 
 
 def prose(number: int) -> str:
-    heading = f"## Part {number}\n\n" * (number % 10 == 0)
+    heading = f"## Part {number}\n\n" if number % 10 == 0 else ""
     return f"{heading}{''.join(map(sentence, range(5)))}See [[other]].\n\n"
 
 
@@ -183,7 +183,7 @@ PAGES: dict[str, Callable[[int], str]] = {
     "links": lambda n: f"[[missing page {n}]] [a](other.md)\n",
     "headings": lambda n: f"## Part {n}\n",
     "list": lambda n: f"- *a* `{n % 10}`\n",
-    "table": lambda n: f"| {n} | a | b | 1.5 |\n" + "|-|-|-|-|\n" * (n == 0),
+    "table": lambda n: f"| {n} | a | b | 1.5 |\n" + ("|-|-|-|-|\n" if n == 0 else ""),
     "citations": lambda n: f'Claim.[^{n}]\n\n[^{n}]: [[sources/none]] "{sentence(n)}"\n\n',
 }
 ROWS: dict[str, Callable[[Base, int], object]] = {

@@ -31,7 +31,7 @@ def measure(work: Path, pages: int) -> tuple[float, float]:
             file.write_text(f"# {name}\n\n" + f"Some words about {name}.\n" * 40)
         branch = first.sync(str(remote)).branch or ""
         first.promote(branch, apply=True)
-        times: list[list[float]] = [[], []]
+        warm, shell = [], []
         with lorewell.clone(remote, work / "second") as second:
             for turn in range(2 * ROUNDS):
                 for number in range(5):
@@ -44,11 +44,12 @@ def measure(work: Path, pages: int) -> tuple[float, float]:
                 start = time.perf_counter()
                 if turn < ROUNDS:
                     second.sync()
+                    warm.append(time.perf_counter() - start)
                 else:
                     command = [sys.executable, "-m", "lorewell", "sync", second.path]
                     subprocess.run(command, check=True, capture_output=True)
-                times[turn >= ROUNDS].append(time.perf_counter() - start)
-    return median(times[0]), median(times[1])
+                    shell.append(time.perf_counter() - start)
+    return median(warm), median(shell)
 
 
 def main() -> None:
