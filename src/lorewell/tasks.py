@@ -71,7 +71,7 @@ _TABLE = (
     UpkeepTask(
         "lint",
         "Report what is wrong in a base. Findings give exit status 1.",
-        lambda base, as_of=None: {"findings": base.lint(as_of=as_of)},
+        lambda base, **options: {"findings": base.lint(**options)},
         surfaces=("shell", "schedule"),  # MCP and REST offer it among their reads
         options=(Option("as_of", "As it was then.", metavar="OP_OR_DATE"),),
         previews=False,
@@ -81,7 +81,7 @@ _TABLE = (
     UpkeepTask(
         "wrap-up",
         "Lint, and make the repairs that have one right answer.",
-        lambda base, apply, **op: base.wrap_up(fix=apply, **op),
+        Base.wrap_up,
         aliases=("wrapup", "wrap"),
     ),
     UpkeepTask(
