@@ -312,7 +312,7 @@ def fuzz_signature(data: bytes) -> None:
         def commit(self, op: str) -> "Signed":
             return self
 
-    assert signatures.signer_of(Signed(), "op") is None
+    assert signatures.key_on(Signed(), "op") is None
     for key in signers.parse_signers(text_of(data)):
         signatures.is_usable_key(key)
         signatures.key_hash(key)
