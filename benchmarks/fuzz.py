@@ -287,7 +287,7 @@ def fuzz_other_tools(data: bytes) -> None:
     note = Note.from_bytes(data)
     found = memory.items(note, memory.FACTS)
     for item in found:
-        relative_dates.with_absolute_dates(item.text * (not item.is_verified), date(2026, 1, 31))
+        relative_dates.with_absolute_dates("" if item.is_verified else item.text, date(2026, 1, 31))
     memory.without(note, found)
     memory.with_items(note, memory.FACTS, ["new"])
     for line in split_lines(note.text)[:50]:
@@ -312,7 +312,7 @@ def fuzz_signature(data: bytes) -> None:
         def commit(self, op: str) -> "Signed":
             return self
 
-    assert signatures.signer_of(Signed(), "op") is None
+    assert signatures.key_on(Signed(), "op") is None
     for key in signers.parse_signers(text_of(data)):
         signatures.is_usable_key(key)
         signatures.key_hash(key)
