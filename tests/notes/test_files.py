@@ -89,6 +89,9 @@ def test_every_saved_form_reads_alike_and_is_kept(base, set_day, form):
     [
         ("cp1251", "Насос работает каждое утро и поливает весь сад водой.\n" * 3, "поливает"),
         ("cp1251", "Новая папка\n", "папка"),
+        ("cp1250", "Pompa działa każdego ranka i podlewa cały ogród wodą.\n", "każdego"),
+        ("cp1254", "Pompa her sabah çalışır ve bahçeyi sular, değil mi?\n", "değil"),
+        ("cp1252", "naïve, voilà\n", "naive"),
         ("cp1252", "Crème\n————————————————\n", "crème"),
         (
             "cp932",

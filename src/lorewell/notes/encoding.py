@@ -15,12 +15,8 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-# With all of its hundred to choose from, the detector takes much text for some rare code page.
-_LEGACY_ENCODINGS = (
-    "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5",
-    "euc_jp", "koi8_r",
-)  # fmt: skip
-_DENSE_HIGH_BYTES = re.compile(rb"(?:[\x80-\xff].?){6}")
+# One accent says too little to tell code pages apart, so the commonest wins a near tie.
+_CP1252_HEAD_START = 0.04
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -131,15 +127,16 @@ def _mostly_utf8(text: str) -> bool:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    """The encoding that charset-normalizer detects, if it loses no byte, or else cp1252."""
-    if not _DENSE_HIGH_BYTES.search(data):
-        return "cp1252"  # a few accents give the detector too little to go on
-    from charset_normalizer import from_bytes
+    """The encoding that chardet detects, if it loses no byte, or else cp1252."""
+    from chardet import EncodingEra, detect_all
 
-    guess = from_bytes(data, cp_isolation=list(_LEGACY_ENCODINGS)).best()
-    if guess and str(guess).encode(guess.encoding, "replace") == data:
-        return guess.encoding
-    return "cp1252"
+    guesses = detect_all(
+        data, ignore_threshold=True, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True
+    )
+    odds = {codecs.lookup(g["encoding"] or "cp1252").name: g["confidence"] for g in guesses[::-1]}
+    odds["cp1252"] = odds.get("cp1252", 0) + _CP1252_HEAD_START
+    best = max(odds, key=odds.__getitem__)
+    return best if data.decode(best, "replace").encode(best, "replace") == data else "cp1252"
 
 
 def _usual_newline(text: str) -> str:

@@ -119,7 +119,7 @@ def _need(base: Contents, room: int) -> int:
 
 
 def _section(base: Contents, room: int) -> _Part:
-    heading = f"\n## {one_line(base.name)} ({base.scope}, {base.size:,} pages)\n"
+    heading = f"\n## {one_line(base.name)} ({base.scope}, {plural(base.size, 'note')})\n"
     prose = {"SCHEMA.md": base.schema.strip(), "the owner's index": base.owners_index.strip()}
     opening = heading + "".join(_quoted(label, content) for label, content in prose.items())
     if base.whole is not None:

@@ -46,7 +46,7 @@ def odds(evidence: Evidence) -> float:
     share = min(shared / (evidence.asked + 1), 1)
     common = (
         0.75 * math.sqrt(evidence.pairs)
-        - 0.3 * bool(evidence.lone_word)
+        - (0.3 if evidence.lone_word else 0)
         - 1.0 * evidence.asks_of_a_stranger
         - 1.1 * math.log(evidence.passages)
         + 1.5 * evidence.is_on_a_file_in_play
