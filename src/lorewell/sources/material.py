@@ -4,7 +4,11 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from lorewell import limits
 from lorewell.errors import LorewellError
+
+# Text that fits in a page is kept as it is, if laying it out would leave no room for frontmatter.
+LARGEST_LAYOUT = limits.PAGE_BYTES - 64 * 1024
 
 
 class NoText(LorewellError):
@@ -22,6 +26,16 @@ class Raw:
     data: bytes
     media_type: str = ""
     charset: str | None = None
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """What a reader got from a document."""
+
+    text: str
+    title: str = ""
+    whole: str = ""  # all the words in the file, in any order, to tell how much `text` leaves out
+    notices: tuple[str, ...] = ()  # what it knows that it couldn't read, as whole sentences
 
 
 @dataclass(frozen=True)

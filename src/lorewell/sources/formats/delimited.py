@@ -1,0 +1,35 @@
+"""CSV and its like, as a table."""
+
+import csv
+import io
+import re
+
+from lorewell.sources.material import LARGEST_LAYOUT
+
+
+def as_table(text: str) -> str:
+    hint = re.match(r"sep=(.)\n", text)
+    text = text[hint.end() :] if hint else text
+
+    def rows(delimiter: str, source: str) -> list[list[str]]:
+        reader = csv.reader(io.StringIO(source), delimiter=delimiter)
+        return [row for row in reader if any(map(str.strip, row))]
+
+    def regularity(delimiter: str) -> tuple[int, int]:
+        widths = [len(row) for row in rows(delimiter, text[:20_000]) if len(row) > 1]
+        return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
+
+    try:
+        table = rows(hint[1] if hint else max(",;\t|", key=regularity), text)
+    except csv.Error:
+        return text
+    if text.count('"') % 2:  # an unclosed quote would swallow the rest of the file
+        return text
+    width = max(map(len, table), default=0)
+    if len(text.encode()) + text.count("|") + (3 * width + 2) * (len(table) + 2) > LARGEST_LAYOUT:
+        return text
+    header = next((n for n, row in enumerate(table) if sum(map(bool, row)) > 1), 0)
+    titles = [" ".join(row).strip() + "\n" for row in table[:header]]
+    cells = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in table[header:]]
+    lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells]
+    return "\n".join([*titles, *lines[:1], "|---" * width + "|", *lines[1:]]) if lines else ""
