@@ -10,6 +10,7 @@ from support import depth, git, put, refused, run, text_of
 
 from lorewell.erasure.envelopes import open_markers
 from lorewell.peers.remote import Remote
+from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository
 from lorewell.web.site import Caller, Site
 
@@ -107,6 +108,18 @@ def test_a_peer_is_told_what_the_shared_history_does_not_show(team, pair, shared
     team.converge()
     assert_gone(team, "quagga")
     assert text_of(ann, "mine") == mine.format(*markers)
+
+
+def test_an_old_clone_can_read_only_the_texts_that_it_had(team, pair):
+    ann, bob = pair
+    fact = ann.learn("The gate code is 1111-2222.")
+    team.converge()
+    ann.update(fact.id, text="The gate code is 9876-5432.")
+    team.publish(ann)
+    ann.erase(ann.facts().facts[0].id, apply=True)
+    record = Intent.from_message(git(team.remote, "log", "-1", "--format=%B", "main"))
+    told = " ".join(open_markers(Repository(Path(bob.path, ".git")), record.envelopes))
+    assert "1111" in told and "9876" not in told
 
 
 def test_a_peer_that_slept_through_several_erasures_follows_them_all(team, leaked):

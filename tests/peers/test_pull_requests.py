@@ -326,8 +326,7 @@ def test_a_deleted_page_that_a_squash_brought_back_comes_back_once(team, pair):
 @pytest.mark.parametrize("is_same_page", [True, False])
 def test_a_page_that_a_squash_and_a_sync_both_brought_back_is_one(team, pair, is_same_page):
     ann, bob = pair
-    ann.write("plan", "Status: open\n\nOnly the plan says this.")
-    ann.write("other", "Status: open")
+    ann.write("plan", "# The plan\n\nStatus: open\n\nOnly the plan says this.")
     team.converge()
     cy = team.join("cy")
     ann.delete("plan")
@@ -341,6 +340,6 @@ def test_a_page_that_a_squash_and_a_sync_both_brought_back_is_one(team, pair, is
     bob.sync()
     team.merge_request(cy.sync().branch, "squash", delete=True)
     team.converge()
-    texts = [text_of(ann, page.id) for page in ann.pages() if page.id not in ("p", "other")]
+    texts = [text_of(ann, page.id) for page in ann.pages() if page.id != "p"]
     assert len(texts) == (1 if is_same_page else 2)
     assert ["".join(texts).count(word) for word in ("Only the plan", "Bob", "Cy")] == [1, 1, 1]

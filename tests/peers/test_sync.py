@@ -523,6 +523,20 @@ def test_a_line_that_two_syncs_brought_back_with_other_links_is_one(team, pair):
         ann.promote(branch, apply=True)
     team.converge()
     assert [text_of(ann, "p").count(word) for word in ("See", "Bob", "Cy")] == [1, 1, 1]
+    sides = [side.text for each in ann.conflicts().conflicts for side in each.sides]
+    assert any(text.startswith("See [[") and text.endswith("|it]].") for text in sides)
+
+
+@pytest.mark.parametrize("names", [("alice", "bert"), ("alice", "alice")])
+def test_like_lines_that_two_peers_moved_from_other_pages_both_stay(team, pair, names):
+    for base, name, page in zip(pair, names, ("a", "b"), strict=True):
+        base.write(page, f"To do.\n- Call [[{name}]]\n")
+    team.converge()
+    for base, name, page in zip(pair, names, ("a", "b"), strict=True):
+        put(base, page, text_of(base, page).replace(f"- Call [[{name}]]\n", ""))
+        put(base, "p", f"{text_of(base, 'p')}- Call [[{name}]]\n")
+    team.converge()
+    assert text_of(pair[0], "p").endswith("".join(f"- Call [[{name}]]\n" for name in names))
 
 
 def test_a_page_brought_back_twice_is_one_even_under_a_name_used_before(team, pair):

@@ -43,7 +43,8 @@ def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
         rewriter = Rewriter(peer, scrubber, Twins(peer, peer.trust, tips))
         updates = {ref: (old, rewriter.new_target(old)) for ref, old in refs.items()}
         updates = {ref: (old, new) for ref, (old, new) in updates.items() if old != new}
-        if not updates or _push(peer, updates, _record_intent(peer, scrubber, rewriter)):
+        intent = Intent(ERASE, scrubber.target.name, envelopes=seal_markers(scrubber))
+        if not updates or _push(peer, updates, intent):
             return
     raise Conflict(
         "Others kept changing the remote, so nothing was erased.",
@@ -65,18 +66,6 @@ def replace_own_branch(peer: Peer, twins: Twins, scrubber_for: Callable[[Graph],
 def settled_ops(peer: Peer) -> set[str]:
     """The ops on main, which no one peer may rewrite, even if they have the text anew."""
     return set(peer.repository.walk(peer.fetched_main, None)) if peer.fetched_main else set()
-
-
-def _record_intent(peer: Peer, scrubber: Scrubber, rewriter: Rewriter) -> Intent:
-    """Describe the erasure. A peer with any of the rewritten commits has one of the earliest."""
-    target, changed = scrubber.target, rewriter.new_ids.keys()
-    earliest = [
-        commit.op
-        for commit in scrubber.graph.commits
-        if commit.op in changed and changed.isdisjoint((commit.parent, commit.merged))
-    ]
-    envelopes = seal_markers(peer.repository, target.markers, earliest) if target.markers else ()
-    return Intent(ERASE, target.name, envelopes=envelopes)
 
 
 def _push(peer: Peer, updates: dict[str, tuple[str, str]], intent: Intent) -> bool:

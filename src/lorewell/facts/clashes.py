@@ -16,7 +16,7 @@ from lorewell.store.layout import Layout
 from lorewell.wiki.wiki import Wiki
 
 _REASONS = {
-    "text": "two peers rewrote the same text, and the page has both",
+    "text": "two peers have different versions of the same text",
     "key": "two peers gave one key different values, and the page has the first",
     "deletion": "one peer deleted what another edited, and it was kept",
     "file": "two peers rewrote the file, and it has the first version",

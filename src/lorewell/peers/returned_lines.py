@@ -5,44 +5,60 @@ to the next merge that looks like two equal appends.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from lorewell.notes.encoding import split_lines
+from lorewell.facts.clashes import Clash
+from lorewell.notes.encoding import clean, split_lines
 from lorewell.notes.note import Note
-from lorewell.peers.squashed_moves import lasting_text
-from lorewell.store.history import History
+from lorewell.peers.squashed_moves import lasting_text, moves_of
+from lorewell.store.history import Commit, History
 from lorewell.store.repository import Repository
 
 
-def without_repeats(
+def returned_twice(
     repository: Repository, base: str, tips: Sequence[str], sides: Sequence[bytes], merged: bytes
-) -> bytes:
-    """Drop the second copy of each line that the merge doubled, unless an op wrote it anew."""
+) -> Counter[str]:
+    """How often the merge repeats each line, links aside, that no op since `base` has written."""
     main, peer = map(_count, sides)
     surplus = _count(merged) - (main | peer)
     commits = (commit for tip in tips for commit in History(repository).every(tip, since=base))
     while surplus and (commit := next(commits, None)):
         if not commit.merged:
-            written = _written(repository, commit.parent, commit.op)
-            surplus = Counter({line: n for line, n in surplus.items() if line not in written})
-    if not surplus:
-        return merged
-    note, kept = Note.from_bytes(merged), []
-    for line in reversed(split_lines(note.text[note.body_start :])):
-        surplus[lasting_text(line)] -= 1
-        if surplus[lasting_text(line)] < 0:
+            for line in _written(repository, commit):
+                del surplus[line]
+    return surplus
+
+
+def without_repeats(
+    path: str, merged: bytes, main: bytes, surplus: Counter[str]
+) -> tuple[bytes, list[Clash]]:
+    """Drop the repeats that main doesn't have. One with other links is kept in a clash."""
+    note, kept, clashes = Note.from_bytes(merged), [], []
+    lines = split_lines(note.text[note.body_start :])
+    mains = [line.strip() for line in split_lines(Note.from_bytes(main).body)]
+    spare = Counter(clean(line).strip() for line in lines) - Counter(mains)
+    for line in reversed(lines):
+        text, lasting = clean(line).strip(), lasting_text(line)
+        if not (surplus[lasting] and spare[text]):
             kept.append(line)
-    return note.form.encode_or_widen(note.text[: note.body_start] + "".join(reversed(kept)))
+            continue
+        surplus[lasting] -= 1
+        spare[text] -= 1
+        if text not in mains:
+            twin = next((each for each in mains if lasting_text(each) == lasting), "")
+            clashes.append(Clash(path, "text", twin, text, kept=twin))
+    text = note.text[: note.body_start] + "".join(reversed(kept))
+    return note.form.encode_or_widen(text), clashes
 
 
-def _written(repository: Repository, before: str | None, after: str) -> Counter[str]:
-    """The lines that a commit added to any page. A move adds none."""
-    gained: Counter[str] = Counter()
-    for change in repository.changes(before, after):
-        if change.path.lower().endswith(".md"):
-            gained.update(_count(repository.read_blob(change.new) if change.new else b""))
-            gained.subtract(_count(repository.read_blob(change.old) if change.old else b""))
-    return +gained
+def _written(repository: Repository, commit: Commit) -> Iterator[str]:
+    """The lines that a commit added to a page, even from another. A page's move adds none."""
+    came_from = {new: old for old, new in moves_of(repository, commit).items()}
+    for change in repository.changes(commit.parent, commit.op):
+        if change.new and change.path.lower().endswith(".md"):
+            old = repository.blob_at(commit.parent, came_from.get(change.path, change.path))
+            before = _count(repository.read_blob(old)) if old else Counter()
+            yield from _count(repository.read_blob(change.new)) - before
 
 
 def _count(data: bytes) -> Counter[str]:

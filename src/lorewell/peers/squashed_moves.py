@@ -61,7 +61,7 @@ def pairs_by_lines(
     ours: Mapping[str, str | None],
     theirs: Mapping[str, str | None],
 ) -> dict[str, str]:
-    """Pair two sides' pages that share a line. One that `base` has too may be a template's."""
+    """Pair two sides' pages that share their title and a line that `base` doesn't have."""
     first, second = _homes(repository, ours), _homes(repository, theirs)
     shared = first.keys() & second.keys()
     if shared:
@@ -69,7 +69,9 @@ def pairs_by_lines(
             shared -= _homes(repository, {change.path: change.new}).keys()
     pairs: dict[str, str] = {}
     for path, other in sorted((first[line], second[line]) for line in shared):
-        if path not in pairs and other not in pairs.values():
+        titles = {_title(repository, ours[path]), _title(repository, theirs[other])}
+        is_free = path not in pairs and other not in pairs.values()
+        if is_free and len(titles) == 1 and all(titles):
             pairs[path] = other
     return pairs
 
@@ -78,6 +80,10 @@ def lasting_text(line: str) -> str:
     """What a move leaves unchanged of a line, or nothing if that has no word."""
     text = _UNSTABLE.sub("", clean(line)).strip()
     return text if any(map(str.isalnum, text)) else ""
+
+
+def _title(repository: Repository, blob: str | None) -> str:
+    return Note.from_bytes(repository.read_blob(blob)).title("") if blob else ""
 
 
 def _homes(repository: Repository, files: Mapping[str, str | None]) -> dict[str, str]:

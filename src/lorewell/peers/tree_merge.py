@@ -18,7 +18,7 @@ from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.peers import note_merge
 from lorewell.peers.peer import Peer
-from lorewell.peers.returned_lines import without_repeats
+from lorewell.peers.returned_lines import returned_twice, without_repeats
 from lorewell.peers.sides import Moves, Side, read_side, revived_twice
 from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
@@ -275,7 +275,9 @@ class _Merging:
         data = self._merged_text(file.place, old, self._read(main), self._read(peer))
         if self._base and self._layout.kind_of(file.place) == "page":
             tips, sides = (self._peer.op, self._main.op), (self._read(main), self._read(peer))
-            data = without_repeats(self._repository, self._base, tips, sides, data)
+            if surplus := returned_twice(self._repository, self._base, tips, sides, data):
+                data, clashes = without_repeats(file.place, data, sides[0], surplus)
+                self._result.clashes += clashes
         return self._repository.write_blob(data)
 
     def _was_subsumed(self, file: _File) -> bool:
