@@ -70,9 +70,20 @@ def test_rest_keeps_its_released_defaults_and_reindex_for_people(untidy, vault):
             assert reply.status_code == 200, (name, reply.text)
         assert last_op(untidy) == before
         assert owner.post("/api/bases/notes/upkeep/subsume", json={}).json()["merged"]
+        stray = {"ids": ["shed"], "apply": True}
+        assert owner.post("/api/bases/notes/upkeep/autolink", json=stray).status_code == 400
         assert owner.post("/api/bases/notes/upkeep/merge", json={}).status_code == 400
         assert owner.post("/api/bases/notes/upkeep/reindex", json={}).json()["pages"] > 3
         assert agent.post("/api/bases/notes/upkeep/reindex", json={}).status_code == 403
+
+
+def test_a_schedule_passes_a_tasks_own_options(daemon, base):
+    base.ingest(text="The pump moves 40 litres a minute.", alias="manual")
+    for page in ("a", "b"):
+        base.write(page, 'It is strong.[^1]\n\n[^1]: [[sources/manual]] "moves 40 litres"\n')
+    entry = daemon.run_now(daemon.schedule("verify", "notes", "daily", ids="a").name)
+    assert (entry.outcome, entry.failure) == ("done", None)
+    assert ["verified" in base.read(page).meta for page in ("a", "b")] == [True, False]
 
 
 def test_every_filter_is_a_field_and_an_argument_of_both_searches():

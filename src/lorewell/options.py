@@ -14,6 +14,6 @@ class Option:
     default: Any = None
     choices: tuple[str, ...] = ()
     flag: str = ""  # its name in the shell and in URLs, where that differs
-    metavar: str | None = None
+    metavar: str | None = None  # an argument that has one takes any number of words
     is_argument: bool = False  # the shell takes it by position
     is_required: bool = False

@@ -33,7 +33,10 @@ class UpkeepTask:
     applies_at_once: tuple[Surface, ...] = ()  # where a task that previews was released not to
     makes_op: bool = True
     is_for_people: bool = False
-    aliases: tuple[str, ...] = ()  # in the shell
+    # In the shell: the command's other names, those of --apply, and whether BASE may be left out.
+    aliases: tuple[str, ...] = ()
+    apply_aliases: tuple[str, ...] = ()
+    defaults_to_attached: bool = False
 
     def previews_on(self, surface: Surface) -> bool:
         """Whether it waits for `apply` there."""
@@ -45,13 +48,17 @@ class UpkeepTask:
         """Run it with what a surface was `given`. `opener` opens a base for that caller."""
         if self.is_for_people and wiki_of(base).store.actor.is_agent:
             raise Refused("This is for people only.", "Ask the base's owner.")
+        for stray in set(options_on(surface)) - {*self.options, SOURCE}:
+            # To ignore it would turn work on one thing into work on the whole base.
+            if given.get(stray.name) and not stray.default:
+                raise InvalidInput(f"{self.name} takes no `{stray.name}`.", "Leave it out.")
         names = [option.name for option in self.options]
         if self.makes_op:
             names += ["run", "reason"]
         arguments = {name: given[name] for name in names if given.get(name) is not None}
         for option in self.options:
             if option.is_required and not arguments.get(option.name):
-                raise InvalidInput(f"{self.name} needs `{option.name}`.", option.help)
+                raise InvalidInput(f"{self.name} needs `{option.name}`.", f"Give it. {option.help}")
         if SOURCE in self.options:
             arguments["source"] = opener(arguments["source"])
         if self.previews:
@@ -83,6 +90,7 @@ _TABLE = (
         "Lint, and make the repairs that have one right answer.",
         Base.wrap_up,
         aliases=("wrapup", "wrap"),
+        apply_aliases=("--fix",),
     ),
     UpkeepTask(
         "verify",
@@ -98,10 +106,11 @@ _TABLE = (
         Base.autolink,
         options=(Option("min_len", "The shortest name to link.", int, 4),),
         aliases=("link", "cross-link"),
+        defaults_to_attached=True,
     ),
     UpkeepTask(
         "merge",
-        "Copy in the base `source`, which stays as it is.",
+        "Copy a source base into this one, and leave the source as it is.",
         Base.merge,
         options=(SOURCE,),
         aliases=("combine",),
@@ -144,7 +153,7 @@ _TABLE = (
         "sync",
         "Exchange work with the remote.",
         Base.sync,
-        surfaces=("mcp", "rest", "schedule"),
+        surfaces=("mcp", "schedule"),  # REST has a route for it
         previews=False,
         makes_op=False,  # undoing the caller's run must not undo other peers' work
     ),

@@ -209,7 +209,9 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         explain: bool = False,
     ) -> Results[Hit]:
         """The pages that best match a query, by its words and, once embedded, its meaning."""
-        filters = Filters(tags, category, type, folder, since, until)
+        filters = Filters(
+            tags=tags, category=category, type=type, folder=folder, since=since, until=until
+        )
         request = SearchRequest(query, mode, limit, filters, explain)
         return self._find(as_of, lambda searcher: searcher.search(request))
 
@@ -229,7 +231,9 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         """The lines that match a regular expression. One with no capital letter ignores case."""
         from lorewell.index.line_search import grep
 
-        filters = Filters(tags, category, type, folder, since, until)
+        filters = Filters(
+            tags=tags, category=category, type=type, folder=folder, since=since, until=until
+        )
         return self._find(as_of, lambda searcher: grep(searcher, pattern, limit, filters))
 
     def related(

@@ -120,7 +120,9 @@ def stacked(decorators: Sequence[Decorator]) -> Decorator:
 
 
 def parameter_for(option: Option) -> Decorator:
-    """Offer an option of the library as a flag, or as an argument of any number of words."""
+    """Offer an option of the library as a flag or an argument."""
+    if option.is_argument and option.type is str and not option.metavar:
+        return click.argument(option.name, required=option.is_required)
     if option.is_argument:
         label = option.metavar or option.name.upper()
         metavar = f"{label}..." if option.is_required else f"[{label}]..."

@@ -45,20 +45,19 @@ def _command_for(task: UpkeepTask) -> Command:
             return replace(output, text=f"{output.text}\n{DRY_RUN}")
         return output
 
-    is_for_all = task.name == "autolink"
-    about = "\n\nWith no BASE, it does so in each attached base." if is_for_all else ""
-    return build_command(
-        task.name, task.aliases, task.summary + about, callback, _parameters(task, is_for_all)
-    )
+    help = task.summary
+    if task.defaults_to_attached:
+        help += "\n\nWith no BASE, it does so in each attached base."
+    return build_command(task.name, task.aliases, help, callback, _parameters(task))
 
 
-def _parameters(task: UpkeepTask, is_for_all: bool) -> list[Decorator]:
-    parameters = [base_argument(required=not is_for_all)]
+def _parameters(task: UpkeepTask) -> list[Decorator]:
+    parameters = [base_argument(required=not task.defaults_to_attached)]
     parameters += [parameter_for(option) for option in task.options if option is not SOURCE]
     if SOURCE in task.options:
         parameters.insert(0, base_argument("source"))
     if task.previews_on("shell"):
-        flags = ("--apply", "--fix") if task.name == "wrap-up" else ("--apply",)
+        flags = ("--apply", *task.apply_aliases)
         parameters.append(click.option(*flags, is_flag=True, help=_APPLY_HELP))
     if task.name in JOBS:
         help = f"With a language model: {JOBS[task.name].summary}"
@@ -98,7 +97,8 @@ def _wrap_up(name: str, result: Any) -> Output:
     if not result.findings:
         return Output(result, f"{fixed}Nothing is left.")
     text = f"{fixed}Left for you:\n{_report(result.findings)}"
-    return _Changes(result, text, status=1)
+    notices = [] if result.run else ["Nothing was changed; --apply makes the safe repairs, if any."]
+    return Output(result, text, notices, status=1)
 
 
 def _verify(name: str, result: Any) -> Output:

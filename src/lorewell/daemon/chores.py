@@ -90,7 +90,8 @@ class Chores:
             held = [f"{each.branch}: {each.held[0]}" for each in result if each.held]
             held += [f"{r.proposal.branch} awaits a pull request" for r in result if r.proposal]
             return "; ".join([f"{sum(each.applied for each in result)} promoted", *held]), None
-        return "done", None
+        is_preview = task.previews_on("schedule") and not entry.options.get("apply")
+        return "only previewed; schedule it with --apply" if is_preview else "done", None
 
     def _watch(self, entry: Scheduled, base: Base) -> tuple[str, str | None]:
         from lorewell.daemon.url_watch import refetch

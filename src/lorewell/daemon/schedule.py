@@ -28,7 +28,6 @@ _INTERVALS = {
     "monthly": "0 9 1 * *",
 }
 _TIMES = f"five cron fields, such as '0 9 * * MON', or one of {', '.join(_INTERVALS)}"
-_LIMITS = ("max_calls", "max_tokens")
 _INTERRUPTED = "It was interrupted."
 
 
@@ -141,20 +140,24 @@ def _lock_of(places: Places, entry: Scheduled) -> Path:
 
 def _checked(job: str, options: dict[str, Any]) -> dict[str, Any]:
     """Check an entry's options, so that a mistake shows now and not at night."""
-    own = {} if job in CHORES else JOBS[job].defaults
-    known = ["apply", *([] if job in CHORES else [*own, "again", "model", *_LIMITS])]
+    row = tasks_on("schedule").get(job) or JOBS.get(job)
+    own = {option.name: option.type for option in row.options} if row else {}
+    if job not in CHORES:
+        own |= {"again": bool, "model": str, "max_calls": int, "max_tokens": int}
+    known = {"apply": bool} | own
     options = {key: value for key, value in options.items() if value is not None}
-    if unknown := options.keys() - known:
+    if unknown := options.keys() - known.keys():
         raise InvalidInput(
             f"{job} has no option {min(unknown)[:60]!r}.", f"It takes {', '.join(known)}."
         )
     if "text" in own and not options.get("text"):
         raise InvalidInput(f"{job} needs a text.", "Give it as -o text=WORDS.")
     for key, value in options.items():
-        is_flag = key in ("apply", "again") or isinstance(own.get(key), bool)
-        if is_flag and not isinstance(value, bool):
+        if known[key] is bool and not isinstance(value, bool):
             raise InvalidInput(f"{key} can't be {value!r}.", "Give true or false.")
-        if key in _LIMITS:
+        if known[key] is list and isinstance(value, str):
+            options[key] = value.split(",")
+        if known[key] is int:
             if not str(value).isdecimal() or not int(value):
                 raise InvalidInput(f"{key} can't be {value!r}.", "Give a whole number from 1.")
             options[key] = int(value)

@@ -25,7 +25,7 @@ FILTERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Filters:
     """A note must pass every filter that is set. Of several tags or types, any one will do."""
 

@@ -34,7 +34,7 @@ def _text(metavar: str, *, is_required: bool = True) -> Option:
 
 
 _SOURCE = Option("source", "Only this source.", is_argument=True)
-_FOCUS = Option("focus", "What to look at.", is_argument=True)
+_FOCUS = Option("focus", "What to look at.", metavar="FOCUS", is_argument=True)
 _ON_FACTS = (
     Option("topic", "Only facts at this topic or below.", metavar="A/B"),
     Option("domains", "Only facts in any of these domains.", list, (), flag="domain"),

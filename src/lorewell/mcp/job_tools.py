@@ -25,7 +25,8 @@ _CALL_AGAIN = "More waits. Call job auto-learn again, until `done` is true."
 @with_options(options_on("mcp"))
 class Job(Tool):
     """Upkeep; it only plans unless apply is true, but {at_once} act at once. These jobs ask you
-    questions; send `run` and `answer` until done. {jobs} These don't, or only with llm. {tasks}"""
+    questions; send `run` and `answer` until done. {jobs} These ask none, except wrap-up and
+    autolink with llm. {tasks}"""
 
     name = "job"
     destructive = True
