@@ -63,6 +63,31 @@ def test_placeholders_hashes_and_names_are_left_alone():
         assert redact(text) == text
 
 
+def test_the_name_of_an_encoding_or_an_algorithm_is_no_secret():
+    for text in (
+        "token: o200k_base",
+        "Each token is cl100k_base.",
+        'password_hash = "argon2id"',
+        "private_key_type: secp256k1",
+        "private key: Curve25519",
+        "secret_kdf: pbkdf2_sha256",
+        "api_key: ecdsa-sha2-nistp256",
+    ):
+        assert redact(text) == text
+    labels = ("password", "password_prod", "secret")
+    for text in (
+        *(
+            f"{label}: {value}"
+            for label in labels
+            for value in ("hunter" + "2024", "my_dog" + "_rex9")
+        ),
+        "token: " + "a1b2" * 3,
+        "api_key: " + "abc123" * 4,
+        "password_hash: " + "qZ7" * 6,
+    ):
+        assert redact(text).endswith(": [REDACTED]"), text
+
+
 def test_long_runs_are_read_in_one_pass():
     """In quadratic time, each of these would take minutes."""
     for run in ("aws key ", "xoxb-!", "_authToken", "SG.", "M", "a-", "Abc", " ", "\n"):

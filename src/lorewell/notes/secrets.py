@@ -52,6 +52,12 @@ _PLACEHOLDER = re.compile(
 )
 # base64-encoded, my-tls-cert-2024
 _HYPHENATED_WORDS = re.compile(r"(?:(?:[A-Za-z]{1,12}\d{0,4}|\d{1,4})-)+(?:[a-z]{2,14}|\d{1,4})\W?")
+# o200k_base, secp256k1, Curve25519: short words with a number or two in them
+_NAME = re.compile(r"(?:(?=[^_-]{1,11}(?:[_-]|$))[A-Z]?[a-z]+(?:\d+[a-z]*){0,2}(?:[_-]|$)){1,4}")
+# People do choose such passwords, so there the label has to say that it is about something else.
+_LABEL_OF_A_NAME = re.compile(
+    r"(?i)token|key|_(?:type|kind|format|alg\w*|hash\w*|scheme|method|name|encoding|version|kdf)\b"
+)
 
 
 class Secret(NamedTuple):
@@ -78,6 +84,9 @@ def _find_by_own_forms(text: str) -> Iterator[Secret]:
             continue
         for match in re.finditer(pattern, text):
             value = match[match.lastindex or 0]
+            label = match[0].removesuffix(value)
+            if kind in _LABELLED_FORMS and _is_a_name(label, value):
+                continue
             if kind == _PRIVATE_KEY or _is_credential(kind, value):
                 yield Secret(kind, *match.span(match.lastindex or 0))
 
@@ -107,6 +116,11 @@ def refuse_secrets(text: str, what: str = "The text", known: str = "") -> None:
 
 def _is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value) or _HYPHENATED_WORDS.fullmatch(value))
+
+
+def _is_a_name(label: str, value: str) -> bool:
+    """Whether a value names something, as in `token: o200k_base`. Machines make random ones."""
+    return bool(_LABEL_OF_A_NAME.search(label) and _NAME.fullmatch(value.rstrip(".,;)")))
 
 
 def _is_credential(kind: str, value: str) -> bool:
