@@ -1,5 +1,7 @@
 """Keyword search in any language, with no setting."""
 
+import unicodedata
+
 import pytest
 from support import ids, put
 
@@ -147,3 +149,46 @@ def test_other_spellings_and_places(vault, query, line):
     )
     hits = vault.search(query, "keyword", tags=["proj"])
     assert ([hit.line for hit in hits], hits.notes[1:]) == ([line], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("שכחנו את הספר בבית ליד הגן.", ["בית", "גן", "ספרים", "והספר", "לבית"]),
+        ("Треба полити п'ять дерев.", ["п'ять", "п’ять", "пʼять", "пять"]),
+        ("Треба полити п’ять дерев.", ["п'ять", "пʼять", '"полити пʼять"']),
+        ("Треба полити пʼять дерев.", ["п'ять", "п’ять", '"полити п\'ять"']),
+        ("وصل تيسلا إلى المدينة ومعه دفاتر.", ["تسلا", "دفتر"]),
+    ],
+)
+def test_other_forms_of_a_word_find_it(vault, text, queries):
+    put(vault, "p", text)
+    put(vault, "other", "הכלב רץ מהר. Кіт спить удома. نام القط طويلا.")
+    assert [ids(vault.search(query)) for query in queries] == [["p"]] * len(queries)
+
+
+def test_a_hebrew_word_as_typed_ranks_above_its_other_forms(vault):
+    put(vault, "exact", "יש שער ישן.")
+    put(vault, "prefixed", "יש בשער ישן.")
+    assert ids(vault.search("שער")) == ["exact", "prefixed"]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize("query", ["học sinh", "hoc sinh"])
+def test_syllables_side_by_side_outrank_the_same_ones_apart(vault, form, query):
+    filler = "Đây là một trong những ngày đẹp của năm và trời không mưa. " * 6
+    put(vault, "pupils", unicodedata.normalize(form, f"{filler}Các học sinh đã đến."))
+    for number in range(30):
+        put(
+            vault,
+            f"biology{number}",
+            unicodedata.normalize(form, "Sinh học là môn của tôi và bạn."),
+        )
+    assert ids(vault.search(query, limit=1)) == ["pupils"]
+
+
+def test_an_exponent_is_no_digit_of_its_number(vault):
+    put(vault, "power", "About 10⁶ cells on 4 m².")
+    put(vault, "plain", "Room 106.")
+    found = [ids(vault.search(query)) for query in ("106", "10⁶", "10^6", "m2")]
+    assert found == [["plain"], ["power"], ["power"], ["power"]]

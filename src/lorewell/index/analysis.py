@@ -8,7 +8,14 @@ from typing import NamedTuple
 from icu4py.breakers import WordBreaker
 from icu4py.locale import Locale
 
-from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text, spell_out
+from lorewell.index.folding import (
+    HANGUL,
+    IDEOGRAPHS,
+    UNSPACED_LETTERS,
+    fold_text,
+    joined_at_apostrophes,
+    spell_out,
+)
 from lorewell.index.languages import Stems
 from lorewell.notes.encoding import clean
 
@@ -22,7 +29,7 @@ _HAS_HUMPS = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]\d|\d[A-Za-z]")
 _UMLAUTS = "äöüøåÄÖÜØÅ\u0308\u030a"
 _HAS_UMLAUT = re.compile(f"[{_UMLAUTS}]")
 # Umlauts, the scripts that need more than folding, and capitals inside a word.
-_NOT_PLAIN = re.compile(f"[{_UMLAUTS}]|[^\0-\u08ff\u1e00-\u1fff]|[A-Z](?<=.[A-Z])")
+_NOT_PLAIN = re.compile(f"[{_UMLAUTS}ʼ]|[^\0-\u08ff\u1e00-\u1fff]|[A-Z](?<=.[A-Z])")
 # Thai letters, kana and Han that folding would leave as they are.
 _ONLY_UNSPACED = "[\u0e01-\u0e3a\u0e40-\u0e4c]+|[\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]+"
 _JOINABLE = re.compile(r"\b(?:\d{1,3}(?:,\d{3})+\b|[OD]'[A-Z]\w+)")  # 1,000 and O'Brien
@@ -129,7 +136,7 @@ class Analyzer:
             return f"{self.stems.term(fold_text(chunk), language)} "
         if chunk == _LINE_BREAK:
             return "\t "
-        parts = _PUNCTUATION.split(chunk)
+        parts = _PUNCTUATION.split(joined_at_apostrophes(chunk))
         if len(parts) > 1:  # the words within recur far more often than the whole
             joined = [re.sub("[,']", "", whole) for whole in _JOINABLE.findall(chunk)]
             return self.terms(parts + joined, language)

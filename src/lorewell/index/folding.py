@@ -17,10 +17,13 @@ _ACCENTS = re.compile(
 )
 _LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
-    | {"ى": "ي", "ی": "ي", "ک": "ك"}
+    | {"ى": "ي", "ی": "ي", "ک": "ك", "ʼ": "'"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xE50) for digit in range(10)}
 )
 _FOLDED_LETTER = re.compile(f"[{''.join(map(chr, _LETTERS))}]")
+# In Ukrainian and Belarusian it is part of the word, and keyboards have three different ones.
+_CYRILLIC_APOSTROPHE = re.compile("['’ʼ](?<=[\u0400-\u04ff].)(?=[\u0400-\u04ff])")
+_EXPONENT = re.compile("[⁰¹²³⁴-⁹₀-₉](?<=[0-9].)")  # NFKD would make 106 of 10⁶
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 
@@ -28,11 +31,17 @@ def fold_text(text: str) -> str:
     """The text in lower case, without accents or invisible characters."""
     if text.isascii():
         return text.lower()
+    text = _EXPONENT.sub(r"^\g<0>", joined_at_apostrophes(text))
     text = unicodedata.normalize("NFKD", _INVISIBLE.sub("", text)).casefold()
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", text))
     text = _FOLDED_LETTER.sub(lambda match: match[0].translate(_LETTERS), text)
     # NFKD takes the Thai and Lao vowel AM apart, and the word breaker knows it only whole.
     return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+
+
+def joined_at_apostrophes(text: str) -> str:
+    """The text without the apostrophes inside its Cyrillic words."""
+    return text if text.isascii() else _CYRILLIC_APOSTROPHE.sub("", text)
 
 
 def spell_out(text: str) -> str:

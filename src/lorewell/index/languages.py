@@ -1,6 +1,7 @@
 """Telling a text's language from its script and function words, and stemming by it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -11,7 +12,7 @@ from lorewell.index.folding import HANGUL, IDEOGRAPHS, fold_text
 from lorewell.index.irregular import BASE_FORM
 from lorewell.index.stemmers import new_stemmer
 
-ENGLISH = "english"
+ENGLISH, VIETNAMESE = "english", "vietnamese"
 LATIN_LANGUAGES = tuple(stop_words.LATIN)
 _STEMMED_SCRIPTS = re.compile(
     "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])|(?P<armenian>[\u0530-\u058f])"
@@ -37,7 +38,8 @@ def _languages_by_word() -> dict[str, list[str]]:
     languages: dict[str, list[str]] = {}
     for language, words in stop_words.LATIN.items():
         for word in words.split():
-            for spelling in {word, word.capitalize()}:
+            forms = (word, unicodedata.normalize("NFD", word))
+            for spelling in {*forms, *map(str.capitalize, forms)}:
                 languages.setdefault(spelling, []).append(language)
     return languages
 
@@ -112,4 +114,6 @@ class Stems:
         return self._stem(word, script.lastgroup) if script and script.lastgroup else word
 
     def _stem(self, word: str, language: str) -> str:
+        if language == VIETNAMESE:  # its words have no endings
+            return word
         return str(self._stemmer(language).stemWord(word)) or word

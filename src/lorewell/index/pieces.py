@@ -8,10 +8,12 @@ import re
 from functools import cache
 
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS
+from lorewell.index.languages import LATIN_LANGUAGES, VIETNAMESE
 
 SPACED, UNSPACED, IDEOGRAPHIC = "pieces", "unspaced_pieces", "ideographic_pieces"
 SIZES = {SPACED: (4, 4), UNSPACED: (3, 3), IDEOGRAPHIC: (1, 2)}
 """For each field, the lengths of its shortest and longest pieces."""
+SYLLABLE_PAIRS = "syllable_pairs"
 
 # Arabic stems are too short for pieces of four, so they go with the unspaced scripts.
 _ARABIC = "\u0621-\u06d3"
@@ -19,6 +21,12 @@ _LETTERS = {UNSPACED: UNSPACED_LETTERS + _ARABIC, IDEOGRAPHIC: IDEOGRAPHS + HANG
 _BEYOND_HEBREW = re.compile("[^\0-\u0620\u1e00-\u1eff]")  # where all those scripts lie
 _LANGUAGE_TAG = re.compile(r":\d+ ")
 _LONGEST_RUN = 200
+# Vietnamese and Tibetan write a word's syllables apart, and each is in a great many words.
+_VIETNAMESE_TAG = f":{LATIN_LANGUAGES.index(VIETNAMESE)} "
+_TIBETAN = re.compile("[\u0f40-\u0f6c]")
+_SYLLABLE_PAIR = re.compile(
+    rf" ([a-z]+(?={_VIETNAMESE_TAG})|{_TIBETAN.pattern}\S*)\S*(?= (?:\t )?([^\s:]+))"
+)
 
 
 def _runs_in(text: str) -> dict[str, re.Pattern[str]]:
@@ -38,6 +46,8 @@ def piece_texts(terms: str, repeated: str) -> dict[str, str]:
     """
     fields = {}
     terms += "\0 " + repeated
+    if _VIETNAMESE_TAG in terms or (not terms.isascii() and _TIBETAN.search(terms)):
+        fields[SYLLABLE_PAIRS] = " ".join(map("_".join, _SYLLABLE_PAIR.findall(terms)))
     for field, runs in _runs_in(terms).items():
         parts = runs.split(terms)
         if len(parts) > 1:

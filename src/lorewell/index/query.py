@@ -8,12 +8,14 @@ from lorewell.index.analysis import LONGEST_TERM, Token
 from lorewell.index.folding import HANGUL, IDEOGRAPHS, UNSPACED_LETTERS, fold_text, spell_out
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.languages import ENGLISH, function_words, is_latin, votes
-from lorewell.index.pieces import IDEOGRAPHIC, SPACED, UNSPACED, pieces_of
+from lorewell.index.pieces import IDEOGRAPHIC, SPACED, SYLLABLE_PAIRS, UNSPACED, pieces_of
 from lorewell.index.shard import TERMS, Weights, rarity
 from lorewell.index.spelling import stand_ins
+from lorewell.index.word_forms import other_forms
 
 # Spaced pieces count each word once, which makes them the weaker evidence.
 _PIECE_WEIGHTS = {SPACED: 0.15, UNSPACED: 0.25, IDEOGRAPHIC: 0.15}
+_SYLLABLE_PAIR_WEIGHT = 0.4
 STAND_IN_WEIGHT = 0.5
 _QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”"]+)[”“]')
 _SHORT_KANA = re.compile("[\u3041-\u3096]{1,2}")
@@ -23,6 +25,7 @@ _UNSPACED = f"[{UNSPACED_LETTERS}{IDEOGRAPHS}{HANGUL}]"
 _MOST_WORDS = 32
 _MOST_PIECES = 48
 _MOST_CORRECTED = 4
+_MOST_FORMS = 16
 # A piece that this many notes have says little, and costs the most to look up.
 _COMMON_PIECE_SHARE = 0.05
 _COMMON_PIECE_COUNT = 500
@@ -74,6 +77,7 @@ def parse_query(keywords: KeywordIndex, text: str) -> KeywordQuery:
         words = sorted(words, key=lambda word: (not word.count, -word.weight))[:_MOST_WORDS]
     _add_other_spellings(keywords, text, words)
     weights = _term_weights(words) | _piece_weights(keywords, words, tokens, ignored)
+    weights |= _syllable_weights(keywords, sequence)
     quoted = [first or second for first, second in _QUOTED.findall(text)]
     phrases = [list(keywords.analyzer.tokens(phrase)) for phrase in quoted]
     required = [
@@ -133,6 +137,7 @@ def _add_other_spellings(keywords: KeywordIndex, text: str, words: list[Word]) -
         if spelled.get(word.text, word.text) != word.text:
             other = _word(keywords, spelled[word.text])
             word.stand_ins = {t: "" for t, n in other.counts.items() if n and t not in word.counts}
+        word.stand_ins |= dict.fromkeys(_forms_in_use(keywords, word), "")
         terms = (term for term, count in word.counts.items() if count)
         is_known = word.stand_ins or any(keywords.has(TERMS, term) for term in terms)
         if not is_known and corrected < _MOST_CORRECTED:
@@ -141,6 +146,13 @@ def _add_other_spellings(keywords: KeywordIndex, text: str, words: list[Word]) -
         if word.stand_ins and not word.count:
             count = sum(keywords.count(TERMS, term) for term in word.stand_ins)
             word.weight = rarity(count, keywords.size)
+
+
+def _forms_in_use(keywords: KeywordIndex, word: Word) -> list[str]:
+    """The word's other forms that notes have, the commonest first."""
+    forms = {form for term in word.counts for form in other_forms(term)}
+    counted = sorted((-count, form) for form in forms if (count := keywords.count(TERMS, form)))
+    return [form for _, form in counted[:_MOST_FORMS]]
 
 
 def _term_weights(words: list[Word]) -> Weights:
@@ -169,6 +181,16 @@ def _piece_weights(
     # The rarest one always stays, since a part of a word has nothing else to be found by.
     kept = counted[:1] + [item for item in counted[1:_MOST_PIECES] if item[0] <= most]
     return {piece: _PIECE_WEIGHTS[piece[0]] * rarity(count, keywords.size) for count, piece in kept}
+
+
+def _syllable_weights(keywords: KeywordIndex, sequence: list[str]) -> Weights:
+    """Weigh neighbouring words as one, in case they are the syllables of a word."""
+    pairs = {f"{first}_{second}" for first, second in pairwise(sequence[: 2 * _MOST_WORDS])}
+    return {
+        (SYLLABLE_PAIRS, pair): _SYLLABLE_PAIR_WEIGHT * rarity(count, keywords.size)
+        for pair in pairs
+        if (count := keywords.count(SYLLABLE_PAIRS, pair))
+    }
 
 
 def _pairs(

@@ -11,7 +11,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from lorewell.index.documents import Document, Stored
-from lorewell.index.pieces import SIZES
+from lorewell.index.pieces import SIZES, SYLLABLE_PAIRS
 from lorewell.store.folder import stamp_of
 
 TERMS, LANGUAGES = "terms", "languages"
@@ -191,7 +191,7 @@ def _schema() -> tantivy.Schema:
     builder.add_bytes_field("stored", stored=True)
     for field in SIZES:
         builder.add_text_field(field, tokenizer_name=field, index_option="freq")
-    for field in (TERMS, LANGUAGES):
+    for field in (TERMS, LANGUAGES, SYLLABLE_PAIRS):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
 
