@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+from lorewell.sources.formats.tables import markdown_table
 from lorewell.sources.material import LARGEST_LAYOUT
 
 
@@ -30,6 +31,4 @@ def as_table(text: str) -> str:
         return text
     header = next((n for n, row in enumerate(table) if sum(map(bool, row)) > 1), 0)
     titles = [" ".join(row).strip() + "\n" for row in table[:header]]
-    cells = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in table[header:]]
-    lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells]
-    return "\n".join([*titles, *lines[:1], "|---" * width + "|", *lines[1:]]) if lines else ""
+    return "\n".join([*titles, markdown_table(table[header:])])
