@@ -1,0 +1,71 @@
+"""A number as its format code shows it."""
+
+import math
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from xlfmt import format_value
+
+_LONGEST_CODE = 255  # Excel's own limit
+# Some dates follow the settings of whoever opens the file, so those are given in ISO's order.
+_ISO_DATE = "yyyy-mm-dd"
+BUILT_IN: dict[int, str] = {
+    **BUILTIN_FORMATS,
+    **dict.fromkeys((14, *range(27, 32), 36, *range(50, 59), *range(71, 74), 81), _ISO_DATE),
+    **dict.fromkeys((32, 34), "h:mm"),
+    **dict.fromkeys((33, 35), "h:mm:ss"),
+    22: f"{_ISO_DATE} h:mm",
+    # openpyxl has these two without their separators.
+    44: '"$"#,##0.00;"$"\\(#,##0.00\\);"$"-;@',
+    47: "mm:ss.0",
+}
+_LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
+_SECTION = re.compile(rf"(?:{_LITERAL}|[^;])+")
+_BARE_WORD = re.compile(rf"{_LITERAL}|[Ee][+-]|([A-Za-z]+)")
+_LOCALE = re.compile(r"\[\$-[^\]]*\]")
+_IMPROPER_FRACTION = re.compile(r"^(?=[#?]+/[1-9])")
+
+
+def shown_number(stored: str, code: str, is_1904: bool = False) -> str:
+    """The number in its format, or with all its digits where Excel would show `####`."""
+    try:
+        number = float(stored)
+    except ValueError:
+        return stored
+    if _applies(code) and math.isfinite(number):
+        with suppress(ArithmeticError, ValueError, LookupError):
+            text = format_value(number, _for_xlfmt(code), is_1904)
+            if "###" not in text:
+                return " ".join(text.split())
+    # How many digits General shows depends on the column's width; the formula bar has 15.
+    return stored if re.fullmatch(r"-?[0-9]+", stored) else f"{number:.15G}"
+
+
+def shown_text(text: str, code: str) -> str:
+    """A text with whatever its format puts around it."""
+    if _applies(code) and code.count("@") == 1:
+        return str(format_value(text, _for_xlfmt(code))).strip()
+    return text
+
+
+def _applies(code: str) -> bool:
+    return code.lower() not in ("", "general", "standard", "@") and len(code) <= _LONGEST_CODE
+
+
+@lru_cache(maxsize=512)
+def _for_xlfmt(code: str) -> str:
+    """Reword what xlfmt misreads.
+
+    It takes a bare locale for a dollar sign and the letters of `0.0 kg` for a date, and it drops
+    the whole part under `?/8`.
+    """
+
+    def reworded(section: re.Match[str]) -> str:
+        text = _IMPROPER_FRACTION.sub("# ", section[0])
+        if not re.search(r"[0#?]", re.sub(rf"(?:\[s+\]|s)\.0+|{_LITERAL}", "", text.lower())):
+            return text
+        return _BARE_WORD.sub(lambda word: f'"{word[1]}"' if word[1] else word[0], text)
+
+    return _SECTION.sub(reworded, _LOCALE.sub("", code))
