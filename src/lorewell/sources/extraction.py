@@ -11,7 +11,7 @@ from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
 from lorewell.sources import transcripts
 from lorewell.sources.formats.delimited import as_table
-from lorewell.sources.formats.json_text import laid_out
+from lorewell.sources.formats.json_text import read_json
 from lorewell.sources.formats.office import read_office
 from lorewell.sources.formats.pdf import read_pdf
 from lorewell.sources.formats.web_page import read_html
@@ -74,14 +74,13 @@ def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
             f"{raw.origin} is an image or a binary file. Nothing was stored.", _SUPPLY_TEXT
         )
     if suffix in HTML:
-        return read_html(text), "trafilatura"
+        return read_html(text), "lxml"
     # Before the layout, which takes many times the text's own memory.
     limits.check_page_size(len(text), f"The text of {raw.origin}")
     if suffix in (".csv", ".tsv"):
         return Extracted(as_table(text)), "csv"
-    if suffix == ".json" and "\n" not in text.strip():
-        with suppress(ValueError, RecursionError):
-            text = laid_out(text)
+    if suffix in (".json", ".jsonl"):
+        return read_json(text), "json"
     title = ""
     if suffix == ".rst" and (heading := _RST_TITLE.search(text[:4000])):
         title = re.sub(r":\w+:(?=`)| <[^>]*>`_*|[`*]", "", heading[1])

@@ -15,10 +15,13 @@ from lorewell.errors import LorewellError
 from lorewell.notes.marks import Citation, Mark
 from lorewell.notes.note import Note
 from lorewell.notes.sentence_breaks import split_sentences
+from lorewell.sources.formats.plain_text import escape_inline
 from lorewell.store import ids
 from lorewell.store.folder import Folder
 
 _PAGE = re.compile(r"<!-- page (\d+) -->")
+# A PDF's running headers and footers, which a sentence passes over on its way to the next page.
+_MARGIN = re.compile(r"\A\s*<!-- margin: (.*) -->$", re.MULTILINE)
 # A hyphen between letters may be one that a line end put there, so none of those count.
 _HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W\d].)\s*(?=[^\W\d])")
 _MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|\[\[[^\[\]|]*\||^[ \t]*>+", re.MULTILINE)
@@ -86,7 +89,10 @@ class _Passages:
 class _Text:
     def __init__(self, body: str):
         first, *rest = _PAGE.split(body)
-        self.pages = [(None, first), *zip(map(int, rest[::2]), rest[1::2], strict=True)]
+        numbered = list(zip(map(int, rest[::2]), rest[1::2], strict=True))
+        self.pages: list[_Passage] = [(None, first)]
+        self.pages += [(page, _MARGIN.sub("", text)) for page, text in numbered]
+        self.pages += [(page, m[1]) for page, text in numbered if (m := _MARGIN.match(text))]
         # A page may end in the middle of a hyphenated word.
         pages = [_words(re.sub(r"(?<=[^\W\d])-\s*\Z", "", text)) for _, text in self.pages]
         words = [word for page in pages for word in page]
@@ -96,6 +102,13 @@ class _Text:
 
     def locate(self, quote: str) -> int | None:
         """Where the quotation starts. The parts around an ellipsis must come in order."""
+        start = self._locate(quote)
+        # What looks like a link in the quotation may be plain text, which a reader has escaped.
+        if start is None and (escaped := escape_inline(quote)) != quote:
+            return self._locate(escaped)
+        return start
+
+    def _locate(self, quote: str) -> int | None:
         parts = ("".join(_words(part)).strip(".,;:。") for part in _ELLIPSIS.split(quote))
         start, position = None, 0
         for part in filter(None, parts):

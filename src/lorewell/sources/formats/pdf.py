@@ -3,30 +3,127 @@
 import re
 import threading
 from contextlib import closing
+from itertools import groupby, pairwise
+from statistics import median_low
+from typing import Any
 
+from lorewell import limits
+from lorewell.sources.formats.pdf_columns import in_reading_order
+from lorewell.sources.formats.pdf_hyphens import Hyphens, ends_in_a_hyphen
+from lorewell.sources.formats.pdf_lines import Line, lines_of
+from lorewell.sources.formats.pdf_margins import running_lines
+from lorewell.sources.formats.plain_text import escape_inline, escape_line_starts
 from lorewell.sources.material import Extracted, NoText, Raw
 
-# Where a line of plain text would be taken for a heading, its underline, a fence or a comment.
-_BLOCK_MARKUP = re.compile(r"^ {0,3}(?=#{1,6}(?!\S)|(?:-+|=+)[ \r]*$|```|~~~|<!--)", re.MULTILINE)
 _pdfium = threading.Lock()  # PDFium is not thread-safe
+_STAMP = 100  # characters: a scanner or an archive may print this much on a scan
+_MOST_RANGES = 20
 
 
 def read_pdf(raw: Raw) -> Extracted:
+    """Raises `NoText` if the file can't be opened, and `LimitExceeded` for too much text."""
+    title, pages, unread = _open(raw)
+    whole = "\n".join(line.text for page in pages for line in page)
+    margins = running_lines(pages)
+    bodies = []
+    for page, running in zip(pages, margins, strict=True):
+        left_out = set(map(id, running))
+        bodies.append(_texts(in_reading_order([line for line in page if id(line) not in left_out])))
+    _mend_words(bodies)
+    parts, said = [], set[str]()
+    for number, (body, running) in enumerate(zip(bodies, margins, strict=True), 1):
+        parts.append(f"<!-- page {number} -->")
+        if margin := _margin(running, number, said):
+            parts.append(f"<!-- margin: {margin} -->")
+        parts.append(escape_line_starts(escape_inline("\n".join(body).replace("\xad", "").strip())))
+    notices = (_unread_notice(unread),) if unread else ()
+    return Extracted("\n\n".join(filter(None, parts)), title, whole, notices)
+
+
+def _open(raw: Raw) -> tuple[str, list[list[Line]], list[int]]:
+    """The title, each page's lines, and the numbers of the pages that have no text layer."""
     import pypdfium2
 
+    pages, unread, size = [], [], 0
     try:
         with _pdfium, closing(pypdfium2.PdfDocument(raw.data)) as document:
-            pages = [page.get_textpage().get_text_bounded() for page in document]
-            title = document.get_metadata_value("Title")
+            for number, page in enumerate(document, 1):
+                with closing(page), closing(page.get_textpage()) as text_page:
+                    size += text_page.count_chars()
+                    limits.check_page_size(size, f"The text of {raw.origin}")
+                    pages.append(lines_of(text_page))
+                    if _lacks_text(page, pages[-1]):
+                        unread.append(number)
+            return document.get_metadata_value("Title"), pages, unread
     except pypdfium2.PdfiumError as error:
         raise NoText(
             f"{raw.origin} can't be opened as a PDF ({error}). Nothing was stored.",
             "If it has a password, save a copy without one.",
             code="unreadable",
         ) from error
-    # PDFium marks a hyphen that it found at the end of a line.
-    pages = [re.sub("[\x02\ufffe]", "-\n", page).strip() for page in pages]
-    pages = [_BLOCK_MARKUP.sub(r"\g<0>\\", page) for page in pages]
-    return Extracted(
-        "\n\n".join(f"<!-- page {n} -->\n\n{page}" for n, page in enumerate(pages, 1)), title
-    )
+
+
+def _lacks_text(page: Any, lines: list[Line]) -> bool:
+    """Whether a page has no text, or only a stamp on a picture that fills it."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    if not lines:
+        return True
+    if sum(len(line.text) for line in lines) > _STAMP:
+        return False
+    boxes = (image.get_bounds() for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(covered > 0.5 * page.get_width() * page.get_height())
+
+
+def _unread_notice(numbers: list[int]) -> str:
+    ranges = []
+    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *others = (number for _, number in group)
+        ranges.append(f"{first}-{others[-1]}" if others else str(first))
+    named = ", ".join(ranges[:_MOST_RANGES]) + (" and more" if len(ranges) > _MOST_RANGES else "")
+    pages = f"Page {named} has" if len(numbers) == 1 else f"Pages {named} have"
+    return f"{pages} no text layer, so whatever is scanned or drawn there was not read."
+
+
+def _texts(lines: list[Line]) -> list[str]:
+    """The lines' texts, with an empty one where a gap starts a new paragraph."""
+    steps = [above.y - below.y for above, below in pairwise(lines)]
+    usual = median_low([step for step in steps if step > 0] or [0])
+    texts = [line.text for line in lines[:1]]
+    for step, line in zip(steps, lines[1:], strict=True):
+        if step > 1.2 * max(usual, line.size) and not ends_in_a_hyphen(texts[-1]):
+            texts.append("")
+        texts.append(line.text)
+    return texts
+
+
+def _mend_words(pages: list[list[str]]) -> None:
+    """Move the end of each split word up to its start, from the next line or the next page."""
+    hyphens = Hyphens(line for page in pages for line in page)
+    above: tuple[list[str], int] | None = None
+    for page in pages:
+        lines = page.copy()
+        page.clear()
+        for line in lines:
+            if above and line[:1].isalnum():
+                start_page, at = above
+                head, space, start = start_page[at].rpartition(" ")
+                rest, _, line = line.partition(" ")
+                start_page[at] = head + space + hyphens.join(start, rest)
+                if not line:
+                    above = None
+                    continue
+            page.append(line)
+            above = (page, len(page) - 1) if ends_in_a_hyphen(line) else None
+
+
+def _margin(running: list[Line], page_number: int, said: set[str]) -> str:
+    """What a page's running lines add to those before, which are in `said`, and to its marker."""
+    news = []
+    for text in (line.text for line in running):
+        gist = re.sub(rf"(?<!\d){page_number}(?!\d)", "", text, count=1).strip(" -–—")
+        if gist and gist not in said:
+            said.add(gist)
+            news.append(text)
+    return " · ".join(news).replace("-->", "->")

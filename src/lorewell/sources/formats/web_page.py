@@ -1,31 +1,31 @@
 """The content of an HTML page."""
 
-import html
-import re
-import warnings
-
-from lorewell import limits
-from lorewell.errors import LimitExceeded
+from lorewell.sources.formats.html_chrome import remove_chrome, remove_hidden
+from lorewell.sources.formats.html_markdown import as_markdown
+from lorewell.sources.formats.html_tree import BLOCKS, Element, parse
 from lorewell.sources.material import Extracted
 
 
-def read_html(text: str) -> Extracted:
-    if text.count("<") > limits.HTML_TAGS:  # each becomes a node in several copies of a tree
-        raise LimitExceeded(
-            f"The HTML has over {limits.HTML_TAGS:,} tags.",
-            "Save the part that you need, and ingest that.",
-            code="page_too_large",
-        )
-    with warnings.catch_warnings(action="ignore"):  # about optional proxies, which we don't use
-        import trafilatura
+def read_html(html: str) -> Extracted:
+    """All that a page shows, except the site around it. Raises `LimitExceeded`."""
+    root = parse(html)
+    title = _title(root)
+    remove_hidden(root)
+    shown = _words(root)
+    remove_chrome(root)
+    if not title.strip():
+        title = next((heading.text() for heading in root.find("h1")), "")
+    return Extracted(as_markdown(root), title, shown)
 
-    text = re.sub(r"^\s*<\?xml.*?\?>", "", text)
-    main = trafilatura.extract(
-        text,
-        output_format="markdown",
-        include_comments=False,
-        include_tables=True,
-        favor_recall=True,
-    )
-    title = re.search(r"<(title|h1)\b[^>]*>([^<]+)", text, re.IGNORECASE)
-    return Extracted(main or "", html.unescape(title[2]) if title else "")
+
+def _title(root: Element) -> str:
+    first = next(root.find("title", "svg"), None)  # a picture may have a title of its own
+    return first.text() if first and first.tag == "title" else ""
+
+
+def _words(element: Element) -> str:
+    """The text of an element, but for what the page itself calls navigation."""
+    if element.tag == "nav" or element.get("role") == "navigation":
+        return ""
+    text = "".join(node if isinstance(node, str) else _words(node) for node in element.children)
+    return f" {text} " if element.tag in BLOCKS or element.tag == "br" else text
