@@ -62,7 +62,7 @@ def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
     if suffix == ".pdf":
         return read_pdf(raw), "pypdfium2"
     if suffix in OFFICE:
-        return read_office(raw, suffix), "markitdown"
+        return read_office(raw, suffix), "office"
     text = _decoded(raw)
     if suffix in _ARCHIVES and "\0" in text[:8192]:
         raise NoText(

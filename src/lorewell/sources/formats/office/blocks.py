@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from lorewell.sources.formats.markup import escaped, escaped_line
+from lorewell.sources.formats.office.escaping import escaped, escaped_line
 from lorewell.sources.formats.tables import markdown_table
 
 BULLET = "•"

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from lorewell.sources.formats.markup import escaped
 from lorewell.sources.formats.office.blocks import Block, Paragraph
+from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.office.number_formats import shown_number
 from lorewell.sources.formats.office.package import (
     Element,

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from lorewell.sources.formats.markup import escaped
 from lorewell.sources.formats.office.blocks import BULLET, Block, Paragraph, one_line
 from lorewell.sources.formats.office.charts import chart_data, chart_titles
 from lorewell.sources.formats.office.equations import equation
+from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.office.numerals import numeral
 from lorewell.sources.formats.office.package import (
     Element,

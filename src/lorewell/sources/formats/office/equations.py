@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from lorewell.sources.formats.markup import lowered, raised
 from lorewell.sources.formats.office.package import (
     Element,
     attribute,
@@ -12,6 +11,7 @@ from lorewell.sources.formats.office.package import (
     name_of,
     text_in,
 )
+from lorewell.sources.formats.raised_text import lowered, raised
 
 _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d][⁰¹²³⁴-⁹₀-₉]*|\([^()]*\)")
 
@@ -66,7 +66,9 @@ def _delimited(element: Element) -> str:
 def _matrix(element: Element) -> str:
     if child(element, "mr") is None:  # a slide wraps each equation in an element of the same name
         return "".join(map(_linear, element))
-    return "; ".join(", ".join(map(equation, children(row, "e"))) for row in children(element, "mr"))
+    return "; ".join(
+        ", ".join(map(equation, children(row, "e"))) for row in children(element, "mr")
+    )
 
 
 _FORMS: dict[str, Callable[[Element], str]] = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 
-from lorewell.sources.formats.markup import escaped
 from lorewell.sources.formats.office.blocks import (
     BULLET,
     Block,
@@ -13,6 +12,7 @@ from lorewell.sources.formats.office.blocks import (
     section,
 )
 from lorewell.sources.formats.office.drawings import Drawings, ListStyle, list_style
+from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.office.package import (
     Element,
     Package,

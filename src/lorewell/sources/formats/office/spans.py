@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lorewell.sources.formats.markup import escaped, lowered, raised
+from lorewell.sources.formats.office.escaping import escaped
+from lorewell.sources.formats.raised_text import lowered, raised
 
 _WEB_ADDRESS = re.compile(r"(?i)(?:https?|ftp|mailto):")
 _ENDS_A_WORD = re.compile(r"\s|[.,;:!?)](?!\w)|$")
@@ -27,8 +28,11 @@ def emphasis_marks(is_bold: bool, is_italic: bool) -> str:
 
 def inline(spans: Iterable[Span]) -> str:
     """Markdown that shows the spans, and in which nothing that the author typed is markup."""
+    shown = [span for span in spans if span.text]
+    if any("*" in span.text for span in shown):  # which might pair with a mark of emphasis
+        shown = [span._replace(emphasis="") for span in shown]
     pieces: list[str] = []
-    for address, group in groupby((span for span in spans if span.text), lambda s: s.address):
+    for address, group in groupby(shown, lambda span: span.address):
         linked = list(group)
         text = _struck(linked)
         is_spelt_out = "".join(span.text for span in linked).strip() == address
@@ -77,9 +81,10 @@ def _plain(spans: list[Span]) -> str:
 
 
 def _shifted(text: str, shift: int) -> str:
-    if not shift:
+    core = text.strip()
+    if not shift or not core:
         return text
-    return raised(text) if shift > 0 else lowered(text)
+    return text.replace(core, raised(core) if shift > 0 else lowered(core), 1)
 
 
 def _wrapped(opening: str, text: str, closing: str) -> str:

@@ -19,7 +19,11 @@ _FONTS = {
         for first, signs in rows.items()
         for at, sign in enumerate(signs)
     }
-    for font, rows in (("symbol", _SYMBOL), ("wingdings", _WINGDINGS), ("wingdings 2", _WINGDINGS_2))
+    for font, rows in (
+        ("symbol", _SYMBOL),
+        ("wingdings", _WINGDINGS),
+        ("wingdings 2", _WINGDINGS_2),
+    )
 }
 
 

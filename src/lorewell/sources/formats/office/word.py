@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from lorewell.sources.formats.markup import escaped, escaped_line
 from lorewell.sources.formats.office.blocks import (
     BULLET,
     Block,
@@ -15,6 +14,7 @@ from lorewell.sources.formats.office.blocks import (
 )
 from lorewell.sources.formats.office.drawings import Drawings
 from lorewell.sources.formats.office.equations import equation
+from lorewell.sources.formats.office.escaping import escaped, escaped_line
 from lorewell.sources.formats.office.numerals import numeral
 from lorewell.sources.formats.office.package import (
     Element,
@@ -158,7 +158,9 @@ class _Story:
         is_hidden = is_on(style.get("vanish")) or switch(child(properties, "rPr", "vanish"))
         if text or not (is_hidden or child(properties, "sectPr") is not None):
             label, level = self._document.numbering.count(style)
-            yield Paragraph(self._package.counted(text), heading, self._package.counted(label), level)
+            yield Paragraph(
+                self._package.counted(text), heading, self._package.counted(label), level
+            )
         yield from self._take_floating()
 
     def _take_floating(self) -> list[Block]:
@@ -198,7 +200,10 @@ class _Story:
             elif name in ("oMath", "oMathPara"):
                 yield Span(equation(element))
             elif name == "hyperlink":
-                target, anchor = self._package.address(self._part, element), attribute(element, "anchor")
+                target, anchor = (
+                    self._package.address(self._part, element),
+                    attribute(element, "anchor"),
+                )
                 yield from self._spans(element, style, f"{target}#{anchor}" if anchor else target)
             elif name == "fldSimple":
                 target = linked_address(attribute(element, "instr"))
@@ -238,7 +243,9 @@ class _Story:
     def _characters(self, element: Element, name: str, style: Format) -> str:
         if name == "t":
             return in_font(text_in(element).replace("\n", " "), style.get("font", ""))
-        if name == "sym" and re.fullmatch(r"(?i)(?!d[89a-f]..)[0-9a-f]{2,4}", attribute(element, "char")):
+        if name == "sym" and re.fullmatch(
+            r"(?i)(?!d[89a-f]..)[0-9a-f]{2,4}", attribute(element, "char")
+        ):
             return in_font(chr(int(attribute(element, "char"), 16)), attribute(element, "font"))
         if name == "fldChar":
             return self._fields.mark(element)

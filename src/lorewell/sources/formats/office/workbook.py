@@ -9,9 +9,9 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.cell import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
-from lorewell.sources.formats.markup import escaped
 from lorewell.sources.formats.office.blocks import BULLET, Block, Paragraph, markdown, section
 from lorewell.sources.formats.office.drawings import Drawings
+from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.office.number_formats import BUILT_IN, shown_number, shown_text
 from lorewell.sources.formats.office.package import (
     Element,
@@ -193,7 +193,9 @@ def _place(reference: str) -> tuple[int, int] | None:
 def _format_codes(styles: Element) -> dict[str, str]:
     """The number format of each style, by the index that cells give."""
     custom = children(child(styles, "numFmts"), "numFmt")
-    codes = BUILT_IN | {integer(each.get("numFmtId")): each.get("formatCode", "") for each in custom}
+    codes = BUILT_IN | {
+        integer(each.get("numFmtId")): each.get("formatCode", "") for each in custom
+    }
     return {
         str(index): codes.get(integer(style.get("numFmtId")), "")
         for index, style in enumerate(descendants(child(styles, "cellXfs"), "xf"))
