@@ -14,6 +14,7 @@ python-pptx 1.0.2 and xlsx2csv 0.8.7; and in Debian's r-cran-officer, -openxlsx 
 import argparse
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -61,7 +62,7 @@ def convert(files: dict[str, Path], suffix: str, cache: Path) -> None:
             (cache / f"{key}.{FLAT[suffix]}").touch()
 
 
-def body_of(reference: Path) -> str:
+def body_of(reference: Path, with_formulas: bool = True) -> str:
     try:
         root = etree.parse(reference, etree.XMLParser(huge_tree=True)).getroot()
     except etree.XMLSyntaxError:
@@ -72,9 +73,24 @@ def body_of(reference: Path) -> str:
         if attribute(properties, "text-position")[:1] not in ("", "0")
     }
 
+    deletions = {attribute(each.getparent(), "id") for each in root.iter("{*}deletion")}
+    open_deletions = set()
+
     def pieces(element: etree._Element) -> Iterator[str]:
         name = etree.QName(element).localname
-        if name in LEFT_OUT:
+        is_another_file = attribute(element, "style-name") == "ta_extref"
+        if name in LEFT_OUT or is_another_file:
+            return
+        if attribute(element, "formula") and not with_formulas:
+            return
+        if name in ("change-start", "change-end"):
+            open_deletions.symmetric_difference_update(
+                {attribute(element, "change-id")} & deletions
+            )
+        if name == "notes":  # the rest of a notes page is its header and footer
+            for frame in element:
+                if attribute(frame, "class") == "notes":
+                    yield from pieces(frame)
             return
         gap = " " if name in APART or attribute(element, "style-name") in shifted else ""
         yield gap + (element.text or "")
@@ -83,7 +99,13 @@ def body_of(reference: Path) -> str:
             yield child.tail or ""
         yield gap
 
-    return "".join(pieces(root.find("{*}body")))
+    kept = (piece for piece in pieces(root.find("{*}body")) if not open_deletions)
+    return "".join(kept).replace("\u00ad", "")
+
+
+def comparable(text: str) -> str:
+    """A date that follows the reader's locale is 3/5/2020 to LibreOffice, and 2020-03-05 to us."""
+    return re.sub(r"\b(\d{4})-0?(\d\d?)-0?(\d\d?)\b", r"\2/\3/\1", text)
 
 
 def attribute(element: etree._Element, name: str) -> str:
@@ -103,6 +125,9 @@ def measure(read: Callable[[Path], str]) -> None:
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--half", choices=("tuning", "held-out"))
     parser.add_argument("--kind", choices=FLAT, action="append")
+    parser.add_argument(
+        "--typed", action="store_true", help="leave out formulas, which LibreOffice may recalculate"
+    )
     parser.add_argument("--losses", action="store_true", help="show what each file loses")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
@@ -113,14 +138,17 @@ def measure(read: Callable[[Path], str]) -> None:
             kinds[file.suffix][key] = file
     for suffix in options.kind or FLAT:
         convert(kinds[suffix], suffix, options.cache)
-        total, whole, seconds = Survival(), 0, 0.0
+        total, whole, refused, seconds = Survival(), 0, [], 0.0
         for key, file in kinds[suffix].items():
-            body = body_of(options.cache / f"{key}.{FLAT[suffix]}")
+            body = comparable(body_of(options.cache / f"{key}.{FLAT[suffix]}", not options.typed))
             if not body.strip():
                 continue
             start = time.process_time()
-            text = read(file)
+            text = comparable(read(file))
             seconds += time.process_time() - start
+            if not text:
+                refused.append(file.name)
+                continue
             one = Survival()
             one.add(body, text)
             total.add(body, text)
@@ -128,7 +156,8 @@ def measure(read: Callable[[Path], str]) -> None:
                 whole += 1
             elif options.losses:
                 print(f"  {key} {file.name}: {lost.total()} {lost.most_common(6)}")
-        print(f"{suffix} {total}; {whole} files lose nothing; {seconds:.1f} s of CPU", flush=True)
+        print(f"{suffix} {total}; {whole} files lose nothing; {seconds:.1f} s of CPU")
+        print(f"  not counted, since they gave no text: {', '.join(refused) or 'none'}", flush=True)
 
 
 if __name__ == "__main__":

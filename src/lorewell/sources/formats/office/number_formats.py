@@ -3,12 +3,14 @@
 import math
 import re
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from xlfmt import format_value
 
 _LONGEST_CODE = 255  # Excel's own limit
+_GENERAL_WIDTH = 11
 # Some dates follow the settings of whoever opens the file, so those are given in ISO's order.
 _ISO_DATE = "yyyy-mm-dd"
 BUILT_IN: dict[int, str] = {
@@ -31,7 +33,7 @@ _IMPROPER_FRACTION = re.compile(r"^(?=[#?]+/[1-9])")
 def shown_number(stored: str, code: str, is_1904: bool = False) -> str:
     """The number in its format, or with all its digits where Excel would show `####`."""
     try:
-        number = float(stored)
+        number = float(f"{float(stored):.15G}")  # Excel rounds from this many digits
     except ValueError:
         return stored
     if _applies(code) and math.isfinite(number):
@@ -39,14 +41,21 @@ def shown_number(stored: str, code: str, is_1904: bool = False) -> str:
             text = format_value(number, _for_xlfmt(code), is_1904)
             if "###" not in text:
                 return " ".join(text.split())
-    # How many digits General shows depends on the column's width; the formula bar has 15.
-    return stored if re.fullmatch(r"-?[0-9]+", stored) else f"{number:.15G}"
+    return stored if re.fullmatch(r"-?[0-9]+", stored) else _general(number)
 
 
 def shown_text(text: str, code: str) -> str:
     """A text with whatever its format puts around it."""
     if _applies(code) and code.count("@") == 1:
         return str(format_value(text, _for_xlfmt(code))).strip()
+    return text
+
+
+def _general(number: float) -> str:
+    """With the formula bar's 15 digits, since how many a cell shows depends on its width."""
+    text = f"{number:.15G}"
+    if "E-" in text and len(written_out := f"{Decimal(text):f}") <= _GENERAL_WIDTH:
+        return written_out
     return text
 
 

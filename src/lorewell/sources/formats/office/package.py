@@ -204,7 +204,7 @@ def text_in(element: Element) -> str:
 
 def all_words(root: Element) -> str:
     """All the text in a part of a document or slide, whatever holds it."""
-    found = descendants(root, "p", "br", "tab", "t")
+    found = descendants(root, "p", "br", "tab", "ptab", "t")
     return "".join(text_in(each) if name_of(each) == "t" else " " for each in found)
 
 

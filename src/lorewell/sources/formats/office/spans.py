@@ -54,7 +54,7 @@ def _struck(spans: list[Span]) -> str:
 
 
 def _emphasised(spans: Iterable[Span]) -> str:
-    """Emphasis is kept only around whole words, since marks inside one would hide it from search."""
+    """Emphasis is kept only around whole words: marks inside one would hide it from search."""
     groups = [(marks, list(group)) for marks, group in groupby(spans, lambda span: span.emphasis)]
     texts = ["", *("".join(span.text for span in group) for _, group in groups), ""]
     marked: list[Span] = []

@@ -44,6 +44,7 @@ from lorewell.sources.material import Extracted
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
+_CODE = re.compile(r"(?i)(?!d[89a-f]..)[0-9a-f]{2,4}")  # of a character, and no surrogate
 _WIDEST_CELL = 1000  # in columns
 _COMMENTED_CHARS = 80
 
@@ -137,8 +138,7 @@ class _Story:
                 style = self._document.styles.of_paragraph(properties)
                 spans += self._spans(element, style, "")
                 self._fields.end_paragraph()
-                # A paragraph whose end was deleted runs on into the next.
-                if not _is_deleted(child(properties, "rPr")):
+                if not _runs_on(properties):
                     yield from self._paragraph(spans, style, properties)
                     spans = []
             elif name == "tbl":
@@ -243,9 +243,7 @@ class _Story:
     def _characters(self, element: Element, name: str, style: Format) -> str:
         if name == "t":
             return in_font(text_in(element).replace("\n", " "), style.get("font", ""))
-        if name == "sym" and re.fullmatch(
-            r"(?i)(?!d[89a-f]..)[0-9a-f]{2,4}", attribute(element, "char")
-        ):
+        if name == "sym" and _CODE.fullmatch(attribute(element, "char")):
             return in_font(chr(int(attribute(element, "char"), 16)), attribute(element, "font"))
         if name == "fldChar":
             return self._fields.mark(element)
@@ -305,6 +303,12 @@ def _accept_changes(root: Element) -> None:
     """Empty what was deleted or moved away, and the records of earlier formatting."""
     for element in list(descendants(root, "del", "moveFrom", "sectPrChange")):
         element.clear()
+
+
+def _runs_on(properties: Element) -> bool:
+    """Whether a paragraph is one with the next: its end was deleted, or it is a large initial."""
+    is_initial = attribute(child(properties, "framePr"), "dropCap") in ("drop", "margin")
+    return is_initial or _is_deleted(child(properties, "rPr"))
 
 
 def _is_deleted(properties: Element) -> bool:
