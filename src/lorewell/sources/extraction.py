@@ -69,7 +69,8 @@ def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
             f"{raw.origin} is an archive. Nothing was stored.",
             "Unpack it, and ingest what it holds.",
         )
-    if suffix in IMAGES or "\0" in text[:8192]:
+    stray_nuls = 8 if suffix in HTML else 0  # Javadoc writes one for the constant '\0'
+    if suffix in IMAGES or text.count("\0", 0, 8192) > stray_nuls:
         raise NoText(
             f"{raw.origin} is an image or a binary file. Nothing was stored.", _SUPPLY_TEXT
         )
