@@ -27,6 +27,7 @@ from lorewell.sources.material import NoText, Raw
 PAGES_OF_A_PACKAGE = 20
 DOCBOOK = ("body", ".navheader, .navfooter")
 SPHINX = ("[role=main]", ".headerlink, .viewcode-link, .linenos")
+JAVADOC = ("main", "nav, .source-line-no")
 TEXINFO = ("body", "div.header, .nav-panel, .copiable-anchor")
 # For each package: the element with the content, and the navigation and controls inside it.
 HTML = {
@@ -34,7 +35,7 @@ HTML = {
     "postgresql-doc-15": DOCBOOK,
     "python3.11-doc": SPHINX,
     "libfftw3-doc": TEXINFO,
-    "libcommons-lang3-java-doc": ("main", "nav"),
+    "libcommons-lang3-java-doc": JAVADOC,
     "mkdocs-doc": SPHINX,
     "git-doc": ("body", "#footer"),
     "libeigen3-doc": (".contents", ".lineno"),
@@ -45,7 +46,7 @@ HELD_OUT_HTML = {
     "developers-reference": SPHINX,
     "python-attr-doc": SPHINX,
     "octave-doc": TEXINFO,
-    "libcommons-io-java-doc": ("main", "nav"),
+    "libcommons-io-java-doc": JAVADOC,
     "python-markdown-doc": SPHINX,
     "nodejs-doc": ("#apicontent", "a.mark"),
     "sqlite3-doc": ("body", ".nosearch"),

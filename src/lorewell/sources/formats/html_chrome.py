@@ -22,7 +22,8 @@ _CONTROLS = frozenset({
     "anchorjs-link", "copiable-anchor", "copiable-link", "copy-button", "copybtn", "copybutton",
     "hash-link", "header-anchor", "headerlink", "katex-html", "lineno", "linenodiv", "linenos",
     "mathjax_preview", "mw-cite-backlink", "mw-editsection", "mw-jump-link", "navfooter",
-    "navheader", "nav-panel", "rouge-gutter", "skip-link", "ttc", "viewcode-link",
+    "navheader", "nav-panel", "rouge-gutter", "skip-link", "source-line-no", "ttc",
+    "viewcode-link",
 })  # fmt: skip
 _NAVIGATION_ROLES = frozenset({"navigation", "search", "menu", "menubar"})
 _AROUND_ROLES = frozenset({"banner", "contentinfo", "dialog", "alertdialog"})

@@ -10,7 +10,7 @@ from typing import Any
 from lorewell import limits
 from lorewell.sources.formats.pdf_columns import in_reading_order
 from lorewell.sources.formats.pdf_hyphens import Hyphens, ends_in_a_hyphen
-from lorewell.sources.formats.pdf_lines import Line, lines_of
+from lorewell.sources.formats.pdf_lines import Line, Page, lines_of
 from lorewell.sources.formats.pdf_margins import running_lines
 from lorewell.sources.formats.plain_text import escape_inline, escape_line_starts
 from lorewell.sources.material import Extracted, NoText, Raw
@@ -23,12 +23,13 @@ _MOST_RANGES = 20
 def read_pdf(raw: Raw) -> Extracted:
     """Raises `NoText` if the file can't be opened, and `LimitExceeded` for too much text."""
     title, pages, unread = _open(raw)
-    whole = "\n".join(line.text for page in pages for line in page)
+    whole = "\n".join(line.text for page in pages for line in page.lines)
     margins = running_lines(pages)
     bodies = []
     for page, running in zip(pages, margins, strict=True):
         left_out = set(map(id, running))
-        bodies.append(_texts(in_reading_order([line for line in page if id(line) not in left_out])))
+        lines = [line for line in page.lines if id(line) not in left_out]
+        bodies.append(_texts(in_reading_order(lines)))
     _mend_words(bodies)
     parts, said = [], set[str]()
     for number, (body, running) in enumerate(zip(bodies, margins, strict=True), 1):
@@ -40,7 +41,7 @@ def read_pdf(raw: Raw) -> Extracted:
     return Extracted("\n\n".join(filter(None, parts)), title, whole, notices)
 
 
-def _open(raw: Raw) -> tuple[str, list[list[Line]], list[int]]:
+def _open(raw: Raw) -> tuple[str, list[Page], list[int]]:
     """The title, each page's lines, and the numbers of the pages that have no text layer."""
     import pypdfium2
 
@@ -51,8 +52,8 @@ def _open(raw: Raw) -> tuple[str, list[list[Line]], list[int]]:
                 with closing(page), closing(page.get_textpage()) as text_page:
                     size += text_page.count_chars()
                     limits.check_page_size(size, f"The text of {raw.origin}")
-                    pages.append(lines_of(text_page))
-                    if _lacks_text(page, pages[-1]):
+                    pages.append(Page(lines_of(text_page), page.get_bbox()))
+                    if _lacks_text(page, pages[-1].lines):
                         unread.append(number)
             return document.get_metadata_value("Title"), pages, unread
     except pypdfium2.PdfiumError as error:
@@ -122,7 +123,7 @@ def _margin(running: list[Line], page_number: int, said: set[str]) -> str:
     """What a page's running lines add to those before, which are in `said`, and to its marker."""
     news = []
     for text in (line.text for line in running):
-        gist = re.sub(rf"(?<!\d){page_number}(?!\d)", "", text, count=1).strip(" -–—")
+        gist = re.sub(rf"(?<![\d.(]){page_number}(?![\d.)])", "", text, count=1).strip(" -–—")
         if gist and gist not in said:
             said.add(gist)
             news.append(text)

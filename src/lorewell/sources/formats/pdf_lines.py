@@ -21,11 +21,12 @@ _TEX_LIGATURES = {
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˇ": "\u030c", "˚": "\u030a", "¸": "\u0327"}
 _LOOSE_ACCENT = re.compile("([¨ˇ˚¸]|´(?=[aeiouyıAEIOU]))([A-Za-zı])")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_UNSPACED_SCRIPTS = 0x590  # from here on, a gap between letters says little
+_USUAL_SIZE = 10.0
 # Distances, in font sizes.
-_WIDE_STEP = 1.3  # from one character to the next: more than a letter and a space
+_WIDE_GAP = 0.8  # more than a space
 _SAME_LINE = 0.65
-_LETTER = 0.5
-_SPACE = 0.15
+_SPACE = 0.18
 
 
 @dataclass(slots=True)
@@ -66,10 +67,16 @@ class Line:
         return self.runs[0].angle
 
 
+@dataclass(slots=True)
+class Page:
+    lines: list[Line]
+    box: tuple[float, float, float, float]  # left, bottom, right and top
+
+
 def lines_of(text_page: Any) -> list[Line]:
     """The lines in the order in which they are drawn, which is mostly that of reading."""
     lines: list[Line] = []
-    for run in _runs(text_page):
+    for run in _Characters(text_page).runs():
         if not run.text.strip():
             continue
         if lines and _continues(lines[-1], run):
@@ -84,66 +91,85 @@ def lines_of(text_page: Any) -> list[Line]:
     return lines
 
 
-def _runs(text_page: Any) -> list[Run]:
-    from pypdfium2 import raw as pdfium
+class _Characters:
+    """Gathers a page's characters into runs."""
 
-    handle, runs = text_page.raw, list[Run]()
-    x, y, matrix = c_double(), c_double(), pdfium.FS_MATRIX()
-    characters: list[str] = []
-    cos, sin, last, drawn, is_line_end = 1.0, 0.0, 0.0, 0, False
-    for index in range(text_page.count_chars()):
-        code = pdfium.FPDFText_GetUnicode(handle, index)
-        if code == 32:
-            characters.append(" ")
-            continue
-        # PDFium also ends a line around a superscript, so places decide whether that is a space.
-        if code == 10 or (code == 13 and pdfium.FPDFText_IsGenerated(handle, index)):
-            is_line_end = True
-            continue
-        pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
-        along, across = x.value * cos + y.value * sin, y.value * cos - x.value * sin
-        run = runs[-1] if runs else None
-        if (
-            run is None
-            or is_line_end
-            or abs(across - run.y) > 0.05 * run.size
-            or abs(along - last) > _WIDE_STEP * run.size
-        ):
-            if run:
-                if is_line_end and _is_apart(text_page, drawn, index, run):
-                    characters.append(" ")
-                run.text = _spelled("".join(characters))
-            characters = []
-            pdfium.FPDFText_GetMatrix(handle, index, matrix)
-            size = abs(pdfium.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-            angle = round(math.atan2(matrix.b, matrix.a), 3)
-            cos, sin = math.cos(angle), math.sin(angle)
-            along, across = x.value * cos + y.value * sin, y.value * cos - x.value * sin
-            if size < 2:  # a bitmap font has a scale of its own
-                size = _size_by_box(text_page, index)
-            run = Run("", along, along, across, size, angle)
-            runs.append(run)
-        characters.append("-" if code in _LINE_END_HYPHENS else chr(min(code, 0x10FFFF)))
-        if along < run.left:
-            run.left = along
-        if along + _LETTER * run.size > run.right:
-            run.right = along + _LETTER * run.size
-        last, drawn, is_line_end = along, index, False
-    if runs:
-        runs[-1].text = _spelled("".join(characters))
-    return runs
+    def __init__(self, text_page: Any):
+        from pypdfium2 import raw
 
+        self._pdfium, self._page = raw, text_page
+        self._runs: list[Run] = []
+        self._letters: list[str] = []  # of the last run
+        self._gaps: list[int] = []  # the letters before which there is room for a space
+        self._cos, self._sin = 1.0, 0.0
 
-def _is_apart(text_page: Any, first: int, second: int, run: Run) -> bool:
-    """Whether there is room for a space between a run's last character and the next."""
-    one, other = (text_page.get_charbox(index, loose=True) for index in (first, second))
-    low, high = (1, 3) if abs(math.sin(run.angle)) > 0.7 else (0, 2)
-    return bool(max(other[low] - one[high], one[low] - other[high]) > _SPACE * run.size)
+    def runs(self) -> list[Run]:
+        pdfium, handle = self._pdfium, self._page.raw
+        x, y, box = c_double(), c_double(), pdfium.FS_RECTF()
+        run, last_start, last_end = None, 0.0, 0.0
+        for index in range(self._page.count_chars()):
+            code = pdfium.FPDFText_GetUnicode(handle, index)
+            if code == 32:
+                self._letters.append(" ")
+                continue
+            # PDFium ends a line around a superscript too, so only places tell where one ends.
+            if code == 10 or (code == 13 and pdfium.FPDFText_IsGenerated(handle, index)):
+                continue
+            pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
+            pdfium.FPDFText_GetLooseCharBox(handle, index, box)
+            start, end, height = self._place(x.value, y.value, box)
+            is_apart = run is not None and start - last_end > _SPACE * run.size
+            if (
+                run is None
+                or abs(height - run.y) > 0.05 * run.size
+                or start - last_end > _WIDE_GAP * run.size
+                or last_start - end > _WIDE_GAP * run.size
+            ):
+                if run and (is_apart or last_start - end > _WIDE_GAP * run.size):
+                    self._letters.append(" ")
+                run = self._start_run(index, x.value, y.value, box)
+                start, end, _ = self._place(x.value, y.value, box)
+            elif is_apart and code < _UNSPACED_SCRIPTS and self._letters[-1] != " ":
+                self._gaps.append(len(self._letters))
+            self._letters.append("-" if code in _LINE_END_HYPHENS else chr(min(code, 0x10FFFF)))
+            run.left, run.right = min(run.left, start), max(run.right, end)
+            # An accent may be drawn over the letter before, and end sooner than it.
+            is_over_the_last = last_start <= start < last_end and len(self._letters) > 1
+            last_start, last_end = start, max(end, last_end) if is_over_the_last else end
+        self._end_run()
+        return self._runs
 
+    def _place(self, x: float, y: float, box: Any) -> tuple[float, float, float]:
+        """Where a character starts and ends along the line, and the height of its baseline."""
+        cos, sin = self._cos, self._sin
+        end = (box.right if cos > 0 else box.left) * cos
+        if sin:
+            end += (box.top if sin > 0 else box.bottom) * sin
+        return x * cos + y * sin, end, y * cos - x * sin
 
-def _size_by_box(text_page: Any, index: int) -> float:
-    _, bottom, _, top = text_page.get_charbox(index, loose=True)
-    return max(float(top - bottom), 8.0)
+    def _start_run(self, index: int, x: float, y: float, box: Any) -> Run:
+        self._end_run()
+        matrix = self._pdfium.FS_MATRIX()
+        self._pdfium.FPDFText_GetMatrix(self._page.raw, index, matrix)
+        size = abs(self._pdfium.FPDFText_GetFontSize(self._page.raw, index))
+        size *= math.hypot(matrix.c, matrix.d)
+        if not size >= 2:  # a bitmap font has a scale of its own
+            size = max(_USUAL_SIZE, box.top - box.bottom)
+        angle = math.atan2(matrix.b, matrix.a)
+        self._cos, self._sin = math.cos(angle), math.sin(angle)
+        start, end, height = self._place(x, y, box)
+        self._runs.append(Run("", start, end, height, size, round(angle, 1)))
+        return self._runs[-1]
+
+    def _end_run(self) -> None:
+        # PDFium misses spaces that are made by widening letters, as groff's are. If most letters
+        # stand apart, though, it is a word that is spaced out.
+        if 2 * len(self._gaps) < len(self._letters) - self._letters.count(" ") - 1:
+            for at in self._gaps:
+                self._letters[at] = " " + self._letters[at]
+        if self._runs:
+            self._runs[-1].text = _spelled("".join(self._letters))
+        self._letters, self._gaps = [], []
 
 
 def _spelled(text: str) -> str:
