@@ -25,6 +25,8 @@ _MARGIN = re.compile(r"\A\s*<!-- margin: (.*) -->$", re.MULTILINE)
 # A hyphen between letters may be one that a line end put there, so none of those count.
 _HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W\d].)\s*(?=[^\W\d])")
 _MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|\[\[[^\[\]|]*\||^[ \t]*>+", re.MULTILINE)
+# The mark of a numbered note, and the backslash in `2\*3\*4` or `1\. `.
+_FROM_A_READER = re.compile(r"\[\^(?:e?\d+|[ivxlcdm]+)\](?!\d)|(?<=\d)\\(?=[*.])")
 _WITHIN_A_WORD = re.compile(r"[*_\u00ad\u200b\ufeff]|['’](?<=[^\W\d].)(?=[^\W\d])")
 _BETWEEN_WORDS = re.compile(r"""[\s"'“”„‘’‚«»‹›`\[\]\\]+""")
 _POWER = re.compile("[\u00b2\u00b3\u00b9\u2070-\u207b]+")
@@ -225,6 +227,7 @@ def _text_of(data: bytes) -> _Text:
 
 
 def _words(text: str) -> list[str]:
+    text = _FROM_A_READER.sub("", text.replace("~~", " "))
     text = _POWER.sub(r"^\g<0>", re.sub(r"(?<=\d)\*(?=\d)", "×", text))
     text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).casefold())
     text = _WITHIN_A_WORD.sub("", re.sub("[\u2012-\u2015\u2212]", "-", text))
