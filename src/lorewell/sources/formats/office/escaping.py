@@ -4,10 +4,11 @@ import re
 
 from lorewell.sources.formats.plain_text import escape_inline, escape_line_starts
 
-_MAY_BE_MARKUP = re.compile(r"[\\&#*_`~=%<\[\]]")
-# An escape, an entity, a tag, and Obsidian's highlight and comment.
+_MAY_BE_MARKUP = re.compile(r"[\\&#*_`~=%<\[\]^]")
 _ALWAYS = re.compile(
-    r"\\(?![^\W_]| )|&(?=#?\w{1,32};)|(?<![^\s*~=|>,])#(?=[^\W\d])|(?<==)=|(?<=%)%"
+    r"\\(?![^\W_]| )|&(?=#?\w{1,32};)"  # an escape or an entity
+    r"|(?<![^\s*~=|>,])#(?=[^\W\d])"  # a tag
+    r"|(?<==)=|(?<=%)%|(?<!\S)\^(?=\w)"  # Obsidian's highlight, comment or block id
 )
 # These mean something only in pairs: `2*3` is safe, and `2*3*4` would show as 234.
 _PAIRED = tuple(map(re.compile, (r"(?<! )\*|\*(?! )", r"(?<![^\W_])_|_(?![^\W_])", "`", "~")))

@@ -22,6 +22,7 @@ from lorewell.sources.material import Raw
 Element: TypeAlias = Any  # lxml has no types
 
 _CHUNK_BYTES = 64 * 1024
+_LONGEST_NAME = 1000
 _PARSING = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -52,6 +53,7 @@ class Package:
         self._zip = zipfile.ZipFile(io.BytesIO(raw.data))
         self._parts = {_key(part.filename): part for part in self._zip.infolist()}
         self._relations: dict[str, dict[str, Relation]] = {}
+        self._related: dict[tuple[str, str], list[str]] = {}
         self._unpacked = self._nodes = self._written = 0
         self._remarks: Counter[str] = Counter()
 
@@ -85,6 +87,7 @@ class Package:
             self._check_nodes(self._nodes + held)
             parser.feed(chunk)
             elements = [element for _, element in parser.read_events()]
+            self._nodes += len(elements)  # each may leave a value behind
             yield from elements
             if elements:
                 held = 0
@@ -104,8 +107,10 @@ class Package:
 
     def related(self, part: str, kind: str) -> list[str]:
         """The parts of a kind that a part refers to."""
-        found = (each.target for each in self.relations(part).values() if each.kind == kind)
-        return [target for target in found if _key(target) in self._parts]
+        if (part, kind) not in self._related:
+            found = (each.target for each in self.relations(part).values() if each.kind == kind)
+            self._related[part, kind] = [target for target in found if _key(target) in self._parts]
+        return self._related[part, kind]
 
     def related_tree(self, part: str, kind: str) -> Element:
         """The root of the first such part, or None."""
@@ -215,7 +220,8 @@ def _has_text(form: Element) -> bool:
 def _relation(element: Element, folder: str) -> Relation:
     target, is_external = element.get("Target", ""), element.get("TargetMode") == "External"
     if not is_external:
-        target = posixpath.normpath(posixpath.join("/", folder, target.replace("\\", "/")))
+        name = target[:_LONGEST_NAME].replace("\\", "/")
+        target = posixpath.normpath(posixpath.join("/", folder, name))
     return Relation(element.get("Type", "").rpartition("/")[2], target, is_external)
 
 

@@ -6,10 +6,13 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
+from lorewell import limits
 from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.raised_text import lowered, raised
 
 _WEB_ADDRESS = re.compile(r"(?i)(?:https?|ftp|mailto):")
+# Where a bracket of the author's would make a link of a note's mark.
+_AROUND_A_NOTE_MARK = re.compile(r"((?=\[\[\^)|\[\^\w+\](?=\())")
 _ENDS_A_WORD = re.compile(r"\s|[.,;:!?)](?!\w)|$")
 
 
@@ -32,6 +35,7 @@ def inline(spans: Iterable[Span]) -> str:
     if any("*" in span.text for span in shown):  # which might pair with a mark of emphasis
         shown = [span._replace(emphasis="") for span in shown]
     pieces: list[str] = []
+    size = 0
     for address, group in groupby(shown, lambda span: span.address):
         linked = list(group)
         text = _struck(linked)
@@ -42,7 +46,9 @@ def inline(spans: Iterable[Span]) -> str:
             if pieces and pieces[-1].endswith("!"):  # which would make it an image
                 pieces[-1] = pieces[-1][:-1] + "\\!"
         pieces.append(text)
-    return "".join(pieces).strip()
+        size += len(text)  # an address is stored once, but may be written any number of times
+        limits.check_page_size(size, "A paragraph")
+    return _AROUND_A_NOTE_MARK.sub(r"\1\\", "".join(pieces)).strip()
 
 
 def _struck(spans: list[Span]) -> str:

@@ -29,5 +29,5 @@ _FONTS = {
 
 def in_font(text: str, font: str) -> str:
     """The text as it looks in a font."""
-    signs = _FONTS.get(font.lower())
+    signs = _FONTS.get(font[:20].lower())
     return text.translate(signs) if signs else text

@@ -138,6 +138,7 @@ class _Story:
                 style = self._document.styles.of_paragraph(properties)
                 spans += self._spans(element, style, "")
                 self._fields.end_paragraph()
+                self._note_commented(" ")
                 if not _runs_on(properties):
                     yield from self._paragraph(spans, style, properties)
                     spans = []

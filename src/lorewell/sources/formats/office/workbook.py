@@ -57,7 +57,7 @@ class _Workbook:
         self._is_uncalculated = attribute(child(root, "calcPr"), "fullCalcOnLoad") in _ON
         self._codes = _format_codes(package.related_tree(part, "styles"))
         self._strings = [
-            _rich_text(item)
+            _rich_text(item).strip()
             for strings in package.related(part, "sharedStrings")[:1]
             for item in package.stream(strings, "si")
         ]
@@ -73,6 +73,7 @@ class _Workbook:
 
     def _cells(self, part: str) -> _Cells:
         cells: _Cells = defaultdict(dict)
+        links: dict[tuple[int, int], str] = {}
         row = allowance = 0
         for element in self._package.stream(part, "row", "mergeCell", "hyperlink"):
             name = name_of(element)
@@ -88,9 +89,10 @@ class _Workbook:
             elif name == "mergeCell":
                 allowance -= _clear_covered(cells, element.get("ref", ""), allowance)
             elif place := _place(element.get("ref", "")):
-                address, values = self._package.address(part, element), cells.get(place[0], {})
-                if (text := values.get(place[1], "")) and "](" not in text:
-                    values[place[1]] = inline([Span(text, address=address, is_markdown=True)])
+                links[place] = self._package.address(part, element)
+        for (row, column), address in links.items():
+            if text := cells[row].get(column):
+                cells[row][column] = inline([Span(text, address=address, is_markdown=True)])
         return {row: values for row, values in cells.items() if values}
 
     def _shown(self, cell: Element) -> str:
