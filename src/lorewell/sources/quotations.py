@@ -227,7 +227,7 @@ def _text_of(data: bytes) -> _Text:
 
 
 def _words(text: str) -> list[str]:
-    text = _FROM_A_READER.sub("", text.replace("~~", " "))
+    text = _FROM_A_READER.sub("", re.sub(r"~\\?~", " ", text))
     text = _POWER.sub(r"^\g<0>", re.sub(r"(?<=\d)\*(?=\d)", "×", text))
     text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).casefold())
     text = _WITHIN_A_WORD.sub("", re.sub("[\u2012-\u2015\u2212]", "-", text))
