@@ -79,7 +79,9 @@ def unpacked(package: str, folder: Path) -> Path:
     target = folder / package
     if not target.exists():
         subprocess.run(["apt-get", "download", "-qq", package], cwd=folder, check=True)
-        subprocess.run(["dpkg-deb", "-x", next(folder.glob(f"{package}_*.deb")), target], check=True)
+        subprocess.run(
+            ["dpkg-deb", "-x", next(folder.glob(f"{package}_*.deb")), target], check=True
+        )
     return target
 
 
@@ -109,11 +111,11 @@ def pdfs(package: Path, names: list[str]) -> Iterator[tuple[str, Raw]]:
 def without_margins(text: str) -> str:
     """Leave out page numbers, and the lines that start or end three pages or more."""
     pages = [[line for line in page.split("\n") if line.strip()] for page in text.split("\f")]
-    edges = Counter(line for page in pages for line in {*page[:2], *page[-2:]})
+    edges = Counter(line for page in pages for line in {*page[:3], *page[-3:]})
     body = []
     for number, page in enumerate(pages, 1):
         for at, line in enumerate(page):
-            is_at_an_edge = at < 2 or at >= len(page) - 2
+            is_at_an_edge = at < 3 or at >= len(page) - 3
             if line != str(number) and not (is_at_an_edge and edges[line] >= 3):
                 body.append(line)
     return "\n".join(body)

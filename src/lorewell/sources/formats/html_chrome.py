@@ -85,6 +85,9 @@ def remove_chrome(root: Element) -> None:
     """Take out navigation, the site's header and footer, and banners."""
     contents = _measure(root)
     page = contents[root]
+    has_landmark = any(
+        held.size for each, held in contents.items() if "main" in (each.tag, each.get("role"))
+    )
 
     def prune(parent: Element, is_in_content: bool) -> None:
         parent.children = [
@@ -106,15 +109,19 @@ def remove_chrome(root: Element) -> None:
         if (held.has_main or held.has_title) and not held.is_mostly_links:
             return False
         if element.tag == "nav" or element.get("role") in _NAVIGATION_ROLES:
-            return True
+            return not (is_in_content and _lists_sections(element))
         if element.tag not in _CONTAINERS or held.has_main:
             return False
         words = _names(element)
         if _is_consent_banner(element, words, held) or _is_texinfo_panel(element):
             return True
-        if words & _NAVIGATION_WORDS and held.is_mostly_links:
+        if held.is_mostly_links and words & _NAVIGATION_WORDS:
             return True
-        return not is_in_content and _is_around_content(element, words, held, page)
+        if is_in_content:
+            return False
+        if held.is_mostly_links and has_landmark and not held.has_title:
+            return True
+        return _is_around_content(element, words, held, page)
 
     prune(root, False)
 
@@ -178,9 +185,17 @@ def _is_hidden(element: Element) -> bool:
 
 
 def _is_control(element: Element) -> bool:
-    if element.tag == "a" and "#" in element.get("href") and element.text() in ("¶", "#", "🔗"):
-        return True
+    if element.tag == "a" and "#" in element.get("href"):
+        label = element.text().strip()
+        if label in ("¶", "#", "🔗") or (label.startswith("Skip to ") and len(label) < 30):
+            return True
     return not _CONTROLS.isdisjoint(element.classes)
+
+
+def _lists_sections(element: Element) -> bool:
+    """Whether navigation is the page's own table of contents."""
+    targets = [link.get("href") for link in element.find("a")]
+    return bool(targets) and all(len(each) > 1 and each.startswith("#") for each in targets)
 
 
 def _is_texinfo_panel(element: Element) -> bool:

@@ -8,6 +8,7 @@ from statistics import median_low
 from typing import Any
 
 from lorewell import limits
+from lorewell.errors import LimitExceeded
 from lorewell.sources.formats.pdf_columns import in_reading_order
 from lorewell.sources.formats.pdf_hyphens import Hyphens, ends_in_a_hyphen
 from lorewell.sources.formats.pdf_lines import Line, Page, lines_of
@@ -16,6 +17,9 @@ from lorewell.sources.formats.plain_text import escape_inline, escape_line_start
 from lorewell.sources.material import Extracted, NoText, Raw
 
 _pdfium = threading.Lock()  # PDFium is not thread-safe
+# Thai, Chinese and Japanese lines end anywhere, even inside a word, and with no hyphen.
+_UNSPACED = "[\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff]"
+_BREAK_IN_UNSPACED_TEXT = re.compile(f"(?<={_UNSPACED})\n(?={_UNSPACED})")
 _STAMP = 100  # characters: a scanner or an archive may print this much on a scan
 _MOST_RANGES = 20
 
@@ -36,7 +40,8 @@ def read_pdf(raw: Raw) -> Extracted:
         parts.append(f"<!-- page {number} -->")
         if margin := _margin(running, number, said):
             parts.append(f"<!-- margin: {margin} -->")
-        parts.append(escape_line_starts(escape_inline("\n".join(body).replace("\xad", "").strip())))
+        text = _BREAK_IN_UNSPACED_TEXT.sub("", "\n".join(body).replace("\xad", "").strip())
+        parts.append(escape_line_starts(escape_inline(text)))
     notices = (_unread_notice(unread),) if unread else ()
     return Extracted("\n\n".join(filter(None, parts)), title, whole, notices)
 
@@ -45,14 +50,17 @@ def _open(raw: Raw) -> tuple[str, list[Page], list[int]]:
     """The title, each page's lines, and the numbers of the pages that have no text layer."""
     import pypdfium2
 
-    pages, unread, size = [], [], 0
+    pages, unread, size, runs = [], [], 0, 0
     try:
         with _pdfium, closing(pypdfium2.PdfDocument(raw.data)) as document:
             for number, page in enumerate(document, 1):
                 with closing(page), closing(page.get_textpage()) as text_page:
                     size += text_page.count_chars()
                     limits.check_page_size(size, f"The text of {raw.origin}")
-                    pages.append(Page(lines_of(text_page), page.get_bbox()))
+                    box = page.get_bbox()
+                    pages.append(Page(lines_of(text_page, box), box))
+                    runs += sum(len(line.runs) for line in pages[-1].lines)
+                    _check_runs(runs, raw)
                     if _lacks_text(page, pages[-1].lines):
                         unread.append(number)
             return document.get_metadata_value("Title"), pages, unread
@@ -62,6 +70,15 @@ def _open(raw: Raw) -> tuple[str, list[Page], list[int]]:
             "If it has a password, save a copy without one.",
             code="unreadable",
         ) from error
+
+
+def _check_runs(count: int, raw: Raw) -> None:
+    if count > limits.PDF_RUNS:
+        raise LimitExceeded(
+            f"{raw.origin} has over {limits.PDF_RUNS:,} separate pieces of text.",
+            "Save the pages that you need, and ingest those.",
+            code="page_too_large",
+        )
 
 
 def _lacks_text(page: Any, lines: list[Line]) -> bool:

@@ -9,14 +9,16 @@ _WORDS = re.compile(r"[^\W\d_]+(?:[-\u2010][^\W\d_]+)*")
 _HYPHEN = re.compile("[-\u2010]")
 _LONGEST_WORD = 80
 # English words that make compounds with a hyphen far more often than without one.
-_FIRST_PARTS = frozenset(
-    "all best built cross far first four full half high ill large long low non old one open "
-    "real right second self short single small so third three two well".split()
+_FIRST_PART = re.compile(
+    "all|best|built|cross|far|first|five|four|full|half|high|ill|large|long|low|non|old|one|open|"
+    "real|right|second|self|short|single|small|third|three|two|user|well"
 )
-_LAST_PARTS = frozenset(
-    "aware based bit defined dependent dimensional driven free friendly known level like made "
-    "only oriented party related scale sensitive specific style term time up wide year".split()
+_LAST_PART = re.compile(
+    "aware|based|bit|called|defined|dependent|dimensional|driven|effective|efficient|free|friendly|"
+    "known|level|made|making|only|oriented|party|related|resistant|scale|sensitive|sized|specific|"
+    "style|term|up|wide|year"
 )
+_ENDING = re.compile("e[dnr]s?|est|ful|ing|is[ehmt].*|it(?:y|ies)|iz.*|ly|ness|self|sense")
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw"})
 
 
@@ -26,15 +28,21 @@ class Hyphens:
     def __init__(self, lines: Iterable[str]):
         self._whole: Counter[str] = Counter()
         self._hyphenated: Counter[tuple[str, str]] = Counter()
-        follows_a_split = False
+        splits, start = list[tuple[str, str]](), ""
         for line in lines:
             words = _WORDS.findall(line.casefold())
             is_split = ends_in_a_hyphen(line)
-            for word in words[int(follows_a_split) : len(words) - int(is_split)]:
+            if start and words:
+                splits.append((_HYPHEN.split(start)[-1], _HYPHEN.split(words[0])[0]))
+            for word in words[int(bool(start)) : len(words) - int(is_split)]:
                 parts = _HYPHEN.split(word)
                 self._whole.update(parts)
                 self._hyphenated.update(pairwise(parts))
-            follows_a_split = is_split
+            start = words[-1] if is_split and words else ""
+        # Word processors seldom hyphenate, and then every hyphen at a line's end is the author's.
+        as_one = sum("".join(halves) in self._whole for halves in splits)
+        as_two = sum(halves in self._hyphenated for halves in splits)
+        self._splits_only_at_hyphens = as_two > 2 * as_one + 1
 
     def join(self, start: str, rest: str) -> str:
         """Put together a word that ends in a hyphen, and the first word of the next line."""
@@ -55,8 +63,9 @@ class Hyphens:
         is_compound = (
             bool(earlier or later)
             or first[-1].isupper() != second[0].isupper()
-            or halves[0] in _FIRST_PARTS
-            or halves[1] in _LAST_PARTS
+            or self._splits_only_at_hyphens
+            or bool(_FIRST_PART.fullmatch(halves[0]) and not _ENDING.fullmatch(halves[1]))
+            or bool(_LAST_PART.fullmatch(halves[1]))
             or all(len(half) > 3 and self._whole[half] for half in halves)
         )
         return start + rest if is_compound else start[:-1] + rest

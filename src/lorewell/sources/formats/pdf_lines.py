@@ -22,11 +22,15 @@ _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˇ": "\u030c", "˚": "\u030a", "¸"
 _LOOSE_ACCENT = re.compile("([¨ˇ˚¸]|´(?=[aeiouyıAEIOU]))([A-Za-zı])")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 _UNSPACED_SCRIPTS = 0x590  # from here on, a gap between letters says little
+_LONGEST_SHIFTED = 30  # characters
 _USUAL_SIZE = 10.0
 # Distances, in font sizes.
 _WIDE_GAP = 0.8  # more than a space
 _SAME_LINE = 0.65
 _SPACE = 0.18
+
+
+Box = tuple[float, float, float, float]  # left, bottom, right and top
 
 
 @dataclass(slots=True)
@@ -70,13 +74,13 @@ class Line:
 @dataclass(slots=True)
 class Page:
     lines: list[Line]
-    box: tuple[float, float, float, float]  # left, bottom, right and top
+    box: Box
 
 
-def lines_of(text_page: Any) -> list[Line]:
+def lines_of(text_page: Any, box: Box) -> list[Line]:
     """The lines in the order in which they are drawn, which is mostly that of reading."""
     lines: list[Line] = []
-    for run in _Characters(text_page).runs():
+    for run in _Characters(text_page).runs(box):
         if not run.text.strip():
             continue
         if lines and _continues(lines[-1], run):
@@ -103,7 +107,9 @@ class _Characters:
         self._gaps: list[int] = []  # the letters before which there is room for a space
         self._cos, self._sin = 1.0, 0.0
 
-    def runs(self) -> list[Run]:
+    def runs(self, shown: Box) -> list[Run]:
+        """The runs in the part of the page that is shown."""
+        left, bottom, right, top = shown
         pdfium, handle = self._pdfium, self._page.raw
         x, y, box = c_double(), c_double(), pdfium.FS_RECTF()
         run, last_start, last_end = None, 0.0, 0.0
@@ -116,6 +122,8 @@ class _Characters:
             if code == 10 or (code == 13 and pdfium.FPDFText_IsGenerated(handle, index)):
                 continue
             pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
+            if not (left - 1 <= x.value <= right and bottom - 1 <= y.value <= top):
+                continue
             pdfium.FPDFText_GetLooseCharBox(handle, index, box)
             start, end, height = self._place(x.value, y.value, box)
             is_apart = run is not None and start - last_end > _SPACE * run.size
@@ -131,6 +139,8 @@ class _Characters:
                 start, end, _ = self._place(x.value, y.value, box)
             elif is_apart and code < _UNSPACED_SCRIPTS and self._letters[-1] != " ":
                 self._gaps.append(len(self._letters))
+            elif self._letters[-1] == " " and not is_apart and self._is_kerning(index - 1, x.value):
+                self._letters.pop()
             self._letters.append("-" if code in _LINE_END_HYPHENS else chr(min(code, 0x10FFFF)))
             run.left, run.right = min(run.left, start), max(run.right, end)
             # An accent may be drawn over the letter before, and end sooner than it.
@@ -146,6 +156,13 @@ class _Characters:
         if sin:
             end += (box.top if sin > 0 else box.bottom) * sin
         return x * cos + y * sin, end, y * cos - x * sin
+
+    def _is_kerning(self, space: int, following: float) -> bool:
+        """Whether the next letter is drawn on top of a space, which then only moves the pen."""
+        box = self._pdfium.FS_RECTF()
+        self._pdfium.FPDFText_GetLooseCharBox(self._page.raw, space, box)
+        width = box.right - box.left
+        return bool(not self._sin and abs(following - box.left) < 0.2 * width)
 
     def _start_run(self, index: int, x: float, y: float, box: Any) -> Run:
         self._end_run()
@@ -198,13 +215,19 @@ def _mark_shifted_runs(line: Line) -> None:
     before = None
     for run in line.runs:
         rise = (run.y - base.y) / base.size
-        is_smaller = run.size < 0.92 * base.size
-        is_close = before is None or abs(run.left - before.right) < 0.7 * base.size
-        is_attached = before is not None and not before.text.endswith(" ")
-        is_shifted = abs(rise) > 0.1 if is_smaller else abs(rise) > 0.25 and is_attached
-        if is_shifted and is_close and len(run.text) < 30:
+        if _is_shifted(run, abs(rise), base, before):
             text = (raised if rise > 0 else lowered)(run.text)
             run.text = f"{text} " if run.text.endswith(" ") else text
         else:
             base = run
         before = run
+
+
+def _is_shifted(run: Run, distance: float, base: Run, before: Run | None) -> bool:
+    gap = (run.left - before.right) / base.size if before else 0
+    is_a_logo = gap < -0.1 and run.text.strip() in ("A", "E")  # as in LaTeX
+    if is_a_logo or abs(gap) > 0.7 or len(run.text) > _LONGEST_SHIFTED:
+        return False
+    if run.size < 0.92 * base.size:
+        return distance > 0.1
+    return distance > 0.25 and before is not None and not before.text.endswith(" ")

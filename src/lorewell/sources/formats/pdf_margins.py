@@ -55,6 +55,9 @@ def running_lines(pages: list[Page]) -> list[list[Line]]:
 def _traits(line: Line, page_number: int) -> Iterator[Hashable]:
     text = line.text
     yield _ROMAN.sub("", text)
+    # As in "CHAPTER 3. PUMPS    3.1. VALVES", where only the start stays from page to page.
+    if text.isupper() or any(b.left - a.right > 3 * line.size for a, b in pairwise(line.runs)):
+        yield tuple(text.split()[:2])
     numbers = list(_NUMBER.finditer(text))
     for number in numbers[:2] + numbers[-2:]:
         offset = int(number[0]) - page_number
