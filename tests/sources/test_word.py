@@ -79,6 +79,7 @@ def lines(body, **related):
         (run("10") + run("2.5", RAISED), "10^(2.5)"),
         (run("10") + run("6", '<w:position w:val="6"/>'), "10⁶"),
         (run("10") + run("6", '<w:rStyle w:val="Up"/>'), "10⁶"),
+        (run("per\u00adform"), "perform"),
         (run("21") + run("st", RAISED), "21st"),
         (run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "5 μg"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:noBreakHyphen/><w:t>4</w:t></w:r>', "≥-4"),

@@ -50,6 +50,10 @@ def book_of(*rows):
         (45000, "d mmm yyyy", "15 Mar 2023"),
         (45000, "mm-dd-yy", "2023-03-15"),  # the date that follows the reader's locale
         (0.75, "h:mm AM/PM", "6:00 PM"),
+        (45000.9999, "yyyy-mm-dd hh:mm", "2023-03-15 23:59"),
+        (0.41, "h AM/PM", "9 AM"),
+        (1 / 3, "h:mm", "8:00"),
+        (100 / 86400, "[mm]", "01"),
         (1.5, "[h]:mm", "36:00"),
         (61.5 / 86400, "mm:ss.0", "01:01.5"),
         (99999999, "yyyy-mm-dd", "99999999"),

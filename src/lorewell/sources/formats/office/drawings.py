@@ -85,6 +85,14 @@ class Drawings:
                 label = BULLET
             yield Paragraph(text, label=label, level=level)
 
+    def title(self, body: Element) -> str:
+        """The text on one line, and without emphasis, which is a part of a title's look."""
+        lines = (
+            inline(span._replace(emphasis="") for span in self._spans(paragraph))
+            for paragraph in children(body, "p")
+        )
+        return self._package.counted(" ".join(" ".join(lines).split()))
+
     def _spans(self, element: Element) -> Iterator[Span]:
         for inner in element:
             name = name_of(inner)
@@ -119,7 +127,7 @@ class Drawings:
             root, inside = self._package.tree(part), Drawings(self._package, part)
             titles = []
             for text in (child(title, "tx") for title in descendants(root, "title")):
-                typed = one_line(inside.paragraphs(child(text, "rich")))
+                typed = inside.title(child(text, "rich"))
                 titles.append(typed or escaped(" ".join(map(text_in, descendants(text, "v")))))
             yield chart_titles(titles)
             yield from chart_data(self._package, root)

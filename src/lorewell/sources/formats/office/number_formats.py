@@ -11,6 +11,7 @@ from xlfmt import format_value
 
 _LONGEST_CODE = 255  # Excel's own limit
 _GENERAL_WIDTH = 11
+_DAY_SECONDS = 24 * 60 * 60
 # Some dates follow the settings of whoever opens the file, so those are given in ISO's order.
 _ISO_DATE = "yyyy-mm-dd"
 BUILT_IN: dict[int, str] = {
@@ -38,7 +39,7 @@ def shown_number(stored: str, code: str, is_1904: bool = False) -> str:
         return stored
     if _applies(code) and math.isfinite(number):
         with suppress(ArithmeticError, ValueError, LookupError):
-            text = format_value(number, _for_xlfmt(code), is_1904)
+            text = format_value(_cut_to_clock(number, code), _for_xlfmt(code), is_1904)
             if "###" not in text:
                 return " ".join(text.split())
     return stored if re.fullmatch(r"-?[0-9]+", stored) else _general(number)
@@ -61,6 +62,22 @@ def _general(number: float) -> str:
 
 def _applies(code: str) -> bool:
     return code.lower() not in ("", "general", "standard", "@") and len(code) <= _LONGEST_CODE
+
+
+def _cut_to_clock(days: float, code: str) -> float:
+    """Leave off what a time's format doesn't show. 9:59:45 is 9:59, which xlfmt would round up."""
+    steps = _steps_in_a_day(code)
+    return round(days * _DAY_SECONDS) * steps // _DAY_SECONDS / steps if steps else days
+
+
+@lru_cache(maxsize=512)
+def _steps_in_a_day(code: str) -> int:
+    """For a time that ends in hours or minutes; 0 for any other format."""
+    elapsed = re.sub(r"\[(h+|m+|s+)\]", r"\1", _for_xlfmt(code).lower())
+    letters = re.sub(rf"{_LITERAL}|am/pm", "", elapsed)
+    if re.search("[s0#?]", letters) or not ("h" in letters or "[m" in code.lower()):
+        return 0
+    return 24 * 60 if "m" in letters.rpartition("h")[2] else 24
 
 
 @lru_cache(maxsize=512)

@@ -61,7 +61,7 @@ class _Slides:
             placeholder = _placeholder(shape)
             kind = attribute(placeholder, "type")
             if kind in _TITLES:
-                titles.append(Paragraph(one_line(drawings.paragraphs(child(shape, "txBody"))), 2))
+                titles.append(Paragraph(drawings.title(child(shape, "txBody")), 2))
             elif placeholder is None:
                 body += drawings.blocks(shape)
             elif kind != "sldNum":

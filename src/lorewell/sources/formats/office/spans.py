@@ -10,6 +10,7 @@ from lorewell import limits
 from lorewell.sources.formats.office.escaping import escaped
 from lorewell.sources.formats.raised_text import lowered, raised
 
+_SOFT = "\u00ad"  # a hyphen that shows only at the end of a line
 _WEB_ADDRESS = re.compile(r"(?i)(?:https?|ftp|mailto):")
 # Where a bracket of the author's would make a link of a note's mark.
 _AROUND_A_NOTE_MARK = re.compile(r"((?=\[\[\^)|\[\^\w+\](?=\())")
@@ -31,7 +32,7 @@ def emphasis_marks(is_bold: bool, is_italic: bool) -> str:
 
 def inline(spans: Iterable[Span]) -> str:
     """Markdown that shows the spans, and in which nothing that the author typed is markup."""
-    shown = [span for span in spans if span.text]
+    shown = [span._replace(text=text) for span in spans if (text := span.text.replace(_SOFT, ""))]
     if any("*" in span.text for span in shown):  # which might pair with a mark of emphasis
         shown = [span._replace(emphasis="") for span in shown]
     pieces: list[str] = []
