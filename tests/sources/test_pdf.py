@@ -165,6 +165,16 @@ def test_a_chinese_word_at_a_lines_end_is_whole():
     assert body(page) == "检查土壤湿度和水泵"
 
 
+def test_an_arabic_word_as_a_browser_prints_it():
+    def page(canvas):
+        for number, letter in enumerate(reversed("مرحبا")):
+            canvas.addLiteral(f"/Span <</ActualText <FEFF{ord(letter):04X}>>> BDC")
+            canvas.drawString(50 + 6 * number, 700, "x")
+            canvas.addLiteral("EMC")
+
+    assert body(page) == "مرحبا"
+
+
 def test_a_document_that_never_hyphenates_keeps_every_hyphen():
     lines = [
         "a drip-line, a rain-gauge, a drip-",

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from ctypes import c_double
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from lorewell.sources.formats.raised_text import lowered, raised
@@ -23,6 +24,7 @@ _LOOSE_ACCENT = re.compile("([¨ˇ˚¸]|´(?=[aeiouyıAEIOU]))([A-Za-zı])")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 _UNSPACED_SCRIPTS = 0x590  # from here on, a gap between letters says little
 _LONGEST_SHIFTED = 30  # characters
+_RIGHT_TO_LEFT = range(0x590, 0x6F0)  # Hebrew and Arabic, up to the Persian digits
 _USUAL_SIZE = 10.0
 # Distances, in font sizes.
 _WIDE_GAP = 0.8  # more than a space
@@ -105,6 +107,7 @@ class _Characters:
         self._runs: list[Run] = []
         self._letters: list[str] = []  # of the last run
         self._gaps: list[int] = []  # the letters before which there is room for a space
+        self._right_to_left: list[tuple[int, float]] = []  # such letters, and where they start
         self._cos, self._sin = 1.0, 0.0
 
     def runs(self, shown: Box) -> list[Run]:
@@ -141,6 +144,8 @@ class _Characters:
                 self._gaps.append(len(self._letters))
             elif self._letters[-1] == " " and not is_apart and self._is_kerning(index - 1, x.value):
                 self._letters.pop()
+            if code in _RIGHT_TO_LEFT and unicodedata.bidirectional(chr(code)) != "AN":
+                self._right_to_left.append((len(self._letters), start))
             self._letters.append("-" if code in _LINE_END_HYPHENS else chr(min(code, 0x10FFFF)))
             run.left, run.right = min(run.left, start), max(run.right, end)
             # An accent may be drawn over the letter before, and end sooner than it.
@@ -178,7 +183,16 @@ class _Characters:
         self._runs.append(Run("", start, end, height, size, round(angle, 1)))
         return self._runs[-1]
 
+    def _turn_words_round(self) -> None:
+        """PDFium spells Arabic words backwards if they have joined forms, as browsers print."""
+        for _, group in groupby(enumerate(self._right_to_left), lambda each: each[1][0] - each[0]):
+            word = [letter for _, letter in group]
+            (first, first_start), (last, last_start) = word[0], word[-1]
+            if first_start < last_start:
+                self._letters[first : last + 1] = self._letters[first : last + 1][::-1]
+
     def _end_run(self) -> None:
+        self._turn_words_round()
         # PDFium misses spaces that are made by widening letters, as groff's are. If most letters
         # stand apart, though, it is a word that is spaced out.
         if 2 * len(self._gaps) < len(self._letters) - self._letters.count(" ") - 1:
@@ -186,7 +200,7 @@ class _Characters:
                 self._letters[at] = " " + self._letters[at]
         if self._runs:
             self._runs[-1].text = _spelled("".join(self._letters))
-        self._letters, self._gaps = [], []
+        self._letters, self._gaps, self._right_to_left = [], [], []
 
 
 def _spelled(text: str) -> str:
