@@ -124,12 +124,12 @@ def test_clauses_keep_their_numbers():
     )
     body = [
         item("Rent"), para("Aside"), item("Repairs", number=2), item("Roof", 1), item("Walls", 1),
-        item("Inside", 2), item("Outside", 2), item("Notice"), item("Keys", 1), item("No", number=0),
-        item("Annex", number=3), item("Plan", number=3),
+        item("Inside", 2), item("Outside", 2), item("Notice"), item("Keys", 1),
+        item("No", number=0), item("Annex", number=3), item("Plan", number=3),
     ]  # fmt: skip
     assert [line.strip() for line in lines("".join(body), numbering=rules)] == [
-        "1. Rent", "Aside", "2. Repairs", "2.1 Roof", "2.2 Walls", "2.2(a) Inside", "2.2(b) Outside",
-        "3. Notice", "3.1 Keys", "No", "7. Annex", "8. Plan",
+        "1. Rent", "Aside", "2. Repairs", "2.1 Roof", "2.2 Walls", "2.2(a) Inside",
+        "2.2(b) Outside", "3. Notice", "3.1 Keys", "No", "7. Annex", "8. Plan",
     ]  # fmt: skip
 
 
@@ -163,7 +163,8 @@ def test_merged_and_nested_cells_stay_in_their_columns():
         cell(para("wide"), '<w:gridSpan w:val="2"/>') + c,
         cell(para("tall"), '<w:vMerge w:val="restart"/>') + cell(para("x|y") + para("z")) + c,
         cell("<w:p/>", "<w:vMerge/>") + cell(table(a + b, b + a)) + c,
-        f'<w:trPr><w:gridBefore w:val="2"/></w:trPr><w:sdt><w:sdtContent>{c}</w:sdtContent></w:sdt>',
+        '<w:trPr><w:gridBefore w:val="2"/></w:trPr>'
+        f"<w:sdt><w:sdtContent>{c}</w:sdtContent></w:sdt>",
         f"<w:trPr><w:del/></w:trPr>{a}",
     )
     assert lines(body) == [

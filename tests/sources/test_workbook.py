@@ -97,8 +97,9 @@ def test_sheets_titles_links_and_comments():
     hidden = book.create_sheet("Rates")
     hidden["B2"], hidden.sheet_state = "x", "hidden"
     assert lines(saved(book)) == [
-        "## Sheet", "Fares", "| route | fare |", "|---|---|", "| [north](https://example.com/n) |  |",
-        "### Comments", "- C3: In euros", "## Rates (hidden)", "| x |", "|---|",
+        "## Sheet", "Fares", "| route | fare |", "|---|---|",
+        "| [north](https://example.com/n) |  |", "### Comments", "- C3: In euros",
+        "## Rates (hidden)", "| x |", "|---|",
     ]  # fmt: skip
 
 

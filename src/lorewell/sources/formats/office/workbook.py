@@ -91,7 +91,7 @@ class _Workbook:
             elif place := _place(element.get("ref", "")):
                 links[place] = self._package.address(part, element)
         for (row, column), address in links.items():
-            if text := cells[row].get(column):
+            if text := cells[row].get(column, ""):
                 cells[row][column] = inline([Span(text, address=address, is_markdown=True)])
         return {row: values for row, values in cells.items() if values}
 
