@@ -25,6 +25,7 @@ from lorewell.store.layout import alias_of
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import shape
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
+from lorewell.wiki.namesakes import namesakes, title_for_summary
 from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
 
@@ -208,6 +209,7 @@ class _Storing:
         return notices
 
     def _stub(self, alias: str, title: str) -> Note:
+        title = title_for_summary(self.catalog, title)
         meta: dict[str, object] = {"title": redact(title), "sources": [f"sources/{alias}"]}
         if self.wiki.layout.numbers_sources:
             packet = {"source_id": alias, "raw_path": self.wiki.layout.source_path(alias)}
@@ -275,6 +277,7 @@ class _Storing:
                 ids.twin_of(self.wiki.folder, f"{at}{alias}.md")
                 for at in (layout.sources, layout.stubs)
             )
+            if not namesakes(self.catalog, alias)  # its stub would take that page's links
         )
 
     def _result(self, path: str, outcome: str, op: str | None, **more: Any) -> Ingested:

@@ -15,6 +15,7 @@ from lorewell.notes.secrets import refuse_secrets
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.wiki import page_write, shape
+from lorewell.wiki.namesakes import namesakes
 from lorewell.wiki.page_write import Change, Request
 from lorewell.wiki.wiki import Wiki
 
@@ -56,12 +57,17 @@ def ensure(wiki: Wiki, type: str, title: str, content: str | None, request: Requ
     given = shape.incoming(content or "")
     page = yaml_values.block(meta | given.meta) + (given.body or _filled(template.body, title))
     with wiki.store.locked():
-        if path := ids.find_file(wiki.folder, name):
+        others = wiki.index.use(lambda catalog: namesakes(catalog, title))
+        # A page that says it is of another type is about something else.
+        alike = (entry.path for entry in others if entry.type == type or entry.type not in types)
+        if path := ids.find_file(wiki.folder, name) or next(alike, None):
             note_id, data = wiki.layout.id_of(path), wiki.folder.read(path) or b""
             page_write.check_version(note_id, data, request.expect)
             warnings = [_CONTENT_UNUSED] if content else []
             return Change(note_id, wiki.absolute(path), blob_hash(data), None, warnings=warnings)
-        return page_write.write(wiki, name, page, None, request)
+        change = page_write.write(wiki, name, page, None, request)
+        warnings = [f"The {entry.type} {entry.id} has this title too." for entry in others[:3]]
+        return replace(change, warnings=change.warnings + warnings)
 
 
 def retro(
@@ -126,7 +132,7 @@ def event(wiki: Wiki, kind: str, details: Mapping[str, Any], request: Request) -
     path = wiki.layout.events
     with wiki.change() as transaction:
         page_write.check_version(path, transaction.read(path), request.expect)
-        note = splice.append(Note.from_bytes(transaction.read(path) or b""), line)
+        note = splice.append_lines(Note.from_bytes(transaction.read(path) or b""), line)
         data = note.form.encode_or_widen(note.text)
         transaction.write(path, data, is_append=True)
         said = ", ".join(f"{key}={value}" for key, value in details.items())[:200]

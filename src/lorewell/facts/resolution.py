@@ -196,7 +196,7 @@ def _replace_sentence(staging: Staging, side: Side, text: str | None) -> None:
 
 def _dismiss(staging: Staging, conflict: Disagreement) -> None:
     path = staging.wiki.layout.conflicts + SETTLED
-    note = splice.append(staging.note(path), conflict.id)
+    note = splice.append_lines(staging.note(path), conflict.id)
     staging.transaction.write(path, note.form.encode(note.text), is_append=True)
 
 

@@ -23,6 +23,7 @@ from lorewell.notes.names import slug
 from lorewell.store.files import blob_hash
 from lorewell.store.layout import alias_of
 from lorewell.wiki.dependants import dependants
+from lorewell.wiki.namesakes import title_for_summary
 
 _RELATED = 8
 _COMPARED = 2
@@ -110,7 +111,7 @@ class Digest(Job):
         page = page or page_edits.create_page(
             desk,
             desk.layout.stubs.removeprefix(desk.layout.pages),
-            desk.title(source),
+            title_for_summary(desk.catalog, desk.title(source)),
             {"sources": [f"sources/{alias_of(source)}"]},
             f"The captured text is in {link(desk, source)}.\n\n{STUB_LINE}",
             alias_of(source),
@@ -155,7 +156,7 @@ def summary_page(desk: Desk, source: str) -> str | None:
 
 
 def _fill_stub(desk: Desk, path: str, summary: str) -> None:
-    note = splice.replace_text(desk.saved(path), STUB_LINE, summary, everywhere=True)
+    note = page_edits.fill_stub(desk.saved(path), summary)
     if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
         note = splice.set_meta(note, "status", "ingested")
     page_edits.save(desk, path, note)
@@ -180,9 +181,9 @@ def _adopted_stub(desk: Desk, source: str) -> str | None:
 def _page_of(desk: Desk, subject: Subject, source: str) -> str:
     """The subject's page. One that exists is used, whether or not the answer noticed it."""
     folder = TYPES[subject.type][0]
-    names = (f"{folder}/{slug(subject.title)}", slug(subject.title), subject.title)
-    found = (path for path in map(desk.resolve, names) if path)
-    path = next((p for p in found if desk.layout.kind_of(p) == "page"), None)
+    usual = desk.resolve(f"{folder}/{slug(subject.title)}")
+    found = (usual, *page_edits.pages_called(desk, subject.title))
+    path = next((p for p in found if p and desk.layout.kind_of(p) == "page"), None)
     if subject.page:
         path = desk.require(subject.page)
     if path:

@@ -77,6 +77,7 @@ class Distill(Job):
             desk.actions.append(f"Extend {desk.id_of(page)}")
             _add_items(desk, page, skill.steps, "Variations")
         elif skill.steps and skill.when:
+            page_edits.refuse_twin(desk, skill.title)
             steps = numbered(skill.steps)
             body = f"## When to use it\n\n{skill.when}\n\n## Procedure\n\n{steps}"
             meta = {"type": "skill", "topic": skill.when[:200]}

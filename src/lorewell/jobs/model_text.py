@@ -11,6 +11,7 @@ from lorewell.notes.encoding import unix_lines
 from lorewell.notes.links import prose_of
 from lorewell.notes.marks import find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.seams import open_ending
 
 MARKER = re.compile(r" ?(?<!\\)\[\^[^\]\s]+\]")
 _LINK = re.compile(
@@ -47,16 +48,6 @@ def check_figures(text: str, known: str) -> None:
             f"{text[:200]!r} has the figure {invented[0]}, which the material doesn't. "
             "Write figures as it does."
         )
-
-
-def open_ending(note: Note) -> str:
-    """What would close the code block or comment that a note leaves open, if it does."""
-    probe = Note(f"{note.text}\n\nend")
-    start = next((start for start, end in probe.outline.literal if end == len(probe.text)), None)
-    if start is None:
-        return ""
-    fence = re.match(r"\s*(`{3,}|~{3,})", probe.text[start:])
-    return fence[1] if fence else "-->"
 
 
 def check_same_structure(before: Note, after: Note) -> None:

@@ -5,23 +5,27 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
+from lorewell.errors import InvalidInput
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.model_text import check_same_structure, line, open_ending, quoted
-from lorewell.notes import splice, yaml_values
-from lorewell.notes.encoding import LINE_END
+from lorewell.jobs.model_text import check_same_structure, line, quoted
+from lorewell.notes import seams, splice, yaml_values
+from lorewell.notes.blocks import Blocks, first_disturbed
+from lorewell.notes.definitions import definitions
+from lorewell.notes.encoding import LINE_END, split_lines
 from lorewell.notes.links import blank_out, prose_of
+from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
 from lorewell.store import ids
 from lorewell.store.layout import alias_of
 from lorewell.wiki import shape
+from lorewell.wiki.namesakes import namesakes
 
 OPENING = "\n"
 """Stands for the text above a page's first section."""
 _CLOSING = ("Related", "History", "Timeline")
 _SPACED = "[0-9A-Za-z]"
 _ECHO = re.compile(r"(?<![^\r\n])(?:\[\^[^\]\s]+\]:|Description: )[^\r\n]*")
-_LAST_FOOTNOTES = re.compile(rf"(?:(?<=[\r\n])\[\^[^\]\s]+\]:[^\r\n]*+(?:{LINE_END})*+)+\s*\Z")
 
 
 def link(desk: Desk, path: str) -> str:
@@ -53,10 +57,18 @@ def create_page(
     return path
 
 
+def pages_called(desk: Desk, title: str) -> list[str]:
+    """The pages with this name, title or alias, those that the run has planned among them."""
+    linked = filter(None, map(desk.resolve, (slug(title), title)))
+    stored = (entry.path for entry in namesakes(desk.catalog, title))
+    made = (path for path in desk.made("page") if fold(desk.title(path)) == fold(line(title)))
+    paths = dict.fromkeys([*linked, *stored, *made])
+    return [path for path in paths if desk.layout.kind_of(path) == "page" and desk.exists(path)]
+
+
 def refuse_twin(desk: Desk, title: str) -> None:
     """Raise `Rejected` if a page has this name, which the search for material may have missed."""
-    path = desk.resolve(slug(title)) or desk.resolve(title)
-    if path and desk.layout.kind_of(path) == "page":
+    if path := next(iter(pages_called(desk, title)), None):
         raise Rejected(
             f"The page {desk.id_of(path)} exists. Append to it, or choose another title."
         )
@@ -68,17 +80,15 @@ def save(desk: Desk, path: str, note: Note) -> None:
     desk.transaction.write(path, note.form.encode_or_widen(note.text))
 
 
-def closed(note: Note) -> Note:
-    """Close any code block or comment that a note leaves open, so that text can be added."""
-    ending = open_ending(note.cleaned())
-    return splice.append(note, ending) if ending else note
-
-
 def add_text(desk: Desk, path: str, text: str, heading: str | None = None) -> None:
     """Add to a section, which is made if need be, or to the end. Footnotes stay last."""
-    note = closed(desk.saved(path))
-    footnotes = _LAST_FOOTNOTES.search(note.text, note.body_start)
-    end = footnotes.start() if footnotes else len(note.text)
+    save(desk, path, with_text(desk.saved(path), text, heading))
+
+
+def with_text(note: Note, text: str, heading: str | None) -> Note:
+    """The note as `add_text` leaves it."""
+    note = seams.closed(note)
+    end = _last_definitions(note)
     headings = [each for each in note.outline.headings if each.level > 1]
     if own := next((each for each in headings if each.text == heading), None):
         following = [each.start for each in note.outline.headings if each.start > own.start]
@@ -93,24 +103,44 @@ def add_text(desk: Desk, path: str, text: str, heading: str | None = None) -> No
                 break
             end = min(end, each.start)
     at = len(note.text[:end].rstrip())
-    gap = ""
     if at:
-        at += len(re.split(LINE_END, note.text[at:end])[0])  # spaces that end its line
-        last = re.split(LINE_END, note.text[:at])[-1]
-        gap = "\n" if last.startswith("- ") and text.startswith("- ") else "\n\n"
-    ends = len(re.findall(LINE_END, note.text[at:end]))
-    after = "\n" * max(0, (2 if end < len(note.text) else 1) - ends)
-    save(desk, path, note.spliced(at, at, note.form.adapt(gap + text.strip() + after)))
+        at += len(next(iter(split_lines(note.text[at:])), ""))  # the rest of its line
+    above = Blocks(note).before(at)
+    is_next_item = above and above.outermost == "Item" and text.startswith("- ")
+    lead = "\n" if at and not is_next_item else ""
+    is_parted = at == len(note.text) or not split_lines(note.text[at:])[0].strip()
+    lines = lead + seams.closed_text(f"{text.strip()}\n") + ("" if is_parted else "\n")
+    return _placed(note, at, at, lines)
+
+
+def _placed(note: Note, start: int, end: int, lines: str) -> Note:
+    try:
+        return seams.place(note, start, end, lines)
+    except InvalidInput as error:
+        raise Rejected(
+            "That would change how the text around it reads. Give plain text."
+        ) from error
+
+
+def _last_definitions(note: Note) -> int:
+    """Where the footnotes and link definitions that end a note begin, or else its end."""
+    end = len(note.text)
+    for each in reversed(definitions(note)):
+        if note.text[each.end : end].strip():
+            break
+        if note.line_starts[note.line_at(each.start) - 1] == each.start:
+            end = each.start
+    return end
 
 
 def cite(desk: Desk, path: str, source: str, quote: str) -> str:
     """Add a checked footnote, and return its marker."""
     desk.check_quotation(source, quote)
-    note, definition = closed(desk.saved(path)), f'{link(desk, source)} "{quoted(quote)}"'
+    note, definition = seams.closed(desk.saved(path)), f'{link(desk, source)} "{quoted(quote)}"'
     if known := re.search(rf"\[\^([^\]\s]+)\]: {re.escape(definition)}", note.text):
         return f"[^{known[1]}]"
     label = next(n for n in count(1) if f"[^{n}]" not in note.text)
-    gap = "" if _LAST_FOOTNOTES.search(note.text, note.body_start) else "\n"
+    gap = "" if _last_definitions(note) < len(note.text) else "\n"
     save(desk, path, splice.append(note, f"{gap}[^{label}]: {definition}"))
     add_to_list(desk, path, "sources", [f"sources/{alias_of(source)}"])
     return f"[^{label}]"
@@ -128,10 +158,20 @@ def add_to_list(desk: Desk, path: str, key: str, items: Sequence[str]) -> None:
 def without_stale_marker(note: Note, source: str) -> Note:
     """Remove a note's stale markers for one source."""
     marker = re.compile(
-        rf"(?:(?<=[\r\n]){LINE_END})?(?<![^\r\n])> [^\r\n]{{0,3}}STALE: "
+        rf"(?:(?<=[\r\n]){LINE_END})?(?<![^\r\n])(> )[^\r\n]{{0,3}}STALE: "
         rf"source `?{re.escape(alias_of(source))}`? was [^\r\n]*(?:{LINE_END})?"
     )
-    return Note(marker.sub("", note.text), note.form)
+    for match in reversed(list(marker.finditer(note.text))):
+        # The blank line in front of it stays if it now parts two other blocks.
+        note = seams.fitted(note, *match.span(), "", ("", "\n")) or note.spliced(
+            match.start(1), match.end(), ""
+        )
+    return note
+
+
+def fill_stub(note: Note, text: str) -> Note:
+    """Put a text in place of the line that marks a stub."""
+    return splice.edit_text(note, STUB_LINE, text, everywhere=True)[0]
 
 
 def span_of(
@@ -161,6 +201,10 @@ def span_of(
 def replace_span(desk: Desk, path: str, span: tuple[int, int], text: str) -> None:
     """Replace some of a page's words. Raises `Rejected` if that would change its structure."""
     note = desk.saved(path)
-    changed = note.spliced(*span, note.form.adapt(text))
+    edit = (*span, note.form.adapt(text))
+    changed = note.spliced(*edit)
     check_same_structure(note, changed)
+    block = first_disturbed(Blocks(note), Blocks(changed), [edit])
+    if block or seams.open_ending(changed) != seams.open_ending(note):
+        raise Rejected("That would change how the text around it reads. Change only its words.")
     save(desk, path, changed)

@@ -135,7 +135,7 @@ class Summarize(Job):
             page = page_edits.create_page(desk, "", answer.title, meta, body)
         elif STUB_LINE in desk.note(page).text:
             old = desk.saved(page)
-            note = splice.replace_text(old, STUB_LINE, answer.body, everywhere=True)
+            note = page_edits.fill_stub(old, answer.body)
             for key, value in meta.items():
                 note = splice.set_meta(note, key, value)
             page_edits.save(desk, page, shape.compose(desk.layout, note, old, "", answer.title))

@@ -13,9 +13,11 @@ from lorewell.jobs.model_text import MARKER, Line, check_figures
 from lorewell.jobs.question_size import cut, excerpt, parts_of
 from lorewell.jobs.runs import Task
 from lorewell.notes import splice
-from lorewell.notes.links import find_links, prose_of, spell_target
+from lorewell.notes.blocks import Blocks
+from lorewell.notes.links import find_links, prose_of
 from lorewell.notes.marks import STALE_LINE, find_citations
 from lorewell.notes.note import Note
+from lorewell.notes.retargeting import retargeted
 from lorewell.sources.quotations import Checker
 from lorewell.store.layout import alias_of
 from lorewell.upkeep.lint import lint
@@ -76,7 +78,9 @@ class WrapUp(Job):
         at = next((link.start for link in find_links(note) if link.target == target), None)
         if at is None or re.search(r"^sources/|\.(?!md$)[A-Za-z]\w{1,4}$", target):
             return None
-        found = [p for p in desk.find(re.sub(r"[-_/]", " ", target), 7) if p != path]
+        alike = desk.find(re.sub(r"[-_/]", " ", target), 7)
+        named = page_edits.pages_called(desk, target)
+        found = [p for p in dict.fromkeys([*named, *alike]) if p != path]
         if not found:
             desk.actions.append(f"Leave the link to {target} in {page}: nothing is like it")
             return None
@@ -94,11 +98,11 @@ class WrapUp(Job):
             desk.actions.append(f"Leave the link to {target} in {desk.id_of(path)} to a person")
             return
         wanted, note, edits = desk.require(answer.page), desk.saved(path), []
+        blocks = Blocks(note)
         for link in (link for link in find_links(note) if link.target == target):
             way: Route = "pages" if link.style == "wiki" else "relative"
             names = desk.wiki.index.resolver(desk.catalog).spellings(path, wanted, target, way)
-            if text := spell_target(note, link, next(names)):
-                edits.append((link.start, link.end, text))
+            edits += retargeted(blocks, link, next(names))
         page_edits.save(desk, path, splice.replace_spans(note, edits))
         desk.actions.append(f"Point {target} at {desk.id_of(wanted)} in {desk.id_of(path)}")
 

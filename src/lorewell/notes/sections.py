@@ -37,14 +37,15 @@ def find_section(note: Note, name: str) -> Section:
     marks = re.match(r"\s*(#+)\s", name)
     candidates = [s for s in every if not marks or s.heading.level == len(marks[1])]
     wanted = name[marks.end() :] if marks else name
-    *parents, last = map(_key, wanted.split(" > "))
+    *parents, last = map(heading_key, wanted.split(" > "))
     found = (
         [s for s in candidates if s.heading.text == wanted]
-        or [s for s in candidates if _key(s.heading.text) == _key(wanted)]
+        or [s for s in candidates if heading_key(s.heading.text) == heading_key(wanted)]
         or [
             s
             for s in candidates
-            if _key(s.heading.text) == last and set(parents) <= set(map(_key, s.parents))
+            if heading_key(s.heading.text) == last
+            and set(parents) <= set(map(heading_key, s.parents))
         ]
     )
     if len(found) == 1:
@@ -70,5 +71,6 @@ def _path(section: Section) -> str:
     return " > ".join((*section.parents[-1:], section.heading.text))
 
 
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
+    """A heading's words, without their case, spacing or emphasis."""
     return " ".join(fold(re.sub(r"[*_`]", "", heading)).split())

@@ -1,18 +1,33 @@
-"""Edits that change one stretch of a note and leave every other byte as it was."""
+"""Edits that change one stretch of a note and leave every other byte as it was.
+
+Those that add markdown leave the blocks around it reading as they did, too (see `seams`).
+"""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from lorewell.errors import InvalidInput, NotFound
-from lorewell.notes import frontmatter
+from lorewell.notes import frontmatter, seams
+from lorewell.notes.blocks import Blocks, Edit, first_disturbed
+from lorewell.notes.definitions import redefined, still_needed
 from lorewell.notes.diff3 import matching_positions
 from lorewell.notes.encoding import LINE_END, clean, decode, ends_line, split_lines, unix_lines
 from lorewell.notes.note import Note
-from lorewell.notes.sections import find_section
+from lorewell.notes.sections import Section, find_section, heading_key
 
 
 def append(note: Note, text: str) -> Note:
-    """Add whole lines at the end."""
+    """Add markdown at the end, after closing any code block or comment that would swallow it."""
+    if not seams.closes(note, text):
+        note = seams.closed(note)
+        end = len(note.text)
+        return seams.place(note, end, end, text if ends_line(text) else f"{text}\n")
+    return append_lines(note, text)
+
+
+def append_lines(note: Note, text: str) -> Note:
+    """Add whole lines at the end just as they are, as a file that isn't markdown needs."""
     lead = "" if ends_line(note.text) else "\n"
     addition = lead + text + ("" if ends_line(text) else "\n")
     return Note(note.text + note.form.adapt(addition), note.form)
@@ -20,6 +35,37 @@ def append(note: Note, text: str) -> Note:
 
 def replace_text(note: Note, old: str, new: str, *, everywhere: bool = False) -> Note:
     """Replace a string, whichever line ends the file and the caller use."""
+    return replace_spans(note, _replacements(note, old, new, everywhere))
+
+
+def edit_text(note: Note, old: str, new: str, *, everywhere: bool) -> tuple[Note, int | None]:
+    """Replace a string. Whole lines get the blank lines that keep them from their neighbours.
+
+    Also gives the first line of any other block that now reads differently. That may be the
+    edit's very purpose, as when it closes a code block.
+    """
+    edits = _replacements(note, old, new, everywhere)
+    changed = replace_spans(note, edits)
+    block = first_disturbed(Blocks(note), Blocks(changed), edits)
+    if block is None:
+        return changed, None
+    if len(edits) == 1 and (parted := _as_whole_lines(note, *edits[0])):
+        return parted, None
+    return changed, note.line_at(block.start)
+
+
+def _as_whole_lines(note: Note, start: int, end: int, text: str) -> Note | None:
+    """Make an edit on the lines that it is in, if blank lines around them spare all others."""
+    first = _line_start(note, start)
+    following = note.line_at(end - 1)
+    last = note.line_starts[following] if following < len(note.line_starts) else len(note.text)
+    lines = note.text[first:start] + text + note.text[end:last]
+    if first < note.body_start or (last < len(note.text) and not ends_line(lines)):
+        return None
+    return seams.fitted(note, first, last, unix_lines(lines), ("", "\n"))
+
+
+def _replacements(note: Note, old: str, new: str, everywhere: bool) -> list[Edit]:
     if not old:
         raise InvalidInput("The text to replace is empty.", "Give text that is in the page.")
     pattern = LINE_END.join(map(re.escape, unix_lines(old).split("\n")))
@@ -37,10 +83,10 @@ def replace_text(note: Note, old: str, new: str, *, everywhere: bool = False) ->
             "Include more of what surrounds it, or replace all occurrences with `all`.",
             code="ambiguous_text",
         )
-    return replace_spans(note, [(start, end, note.form.adapt(new)) for start, end in spans])
+    return [(start, end, note.form.adapt(new)) for start, end in spans]
 
 
-def replace_spans(note: Note, edits: list[tuple[int, int, str]]) -> Note:
+def replace_spans(note: Note, edits: list[Edit]) -> Note:
     """Apply edits of (start, end, text) that are in order and don't overlap."""
     pieces, position = [], 0
     for start, end, text in edits:
@@ -65,19 +111,73 @@ def rewrite(note: Note, text: str) -> Note:
 
 
 def replace_section(note: Note, name: str, text: str) -> Note:
-    """Replace what is under a heading, and the heading too if `text` opens with its like."""
+    """Replace what is under a heading, and the heading too if `text` opens with its like.
+
+    Footnotes and link definitions there stay if the rest of the page or the new text uses them.
+    """
     section = find_section(note, name)
-    text = unix_lines(text).strip("\n")
-    renames = text.startswith("#" * section.heading.level + " ")
-    start = section.heading.start if renames else section.heading.end
-    old = note.text[start : section.end]
-    if not old.strip():
-        lead = "" if ends_line(note.text[:start]) else "\n"
-        return note.spliced(start, start, note.form.adapt(f"{lead}{text}\n") if text else "")
+    text, renames = _without_repeated_heading(note, section, _trimmed(unix_lines(text)))
+    start = _line_start(note, section.heading.start) if renames else section.heading.end
+    end = _line_start(note, section.end) if section.end < len(note.text) else section.end
     # The blank lines around the old content stay.
-    end = start + len(old.rstrip("\r\n"))
-    start += len(old) - len(old.lstrip("\r\n"))
-    return note.spliced(start, end, note.form.adapt(text))
+    old = note.text[start:end]
+    if old.strip():
+        end = start + len(old.rstrip())
+        end += len(next(iter(split_lines(note.text[end:])), ""))
+        start = _line_start(note, start + len(old) - len(old.lstrip()))
+    else:
+        end = start
+    if unix_lines(note.text[start:end]).rstrip("\n") == text:
+        return note
+    if labels := redefined(note, start, end, text):
+        raise InvalidInput(
+            f"The page defines [{labels[0]}] differently in another section. Nothing was changed.",
+            "Give yours another label, or edit that definition where it is.",
+            code="damages_neighbour",
+        )
+    kept = [unix_lines(each.text) for each in still_needed(note, start, end, text)]
+    if text and (kept or section.end < len(note.text)):
+        text = seams.closed_text(text).rstrip("\n")
+    lines = "\n\n".join(filter(None, [text, _joined(kept)]))
+    if lines and (start == end or ends_line(note.text[:end])):
+        lines += "\n"
+    return seams.place(note, start, end, lines)
+
+
+def _without_repeated_heading(note: Note, section: Section, text: str) -> tuple[str, bool]:
+    """The text for a section, and whether it opens with the heading to put in place of its own."""
+    given = Note(f"\n{text}")
+    first = next(iter(given.outline.headings), None)
+    if first is None or given.text[: first.start].strip():
+        return text, False
+    if first.level == section.heading.level:
+        return text, True
+    # At another level it would move the section in the page's outline, unless it is a subsection.
+    key = heading_key(first.text)
+    inner = (h for h in note.outline.headings if section.heading.start < h.start < section.end)
+    is_subsection = any((h.level, heading_key(h.text)) == (first.level, key) for h in inner)
+    if key == heading_key(section.heading.text) and not is_subsection:
+        return _trimmed(given.text[first.end :]), False
+    return text, False
+
+
+def _trimmed(text: str) -> str:
+    """The text without the blank lines at its edges."""
+    blank = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, blank) + 1 :].rstrip("\n") if text.strip() else ""
+
+
+def _joined(definitions: list[str]) -> str:
+    """Definitions one under another. That of a link would run on in a footnote right above it."""
+    pieces = definitions[:1]
+    for above, below in pairwise(definitions):
+        runs_on = above.startswith("[^") and not below.startswith("[^")
+        pieces += ["\n\n" if runs_on else "\n", below]
+    return "".join(pieces)
+
+
+def _line_start(note: Note, offset: int) -> int:
+    return note.line_starts[note.line_at(offset) - 1]
 
 
 def set_meta(note: Note, key: str, value: Any) -> Note:

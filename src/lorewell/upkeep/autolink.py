@@ -16,10 +16,14 @@ from lorewell.index.languages import ENGLISH, function_words
 from lorewell.index.records import Entry
 from lorewell.index.resolver import link_key
 from lorewell.notes import splice
+from lorewell.notes.blocks import Blocks, Edit
 from lorewell.notes.links import blank_out
+from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.notes.outline import Outline
+from lorewell.notes.retargeting import bar_at
 from lorewell.plurals import plural
+from lorewell.store.logseq import Logseq
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
@@ -40,12 +44,13 @@ _OFF_LIMITS = re.compile(
     rf"|(?!<(?:{_INLINE_TAGS})\b) {{0,3}}</?[A-Za-z].*(?:\n.*\S.*)*)"
     rf"|{_BRACKETS}(?:\((?:[^()]|\([^()]*\)){{0,2000}}+\)|{_BRACKETS})?"
     rf"|<({_INLINE_TAGS})\b(?s:.*?)(?:</\1>|\Z)"
-    r"|<[A-Za-z/!][^<>]{0,2000}+>|\$\$[^$]*\$\$|\$[^$\n]+\$|%%[^%]*%%"
+    r"|<[A-Za-z/!][^<>]{0,2000}+>|\$\$[^$]*\$\$|\$[^$\n]+\$|%%(?:[^%]|%(?!%))*+%%"
+    r"|\{\{[^{}]*+\}\}|\(\([^()\n]*+\)\)|&\w++;"  # a macro, a block's reference, an entity
 )
-_TABLE_RULE = re.compile(r"^(?=.*\|)[ >|:-]*-[ |:-]*\r?$", re.MULTILINE)
 # Part of a URL, a path, an address, a tag or a longer word.
-_JOINED_BEFORE = re.compile(r"(?:[\w#@/\\&=?+.:-]|(?:://|www\.)\S*)\Z")
-_JOINED_AFTER = re.compile(r"[\w@/\\+#(\[]|[.:-]\w|://")
+_JOINED_BEFORE = re.compile(r"(?:[\w#^@/\\&=?+.:-]|(?:://|www\.)\S*)\Z")
+_JOINED_AFTER = re.compile(r"[\w@/\\+#(\[]|[.:-]\w|://|::")
+_MARKUP_SIGN = re.compile(r"[*_<>\\]")
 _UNLINKABLE = re.compile(r"[\[\]|#^`]")
 
 
@@ -120,15 +125,19 @@ class _Linker:
             else:
                 note, headings = Note(text), self._catalog.content(page.row).headings
                 outline = Outline(headings, self._catalog.literal_spans(page.row))
-            found = sorted(self._mentions(note, outline, names, linked))
+            found = {s: (e, to) for s, e, to in self._mentions(note, outline, names, linked)}
+            if not found:
+                continue
+            blocks = Blocks(note)
+            edits = [(s, e, self._link(blocks, page, s, e, to)) for s, (e, to) in found.items()]
+            edits = _harmless(blocks, sorted(edits))
             with suppress(UnicodeEncodeError):  # a link never converts a file
-                if transaction and found:
-                    edits = [(s, e, self._link(note, page, s, e, to)) for s, e, to in found]
+                if transaction and edits:
                     edited = splice.replace_spans(note, edits)
                     transaction.write(page.path, note.form.encode(edited.text))
                 insertions += [
-                    Insertion(page.id, note.line_at(s), note.shown[s:e], to.id)
-                    for s, e, to in found
+                    Insertion(page.id, note.line_at(s), note.shown[s:e], found[s][1].id)
+                    for s, e, _ in edits
                 ]
         return len(self._pages), insertions
 
@@ -171,24 +180,51 @@ class _Linker:
                         break
                 start = lowered.find(name, end)
 
-    def _link(self, note: Note, page: Entry, start: int, end: int, target: Entry) -> str:
-        text, stem = note.text[start:end], target.id.rpartition("/")[2]
+    def _link(self, blocks: Blocks, page: Entry, start: int, end: int, target: Entry) -> str:
+        note, layout = blocks.note, self._wiki.layout
+        if isinstance(layout, Logseq):  # it has no `[[page|label]]`, and goes by aliases too
+            names = [*self._aliases.get(target.path, ()), *layout.page_names(target.path)]
+            text = note.text[start:end]
+            return f"[[{text}]]" if fold(text) in map(fold, names) else f"[{text}]([[{names[0]}]])"
+        stem = target.id.rpartition("/")[2]
         for name in (note.shown[start:end], stem, target.id, f"/{target.id}"):
             found = self._resolver.resolve(page.path, "wiki", name)
             if found.paths == (target.path,) and found.route != "alias":
                 break
-        return _spelled(note, start, text, name)
+        return _spelled(blocks, start, end, name)
 
 
 def link_phrase(note: Note, phrase: str, target: str) -> Note | None:
     """Link the first mention of a phrase, or give None if it has none that can be linked."""
-    prose = _linkable(note, note.outline)
+    prose, blocks = _linkable(note, note.outline), Blocks(note)
     for match in re.finditer(re.escape(phrase), prose):
         start, end = match.span()
         fits = start >= note.body_start and not _UNLINKABLE.search(phrase + target)
         if fits and _stands_alone(prose, start, end):
-            return note.spliced(start, end, _spelled(note, start, note.text[start:end], target))
+            edits = _harmless(blocks, [(start, end, _spelled(blocks, start, end, target))])
+            return splice.replace_spans(note, edits) if edits else None
     return None
+
+
+def _harmless(blocks: Blocks, links: list[Edit]) -> list[Edit]:
+    """The links that leave their blocks as they are. In `是**泵**的`, one would undo the bold."""
+    note = blocks.note
+    places = ((link, blocks.at(link[0])) for link in links)
+    in_prose = [
+        (link, block)
+        for link, block in places
+        if block and (block.kind == "Paragraph" or block.is_row) and link[1] <= block.end
+    ]
+    links = [link for link, _ in in_prose]
+    if not any(
+        _MARKUP_SIGN.search(note.text, max(0, start - 1), end + 1) for start, end, _ in links
+    ):
+        return links
+    before, after = blocks.shapes(), Blocks(splice.replace_spans(note, links)).shapes()
+    if len(before) != len(after):
+        return []
+    spoiled = {b.start for b, old, new in zip(blocks.all, before, after, strict=True) if old != new}
+    return [link for link, block in in_prose if block.start not in spoiled]
 
 
 def _linkable(note: Note, outline: Outline) -> str:
@@ -196,12 +232,9 @@ def _linkable(note: Note, outline: Outline) -> str:
     return _OFF_LIMITS.sub(lambda match: "\0" * len(match[0]), "\n" + prose)[1:]
 
 
-def _spelled(note: Note, start: int, text: str, name: str) -> str:
-    before = re.split(r"\n\s*\n", note.text[:start])[-1]
-    after = note.text[start:].split("\n", 2)
-    # A bar would end the cell, in a table's body or in the row above its rule.
-    bar = "\\|" if _TABLE_RULE.search("\n".join([before, *after[1:2]])) else "|"
-    return f"[[{text}]]" if name == text else f"[[{name}{bar}{text}]]"
+def _spelled(blocks: Blocks, start: int, end: int, name: str) -> str:
+    text = blocks.note.text[start:end]
+    return f"[[{text}]]" if name == text else f"[[{name}{bar_at(blocks, start)}{text}]]"
 
 
 def _length(name: str) -> int:

@@ -147,7 +147,7 @@ class _Merging:
             ours = self._transaction.read_note(self._target.layout.events)
             lines = Note.from_bytes(events).body.splitlines()
             if new := "\n".join(line for line in lines if line not in ours.text):
-                joined = ours.form.encode_or_widen(splice.append(ours, new).text)
+                joined = ours.form.encode_or_widen(splice.append_lines(ours, new).text)
                 self._transaction.write(self._target.layout.events, joined)
         incoming = Relinker(self._places, before, after, to_another_base=True)
         for path, data in self._contents.items():

@@ -7,11 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
 from lorewell.index.resolver import Route, without_extension
 from lorewell.notes import frontmatter, splice
-from lorewell.notes.links import Link, find_links, spell_target
-from lorewell.notes.names import slug
+from lorewell.notes.blocks import Blocks
+from lorewell.notes.links import PLACEHOLDER, Link, find_links
+from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
+from lorewell.notes.retargeting import retargeted
 from lorewell.plurals import plural
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
@@ -22,6 +25,9 @@ from lorewell.wiki.wiki import Wiki
 
 _PLAIN_TEXT_VALUE = re.compile(r"""[^:\n]+: +(?:[^\[{"'\s]|\[[^\[\],]*\] +\w)[^#\n]*""")
 _QUOTED_VALUE = re.compile(r'[^:\n]+: +".*"')
+# A sign at the start, or one of these, is part of the name or of another tool's syntax.
+_MEANINGFUL_SIGN = re.compile(r"\A[^\w]|[\[\]{}<>$%@*=^~\\]|\(\(")
+_NUMBER = re.compile(r"\d+(?:[\W_]+\d+)*")
 
 
 @dataclass(frozen=True)
@@ -56,11 +62,13 @@ class _Repairs:
         self._transaction = transaction
         self._resolver = wiki.index.resolver(catalog)
         self._entries = {entry.id: entry for entry in catalog.entries()}
-        self._by_slug = defaultdict(set)
+        self._by_slug: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        aliases = catalog.aliases()
         for entry in self._entries.values():
             if entry.kind == "page":
-                for name in (entry.id.rpartition("/")[2], entry.title):
-                    self._by_slug[slug(name)].add(entry.path)
+                names = (entry.id.rpartition("/")[2], entry.title, *aliases.get(entry.path, ()))
+                for name in names:
+                    self._by_slug[slug(name)].add((name, entry.path))
 
     def make(self, findings: list[Finding]) -> list[Finding]:
         """Stage the repairs, and return the findings that they settle."""
@@ -86,30 +94,41 @@ class _Repairs:
         return fixed
 
     def _relink(self, note: Note, finding: Finding) -> tuple[Note, str] | None:
-        """Repair a link that differs from one page's name or title only in spelling or folder."""
-        name = slug(without_extension(finding.target).rpartition("/")[2])
-        paths = self._by_slug.get(name, set()) if name != "untitled" else set()
-        if len(paths) != 1 or "sources/" in finding.target:
+        """Repair a link that differs from one page's name only in spelling or folder."""
+        source = self._entries[finding.page]
+        path = self._only_page_meant(source, finding.target)
+        if path is None:
             return None
-        (path,), source = paths, self._entries[finding.page].path
-        # A link that names another folder may well mean another page.
-        folders = [slug(part) for part in finding.target.split("/")[:-1] if part not in (".", "..")]
-        leaves = posixpath.normpath(posixpath.join(source, "..", finding.target)).startswith("..")
-        if leaves or not set(folders) <= set(map(slug, path.split("/")[:-1])):
-            return None
-        edits = []
-        for link in (link for link in find_links(note) if link.target == finding.target):
-            is_wiki, resolve = link.style == "wiki", self._resolver.resolve
-            route: Route = "name" if is_wiki else "relative"
-            options = self._resolver.spellings(source, path, link.target, route)
-            right = (each for each in options if resolve(source, link.style, each).paths == (path,))
-            if (target := next(right, None)) and (text := spell_target(note, link, target)):
-                edits.append((link.start, link.end, text))
-                has_no_label = is_wiki and note.text.startswith("]]", link.end)
-                if has_no_label and slug(text.rpartition("/")[2]) != name:
-                    edits.append((link.end, link.end, _label(note, link)))
+        blocks, edits = Blocks(note), []
+        for link in find_links(note):
+            if link.target == finding.target and _names_a_file(link):
+                if link.is_echo:
+                    return None  # its definition says where it leads, and Foam writes that
+                if target := self._spelling(source.path, link, path):
+                    edits += retargeted(blocks, link, target)
         detail = f"It now leads to {self._wiki.layout.id_of(path)}."
         return splice.replace_spans(note, edits), detail
+
+    def _only_page_meant(self, source: Entry, target: str) -> str | None:
+        written = without_extension(target).rpartition("/")[2]
+        named = self._by_slug.get(slug(written), set()) if slug(written) != "untitled" else set()
+        paths = {path for _, path in named}
+        if len(paths) != 1 or "sources/" in target or source.path in paths:
+            return None
+        if not any(_is_respelling(written, name) for name, _ in named):
+            return None
+        (path,) = paths
+        # A link that names another folder may well mean another page.
+        folders = [slug(part) for part in target.split("/")[:-1] if part not in (".", "..")]
+        leaves = posixpath.normpath(posixpath.join(source.path, "..", target)).startswith("..")
+        return None if leaves or not set(folders) <= set(map(slug, path.split("/")[:-1])) else path
+
+    def _spelling(self, source: str, link: Link, path: str) -> str | None:
+        route: Route = "name" if link.style == "wiki" else "relative"
+        for target in self._resolver.spellings(source, path, link.target, route):
+            if self._resolver.resolve(source, link.style, target).paths == (path,):
+                return target
+        return None
 
     def _quote(self, note: Note, finding: Finding) -> tuple[Note, str] | None:
         entries = frontmatter.entries(note.yaml_text)
@@ -119,7 +138,7 @@ class _Repairs:
         if self._wiki.layout.name == "thclaws":  # it quotes a value, and escapes no backslash
             clear.append(_QUOTED_VALUE)
         are_clear = all(any(c.fullmatch(e.text.strip()) for c in clear) for e in broken)
-        if not note.block or not are_clear:
+        if not note.block or not are_clear or any(PLACEHOLDER.search(e.text) for e in broken):
             return None
         quoted = frontmatter.quote_broken_values(note.yaml_text, note.form.newline)
         repaired = note.spliced(note.block.start, note.block.end, quoted)
@@ -137,8 +156,14 @@ class _Repairs:
         return splice.append(index, index_line(self._entries[finding.page])), "It is now listed."
 
 
-def _label(note: Note, link: Link) -> str:
-    """What keeps a link's words on show when its target changes."""
-    line = note.text[note.line_starts[note.line_at(link.start) - 1] :]
-    is_table_row = line.lstrip(" >").startswith("|")
-    return ("\\|" if is_table_row else "|") + note.text[link.start : link.end]
+def _names_a_file(link: Link) -> bool:
+    """Whether a link is to a page's file. Any other may be an address in a site that is built."""
+    return link.style == "wiki" or without_extension(link.target) != link.target
+
+
+def _is_respelling(written: str, name: str) -> bool:
+    """Whether two names with one slug are one name. `1.2` is not `1-2`, nor is `.env` `env`."""
+    if fold(written) == fold(name):
+        return True
+    has_signs = _MEANINGFUL_SIGN.search(written) or _MEANINGFUL_SIGN.search(name)
+    return not has_signs and _NUMBER.findall(written) == _NUMBER.findall(name)

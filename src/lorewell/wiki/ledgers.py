@@ -129,5 +129,5 @@ def _list_source(transaction: Transaction, path: str) -> None:
 
 
 def _append(transaction: Transaction, path: str, line: str) -> None:
-    note = splice.append(transaction.read_note(path), line)
+    note = splice.append_lines(transaction.read_note(path), line)
     transaction.write(path, note.form.encode_or_widen(note.text), is_append=True)

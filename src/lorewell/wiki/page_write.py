@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from lorewell import limits
 from lorewell.errors import InvalidInput, LimitExceeded, Refused, StaleVersion
-from lorewell.notes import splice
+from lorewell.notes import seams, splice
+from lorewell.notes.definitions import redefined
 from lorewell.notes.encoding import clean, has_surrogates
 from lorewell.notes.marks import find_citations, unchecked_footnotes
 from lorewell.notes.note import Note
@@ -94,13 +95,14 @@ def append(wiki: Wiki, note_id: str, content: str, request: Request) -> Change:
         path = ids.find_file(wiki.folder, note_id) or ids.new_page_path(wiki.folder, note_id)
         note = _load(wiki, transaction, path, request)
         if note is None:
-            given = splice.append(Note(""), given.text)
+            given = splice.append_lines(Note(""), given.text)
             return _store_whole(wiki, transaction, path, given, None, None, request, "append")
         warnings: list[str] = []
         if _is_frontmatter(given):
             merged, given, warnings = _adopt_frontmatter(note, given)
             note = shape.kept_fit(wiki.layout, path, note, merged)
         if given.text:
+            warnings += _warnings_for_append(note, given.text)
             note = splice.append(note, given.text)
         data = encode_exactly(shape.touch(wiki.layout, note), path)
         transaction.write(path, data, is_append=True)
@@ -126,8 +128,9 @@ def edit(
     with wiki.change() as transaction:
         path = wiki.locate(note_id)
         before = _load(wiki, transaction, path, request) or Note("")
+        disturbed = None
         if old is not None:
-            note = splice.replace_text(before, old, new, everywhere=everywhere)
+            note, disturbed = splice.edit_text(before, old, new, everywhere=everywhere)
         else:
             note = splice.replace_section(before, section or "", new)
         broke = note.problem and not before.problem
@@ -136,6 +139,11 @@ def edit(
         note = shape.kept_fit(wiki.layout, path, before, note)
         transaction.write(path, encode_exactly(note, path))
         warnings = [f"Saved, but {note.problem}."] if broke else []
+        if disturbed and not broke:
+            warnings.append(
+                f"Saved, but the edit also changed how the text at line {disturbed} reads. "
+                "If that wasn't meant, undo it."
+            )
         return _commit(wiki, transaction, path, request, "edit", warnings)
 
 
@@ -222,6 +230,17 @@ def _load(wiki: Wiki, transaction: Transaction, path: str, request: Request) -> 
     data = transaction.read(path)
     check_version(wiki.layout.id_of(path), data, request.expect)
     return None if data is None else Note.from_bytes(data)
+
+
+def _warnings_for_append(note: Note, text: str) -> list[str]:
+    end = len(note.text)
+    warnings = [
+        f"The page defines [{label}] already. Give the new one another label."
+        for label in redefined(note, end, end, text)[:1]
+    ]
+    if (ending := seams.open_ending(note)) and not seams.closes(note, text):
+        warnings.append(f"The page ended inside a block, so {ending} was added to close it first.")
+    return warnings
 
 
 def _is_frontmatter(given: Note) -> bool:

@@ -259,7 +259,7 @@ def _with_edits(kept: Note, edits: _Edits | None) -> Note:
         if line and known[line] < 0:
             added += [line] if previous else ["", line]
     text = "\n".join(added)
-    return splice.append(kept, text if kept.text else text.lstrip("\n")) if added else kept
+    return splice.append_lines(kept, text if kept.text else text.lstrip("\n")) if added else kept
 
 
 def _lines(text: str) -> list[str]:
