@@ -10,10 +10,14 @@ from typing import Any
 
 from lorewell.notes import frontmatter
 from lorewell.notes.dates import parse_date
+from lorewell.notes.dialects import read_outline, without_module_code
 from lorewell.notes.encoding import Form, clean, decode, readable, split_lines
-from lorewell.notes.outline import Outline, parse_outline
+from lorewell.notes.outline import Outline
+from lorewell.notes.page_properties import items_of, read_properties
 
-_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%")
+_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%|\S+::( |$)")
+_COMPONENT = re.compile(r"(?m)^[ \t]*+<[A-Z](?:=>|[^<>])*+>|^:::.*")
+_HEADING_ID = re.compile(r" \{(?:#[^\s{}]+|/\* #[^\s{}]+ \*/)\}$")
 _SUMMARY_CHARS = 120
 
 
@@ -77,7 +81,15 @@ class Note:
 
     @cached_property
     def outline(self) -> Outline:
-        return parse_outline(self.shown, self.body_start)
+        return read_outline(self.shown, self.body_start)
+
+    @cached_property
+    def _properties(self) -> tuple[dict[str, str], int]:
+        return read_properties(self.shown, self.body_start)
+
+    def listed_property(self, key: str) -> list[str]:
+        """The names in one of Logseq's page properties, such as `tags:: a, [[two words]]`."""
+        return items_of(self._properties[0].get(key, ""))
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -138,7 +150,14 @@ class Note:
 
     @property
     def aliases(self) -> list[str]:
-        return self.get_list("aliases", "alias")
+        """The page's other names, from its frontmatter and from `alias::`."""
+        listed = [*self.get_list("aliases", "alias"), *self.listed_property("alias")]
+        return list(dict.fromkeys(listed))
+
+    @property
+    def declared_title(self) -> str:
+        """The frontmatter's `title`, or else that of `title::`."""
+        return self.get_text("title") or self._properties[0].get("title", "")
 
     @property
     def topic(self) -> str:
@@ -147,19 +166,23 @@ class Note:
 
     def title(self, fallback: str) -> str:
         """The declared title, or else the top-level heading that opens the body."""
-        if declared := self.get_text("title"):
+        if declared := self.declared_title:
             return declared
         first = next(iter(self.outline.headings), None)
-        if first and first.level == 1 and not self.text[self.body_start : first.start].strip():
-            return first.text or fallback
-        return fallback
+        if not first or first.level != 1:
+            return fallback
+        if without_module_code(self.text[self._properties[1] : first.start]).strip():
+            return fallback
+        return _HEADING_ID.sub("", first.text) or fallback
 
     @property
     def summary(self) -> str:
         """One line for an index."""
         text = self.get_text("summary") or self.topic
         if not text:
-            lines = clean(self.text[self.body_start : self.body_start + 4000]).split("\n")
+            start = self._properties[1]
+            opening = without_module_code(clean(self.text[start : start + 4000]))
+            lines = _COMPONENT.sub("<", opening).split("\n")
             prose = (line for line in map(str.strip, lines) if line and not _NOT_PROSE.match(line))
             text = " ".join(next(prose, "").split())
         return shortened(text)
