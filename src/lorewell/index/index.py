@@ -47,6 +47,7 @@ class Index:
         self.place = store.homes.cache / "indexes" / folder_key(store.root)
         layout = store.layout
         self._format = f"{FORMAT} {layout.name} {layout.pages} {layout.facts} {layout.sources}"
+        self._format += layout.naming
         self._catalog: Catalog | None = None
         self._opened: tuple[int, int] | None = None
         self._keywords: KeywordIndex | None = None

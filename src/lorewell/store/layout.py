@@ -134,6 +134,15 @@ class Layout:
         name = f"sources/{alias_of(source)}"
         return [] if source.endswith(f"{name}.md") else [name]
 
+    def page_names(self, path: str) -> list[str]:
+        """What the folder's own tool calls a page, the usual name first. Most tools add none."""
+        return []
+
+    @property
+    def naming(self) -> str:
+        """The settings that `page_names` depends on. An index made with others is rebuilt."""
+        return ""
+
     def is_ledger(self, path: str) -> bool:
         """Whether it is a ledger: a list of the notes or changes that another tool keeps."""
         return False

@@ -24,7 +24,7 @@ def keep_ledgers(transaction: Transaction, intent: Intent) -> None:
     """Add to an op the changes that keep the folder's ledgers in step with its notes."""
     layout = transaction.folder.layout
     changed = {path: kind for path in transaction.changed if (kind := layout.kind_of(path))}
-    if layout.name in ("native", "plain", "agent") or not changed or transaction.merges:
+    if layout.name in ("native", "plain", "agent", "logseq") or not changed or transaction.merges:
         return
     came_from = {new: old for old, new in transaction.moves.items()}
     # Moves come first, so that a page's line is changed and not replaced.
