@@ -9,7 +9,7 @@ from typing import Any
 
 from lorewell.index.database import Database, copy_into, is_sound
 from lorewell.index.records import Content, Entry, Record
-from lorewell.index.resolver import link_key
+from lorewell.index.resolver import LAST_RESORT, link_key
 from lorewell.notes.links import Style
 from lorewell.notes.marks import Citation, Mark
 from lorewell.notes.outline import Heading
@@ -136,7 +136,7 @@ class Catalog:
         self.db.execute("INSERT OR IGNORE INTO names VALUES (?, ?, '')", (link_key(path), path))
 
     def put_note(self, path: str, record: Record) -> None:
-        """Store a note with its text, labels, links and aliases. A known one keeps its row."""
+        """Store a note with its text, labels, links and names. A known one keeps its row."""
         row = self._clear_note(path)
         values = {"row": row, "path": path, "generation": self._next, **record.columns}
         query = f"REPLACE INTO notes ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
@@ -148,8 +148,8 @@ class Catalog:
         self.db.executemany("INSERT INTO labels VALUES (?, ?, ?)", labels)
         links = [(row, *link, line) for link, line in record.links.items()]
         self.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", links)
-        names = [(link_key(alias), path, alias) for alias in record.aliases]
-        self.db.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+        names = [(key, path, name) for key, name in record.names]
+        self.db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
 
     def remove_note(self, path: str) -> None:
         """Remove a note, but keep the record of its file."""
@@ -240,7 +240,7 @@ class Catalog:
         return Content(*structure, title, aliases, others, *standing)
 
     def literal_spans(self, row: int) -> list[tuple[int, int]]:
-        """Where the note has code and comments."""
+        """Where the note has code, maths and comments."""
         found = self.db.execute("SELECT literal FROM texts WHERE row = ?", (row,)).fetchone()
         return [(start, end) for start, end in json.loads(found[0])] if found else []
 
@@ -329,8 +329,11 @@ class Catalog:
 
     def aliases(self) -> dict[str, list[str]]:
         """The aliases of each note that has any, by path."""
-        query = "SELECT path, json_group_array(alias) FROM names WHERE alias != '' GROUP BY path"
-        return {path: json.loads(aliases) for path, aliases in self.db.execute(query)}
+        query = (
+            "SELECT path, json_group_array(alias) FROM names "
+            "WHERE alias != '' AND NOT instr(key, ?) GROUP BY path"
+        )
+        return {path: json.loads(names) for path, names in self.db.execute(query, (LAST_RESORT,))}
 
     def links_in(self, rows: Iterable[int]) -> list[tuple[int, str, Style, str, str, int]]:
         """These notes' links, each as its row, key, style, target, anchor and line."""
@@ -348,8 +351,9 @@ class Catalog:
         return [value for (value,) in self.db.execute(query, (row, field))]
 
     def keys_of(self, path: str) -> list[str]:
-        """The link keys that can mean a file: its name's and its aliases'."""
-        return [key for (key,) in self.db.execute("SELECT key FROM names WHERE path = ?", (path,))]
+        """The link keys that can mean a file: those of its name, aliases, title and address."""
+        query = "SELECT DISTINCT ltrim(key, ?) FROM names WHERE path = ?"
+        return [key for (key,) in self.db.execute(query, (LAST_RESORT, path))]
 
     def links_with_keys(self, keys: Iterable[str]) -> list[tuple[str, Style, str, int]]:
         """The links that have these keys: the note's path, and the style, target and line."""

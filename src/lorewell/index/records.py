@@ -8,7 +8,8 @@ from typing import NamedTuple
 from lorewell.index.fact_labels import fact_labels, topic_of, weight_of
 from lorewell.index.languages import is_english
 from lorewell.index.recall_labels import claim_labels, conversation_labels, page_labels
-from lorewell.index.resolver import link_key
+from lorewell.index.resolver import LAST_RESORT, file_keys, link_key, without_extension
+from lorewell.index.site_addresses import address_of, declared_address, place_of
 from lorewell.notes.links import Style, find_links
 from lorewell.notes.marks import Citation, Mark, cited_name, find_citations, find_marks
 from lorewell.notes.names import fold
@@ -16,6 +17,7 @@ from lorewell.notes.note import Note, shortened
 from lorewell.notes.outline import Heading
 from lorewell.notes.passages import Passage, split_passages
 from lorewell.notes.statement import dispute_marks, read_statement, ref_target
+from lorewell.notes.tags import find_tags
 from lorewell.notes.turns import find_turns
 from lorewell.store.layout import Kind, Layout, alias_of
 
@@ -90,7 +92,7 @@ class Record:
 
     columns: dict[str, object]
     labels: set[tuple[str, str]]  # (field, folded value), for filters
-    aliases: list[str]
+    names: list[tuple[str, str]]  # link keys, each with its name, or "" if the path gives it
     links: dict[tuple[str, Style, str, str], int]  # (key, style, target, anchor) to its first line
     content: Content
     literal: list[tuple[int, int]]
@@ -117,7 +119,9 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
         "english": is_english(note.text[note.body_start :]),
         "weight": 1.0,
     }
-    nested = (accumulate(fold(tag).split("/"), "{}/{}".format) for tag in note.tags)
+    # A `#` in a source's text is its author's, and no tag of the base's.
+    tags = note.tags if kind == "source" else find_tags(note)
+    nested = (accumulate(fold(tag).split("/"), "{}/{}".format) for tag in tags)
     labels = {("tag", tag) for tag_and_parents in nested for tag in tag_and_parents}
     labels |= {("category", fold(category)) for category in note.get_list("category")}
     labels |= {("category", fold(note.get_text("category")))} - {("category", "")}
@@ -151,6 +155,8 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
             links[link_key(name), "wiki", name, ""] = 1
     line, position = 1, 0
     for link in find_links(note):
+        if link.is_echo:
+            continue
         line += note.text.count("\n", position, link.start)
         position = link.start
         links.setdefault((link_key(link.target), link.style, link.target, link.anchor), line)
@@ -158,8 +164,27 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
     structure = (note.text, note.body_start, note.outline.headings)
     starts = [passage.start for passage in split_passages(*structure, _KEYWORD_PASSAGE_BYTES)]
     content = Content(*structure, [*starts, len(note.text)], *described, marks, citations)
-    names = note.aliases + (layout.names_of_source(path) if is_source else [])
-    return Record(columns, labels, names, links, content, note.outline.literal)
+    return Record(columns, labels, _names(layout, path, note), links, content, note.outline.literal)
+
+
+def _names(layout: Layout, path: str, note: Note) -> list[tuple[str, str]]:
+    """All that links may call a note, besides its file's name."""
+    kind, own_key = layout.kind_of(path), link_key(path)
+    aliases = note.aliases + (layout.names_of_source(path) if kind == "source" else [])
+    if layout.page_names(path) and note.declared_title:
+        aliases.append(note.declared_title)  # to Logseq it is the page's name
+    names = [(link_key(alias), alias) for alias in aliases]
+    if kind != "page":
+        return names
+    names += [(key, "") for key in file_keys(layout, path) if key != own_key]
+    # A title that repeats the file's name would keep a move from rewriting the links by that name.
+    title = note.title("")
+    if title and not f"/{fold(without_extension(path))}".endswith(f"/{fold(title)}"):
+        names.append((LAST_RESORT + link_key(title), title))
+    if declared := declared_address(note):
+        address = address_of(path, declared) or place_of(path).section
+        names.append((LAST_RESORT + link_key(address), declared))
+    return names
 
 
 def _standing(note: Note, title: str, note_id: str, *, is_source: bool) -> set[tuple[str, str]]:

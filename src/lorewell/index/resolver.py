@@ -6,12 +6,17 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
+from lorewell.index import site_addresses
 from lorewell.notes.links import Style
 from lorewell.notes.names import fold, nfc
 from lorewell.store.layout import Layout
 
-Route = Literal["relative", "pages", "base", "name", "alias"]
-"""A target is a path from the linking page, the pages folder or the base, or else a name."""
+Route = Literal["relative", "pages", "base", "name", "alias", "site"]
+"""A target is a path from the linking page, the pages folder or the base, or else a name, or the
+address of a page in a site. A title counts as an alias."""
+
+LAST_RESORT = "/"
+"""Starts the keys of titles and declared addresses, which only count if nothing else matches."""
 
 Lookup = Callable[[str], list[tuple[str, str]]]
 """From a link key to each file's path, with the alias that has the key or an empty string."""
@@ -33,12 +38,22 @@ class _Named(NamedTuple):
 
 def link_key(target: str) -> str:
     """What a link and its file have in common: the last name, folded, without `.md`."""
-    return fold(without_extension(target.rpartition("/")[2]))
+    return fold(without_extension(target.rstrip("/").rpartition("/")[2]))
+
+
+def file_keys(layout: Layout, path: str) -> set[str]:
+    """The keys of the links that may mean a file because of its path."""
+    names = [path, *layout.page_names(path)]
+    if without_extension(path) != path:
+        names.append(site_addresses.address_of(path) or site_addresses.place_of(path).section)
+    return set(map(link_key, names))
 
 
 def without_extension(path: str) -> str:
-    """A path without its `.md`, in any case."""
-    return path[:-3] if path[-3:].lower() == ".md" else path
+    """A path without its `.md` or `.mdx`, in any case."""
+    if path[-3:].lower() == ".md":
+        return path[:-3]
+    return path[:-4] if path[-4:].lower() == ".mdx" else path
 
 
 class Resolver:
@@ -55,7 +70,8 @@ class Resolver:
         exists = dict.fromkeys(moves, False) | dict.fromkeys(moves.values(), True) | (present or {})
         by_key: dict[str, list[str]] = {}
         for path in exists:
-            by_key.setdefault(link_key(path), []).append(path)
+            for key in file_keys(self._layout, path):
+                by_key.setdefault(key, []).append(path)
 
         def lookup(key: str) -> list[tuple[str, str]]:
             known = [(moves.get(p, p) if alias else p, alias) for p, alias in self._lookup(key)]
@@ -65,7 +81,7 @@ class Resolver:
         return Resolver(self._layout, lookup)
 
     def resolve(self, source: str, style: Style, target: str) -> Resolution:
-        """The files that a link in `source` may mean: by path, else by name, else by alias."""
+        """The files that a link in `source` means: by path, name, alias, title or address."""
         if not target:
             return Resolution((source,), "relative")
         folder = source[: source.rfind("/") + 1]
@@ -81,21 +97,44 @@ class Resolver:
                 return Resolution(_nearest(self._preferred(found, named.written), folder), route)
         if named.by_ending:
             return Resolution(_nearest(named.by_ending, folder), "name")
-        return Resolution(named.by_alias, "alias")
+        if named.by_alias:
+            return Resolution(named.by_alias, "alias")
+        if style == "wiki":
+            return Resolution(self.only_titled(target), "alias")
+        return Resolution(self._at_address(source, target), "site")
+
+    def only_titled(self, target: str) -> tuple[str, ...]:
+        """The pages that have this title, unless a file or an alias has it as its name."""
+        named = self._named(target)
+        if named.by_ending or named.by_alias or named.wanted in named.files:
+            return ()
+        titled = self._lookup(LAST_RESORT + link_key(target))
+        return tuple(sorted({path for path, title in titled if fold(title) == fold(target)}))
+
+    def _at_address(self, source: str, target: str) -> tuple[str, ...]:
+        key = link_key(target)
+        known = [(path, "") for path, alias in self._lookup(key) if not alias]
+        known += [each for each in self._lookup(LAST_RESORT + key) if each[1][0] in "./"]
+        paths = {path for path, at in known if site_addresses.leads_to(source, target, path, at)}
+        return site_addresses.nearest(source, paths)
 
     def _describe(self, target: str) -> _Named:
         """Work out, once for each target, all that doesn't depend on where the link is."""
-        known = self._lookup(link_key(target))
         written = without_extension(target)
-        wanted = fold(written)
+        wanted, extension = fold(written), target[len(written) :].lower()
         files: dict[str, list[str]] = {}
-        aliased = set()
-        for path, alias in known:
-            if not alias:
-                files.setdefault(fold(without_extension(path)), []).append(path)
-            elif fold(without_extension(alias)) == wanted:
-                aliased.add(path)
-        ending = [p for name, paths in files.items() if name.endswith("/" + wanted) for p in paths]
+        aliased, ending = set(), []
+        for path, alias in self._lookup(link_key(target)):
+            if alias:
+                if fold(without_extension(alias)) == wanted:
+                    aliased.add(path)
+            elif path.lower().endswith(extension):
+                name = fold(without_extension(path))
+                files.setdefault(name, []).append(path)
+                if name.endswith("/" + wanted) or wanted in map(
+                    fold, self._layout.page_names(path)
+                ):
+                    ending.append(path)
         is_normal = posixpath.normpath(written) == written
         has_steps = written.startswith("/") or ".." in written or not is_normal
         by_ending = self._preferred(ending, written)
@@ -103,8 +142,20 @@ class Resolver:
 
     def spellings(self, source: str, path: str, like: str, route: Route) -> Iterator[str]:
         """Ways to write a link from `source` to `path`, those most like the target `like` first."""
-        extension = path[-3:] if without_extension(like) != like else ""
-        written = without_extension(path) + extension
+        has_extension = without_extension(like) != like
+        if route == "site":
+            if like.startswith("/") and not has_extension:
+                yield site_addresses.spelled_like(like, path)
+            # Every generator follows a relative path to a file, whatever address it gives that.
+            yield from self.spellings(source, path, "./.md", "relative")
+            return
+        if route in ("name", "alias") and not has_extension:
+            yield from self._layout.page_names(path)[:1]
+        # The second has its extension in any case, which tells `a.mdx` from `a.md`.
+        for written in dict.fromkeys((path if has_extension else without_extension(path), path)):
+            yield from self._paths_like(source, written, like, route)
+
+    def _paths_like(self, source: str, written: str, like: str, route: Route) -> Iterator[str]:
         if "/" not in like and route == "name":
             yield posixpath.basename(written)
         for way in dict.fromkeys((route, "pages", "base", "relative")):

@@ -8,6 +8,9 @@ from lorewell.notes.names import fold
 
 _BLOCK_ID = re.compile(r"(\^[\w-]+)[ \t]*$", re.MULTILINE)
 _HTML_ID = re.compile(r"""<\w+ [^<>]*\b(?:id|name)=["']([^"']+)""")
+_HEADING_ID = re.compile(r"(?m)(?:\{(?:/\*)?|<!--) *#([^\s{}#]++) *(?:\*/\}|\}|-->)[ \t]*$")
+# One in a list or a quotation starts no section, but can be linked to.
+_NESTED_HEADING = re.compile(r"(?m)^[ \t>*+-]++#{1,6} (.*)")
 _NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[\W_]+")
 
 
@@ -26,6 +29,7 @@ class Anchors:
         if row not in self._by_row:
             content = catalog.content(row)
             names = [*(h.text for h in content.headings), *_HTML_ID.findall(content.text)]
+            names += _HEADING_ID.findall(content.text) + _NESTED_HEADING.findall(content.text)
             blocks = map(str.lower, _BLOCK_ID.findall(content.text))
             self._by_row[row] = {*map(_key, names), *blocks}
         return not self._by_row[row].isdisjoint(_keys_meant_by(anchor))

@@ -20,7 +20,7 @@ from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.resolver import Resolver
 from lorewell.notes import portable_spelling, splice
 from lorewell.notes.diffs import differences
-from lorewell.notes.links import Link, find_links
+from lorewell.notes.links import Link, brackets_of, find_links, is_destination
 from lorewell.notes.names import fold, is_safe
 from lorewell.notes.note import Note
 from lorewell.store import files
@@ -164,7 +164,12 @@ def _as_markdown(note: Note, link: Link, place: str) -> tuple[int, int, str]:
     target = f"/{_escaped(place)}"
     if link.style == "markdown":
         return link.start, link.end, target
-    start, end = note.text.rfind("[[", 0, link.start), note.text.find("]]", link.end) + 2
+    brackets = brackets_of(note, link)
+    if not brackets:
+        return link.start, link.start, ""
+    start, end = brackets
+    if is_destination(note, brackets):
+        return start, end, target
     label = note.text[link.end : end - 2].partition("|")[2] or link.target
     anchor = f"#{_escaped(link.anchor)}" if link.anchor else ""
     return start, end, f"[{label}]({target}{anchor})"

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
-from lorewell.index.resolver import Resolver
+from lorewell.index.resolver import LAST_RESORT, Resolver
 from lorewell.notes.links import Style
 from lorewell.store.layout import Layout
 from lorewell.upkeep.anchors import Anchors
@@ -46,7 +46,7 @@ class _Known:
             self._edges.pop(row, None)
             self._anchors.forget(row)
         self._generation = generation
-        # Where a link leads depends only on the files' names and aliases.
+        # Where a link leads depends only on the files' names, aliases and titles.
         if (names := catalog.all_names()) != self._names:
             self._names, self._edges = names, {}
         entries = catalog.entries()
@@ -66,7 +66,7 @@ class _Known:
         for row, key, style, target, anchor, line in catalog.links_in(sources):
             path = sources[row].path
             paths: tuple[str, ...] = () if target else (path,)
-            if target and key in names:
+            if target and (key in names or LAST_RESORT + key in names):
                 link = (path.rpartition("/")[0], style, target)
                 if link not in in_folder:
                     in_folder[link] = resolver.resolve(path, style, target).paths

@@ -13,18 +13,21 @@ from lorewell.facts.ontology import read_ontology
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.index.resolver import link_key
-from lorewell.notes.links import find_links
+from lorewell.notes.links import PLACEHOLDER, find_links
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
 from lorewell.sources.material import text_hash
 from lorewell.sources.quotations import Checker
+from lorewell.store.logseq import Logseq
 from lorewell.upkeep.graph import Edge, Graph, link_graph
+from lorewell.upkeep.vault_templates import Templates
 from lorewell.wiki.dependants import original_of
 from lorewell.wiki.wiki import Wiki
 
 _GAP_PAGES = 2
-_ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z]\w{1,4}$")
+_ATTACHMENT = re.compile(r"\.(?!mdx?$)[A-Za-z]\w{1,4}$")
+_OUR_NOTE = re.compile("(?:^|/)(?:sources|facts)/")
 # What each tool adds to a file's name. Nextcloud's is like Dropbox's.
 _CONFLICT_MARK = re.compile(
     r"\.sync-conflict-\d{8}-\d{6}(?:-[A-Z0-9]{7})?"
@@ -49,8 +52,10 @@ def lint(wiki: Wiki) -> list[Finding]:
     def gather(catalog: Catalog) -> list[Finding]:
         graph = link_graph(wiki, catalog)
         entries = graph.entries
+        templates = Templates(wiki.folder, catalog)
         findings = [
-            *_links(wiki, catalog, graph),
+            *_links(wiki, catalog, graph, templates),
+            *_orphans(wiki, catalog, graph, templates),
             *_marks(wiki, catalog),
             *_facts(wiki, catalog),
             *_code(wiki, catalog),
@@ -60,13 +65,13 @@ def lint(wiki: Wiki) -> list[Finding]:
         for path, why in wiki.index.skipped(catalog).items():
             findings.append(Finding("skipped", path, detail=why))
         for entry in entries:
-            if entry.problem:
+            if entry.problem and not templates.excuse(entry):
                 findings.append(Finding("invalid_frontmatter", entry.id, "", 1, entry.problem))
         if problem := wiki.layout.problem:
             findings.append(Finding("invalid_manifest", "manifest.json", detail=problem))
         if wiki.layout.shapes_pages:
             pages = [entry for entry in entries if entry.kind == "page"]
-            findings += _fields(wiki, catalog, pages)
+            findings += _fields(wiki, catalog, [p for p in pages if p not in templates])
             if not wiki.is_past:
                 findings += _index(wiki, catalog, pages)
         # Every new page is an orphan, and those would bury what is really wrong.
@@ -82,19 +87,21 @@ def lint(wiki: Wiki) -> list[Finding]:
             gc.enable()
 
 
-def _links(wiki: Wiki, catalog: Catalog, graph: Graph) -> Iterator[Finding]:
+def _links(wiki: Wiki, catalog: Catalog, graph: Graph, templates: Templates) -> Iterator[Finding]:
     entries, edges, anchors = graph
     rows = {entry.path: entry.row for entry in entries}
-    linked: set[str] = set()
     wanted: dict[str, dict[str, None]] = defaultdict(dict)
+    is_logseq = isinstance(wiki.layout, Logseq)
+    only_titled = cache(wiki.index.resolver(catalog).only_titled)
 
     @cache
     def choices(paths: tuple[str, ...]) -> str:
-        linked.update(paths)
         return f"It could mean {', '.join(map(wiki.layout.id_of, paths[:5]))}."
 
     for edge in edges:
-        source, _, target, anchor, line, paths = edge
+        source, style, target, anchor, line, paths = edge
+        if source in templates or (len(paths) < 2 and is_logseq and _names_a_page(edge)):
+            continue
         if not paths and source.kind == "fact" and _is_in_frontmatter(catalog, edge):
             continue  # a ref to what is gone still resolves in history
         if not paths:
@@ -103,13 +110,41 @@ def _links(wiki: Wiki, catalog: Catalog, graph: Graph) -> Iterator[Finding]:
                 yield Finding("broken_link", source.id, target, line)
         elif len(paths) > 1:
             yield Finding("ambiguous_link", source.id, target, line, choices(paths))
-        elif anchor and paths[0] in rows and not anchors.has(catalog, rows[paths[0]], anchor):
+        elif style == "wiki" and target and only_titled(target) == paths:
+            detail = (
+                f"It is only the title of {wiki.layout.id_of(paths[0])}. Link to that id, or an "
+                "editor such as Obsidian will make a second page."
+            )
+            yield Finding("broken_link", source.id, target, line, detail)
+        elif (
+            anchor
+            and paths[0] in rows
+            and not anchors.has(catalog, rows[paths[0]], anchor)
+            and not PLACEHOLDER.search(anchor)
+        ):
             yield Finding("broken_heading", source.id, f"{target}#{anchor}", line)
-        if len(paths) == 1 and paths[0] != source.path:
-            linked.add(paths[0])
-    orphans = (entry for entry in entries if entry.kind == "page" and entry.path not in linked)
-    yield from (Finding("orphan", entry.id) for entry in orphans)
     yield from _gaps(wanted)
+
+
+def _names_a_page(edge: Edge) -> bool:
+    """Whether Logseq takes a link for a page's name, which needs no file and may have a `#`."""
+    is_ours = edge.source.kind != "page" or _OUR_NOTE.search(edge.target)
+    return edge.style == "wiki" and not is_ours
+
+
+def _orphans(wiki: Wiki, catalog: Catalog, graph: Graph, templates: Templates) -> Iterator[Finding]:
+    linked: set[str] = set()
+    for paths in {edge.paths for edge in graph.edges if edge.paths != (edge.source.path,)}:
+        linked.update(paths)
+    if isinstance(wiki.layout, Logseq):
+        # A journal is reached by its date, and a tag is a link to the page of that name.
+        linked.update(e.path for e in graph.entries if e.path.startswith(wiki.layout.journals))
+        resolver = wiki.index.resolver(catalog)
+        for tag in catalog.label_values("tag"):
+            linked.update(resolver.resolve("", "wiki", tag).paths)
+    for entry in graph.entries:
+        if entry.kind == "page" and entry.path not in linked and entry not in templates:
+            yield Finding("orphan", entry.id)
 
 
 def _gaps(wanted: dict[str, dict[str, None]]) -> Iterator[Finding]:

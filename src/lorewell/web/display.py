@@ -13,6 +13,7 @@ from lorewell.notes.marks import cited_name
 from lorewell.notes.merge import merge
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
+from lorewell.notes.tags import find_tags
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
 from lorewell.web.rendering import Addresses, render, shown_title
@@ -43,7 +44,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
         "id": page.id,
         "kind": kind,
         "topic": note.topic,
-        "tags": note.tags,
+        "tags": note.tags if kind == "source" else find_tags(note),
         "meta": page.meta,
         "text": note.text,
         "html": render(wiki, path, note, addresses, wiki.index.resolver(catalog)),

@@ -2,6 +2,7 @@
 
 import html
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,8 @@ import pyromark
 
 from lorewell.index.resolver import Resolver
 from lorewell.notes import splice
-from lorewell.notes.links import Link, find_links, prose_of
+from lorewell.notes.dialects import tabbed_lists
+from lorewell.notes.links import Link, brackets_of, find_links, is_destination, prose_of
 from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
 from lorewell.wiki.wiki import Wiki
@@ -36,6 +38,7 @@ _ATTRIBUTES = {
     "th": {"colspan", "rowspan", "style"},
 }
 _HEADER = re.compile(r"\s*# [^\n]*\n(?:(?:Description: [^\n]*\n)?---\n)?")
+_QUERY_AND_ANCHOR = re.compile(r"[?#][^\s)>\"']*")
 _IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|svg|bmp)$")
 _TAG = re.compile(r"<!--.*?-->|</?([A-Za-z][\w-]*)(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>|<", re.DOTALL)
 _ACTIVE = re.compile(r"(?i)[\s/\"']on\w+\s*=|javascript\s*:")
@@ -65,7 +68,7 @@ def render(
     """
     if sum(map(note.text.count, _MARKS)) > _MOST_MARKS:  # each takes a kilobyte to render
         return f"<pre>{html.escape(_COMMENT.sub('', note.body))}</pre>"
-    title, note = shown_title(note.title("")), _without_comments(note)
+    title, note = shown_title(note.title("")), _without_comments(_with_lists_dedented(note))
     linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
     edits, reached = [], note.body_start
     for start, end, text in sorted([*linker.links(), *linker.citations(), *_obsidian_marks(note)]):
@@ -107,10 +110,16 @@ class _Linker:
         ):
             address, is_image = self._address(link)
             if link.style == "markdown":
-                anchor = re.compile(r"#[^\s)>\"']*").match(text, link.end)
-                yield link.start, anchor.end() if anchor else link.end, address
+                rest = _QUERY_AND_ANCHOR.match(text, link.end)
+                yield link.start, rest.end() if rest else link.end, address
                 continue
-            start, end = text.rfind("[[", 0, link.start), text.find("]]", link.end)
+            brackets = brackets_of(self._note, link)
+            if not brackets:
+                continue
+            if is_destination(self._note, brackets):
+                yield *brackets, address
+                continue
+            start, end = brackets[0], brackets[1] - 2
             is_embed, label = (
                 text[start - 1 : start] == "!",
                 text[start + 2 : end].partition("|")[2],
@@ -158,6 +167,15 @@ def _depth(made: str) -> int:
         depth = max(depth - 1, 0) if closes else depth + 1
         deepest = max(deepest, depth)
     return deepest
+
+
+def _with_lists_dedented(note: Note) -> Note:
+    """Indent by spaces the lists that tabs would make code of."""
+    edits = []
+    for start, end in tabbed_lists(note.text, note.body_start):
+        lines = re.sub(r"(?m)^\t+", lambda tabs: "  " * (len(tabs[0]) - 1), note.text[start:end])
+        edits.append((start, end, textwrap.dedent(lines)))
+    return splice.replace_spans(note, edits) if edits else note
 
 
 def _without_comments(note: Note) -> Note:

@@ -46,6 +46,8 @@ def links_of(wiki: Wiki, note_id: str) -> Links:
         resolver = wiki.index.resolver(catalog)
         out = []
         for link in find_links(note):
+            if link.is_echo:
+                continue
             paths = resolver.resolve(path, link.style, link.target).paths
             found = list(map(wiki.layout.name_of, paths))
             place = (link.target, link.anchor, note.line_at(link.start))
