@@ -479,3 +479,10 @@ def test_notes_on_a_conversation_cannot_vouch_for_an_address(workspace, base):
     source = base.ingest(say("long-talk", *["Some words about pools. " * 40] * 20)).source
     script = Script(workspace, "summarize", "notes", source=source)
     script.wrong("not in the material", notes=["See https://example.com/pools"])
+
+
+def test_wrap_up_keeps_the_words_of_a_link_that_it_points_elsewhere(workspace, vault):
+    put(vault, "p", "See [[sso config]].\n")
+    put(vault, "single-sign-on", "The SSO config lives here.\n")
+    Script(workspace, "wrap-up", vault.path).good(page="single-sign-on")
+    assert text_of(vault, "p") == "See [[single-sign-on|sso config]].\n"

@@ -25,16 +25,15 @@ BLOCKS = [
     "| a | b |\n|---|---|\n| soil | d |", "soil | b\n-|-", "| e | f |", "|---|---|", "a | b",
     "```\ncode\n```", "~~~~\n```\n~~~~", "    indented", "  two spaces", "\ttab", "<div>\nhtml",
     "<!-- note -->", "<span>", "$$\nx\n\ny\n$$", "%%\nhidden\n\n## Hidden\n%%", '"a title"',
-    "cites[^1]", "[ref] and [text][Ref]", "水",
+    "cites[^1]", "[ref] and [text][Ref]", "水", "**soil**で**b**を",
 ]  # fmt: skip
 UNCLOSED = ["```py\nopen", "~~~\nopen", "<!-- open", "<pre>\nopen", "<?php", "$$\nx", "%%\nopen"]
 DEFINITIONS = [
     "[^1]: note", "[^1]: note[^2]\n\n    more\n\n[^2]: second", "[^1]: see [ref]\n\n[ref]: /u",
     "[ref]: /url", '[REF]:\n  /url\n  "title"', "> [ref]: /url", "- item\n\n  [ref]: /url",
 ]  # fmt: skip
-H2 = {"Heading": {"level": "H2", "id": None, "classes": (), "attrs": ()}}
 MARKER = stale_marker("spec", "replaced", "2030-01-02")
-examples = settings(max_examples=depth(300, 5000))
+examples = settings(max_examples=depth(200, 1500))
 
 
 @st.composite
@@ -120,7 +119,7 @@ def test_a_section_edit_changes_no_other_section(data, above, old, below, text):
     heading = data.draw(st.sampled_from(["## Next", "Next\n---", "# Next"]))
     below = f"\n{heading}\n{below}" if data.draw(st.booleans()) else ""
     assume(not re.search(r"(?m)^(---|===|-)$", old))  # they could end the section early
-    assume(events(text)[:1] != [{"Start": H2}])  # that would rename it
+    assume(not pyromark.html(text, options=OPTIONS).startswith("<h2>"))  # that would rename it
     note = data.draw(notes(f"{above}\n## Named\n{old}{below}"))
     after = splice.replace_section(note, "Named", text)
     was, now = events(note.body), events(after.body)

@@ -180,7 +180,7 @@ def test_sources_can_be_read_but_not_edited(base):
 def test_a_remark_between_rules_is_appended_as_it_is(vault, text):
     put(vault, "p", "start\n")
     vault.append("p", text)
-    assert text_of(vault, "p") == "start\n" + text
+    assert text_of(vault, "p") == "start\n\n" + text
 
 
 def test_appended_sources_add_to_the_pages_own(base):

@@ -56,7 +56,8 @@ class Autolink(Job):
             if target in _linked(desk, path):
                 continue
             target_id = desk.id_of(target)
-            note = link_phrase(desk.saved(path), each.phrase, target_id)
+            names = desk.layout.page_names(target)
+            note = link_phrase(desk.saved(path), each.phrase, target_id, names)
             if note is None:
                 raise Rejected(
                     f"{each.phrase!r} is not in the page's prose, outside links and headings."

@@ -15,7 +15,9 @@ from lorewell.jobs.model_text import MARKER, quoted
 from lorewell.jobs.question_size import excerpt, numbered, size_of
 from lorewell.jobs.reconcile import is_aside
 from lorewell.jobs.rules import is_kept
+from lorewell.notes import seams
 from lorewell.notes.claims import normalised
+from lorewell.notes.definitions import redefined
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
 from lorewell.notes.sections import sections
@@ -87,6 +89,10 @@ def merge_pages(desk: Desk, keeper: str, other: str, repeats: list[int]) -> None
     """Move `other` into `keeper` without the repeated blocks, and redirect its links."""
     note, kept = desk.note(other), desk.note(keeper)
     body = _without(desk, _body(note), kept, repeats)
+    # Footnotes get new labels. A link's label may be its words, so it can't.
+    for label in redefined(kept, 0, 0, body):
+        if not label.startswith("^"):
+            raise Rejected(f"The pages define the link [{label}] differently. Keep them apart.")
     # The keeper's value wins a key that both have, so the other is put on record.
     outvoted = [
         f"{key}: {value}"
@@ -104,7 +110,7 @@ def merge_pages(desk: Desk, keeper: str, other: str, repeats: list[int]) -> None
     for path in linking_paths(desk.catalog, transaction, moves):
         if path != other and (data := transaction.read(path)):
             transaction.write(path, relinker.rewrite(data, path))
-    resident = page_edits.closed(desk.saved(keeper))
+    resident = seams.closed(desk.saved(keeper))
     merged = combined(resident.form.encode_or_widen(resident.text), incoming)
     page_edits.save(desk, keeper, Note.from_bytes(merged))
     if outvoted:
@@ -155,7 +161,9 @@ def _bare_headings(body: Note) -> set[str]:
 
 def _cut_out(body: Note, start: int, end: int) -> Note:
     before, after = body.text[:start], body.text[end:].removeprefix("\n")
-    return Note(before + (after.lstrip("\n") if before.endswith("\n\n") else after))
+    after = after.lstrip("\n") if before.endswith("\n\n") else after
+    parted = seams.fitted(body, start, len(body.text) - len(after), "", ("", "\n"))
+    return parted or Note(before + after)
 
 
 def _is_said(desk: Desk, body: Note, span: tuple[int, int], keeper: Note) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -19,7 +19,6 @@ _MARKUP = ("Emphasis", "Strong", "Code", "InlineHtml")
 _ROWS = ("TableHead", "TableRow")
 _LABEL = r"\[((?:[^\[\]\\]|\\.){1,999}+)\]:"
 _DEFINITION = re.compile(rf"(?<![^\r\n])[ \t>*+\-\d.)]*+{_LABEL}")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 
 @dataclass
@@ -35,7 +34,7 @@ class Block:
     end: int
     depth: int = 0  # how many quotations, list items and footnotes are around it
     outermost: str = ""  # the kind of the first of those
-    markup: list[tuple[str, int]] = field(default_factory=list)  # each with its offset in the block
+    markup: list[tuple[str, int]] = field(default_factory=list)  # its edges, from the block's start
     is_fenced_off: bool = False  # by `%%` or `$$`
 
     @property
@@ -77,16 +76,6 @@ class Blocks:
     def text_of(self, block: Block) -> str:
         return self.note.shown[block.start : block.end]
 
-    def shapes(self) -> list[object]:
-        """For each block, all that a change of its words alone would leave as it is."""
-        return [
-            (block.role, [kind for kind, _ in block.markup], self._bars(block))
-            for block in self.all
-        ]
-
-    def _bars(self, block: Block) -> int:
-        return len(_CELL_EDGE.findall(self.text_of(block))) if block.is_row else 0
-
     def _leaves(self) -> list[Block]:
         note = self.note
         data, events = parser_events(note.shown, note.body_start)
@@ -124,7 +113,7 @@ def first_disturbed(
     The block `growing` may have more lines at its end.
     """
     ends = [end for _, end, _ in edits]
-    shifts = [0, *accumulate(len(text) - (end - start) for start, end, text in edits)]
+    moved = _mover(edits)
     by_start = {block.start: block for block in after.all}
     for block in before.all:
         passed = bisect_right(ends, block.start)
@@ -132,7 +121,7 @@ def first_disturbed(
             start, end, _ = edits[passed]
             if start < block.end or start == block.end < end:
                 continue
-        now = by_start.get(block.start + shifts[passed])
+        now = by_start.get(moved(block.start))
         if now is None or now.role != block.role:
             return block
         length = block.end - block.start
@@ -141,6 +130,29 @@ def first_disturbed(
         if markup != block.markup or growth < 0 or (growth and block is not growing):
             return block
     return None
+
+
+def remarked(before: Blocks, after: Blocks, edits: Sequence[Edit]) -> list[Block]:
+    """The blocks whose role or emphasis has changed, after edits that were to change only words."""
+    moved = _mover(edits)
+    by_start = {block.start: block for block in after.all}
+
+    def is_same(block: Block) -> bool:
+        start = moved(block.start)
+        now = by_start.get(start)
+        if now is None or now.role != block.role:
+            return False
+        expected = {(kind, moved(block.start + at) - start) for kind, at in block.markup}
+        return expected == {each for each in now.markup if each in expected or each[0] != "Link"}
+
+    return [block for block in before.all if not is_same(block)]
+
+
+def _mover(edits: Sequence[Edit]) -> Callable[[int], int]:
+    """Where each offset outside the edits is after them."""
+    ends = [end for _, end, _ in edits]
+    shifts = [0, *accumulate(len(text) - (end - start) for start, end, text in edits)]
+    return lambda offset: offset + shifts[bisect_right(ends, offset)]
 
 
 def _read(events: Any, data: bytes) -> tuple[list[Block], list[tuple[int, int]]]:
@@ -175,6 +187,8 @@ def _read(events: Any, data: bytes) -> tuple[list[Block], list[tuple[int, int]]]
             leaf.end = max(leaf.end, span["end"])
         if leaf and not is_end and _is_markup(name, detail, data, span["start"]):
             leaf.markup.append((name, span["start"]))
+        elif leaf and name in _MARKUP:
+            leaf.markup.append((name, span["end"] - 1))
     return leaves, footnotes
 
 

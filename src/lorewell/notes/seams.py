@@ -7,7 +7,7 @@ import re
 
 from lorewell.errors import InvalidInput
 from lorewell.notes.blocks import Block, Blocks, first_disturbed
-from lorewell.notes.encoding import LINE_END, ends_line, unix_lines
+from lorewell.notes.encoding import LINE_END, clean, ends_line, unix_lines
 from lorewell.notes.links import blank_out
 from lorewell.notes.marks import STALE_LINE
 from lorewell.notes.note import Note
@@ -29,18 +29,26 @@ def open_ending(note: Note) -> str:
     """What would close the code, comment, raw HTML or maths that a note leaves open, if any."""
     if not _MAY_STAY_OPEN.search(note.text, note.body_start):
         return ""
-    probe = Note(f"{note.shown}\n\nend")
-    last = Blocks(probe).all[-1]
-    if last.kind == "CodeBlock" and (fence := _FENCE.match(probe.text, last.start)):
-        return fence[1]
-    if last.kind == "HtmlBlock" and (tag := _RAW_HTML.match(probe.text, last.start)):
-        return f"</{tag[1]}>" if tag[1] else _HTML_ENDINGS[tag[2].upper()]
+    if _swallows_what_follows(note.body):
+        probe = Note(f"{note.shown}\n\nend")
+        last = Blocks(probe).all[-1]
+        if last.kind == "CodeBlock" and (fence := _FENCE.match(probe.text, last.start)):
+            return fence[1]
+        if last.kind == "HtmlBlock" and (tag := _RAW_HTML.match(probe.text, last.start)):
+            return f"</{tag[1]}>" if tag[1] else _HTML_ENDINGS[tag[2].upper()]
     if "%%" not in note.text and "$$" not in note.text:
         return ""
     literal = parse_outline(note.shown, note.body_start).literal
     prose = blank_out(note.shown, [*literal, *fenced_off(note.shown, note.body_start, literal)])
     marks = (match[1] for match in OPENS_COMMENT_OR_MATHS.finditer(prose, note.body_start))
     return next((mark for mark in marks if prose.count(mark, note.body_start) % 2), "")
+
+
+def _swallows_what_follows(body: str) -> bool:
+    """Whether a paragraph after this markdown would be none. Far quicker than reading its blocks."""
+    import pyromark
+
+    return not pyromark.html(f"{body}\n\nend").endswith("<p>end</p>\n")
 
 
 def closed(note: Note) -> Note:
@@ -102,13 +110,13 @@ def fitted(note: Note, start: int, end: int, lines: str, gaps: tuple[str, ...]) 
 
 def _settled_until(note: Note, offset: int) -> int:
     """The start of a block before an offset, from which the text reads the same on its own."""
-    opening = _MAY_STAY_OPEN.search(note.text, note.body_start, offset)
-    blank = note.form.newline * 2
-    at = opening.start() if opening else offset
-    while (at := note.text.rfind(blank, note.body_start, at)) >= 0:
+    text, blank = note.text, note.form.newline * 2
+    marks = (text.find(mark, note.body_start, offset) for mark in ("%%", "$$"))
+    at = min((found for found in marks if found >= 0), default=offset)
+    while (at := text.rfind(blank, note.body_start, at)) >= 0:
         start = at + len(blank)
-        if start < offset and not note.text[start].isspace():
-            return start
+        if start < offset and not text[start].isspace():
+            return 0 if _swallows_what_follows(clean(text[note.body_start : start])) else start
     return 0
 
 

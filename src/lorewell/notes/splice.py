@@ -127,7 +127,7 @@ def replace_section(note: Note, name: str, text: str) -> Note:
         start = _line_start(note, start + len(old) - len(old.lstrip()))
     else:
         end = start
-    if unix_lines(note.text[start:end]).rstrip("\n") == text:
+    if _trimmed(unix_lines(note.text[start:end])) == text:
         return note
     if labels := redefined(note, start, end, text):
         raise InvalidInput(
@@ -163,8 +163,10 @@ def _without_repeated_heading(note: Note, section: Section, text: str) -> tuple[
 
 def _trimmed(text: str) -> str:
     """The text without the blank lines at its edges."""
-    blank = len(text) - len(text.lstrip())
-    return text[text.rfind("\n", 0, blank) + 1 :].rstrip("\n") if text.strip() else ""
+    if not text.strip():
+        return ""
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return text[start : f"{text}\n".index("\n", len(text.rstrip()))]
 
 
 def _joined(definitions: list[str]) -> str:

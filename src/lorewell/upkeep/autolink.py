@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
@@ -16,7 +16,7 @@ from lorewell.index.languages import ENGLISH, function_words
 from lorewell.index.records import Entry
 from lorewell.index.resolver import link_key
 from lorewell.notes import splice
-from lorewell.notes.blocks import Blocks, Edit
+from lorewell.notes.blocks import Blocks, Edit, remarked
 from lorewell.notes.links import blank_out
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
@@ -182,10 +182,9 @@ class _Linker:
 
     def _link(self, blocks: Blocks, page: Entry, start: int, end: int, target: Entry) -> str:
         note, layout = blocks.note, self._wiki.layout
-        if isinstance(layout, Logseq):  # it has no `[[page|label]]`, and goes by aliases too
+        if isinstance(layout, Logseq):
             names = [*self._aliases.get(target.path, ()), *layout.page_names(target.path)]
-            text = note.text[start:end]
-            return f"[[{text}]]" if fold(text) in map(fold, names) else f"[{text}]([[{names[0]}]])"
+            return _spelled_for_logseq(note.text[start:end], names)
         stem = target.id.rpartition("/")[2]
         for name in (note.shown[start:end], stem, target.id, f"/{target.id}"):
             found = self._resolver.resolve(page.path, "wiki", name)
@@ -194,14 +193,20 @@ class _Linker:
         return _spelled(blocks, start, end, name)
 
 
-def link_phrase(note: Note, phrase: str, target: str) -> Note | None:
+def link_phrase(
+    note: Note, phrase: str, target: str, logseq_names: Sequence[str] = ()
+) -> Note | None:
     """Link the first mention of a phrase, or give None if it has none that can be linked."""
     prose, blocks = _linkable(note, note.outline), Blocks(note)
     for match in re.finditer(re.escape(phrase), prose):
         start, end = match.span()
         fits = start >= note.body_start and not _UNLINKABLE.search(phrase + target)
         if fits and _stands_alone(prose, start, end):
-            edits = _harmless(blocks, [(start, end, _spelled(blocks, start, end, target))])
+            if logseq_names:
+                link = _spelled_for_logseq(note.text[start:end], logseq_names)
+            else:
+                link = _spelled(blocks, start, end, target)
+            edits = _harmless(blocks, [(start, end, link)])
             return splice.replace_spans(note, edits) if edits else None
     return None
 
@@ -220,10 +225,8 @@ def _harmless(blocks: Blocks, links: list[Edit]) -> list[Edit]:
         _MARKUP_SIGN.search(note.text, max(0, start - 1), end + 1) for start, end, _ in links
     ):
         return links
-    before, after = blocks.shapes(), Blocks(splice.replace_spans(note, links)).shapes()
-    if len(before) != len(after):
-        return []
-    spoiled = {b.start for b, old, new in zip(blocks.all, before, after, strict=True) if old != new}
+    after = Blocks(splice.replace_spans(note, links))
+    spoiled = {block.start for block in remarked(blocks, after, links)}
     return [link for link, block in in_prose if block.start not in spoiled]
 
 
@@ -235,6 +238,11 @@ def _linkable(note: Note, outline: Outline) -> str:
 def _spelled(blocks: Blocks, start: int, end: int, name: str) -> str:
     text = blocks.note.text[start:end]
     return f"[[{text}]]" if name == text else f"[[{name}{bar_at(blocks, start)}{text}]]"
+
+
+def _spelled_for_logseq(text: str, names: Sequence[str]) -> str:
+    """A link to the page with these names, for a tool that has no `[[page|label]]`."""
+    return f"[[{text}]]" if fold(text) in map(fold, names) else f"[{text}]([[{names[0]}]])"
 
 
 def _length(name: str) -> int:
