@@ -18,6 +18,7 @@ from lorewell.cli.framework import (
 from lorewell.index.filters import FILTERS
 from lorewell.index.results import Hit
 from lorewell.index.search import MODES
+from lorewell.notes.suffixes import name_in_id
 from lorewell.workspace.workspace import Workspace
 
 ALL_BASES = "*"
@@ -127,7 +128,7 @@ def related(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
 
 
 def _describe(hit: Hit) -> str:
-    named = hit.id.rpartition("/")[2]
+    named = name_in_id(hit.id)
     place = [name for name in dict.fromkeys((hit.title, hit.heading)) if name and name != named]
     lines = [f"[{hit.score:.2f}] {hit.id}:{hit.line}  {' > '.join(place)}", f"    {hit.snippet}"]
     lines[0] += "".join(f"  [{flag}]" for flag in hit.flags)

@@ -11,6 +11,7 @@ from lorewell.errors import InvalidInput
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
+from lorewell.notes.suffixes import MDX, is_markdown
 from lorewell.store import files, ids
 from lorewell.store.layout import MANIFEST, Layout
 from lorewell.store.repository import Repository
@@ -77,6 +78,8 @@ def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
     live = wiki.find(note_id)
     in_ours = f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"
     names = [live] if live else [ids.path_for(wiki.folder, note_id), in_ours]
+    if not (live or is_markdown(note_id) or any(v.path in names for v in graph.versions)):
+        names = [ids.path_for(wiki.folder, note_id + MDX)]
     found: set[Version] = set()
     now = graph.repository.changes(None, graph.repository.head)
     elsewhere = {Version(c.path, c.new or "") for c in now if c.path not in names}
@@ -100,5 +103,5 @@ def _text_of(graph: Graph, version: Version) -> str:
 def _lines_naming(ledger: str, paths: set[str]) -> Iterator[str]:
     """The lines of another tool's index that link to these notes, and so give their summaries."""
     names = "|".join(re.escape(PurePosixPath(path).stem) for path in paths)
-    link = re.compile(rf"[\[(/](?:{names})(?:\.md\)|\]\]|\|)")
+    link = re.compile(rf"[\[(/](?:{names})(?:\.mdx?\)|\]\]|\|)")
     return (line.strip() for line in ledger.split("\n") if link.search(line))

@@ -13,6 +13,7 @@ from lorewell.index.search import SearchRequest
 from lorewell.jobs.question_size import cut, gist
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
+from lorewell.notes.suffixes import name_in_id
 from lorewell.sources.quotations import has_quotation
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.relinker import staged_resolver
@@ -83,7 +84,7 @@ class Desk:
 
     def title(self, path: str) -> str:
         """A note's title, or else its name."""
-        return self.note(path).title(self.id_of(path).rpartition("/")[2])
+        return self.note(path).title(name_in_id(self.id_of(path)))
 
     def resolve(self, name: str, source: str = "") -> str | None:
         """The note that an id or a link's target means."""

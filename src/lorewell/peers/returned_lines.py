@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from lorewell.notes.encoding import split_lines
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.peers.squashed_moves import lasting_text
 from lorewell.store.history import History
 from lorewell.store.repository import Repository
@@ -39,7 +40,7 @@ def _written(repository: Repository, before: str | None, after: str) -> Counter[
     """The lines that a commit added to any page. A move adds none."""
     gained: Counter[str] = Counter()
     for change in repository.changes(before, after):
-        if change.path.lower().endswith(".md"):
+        if is_markdown(change.path):
             gained.update(_count(repository.read_blob(change.new) if change.new else b""))
             gained.subtract(_count(repository.read_blob(change.old) if change.old else b""))
     return +gained

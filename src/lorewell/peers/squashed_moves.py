@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from lorewell.notes.encoding import clean
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.store.history import Commit
 from lorewell.store.repository import Repository
 
@@ -84,7 +85,7 @@ def _homes(repository: Repository, files: Mapping[str, str | None]) -> dict[str,
     """Each line of text that only one of the markdown files has, with that file."""
     homes: dict[str, str | None] = {}
     for path, blob in files.items():
-        is_page = path.lower().endswith(".md")
+        is_page = is_markdown(path)
         body = Note.from_bytes(repository.read_blob(blob)).body if blob and is_page else ""
         for line in set(filter(None, map(lasting_text, body.split("\n")))):
             homes[line] = None if line in homes else path

@@ -16,6 +16,7 @@ from lorewell.index.resolver import Resolver, link_key
 from lorewell.notes.merge import merge
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.peers import note_merge
 from lorewell.peers.peer import Peer
 from lorewell.peers.returned_lines import without_repeats
@@ -157,7 +158,7 @@ class _Merging:
         layout = self._layout
         is_ours = file.place in (*layout.support_files, layout.events, layout.ontology)
         is_ours = is_ours or layout.is_ledger(file.place)
-        is_prose = file.place.lower().endswith(".md") and not self._is_original(file)
+        is_prose = is_markdown(file.place) and not self._is_original(file)
         return is_ours or is_prose or file.place.startswith(layout.conflicts)
 
     def _copies(self, files: list[_File]) -> list[Clash]:

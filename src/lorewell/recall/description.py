@@ -11,6 +11,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.recall_labels import RULE, name_key
 from lorewell.index.records import Content, Entry
 from lorewell.notes.note import Note, shortened
+from lorewell.notes.suffixes import name_in_id
 from lorewell.recall.block import RULE_FLAG, UNVOUCHED_FLAG, Recalled
 from lorewell.recall.recency import newer_rival
 from lorewell.recall.rule_trust import vouched_rules
@@ -89,7 +90,7 @@ def caption_of(hit: Recalled, heading: str, text: str) -> str:
     """The title and the heading, less what the id or the text says already."""
     said, parts = f"{hit.id} {text}".lower(), []
     for part in dict.fromkeys([hit.title, heading]):
-        is_the_id = name_key(part) == name_key(hit.id.rpartition("/")[2])
+        is_the_id = name_key(part) == name_key(name_in_id(hit.id))
         if part and not is_the_id and part.rstrip("…").lower() not in said:
             parts.append(shortened(part, _CAPTION_CHARS))
     return " > ".join(parts)

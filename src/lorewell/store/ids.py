@@ -8,6 +8,14 @@ from lorewell import limits
 from lorewell.errors import Conflict, InvalidInput, NotFound, Refused
 from lorewell.notes.encoding import has_surrogates
 from lorewell.notes.names import fold, nfc, portability_problem, slug
+from lorewell.notes.suffixes import (
+    MARKDOWN,
+    MDX,
+    is_markdown,
+    is_mdx,
+    markdown_suffix,
+    without_suffix,
+)
 from lorewell.store.folder import Folder
 from lorewell.store.layout import Kind, alias_of
 
@@ -16,7 +24,7 @@ _ID_HINT = "An id is a page's path in the base without `.md`, such as `auth/toke
 
 def path_for(folder: Folder, note_id: str) -> str:
     """The file that an id names, whether or not it exists."""
-    stem = note_id[:-3] if note_id[-3:].lower() == ".md" else note_id
+    stem = without_suffix(note_id)
     parts = stem.split("/")
     climbs = ".." in re.split(r"[/\\]", stem)
     if climbs or note_id.startswith(("/", "\\")) or (os.name == "nt" and re.search(r"[:\\]", stem)):
@@ -26,22 +34,40 @@ def path_for(folder: Folder, note_id: str) -> str:
         raise InvalidInput(f"{note_id[:80]!r} is not a valid id.", _ID_HINT, code="invalid_id")
     if any(len(part.encode()) > 252 for part in parts):
         raise InvalidInput(f"The id {note_id[:40]!r}… is too long.", _ID_HINT, code="invalid_id")
-    path = folder.layout.path_of(stem)
-    # Some layouts hold notes that aren't markdown, and those keep their suffix in their id.
-    bare = path[:-3]
-    if stem == note_id and folder.layout.kind_of(bare) and os.path.isfile(folder.root / bare):
-        path = bare
-    # `pump.md` usually means the page `pump`, but a file `pump.md.md` can exist too.
-    if stem != note_id and os.path.isfile(folder.root / folder.layout.path_of(note_id)):
-        path = folder.layout.path_of(note_id)
+    path = _likeliest_file(folder, note_id)
     folder.check_included(path)
     return path
 
 
+def _likeliest_file(folder: Folder, note_id: str) -> str:
+    """The first file that exists of those that an id may mean, or else the usual one."""
+    layout, stem = folder.layout, without_suffix(note_id)
+    usual = layout.path_of(note_id if is_mdx(note_id) or is_mdx(stem) else stem)
+    if is_mdx(note_id):
+        meant = [usual, usual + MARKDOWN]
+    elif stem != note_id:
+        # `pump.md` usually means the page `pump`, but a file `pump.md.md` can exist too.
+        meant = [layout.path_of(note_id)]
+    else:
+        # Some layouts hold notes that aren't markdown, and those keep their suffix in their id.
+        bare = without_suffix(usual)
+        meant = [p for p in (bare, usual, bare + MDX) if p == usual or layout.kind_of(p)]
+    return next((path for path in meant if os.path.isfile(folder.root / path)), usual)
+
+
 def find_file(folder: Folder, note_id: str) -> str | None:
-    """The existing file for an id, however its accents are composed or its `.md` is spelled."""
+    """The existing file for an id, however its accents are composed or its suffix is spelled."""
+    path = path_for(folder, note_id)
+    found = _as_on_disk(folder, path)
+    as_mdx = without_suffix(path) + MDX
+    if found is None and not is_markdown(note_id) and folder.layout.kind_of(as_mdx):
+        return _as_on_disk(folder, as_mdx)
+    return found
+
+
+def _as_on_disk(folder: Folder, path: str) -> str | None:
     found = ""
-    parts = path_for(folder, note_id).split("/")
+    parts = path.split("/")
     for depth, part in enumerate(parts, 1):
         if not _exists_as_spelled(folder, found, part):
             spell = _file_spelling if depth == len(parts) else nfc
@@ -81,10 +107,10 @@ def new_page_path(
     layout = folder.layout
     path = path_for(folder, note_id)
     short = fold(path.removeprefix(layout.pages))
-    if short[:-3] in layout.reserved_ids or layout.is_ledger(path):
+    if short.removesuffix(MARKDOWN) in layout.reserved_ids or layout.is_ledger(path):
         raise InvalidInput(
             f"{note_id!r} is a reserved name: the base keeps its own index, log and SCHEMA.",
-            f"Choose another id, such as {short[:-3] + '-notes'!r}.",
+            f"Choose another id, such as {without_suffix(short) + '-notes'!r}.",
             code="reserved_name",
         )
     if kind == "fact":
@@ -104,10 +130,10 @@ def new_page_path(
         is_file = depth == len(parts)
         is_folder = not is_file and os.path.isdir(folder.root / parent / part)
         if not (is_folder and _exists_as_spelled(folder, parent, part)):
-            if problem := portability_problem(part[:-3] if is_file else part):
+            if problem := portability_problem(without_suffix(part) if is_file else part):
                 raise InvalidInput(
                     f"{note_id!r} can't be a new id: {problem}.",
-                    f"Try {slug(parts[-1][:-3])!r}, and put the wording in `title:`.",
+                    f"Try {slug(without_suffix(parts[-1]))!r}, and put the wording in `title:`.",
                     code="invalid_id",
                 )
             _check_no_twin(folder, parent, part, note_id, replacing)
@@ -120,9 +146,10 @@ def free_page_path(folder: Folder, title: str, under: str = "") -> str:
     name, under = slug(title), "" if folder.layout.is_flat else under
     if name in folder.layout.reserved_ids:
         name += "-page"
-    taken = set(map(fold, names_in(folder, folder.layout.pages + under)))
+    names = names_in(folder, folder.layout.pages + under)
+    taken = {fold(without_suffix(each)) for each in names if is_markdown(each)}
     candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    free = next(each for each in candidates if fold(f"{each}.md") not in taken)
+    free = next(each for each in candidates if fold(each) not in taken)
     return new_page_path(folder, under + free)
 
 
@@ -179,4 +206,4 @@ def names_in(folder: Folder, parent: str) -> list[str]:
 
 
 def _file_spelling(name: str) -> str:
-    return nfc(name[:-3]) + name[-3:].lower()
+    return nfc(without_suffix(name)) + markdown_suffix(name).lower()

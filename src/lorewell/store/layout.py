@@ -6,6 +6,7 @@ from typing import Literal
 
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import MARKDOWN, is_canvas, is_markdown, is_mdx, without_suffix
 
 Kind = Literal["page", "fact", "source"]
 
@@ -80,9 +81,11 @@ class Layout:
 
     def kind_of(self, path: str) -> Kind | None:
         """What sort of note a file is, or None for any other file."""
-        if path[-3:].lower() != ".md":
+        if not is_markdown(path):
             return "page" if self._is_text(path) else None
         if path.startswith(self.templates):
+            return None
+        if is_mdx(path) and path.startswith((self.facts, self.sources)):
             return None
         if path.startswith(self.facts):
             return "fact"
@@ -98,12 +101,13 @@ class Layout:
             self.keeps_every_file
             or path.startswith(ours)
             or self.kind_of(path) is not None
+            or is_canvas(path)
             or path.startswith((self.templates, self.conflicts))
             or path in (*self.support_files, *self.views, self.events, self.ontology)
         )
 
     def id_of(self, path: str) -> str:
-        stem = path[:-3] if path[-3:].lower() == ".md" else path
+        stem = path if _keeps_suffix(path) else without_suffix(path)
         short = stem.removeprefix(self.pages)
         # A page put in pages/facts/ by hand must not pass for a fact.
         return stem if short.startswith((self.facts, self.sources, self.pages or "/")) else short
@@ -116,7 +120,8 @@ class Layout:
         if self._is_text(note_id):
             return note_id
         is_path = note_id.startswith((self.facts, self.sources, self.pages))
-        return f"{note_id}.md" if is_path else f"{self.pages}{note_id}.md"
+        name = note_id if _keeps_suffix(note_id) else note_id + MARKDOWN
+        return name if is_path else self.pages + name
 
     def source_path(self, alias: str) -> str:
         return f"{self.sources}{alias}.md"
@@ -144,6 +149,11 @@ class Layout:
 
     def _is_text(self, path: str) -> bool:
         return "/" not in path and path.lower().endswith(self.text_suffixes)
+
+
+def _keeps_suffix(name: str) -> bool:
+    """Whether an id has its file's suffix. `a.mdx` does, so that an `a.md` never changes its id."""
+    return is_mdx(name) or is_mdx(without_suffix(name))
 
 
 def native_layout(problem: str | None = None, newer_format: str | None = None) -> Layout:

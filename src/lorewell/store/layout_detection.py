@@ -8,6 +8,7 @@ from typing import Any
 
 from lorewell.notes import jsonc
 from lorewell.notes.encoding import clean, decode
+from lorewell.notes.suffixes import is_markdown
 from lorewell.store import foreign
 from lorewell.store.layout import (
     AGENTS_MARKER,
@@ -91,7 +92,7 @@ def has_notes_besides(root: Path, known: tuple[str, ...]) -> bool:
             folders[:] = (n for n in folders if n not in known and n.lower() not in _NOT_NOTES)
             names = [name for name in names if name.lower() not in _NOT_NOTES]
         folders[:] = (name for name in folders if name[0] != ".")
-        if visited > _MOST_FOLDERS or any(n[0] != "." and n[-3:].lower() == ".md" for n in names):
+        if visited > _MOST_FOLDERS or any(n[0] != "." and is_markdown(n) for n in names):
             return True
     return False
 

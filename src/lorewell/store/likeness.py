@@ -15,6 +15,7 @@ from pathlib import Path
 import pygit2
 
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_mdx
 from lorewell.store.files import blob_hash
 from lorewell.store.folder import Folder
 from lorewell.store.history import History
@@ -96,7 +97,10 @@ class Likeness:
             if len(recorded.keys() & self._paths) * 2 < len(recorded):  # most fail here, unread
                 return 0
             overlap = self._overlap(repository, recorded)
-            if overlap.share < _LEAST_SHARE or overlap.known * 2 < len(self._blobs):
+            counted = set(self._blobs)
+            if not any(map(is_mdx, recorded)):  # it may be from before history kept MDX pages
+                counted = {path for path in counted if not is_mdx(path)}
+            if overlap.share < _LEAST_SHARE or overlap.known * 2 < len(counted):
                 return 0
             if overlap.is_telling:
                 return 1 + overlap.share

@@ -9,6 +9,7 @@ from posixpath import basename
 
 from lorewell.errors import LorewellError
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.store.files import blob_hash
 from lorewell.store.folder import Folder
 from lorewell.store.layout import Layout
@@ -30,10 +31,10 @@ _EMPTY = blob_hash(b"")
 def find_renames(
     changes: Iterable[FileChange], read: Callable[[str], bytes], layout: Layout | None = None
 ) -> Moves:
-    """The renames among changes. `read` gives a blob's bytes. With no layout, `.md` is a note."""
+    """The renames among changes. `read` gives a blob's bytes. With no layout, markdown counts."""
 
     def is_note(path: str) -> bool:
-        return bool(layout.kind_of(path)) if layout else path.lower().endswith(".md")
+        return bool(layout.kind_of(path)) if layout else is_markdown(path)
 
     fixed = (*layout.support_files, *layout.views) if layout else ()
     changed = {change.path: change for change in changes if change.path not in fixed}

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from lorewell.errors import Conflict, LorewellError, StorageError, storage_error
 from lorewell.notes.merge import merge
+from lorewell.notes.suffixes import is_canvas, is_mdx
 from lorewell.progress import Progress
 from lorewell.store import files, runs
 from lorewell.store.actor import Actor, current_actor
@@ -48,6 +49,7 @@ class Writer:
         self._journal = Journal(root, state, self._repository, self._held)
         self._outside = OutsideEdits(self._folder, state, self._repository)
         self._modes = Modes(root, state)
+        self._keeps_new_kinds = state / "keeps-mdx-and-canvases"
 
     def recover(self) -> None:
         """Finish or drop an interrupted op, and take in what reached replaced files."""
@@ -63,11 +65,33 @@ class Writer:
             found = self._outside.find(survey, self._progress)
             if self._repository.head is None:
                 self._record(found.blobs, Intent(BASELINE, "the files as Lorewell found them"))
-            elif found.blobs:
-                self._record(found.blobs)
+            elif edits := self._after_new_kinds(found.blobs):
+                self._record(edits)
+            if not self._keeps_new_kinds.exists():
+                self._keeps_new_kinds.touch()
             self._modes.record_present(found.stamps)
             self._outside.remember(found.stamps, self._repository.head)
         return Transaction(self._folder, self._commit_and_carry)
+
+    def _after_new_kinds(self, blobs: dict[str, str | None]) -> dict[str, str | None]:
+        """Give a baseline to the files that an earlier Lorewell didn't keep, and return the rest.
+
+        As an outside edit they would look new, and undoing that would delete them all.
+        """
+        if self._keeps_new_kinds.exists():
+            return blobs
+        repository, layout = self._repository, self._folder.layout
+        was = repository.blobs_at(repository.head, list(blobs))
+        changes = [FileChange(path, was[path], blob) for path, blob in blobs.items()]
+        renamed = set(find_renames(changes, repository.read_blob, layout).values())
+        found = {
+            path: blob
+            for path, blob in blobs.items()
+            if (is_mdx(path) or is_canvas(path)) and not was[path] and path not in renamed
+        }
+        if found:
+            self._record(found, Intent(BASELINE, "MDX pages and canvases as Lorewell found them"))
+        return {path: blob for path, blob in blobs.items() if path not in found}
 
     def _commit_and_carry(self, transaction: Transaction, intent: Intent) -> str | None:
         op = self._commit(transaction, intent)

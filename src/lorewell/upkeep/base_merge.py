@@ -14,6 +14,7 @@ from lorewell.index.resolver import Resolver, link_key
 from lorewell.notes import splice
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.progress import one_step
 from lorewell.store.homes import Homes
 from lorewell.store.layout import alias_of, native_layout
@@ -175,10 +176,10 @@ class _Merging:
 
     def _attachments(self, paths: list[str], before: Resolver) -> set[str]:
         """The files that notes link to, such as the images in an `assets/` beside `wiki/`."""
-        keys = [link_key(path) for path in paths if not path.lower().endswith(".md")]
+        keys = [link_key(path) for path in paths if not is_markdown(path)]
         links = self._source.index.use(lambda catalog: catalog.links_with_keys(keys))
         found = (before.resolve(path, style, target).paths for path, style, target, _ in links)
-        return {path for each in found for path in each if not path.lower().endswith(".md")}
+        return {path for each in found for path in each if not is_markdown(path)}
 
     def _plan_file(self, path: str, data: bytes) -> None:
         layout, ours, result = self._source.layout, self._target.layout, self.result
@@ -227,7 +228,7 @@ class _Merging:
         if path.startswith(old.facts):
             return new.facts + path[len(old.facts) :]
         name = path.removeprefix(old.pages)
-        if old.kind_of(path) and not name.lower().endswith(".md"):
+        if old.kind_of(path) and not is_markdown(name):
             name = f"{name.rpartition('.')[0]}.md"
         if new.pages and name.startswith(new.sources):
             name = _ABOUT_SOURCES + name.removeprefix(new.sources)

@@ -23,6 +23,7 @@ from lorewell.notes.diffs import differences
 from lorewell.notes.links import Link, find_links
 from lorewell.notes.names import fold, is_safe
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import MARKDOWN, is_mdx, without_suffix
 from lorewell.store import files
 from lorewell.store.folder import Folder
 from lorewell.store.foreign import BUNDLE_RECEIPT
@@ -132,6 +133,8 @@ def _places(wiki: Wiki, paths: list[str]) -> dict[str, str]:
         place = path.removeprefix(wiki.layout.pages)
         if not wiki.layout.kind_of(path) and place.lower().endswith(".md"):
             place += ".txt"  # every .md in a bundle has to be a document
+        elif wiki.layout.kind_of(path) and is_mdx(place):
+            place = without_suffix(place) + MARKDOWN  # and every document a .md
         stem, suffix = posixpath.splitext(place)
         is_reserved = suffix.lower() == ".md" and fold(posixpath.basename(stem)) in ("index", "log")
         while is_reserved or fold(place) in taken:

@@ -10,6 +10,7 @@ from lorewell.notes.encoding import split_lines
 from lorewell.notes.links import find_links
 from lorewell.notes.names import nfc
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import without_suffix
 from lorewell.store.foreign import THCLAWS_CATALOG, Pi
 from lorewell.store.layout import alias_of
 from lorewell.store.ops import UNDO, Intent, one_line
@@ -89,11 +90,11 @@ def _index_for(transaction: Transaction, path: str) -> str | None:
 
 def _lists(line: str, index: str, path: str) -> bool:
     """Whether this is a bullet that starts with the page, and doesn't just mention it."""
-    bullet = re.match(r"\s*[-*] +(?:\[|\S.*? → (\S.*?\.md))", line)
+    bullet = re.match(r"\s*[-*] +(?:\[|\S.*? → (\S.*?\.mdx?))", line)
     if bullet is None or not (bullet[1] or (links := find_links(Note(line)))):
         return False
-    target = nfc(bullet[1] or links[0].target).removesuffix(".md")
-    wanted = nfc(path).removesuffix(".md")
+    target = without_suffix(nfc(bullet[1] or links[0].target))
+    wanted = without_suffix(nfc(path))
     if not bullet[1] and (links[0].style == "wiki" or target.startswith("/")):
         return f"/{wanted}".endswith(f"/{target.lstrip('/')}")
     return posixpath.normpath(posixpath.join(posixpath.dirname(index), target)) == wanted

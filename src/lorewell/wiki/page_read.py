@@ -12,6 +12,7 @@ from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
 from lorewell.notes.sections import find_section
 from lorewell.notes.statement import dispute_marks
+from lorewell.notes.suffixes import name_in_id
 from lorewell.sources.quotations import Checker
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
@@ -108,7 +109,7 @@ def read(
     return Page(
         id=note_id,
         path=wiki.absolute(path),
-        title=note.title(note_id.rpartition("/")[2]),
+        title=note.title(name_in_id(note_id)),
         meta=note.meta,
         body=note.text[start:stop],
         version=blob_hash(data),
