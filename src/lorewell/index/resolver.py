@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from lorewell.index import site_addresses
 from lorewell.notes.links import Style
 from lorewell.notes.names import fold, nfc
+from lorewell.notes.suffixes import without_suffix
 from lorewell.store.layout import Layout
 
 Route = Literal["relative", "pages", "base", "name", "alias", "site"]
@@ -51,9 +52,7 @@ def file_keys(layout: Layout, path: str) -> set[str]:
 
 def without_extension(path: str) -> str:
     """A path without its `.md` or `.mdx`, in any case."""
-    if path[-3:].lower() == ".md":
-        return path[:-3]
-    return path[:-4] if path[-4:].lower() == ".mdx" else path
+    return without_suffix(path)
 
 
 class Resolver:

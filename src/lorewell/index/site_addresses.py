@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown, without_suffix
 
 _CONTENT_ROOT = re.compile(
     r"(?:^|/)(?:(docs|blog|static)|src/pages|versioned_docs/[^/]+"
     r"|i18n/[^/]+/docusaurus-plugin-content-(?:docs/[^/]+|(blog)|pages))/"
 )
-_PAGE_SUFFIX = re.compile(r"(?i)\.mdx?$")
 # A date or a version, such as `2031-03` or `1.2`, is no number for sorting by.
 _SORTING_NUMBER = re.compile(r"(?<![^/])\d++(?![-_.]\d) *+[-_.]++ *+(?=[^/])")
 _POST_DATE = re.compile(r"(?<![^/])(\d{4})-(\d\d)-(\d\d)-")
@@ -43,7 +43,7 @@ def declared_address(note: Note) -> str:
 def address_of(path: str, declared: str = "") -> str:
     """A file's address below its content root, without a slash at either end."""
     _, section, below = place_of(path)
-    stem = _PAGE_SUFFIX.sub("", below)
+    stem = without_suffix(below)
     if stem == below:
         return below
     if section == "blog":
@@ -62,11 +62,11 @@ def leads_to(source: str, target: str, path: str, declared: str = "") -> bool:
     here, there = place_of(source), place_of(path)
     if target.startswith("@site/"):
         return f"/{path}".endswith(target[5:]) or target == f"@site/docs/{path}"
-    address = there.below if _PAGE_SUFFIX.search(target) else address_of(path, declared)
+    address = there.below if is_markdown(target) else address_of(path, declared)
     if target.startswith("/"):
         wanted = target.strip("/")
         return wanted in (address, f"{there.section}/{address}".rstrip("/"))
-    if here.root != there.root or _PAGE_SUFFIX.search(target):
+    if here.root != there.root or is_markdown(target):
         return False
     folder = _SORTING_NUMBER.sub("", posixpath.dirname(here.below))
     return posixpath.normpath(posixpath.join(folder, target)) == (address or ".")

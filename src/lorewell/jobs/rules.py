@@ -9,6 +9,7 @@ from lorewell.jobs.instructions import Override
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.tags import find_tags
 from lorewell.notes.secrets import refuse_secrets
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.relinker import staged_resolver
@@ -80,7 +81,7 @@ def check_grounded(text: str, known: str) -> None:
 
 def is_kept(note: Note) -> bool:
     """Whether a note is marked `archive: keep`, by a key or a tag."""
-    tagged = any(tag.replace(" ", "").lower() in _KEEP_TAGS for tag in note.tags)
+    tagged = any(tag.replace(" ", "").lower() in _KEEP_TAGS for tag in find_tags(note))
     tags = note.get("tags")
     is_mapped = isinstance(tags, list) and {"archive": "keep"} in tags
     return tagged or is_mapped or note.get_text("archive").lower() == "keep"

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote, unquote
 
+from lorewell.notes.suffixes import without_suffix
+
 if TYPE_CHECKING:
     from lorewell.notes.note import Note
 
@@ -167,7 +169,7 @@ def _with_definitions(note: Note, prose: str, links: list[Link]) -> list[Link]:
 
 
 def _stem(target: str) -> str:
-    return target.rpartition("/")[2].lower().removesuffix(".md").removesuffix(".mdx")
+    return without_suffix(target.rpartition("/")[2]).lower()
 
 
 def _unquoted(note: Note, written: str, start: int) -> str:
