@@ -170,7 +170,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         run: str | None = None,
         reason: str | None = None,
     ) -> Change:
-        """Rename a page and rewrite the links to it, as one op."""
+        """Rename a page or a folder and rewrite the links to it, as one op."""
         with self._store.call():
             return page_move.move(self._wiki, old, new, Request(expect, run, reason))
 

@@ -101,7 +101,10 @@ def edit(workspace: Workspace, base: str, id: str, new: str | None, **options: A
 @expect_option
 @op_options
 def move(workspace: Workspace, base: str, old: str, new: str, **options: Any) -> Output:
-    """Rename a page, and rewrite the links to it."""
+    """Rename a page or a folder, and rewrite the links to it.
+
+    A NEW that ends in a slash is the folder to move it into.
+    """
     change = workspace.open(base).move(old, new, **options)
     return changed(change, f"Rewrote links in {plural(len(change.relinked), 'page')}; moved to")
 

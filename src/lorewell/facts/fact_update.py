@@ -103,7 +103,7 @@ def revise(
         read_ontology(wiki).check(topic)
         name = folder_of(wiki, topic) + path.rpartition("/")[2]
         new = ids.new_page_path(wiki.folder, name, kind="fact")
-        stage_move(wiki, staging.catalog, staging.transaction, path, new)
+        stage_move(wiki, staging.catalog, staging.transaction, {path: new})
         path = new
     if (is_new_claim or topic != old_topic) and matcher.is_final(after.text):
         staging.stamp(path)

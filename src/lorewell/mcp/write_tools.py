@@ -103,7 +103,7 @@ class Edit(_PageChange):
 
 
 class Move(_PageChange):
-    """Rename the page `old` to `new`, and rewrite the links to it."""
+    """Rename the page or folder `old` to `new`, and rewrite the links to it."""
 
     name = "move"
     destructive = True

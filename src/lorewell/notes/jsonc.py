@@ -38,6 +38,18 @@ def load(text: str) -> dict[str, Any]:
     return document
 
 
+def spans_in_list(text: str, key: str) -> list[dict[str | int, tuple[int, int]]]:
+    """Where the values are in each object of a top-level list. Other items of it have none."""
+    plain = _plain(text)
+    listed = _find(_items(plain, plain.index("{"))[0], key) if plain.strip() else None
+    return [
+        {each.key: (each.value, each.end) for each in _items(plain, item.value)[0]}
+        if plain[item.value] == "{"
+        else {}
+        for item in (_items(plain, listed.value)[0] if listed else [])
+    ]
+
+
 def put(text: str, address: Address, value: Any, newline: str) -> str:
     """Set a value, making the objects above it. An index past a list's end appends."""
     if not _plain(text).strip():

@@ -17,7 +17,8 @@ def stage_tree(
     """Stage what differs from the last op. Returns notices of what only history can hold."""
     layout, notices = transaction.folder.layout, []
     ours = repository.blobs_at(repository.head, list(files))
-    for path, blob in files.items():
+    # Deletions first, or where case is folded a respelled file would seem to be there already.
+    for path, blob in sorted(files.items(), key=lambda item: item[1] is not None):
         if blob == ours[path]:
             continue
         data = None if blob is None else repository.read_blob(blob)

@@ -14,6 +14,7 @@ from lorewell.facts.subsumption import subsume
 from lorewell.notes.claims import normalised
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
+from lorewell.peers.attachments import follow_folder_moves
 from lorewell.peers.checkout import stage_tree, unsafe_names
 from lorewell.peers.landings import merge_trees
 from lorewell.peers.leaks import refuse_unpushed_secrets
@@ -213,6 +214,7 @@ def _merge_main(peer: Peer, main: str | None, request: Request, *, keep_all: boo
         result.notes.extend(unsafe_names(merged.unsafe))
         transaction.merges = main
         transaction.moves = dict(merged.peer_moves)
+        follow_folder_moves(peer, transaction, main, head)
         _record_new_claims(peer, {path: wanted[path] for path in transaction.changed})
         changed = [wiki.layout.id_of(p) for p in transaction.changed if wiki.layout.kind_of(p)]
         source = "from main" if main in (peer.main, peer.fetched_main) else "after a rejection"

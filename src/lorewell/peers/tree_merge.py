@@ -25,7 +25,8 @@ from lorewell.store.files import blob_hash
 from lorewell.store.foreign import THCLAWS_CATALOG
 from lorewell.store.layout import MANIFEST, alias_of
 from lorewell.store.ops import Intent
-from lorewell.wiki.relinker import Relinker, with_sources_renamed
+from lorewell.wiki.canvases import is_own_canvas
+from lorewell.wiki.relinker import Relinker, follows_moves, with_sources_renamed
 
 
 @dataclass
@@ -142,6 +143,8 @@ class _Merging:
                 is_one = (ours.body, ours.get("sha256")) == (theirs.body, theirs.get("sha256"))
             elif kind == "fact":
                 is_one = not is_new or note_merge.is_same_claim(main, peer)
+            elif is_own_canvas(self._layout, file.place):
+                is_one = self._only_followed_moves(file)
             else:
                 is_one = bool(kind) or self._is_text(file)
         except LimitExceeded:
@@ -152,6 +155,13 @@ class _Merging:
             _File(file.place, None, file.main, None, file.was),
             _File(file.place, None, None, file.peer, file.was),
         ]
+
+    def _only_followed_moves(self, file: _File) -> bool:
+        """Whether one side only made the file's links follow that side's moves."""
+        return file.base is not None and any(
+            own and own[1] == self._relinked((file.was, file.base), self._base, side.moves)
+            for own, side in ((file.main, self._main), (file.peer, self._peer))
+        )
 
     def _is_text(self, file: _File) -> bool:
         """Whether a file merges by lines. A drawing or data might merge cleanly, yet not open."""
@@ -314,7 +324,7 @@ class _Merging:
 
     def _relinked(self, version: tuple[str, str], op: str, moves: Moves) -> str:
         path, blob = version
-        if not moves or self._layout.kind_of(path) not in ("page", "fact"):
+        if not moves or not follows_moves(self._layout, path):
             return blob
         before, data = self._resolver(op), self._read(blob)
         aliases = {
@@ -324,7 +334,8 @@ class _Merging:
         }
         with suppress(LorewellError):  # lint reports a link that can't be made to follow
             data = Relinker(moves, before, before.changed(moves)).rewrite(data, path)
-            data = with_sources_renamed(data, aliases)
+            if self._layout.kind_of(path):
+                data = with_sources_renamed(data, aliases)
         return blob if data == self._read(blob) else self._repository.write_blob(data)
 
     def _resolver_of(self, op: str) -> Resolver:

@@ -18,12 +18,20 @@ from lorewell.notes.suffixes import (
 )
 from lorewell.store.folder import Folder
 from lorewell.store.layout import Kind, alias_of
+from lorewell.store.spellings import Spellings
 
 _ID_HINT = "An id is a page's path in the base without `.md`, such as `auth/tokens`."
 
 
 def path_for(folder: Folder, note_id: str) -> str:
     """The file that an id names, whether or not it exists."""
+    _check_id(note_id)
+    path = _likeliest_file(folder, note_id)
+    folder.check_included(path)
+    return path
+
+
+def _check_id(note_id: str) -> None:
     stem = without_suffix(note_id)
     parts = stem.split("/")
     climbs = ".." in re.split(r"[/\\]", stem)
@@ -34,9 +42,6 @@ def path_for(folder: Folder, note_id: str) -> str:
         raise InvalidInput(f"{note_id[:80]!r} is not a valid id.", _ID_HINT, code="invalid_id")
     if any(len(part.encode()) > 252 for part in parts):
         raise InvalidInput(f"The id {note_id[:40]!r}… is too long.", _ID_HINT, code="invalid_id")
-    path = _likeliest_file(folder, note_id)
-    folder.check_included(path)
-    return path
 
 
 def _likeliest_file(folder: Folder, note_id: str) -> str:
@@ -58,11 +63,29 @@ def _likeliest_file(folder: Folder, note_id: str) -> str:
 def find_file(folder: Folder, note_id: str) -> str | None:
     """The existing file for an id, however its accents are composed or its suffix is spelled."""
     path = path_for(folder, note_id)
-    found = _as_on_disk(folder, path)
+    found = _file_on_disk(folder, path)
     as_mdx = without_suffix(path) + MDX
     if found is None and not is_markdown(note_id) and folder.layout.kind_of(as_mdx):
-        return _as_on_disk(folder, as_mdx)
+        return _file_on_disk(folder, as_mdx)
     return found
+
+
+def find_folder(folder: Folder, name: str) -> str | None:
+    """The existing folder that ids starting with `name/` lie in."""
+    found = _as_on_disk(folder, _folder_path(folder, name))
+    return found if found and os.path.isdir(folder.root / found) else None
+
+
+def _folder_path(folder: Folder, name: str) -> str:
+    _check_id(f"{name}/x")
+    path = folder.layout.path_of(f"{name}/x").rpartition("/")[0]
+    folder.check_included(f"{path}/x")
+    return path
+
+
+def _file_on_disk(folder: Folder, path: str) -> str | None:
+    found = _as_on_disk(folder, path)
+    return found if found and os.path.isfile(folder.root / found) else None
 
 
 def _as_on_disk(folder: Folder, path: str) -> str | None:
@@ -76,7 +99,7 @@ def _as_on_disk(folder: Folder, path: str) -> str | None:
                 return None
         found += f"{part}/" if depth < len(parts) else part
     folder.check_included(found)
-    return found if os.path.isfile(folder.root / found) else None
+    return found
 
 
 def find_source(folder: Folder, alias: str) -> str | None:
@@ -98,6 +121,12 @@ def page_not_found(note_id: str, similar: list[str]) -> NotFound:
     if similar:
         hint = f"Did you mean {' or '.join(map(repr, similar))}?"
     return NotFound(f"There is no page {note_id!r}.", hint, code="page_not_found")
+
+
+def folder_not_found(name: str) -> NotFound:
+    """The error for a missing folder."""
+    hint = "Show the base's index. To name a page, leave out the final slash."
+    return NotFound(f"There is no folder {name!r}.", hint, code="page_not_found")
 
 
 def new_page_path(
@@ -124,6 +153,24 @@ def new_page_path(
             "Put the page in another folder; `learn` makes facts, and `ingest` sources.",
             code="reserved_name",
         )
+    _check_new_names(folder, path, note_id, replacing)
+    return path
+
+
+def new_folder_path(folder: Folder, name: str, *, replacing: str) -> str:
+    """The path for a folder that doesn't exist yet, if every system can hold it."""
+    path = _folder_path(folder, name)
+    if (found := find_folder(folder, name)) and found != replacing:
+        raise Conflict(
+            f"The folder {name!r} exists already.",
+            f"Choose another name, or give {name + '/'!r} to move the folder into it.",
+            code="id_collision",
+        )
+    _check_new_names(folder, path, name, replacing)
+    return path
+
+
+def _check_new_names(folder: Folder, path: str, note_id: str, replacing: str | None) -> None:
     parent = ""
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
@@ -138,7 +185,6 @@ def new_page_path(
                 )
             _check_no_twin(folder, parent, part, note_id, replacing)
         parent += part + "/"
-    return path
 
 
 def free_page_path(folder: Folder, title: str, under: str = "") -> str:
@@ -159,6 +205,7 @@ class Twins:
     def __init__(self, folder: Folder):
         self._folder = folder
         self._listings: dict[str, dict[str, list[str]]] = {}
+        self._spellings = Spellings(folder.root)
 
     def of(self, path: str) -> list[str]:
         """The files that have this path, whatever its case and accents."""
@@ -167,7 +214,7 @@ class Twins:
             listing = self._listings[parent] = {}
             for name in names_in(self._folder, parent):
                 listing.setdefault(fold(parent + name), []).append(parent + name)
-        return self._listings[parent].get(fold(path), [])
+        return list(map(self._spellings.of, self._listings[parent].get(fold(path), [])))
 
 
 def twin_of(folder: Folder, path: str) -> str | None:

@@ -15,6 +15,7 @@ from pathlib import Path
 from lorewell.store import files
 from lorewell.store.append_in_place import append_in_place
 from lorewell.store.held import HeldFiles
+from lorewell.store.renaming import Renaming
 from lorewell.store.repository import Repository
 
 JOURNAL = "journal.json"
@@ -37,6 +38,8 @@ class Plan:
     new_folders: list[str]
     moves: dict[str, str] = field(default_factory=dict)
     carried: dict[str, str] = field(default_factory=dict)  # held file to the blob now merged
+    renamed: dict[str, str] = field(default_factory=dict)  # the moves that have no steps
+    folders: dict[str, str] = field(default_factory=dict)
 
     def name(self, position: int) -> str:
         """What one step's staged and held files are called."""
@@ -78,8 +81,12 @@ class Journal:
         for position in range(len(plan.steps)):
             with suppress(FileNotFoundError, NotADirectoryError):
                 self._staged(plan, position).unlink()
+        self._renaming(plan).abandon()
         self._remove_empty(plan.new_folders)
         self._file.unlink()
+
+    def _renaming(self, plan: Plan) -> Renaming:
+        return Renaming(self._root, plan.op, plan.renamed, plan.folders)
 
     def _staged(self, plan: Plan, position: int) -> Path:
         target = self._root / plan.steps[position].path
@@ -102,19 +109,26 @@ class Journal:
             elif step.new:
                 _copy_attributes(self._root / came_from.get(step.path, step.path), staged)
             holds[plan.name(position)] = (step.path, step.old)
+        self._renaming(plan).stage(plan.new_folders)
         self._held.expect(holds)
         self._sync_folders(plan)
 
     def _finish(self, plan: Plan, *, recovering: bool) -> None:
+        renaming = self._renaming(plan)
+        renaming.park()
         for position, step in enumerate(plan.steps):
             staged = self._staged(plan, position)
             if staged.exists():
                 self._apply(step, staged, plan.name(position), recovering=recovering)
+        renaming.land()
+        renaming.leave_folders()
         self._sync_folders(plan)
         self._held.account_for(plan.carried, plan.moves)
-        if emptied := {p for step in plan.steps if not step.new for p in Path(step.path).parents}:
+        gone = [*(step.path for step in plan.steps if not step.new), *plan.renamed, *plan.folders]
+        if emptied := {parent for path in gone for parent in Path(path).parents}:
             made = files.read_json(self._made_folders, [])
             removed = self._remove_empty([folder for folder in made if Path(folder) in emptied])
+            removed |= plan.folders.keys() - plan.folders.values()
             if removed:
                 files.write_json(self._made_folders, sorted({*made} - removed), durable=False)
         self._file.unlink(missing_ok=True)
@@ -146,6 +160,7 @@ class Journal:
 
     def _sync_folders(self, plan: Plan) -> None:
         paths = [step.path for step in plan.steps] + plan.new_folders
+        paths += [*plan.renamed, *plan.renamed.values(), *plan.folders]
         for folder in {(self._root / path).parent for path in paths}:
             files.sync_folder(folder)
 

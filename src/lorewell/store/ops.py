@@ -15,7 +15,7 @@ UNDO = "undo"
 
 _TRAILER = re.compile(r"^Lorewell-([A-Za-z]+): (.*)$", re.MULTILINE)
 _RUN_ID = re.compile(r"\w[\w.:-]{0,99}")
-_MOVES = ("Moved", "Incoming", "Revived")
+_MOVES = ("Moved", "Incoming", "Revived", "Folder")
 _REASON_CHARS = 2000
 REASON_CHARS_READ = 20_000  # tidying a reason of megabytes would take a gigabyte
 
@@ -40,6 +40,7 @@ class Intent:
     # Files that a merge kept though one side had deleted them, from their paths on the other.
     revived: dict[str, str] = field(default_factory=dict)
     envelopes: tuple[str, ...] = ()  # what an erasure removed, for those who still have it
+    folders: Mapping[str, str] = field(default_factory=dict)  # as `moves`, for whole folders
 
     def message(self) -> str:
         """The commit message: a subject line, and a trailer for each other field."""
@@ -48,7 +49,8 @@ class Intent:
         trailers.append(("Reason", one_line(reason)[:_REASON_CHARS]))
         trailers += [("Undoes", op) for op in self.undoes]
         trailers += [("Envelope", envelope) for envelope in self.envelopes]
-        for name, moves in zip(_MOVES, (self.moves, self.incoming, self.revived), strict=True):
+        every_move = (self.moves, self.incoming, self.revived, self.folders)
+        for name, moves in zip(_MOVES, every_move, strict=True):
             trailers += [(name, json.dumps(move, ensure_ascii=False)) for move in moves.items()]
         lines = [f"Lorewell-{name}: {value}\n" for name, value in trailers if value]
         return f"{self.operation}: {one_line(self.subject)}\n\n{''.join(lines)}"
@@ -60,7 +62,7 @@ class Intent:
         trailers = _TRAILER.findall(rest)
         single = dict(trailers)
         operation = single.get("Operation", "commit")
-        moves, incoming, revived = (
+        moves, incoming, revived, folders = (
             dict(filter(None, (_move(value) for name, value in trailers if name == kind)))
             for kind in _MOVES
         )
@@ -74,6 +76,7 @@ class Intent:
             incoming,
             revived,
             tuple(value for name, value in trailers if name == "Envelope"),
+            folders,
         )
 
 

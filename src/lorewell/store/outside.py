@@ -12,6 +12,7 @@ from lorewell.store import files
 from lorewell.store.changes import Survey
 from lorewell.store.folder import UNSETTLED, Folder, Listing
 from lorewell.store.repository import Repository
+from lorewell.store.spellings import Spellings
 
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -44,14 +45,15 @@ class OutsideEdits:
         paths = sorted(filter(self._folder.layout.is_versioned, self._suspects(survey, head)))
         recorded = self._repository.blobs_at(head, paths)
         listed = survey.listing.stamps if survey.listing else {}
-        found = FoundEdits({}, {})
+        found, spellings = FoundEdits({}, {}), Spellings(self._folder.root)
         with self._repository.in_bulk(sum(blob is None for blob in recorded.values())):
             for done, path in enumerate(paths, 1):
                 progress("Recording history", done, len(paths))
                 # Skipped or unreadable never means deleted.
                 found.stamps[path] = UNSETTLED
                 if path in listed or not self._folder.why_excluded(path):
-                    self._examine(path, recorded[path], found)
+                    is_gone = path not in listed and spellings.is_former(path)
+                    self._examine(path, recorded[path], found, is_gone=is_gone)
         return found
 
     def remember(self, stamps: dict[str, int | None], head: str | None) -> None:
@@ -69,12 +71,14 @@ class OutsideEdits:
             if db.execute("UPDATE head SET op = ? WHERE op = ?", (op, parent)).rowcount:
                 db.executemany("REPLACE INTO stamps VALUES (?, ?)", [(p, UNSETTLED) for p in paths])
 
-    def _examine(self, path: str, recorded: str | None, found: FoundEdits) -> None:
+    def _examine(
+        self, path: str, recorded: str | None, found: FoundEdits, *, is_gone: bool
+    ) -> None:
         try:
-            data, stamp = self._folder.load(path) or (None, None)
+            loaded = None if is_gone else self._folder.load(path)
         except (OSError, LimitExceeded):
             return
-        found.stamps[path] = stamp
+        data, found.stamps[path] = loaded or (None, None)
         if data is not None and self._folder.layout.is_view(path, data):
             data = None
         if (None if data is None else files.blob_hash(data)) != recorded:

@@ -102,7 +102,7 @@ class Writer:
     def _commit(self, transaction: Transaction, intent: Intent) -> str | None:
         check_run_id(intent.run)
         paths = transaction.changed
-        if not paths and not transaction.merges:
+        if transaction.is_empty:
             return None
         new_folders = self._check_targets(transaction)
         repository = self._repository
@@ -116,8 +116,9 @@ class Writer:
         if intent.run:
             runs.record_base(self._homes, intent.run, self._folder.root, repository.git_dir)
         branch, parent = repository.writable_branch(), repository.head
-        intent = replace(intent, moves=dict(transaction.moves))
-        blobs, person = transaction.unseen | new, current_actor(self._opener).person
+        intent = replace(intent, moves=dict(transaction.moves), folders=dict(transaction.folders))
+        blobs = self._renamed_blobs(transaction.renamed) | transaction.unseen | new
+        person = current_actor(self._opener).person
         op = repository.write_commit(
             parent, blobs, intent, self._identity, person, transaction.merges
         )
@@ -129,9 +130,16 @@ class Writer:
             for path in paths
         ]
         plan = Plan(op, branch, steps, new_folders, dict(intent.moves), dict(transaction.carried))
+        plan = replace(plan, renamed=transaction.renamed, folders=dict(transaction.folders))
         self._run(plan, parent, transaction.contents)
         self._modes.record_present([path for path in paths if new[path] and not old[path]])
         return op
+
+    def _renamed_blobs(self, renamed: dict[str, str]) -> dict[str, str | None]:
+        """Move what history has of these files, such as a version from before one grew large."""
+        was = self._repository.blobs_at(self._repository.head, list(renamed))
+        known = [old for old in renamed if was[old]]
+        return dict.fromkeys(known) | {renamed[old]: was[old] for old in known}
 
     def _record(self, blobs: Mapping[str, str | None], intent: Intent | None = None) -> None:
         """Commit files that are already on disk."""
@@ -170,16 +178,19 @@ class Writer:
     def _check_targets(self, transaction: Transaction) -> list[str]:
         """Refuse now what would fail after the commit. Returns the folders to make."""
         root = self._folder.root
-        new_folders: set[str] = set()
         for path in transaction.changed:
             target = root / path
             if os.path.lexists(target) and not os.path.isfile(target):
                 raise Conflict(f"{path} exists and is not a file.", "Choose another id.")
             if os.path.exists(target) and not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, "The file is read-only", str(target))
-            parents = PurePosixPath(path).parents[:-1]
-            new_folders.update(str(p) for p in parents if not os.path.isdir(root / p))
-        return sorted(new_folders)
+        for source in {(root / path).parent for path in transaction.renamed}:
+            if not os.access(source, os.W_OK):
+                raise PermissionError(errno.EACCES, "The folder is read-only", str(source))
+        targets = [*transaction.changed, *transaction.renamed.values()]
+        targets += (f"{folder}/x" for folder in transaction.folders.values())
+        folders = {str(parent) for path in targets for parent in PurePosixPath(path).parents[:-1]}
+        return sorted(folder for folder in folders if not os.path.isdir(root / folder))
 
     def _carry_late_edits(self) -> None:
         transaction = Transaction(self._folder, self._commit)

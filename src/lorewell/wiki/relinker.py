@@ -2,16 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from lorewell.errors import Refused
 from lorewell.index.catalog import Catalog
 from lorewell.index.resolver import Resolution, Resolver, link_key
 from lorewell.notes import splice
+from lorewell.notes.canvas import Edit, find_cards
 from lorewell.notes.links import Link, find_links, spell_target
 from lorewell.notes.marks import cited_name
+from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_canvas, is_markdown, markdown_suffix, without_suffix
+from lorewell.store.layout import Layout
 from lorewell.store.transaction import Transaction
+from lorewell.wiki.canvases import Vaults, canvases_in, is_own_canvas, keys_in_canvas
 from lorewell.wiki.page_write import encode_exactly
+
+_PLACES_NAMED = 3
+
+
+def follows_moves(layout: Layout, path: str) -> bool:
+    """Whether a file's links are rewritten when what they lead to moves."""
+    return layout.kind_of(path) in ("page", "fact") or is_own_canvas(layout, path)
 
 
 def staged_resolver(catalog: Catalog, transaction: Transaction) -> Resolver:
@@ -37,15 +50,18 @@ def linking_paths(
     paths = {transaction.moves.get(path, path) for path, *_ in catalog.links_with_keys(keys)}
     if staged_by_key is None:
         paths.update(transaction.contents)
+        wanted = set(keys)
+        canvases = canvases_in(catalog, transaction)
+        paths.update(path for path in canvases if wanted & keys_in_canvas(transaction, path))
     else:
         paths.update(*(staged_by_key.get(key, ()) for key in keys))
-    notes = {path for path in {*paths, *moves} if layout.kind_of(path)}
+    notes = {path for path in {*paths, *moves} if follows_moves(layout, path)}
     # The owner's conventions and lines in the index link to pages too.
-    owners = {path for path in layout.support_files if path.endswith(".md")}
+    owners = {path for path in layout.support_files if is_markdown(path)}
     return sorted(
         path
         for path in notes | owners
-        if layout.kind_of(path) != "source" and not transaction.folder.why_excluded(path)
+        if not transaction.folder.why_excluded(path) and transaction.can_hold(path)
     )
 
 
@@ -75,10 +91,43 @@ class Relinker:
     after: Resolver
     warnings: list[str] = field(default_factory=list)
     to_another_base: bool = False  # where no link can reach a file that stays behind
+    vaults: Vaults = field(default_factory=Vaults)
 
     def rewrite(self, data: bytes, source: str) -> bytes:
         """The file at `source`, with the links that would break or lead elsewhere put right."""
         note = Note.from_bytes(data)
+        find_edits = self._canvas_edits if is_canvas(source) else self._link_edits
+        edits = find_edits(note, source)
+        return encode_exactly(splice.replace_spans(note, edits), source) if edits else data
+
+    def _canvas_edits(self, canvas: Note, source: str) -> list[Edit]:
+        try:
+            cards = find_cards(canvas.shown)
+        except ValueError:
+            return []
+        edits = []
+        for card in cards:
+            if card.is_markdown:
+                edits += card.in_canvas(self._link_edits(Note(card.value), source))
+            elif path := self._new_card(card.value, source):
+                edits += card.in_canvas([(0, len(card.value), path)])
+        return edits
+
+    def _new_card(self, card: str, source: str) -> str | None:
+        """The new path for a canvas's file card, if its file moves. A card has no short form."""
+        path = self.vaults.path_in_base(source, card)
+        if path.startswith(("../", "/")) or not path:
+            return None
+        was = self.before.resolve(source, "markdown", f"/{path}")
+        # It may start at the pages folder, which then is what was opened in Obsidian.
+        for old in was.paths if was.route in ("base", "pages") else ():
+            if old in self.moves and fold(f"/{old}").endswith(fold(f"/{path}")):
+                above = old.split("/")[: old.count("/") - path.count("/")]
+                new = self.moves[old].removeprefix("".join(f"{name}/" for name in above))
+                return self.vaults.card_for(self.moves.get(source, source), new)
+        return None
+
+    def _link_edits(self, note: Note, source: str) -> list[Edit]:
         links = find_links(note)
         edits = [
             (link.start, link.end, text)
@@ -86,11 +135,11 @@ class Relinker:
             if link.target and (text := self._new_target(note, link, source))
         ]
         if not edits:
-            return data
+            return []
         rewritten = splice.replace_spans(note, edits)
         if len(find_links(rewritten)) < len(links) or (rewritten.problem and not note.problem):
             raise self._unlinkable(source)
-        return encode_exactly(rewritten, source)
+        return edits
 
     def _new_target(self, note: Note, link: Link, source: str) -> str | None:
         was = self.before.resolve(source, link.style, link.target)
@@ -108,8 +157,12 @@ class Relinker:
             now = self.after.resolve(place, link.style, target)
             return now == Resolution((wanted,), was.route if is_path else now.route)
 
-        if leads_there(link.target):
-            return None
+        # A link that would still work takes a new case or suffix too, as other programs need.
+        same = (
+            _respelled(link.target, was.paths[0], wanted) if was.route != "alias" else link.target
+        )
+        if leads_there(same):
+            return None if same == link.target else spell_target(note, link, same)
         route = was.route if is_path or "/" in link.target else "name"
         for target in self.after.spellings(place, wanted, link.target, route):
             if leads_there(target) and (text := spell_target(note, link, target)):
@@ -117,8 +170,24 @@ class Relinker:
         raise self._unlinkable(source)
 
     def _unlinkable(self, source: str) -> Refused:
+        places = ", ".join(islice(self.moves.values(), _PLACES_NAMED))
         return Refused(
-            f"The links in {source} can't be made to lead to {', '.join(self.moves.values())}.",
+            f"The links in {source} can't be made to lead to {places}.",
             "Choose an id without #, |, backticks or square brackets. Nothing was changed.",
             code="unlinkable_id",
         )
+
+
+def _respelled(target: str, old: str, new: str) -> str:
+    """A target with the suffix, and each name's case, that a move gives to its file."""
+    if old == new:
+        return target
+    names = without_suffix(target).split("/")
+    before, after = (reversed(without_suffix(path).split("/")) for path in (old, new))
+    for place, was, now in zip(reversed(range(len(names))), before, after, strict=False):
+        if was != now and fold(was) == fold(now) == fold(names[place]):
+            names[place] = now
+    suffix = markdown_suffix(target)
+    if suffix and markdown_suffix(old) != markdown_suffix(new):
+        suffix = markdown_suffix(new)
+    return "/".join(names) + suffix

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from lorewell.errors import Conflict
 from lorewell.index.resolver import Resolver
 from lorewell.notes.merge import merge
+from lorewell.notes.names import is_safe
+from lorewell.notes.suffixes import is_canvas
 from lorewell.store.files import blob_hash
 from lorewell.store.history import Commit
 from lorewell.store.ids import Twins
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.transaction import Transaction
+from lorewell.wiki.canvases import Vaults
 from lorewell.wiki.later_ops import LaterOps
-from lorewell.wiki.relinker import Relinker
+from lorewell.wiki.relinker import Relinker, follows_moves
 from lorewell.wiki.staged_links import StagedLinks
 from lorewell.wiki.wiki import Wiki
 
@@ -43,13 +46,32 @@ class Reverter:
     def __post_init__(self) -> None:
         self._history = self._wiki.store.history
         self._only_relinked = self._commit.intent.operation == "move"
+        self._vaults = Vaults(self._wiki.store.root)
 
     def stage(self) -> None:
         """Remove what it made, move back what it moved, then restore what it changed or removed."""
-        files = list(self._files())
+        renamed = self._renamed()
+        files = [file for file in self._files() if file.was not in renamed]
         self._remove([file for file in files if file.was is None])
-        self._restore([file for file in files if file.was and file.became])
+        back = {now: was for was, now in renamed.items() if now and now != was}
+        self._restore([file for file in files if file.was and file.became], back)
         self._bring_back([file for file in files if file.became is None])
+        self._transaction.move_folders(
+            {new: old for old, new in self._commit.intent.folders.items()}
+        )
+
+    def _renamed(self) -> dict[str, str | None]:
+        """The moved files whose bytes history doesn't hold, each with its place now, if any."""
+        transaction, layout = self._transaction, self._wiki.layout
+        renamed: dict[str, str | None] = {}
+        for was, became in self._commit.intent.moves.items():
+            now = self._later.moves.get(became, became)
+            if not (is_safe(was) and is_safe(now)) or self._wiki.folder.why_excluded(now):
+                continue  # a peer's op may name anything
+            if not transaction.can_hold(now):
+                is_alike = layout.is_versioned(was) == layout.is_versioned(now)
+                renamed[was] = now if is_alike and transaction.has(now) else None
+        return renamed
 
     def _files(self) -> Iterator[_File]:
         commit, history = self._commit, self._history
@@ -103,11 +125,11 @@ class Reverter:
         for path in removed:
             self._links.write(path, None)
 
-    def _restore(self, files: list[_File]) -> None:
-        if not files:
+    def _restore(self, files: list[_File], renamed: dict[str, str]) -> None:
+        if not (files or renamed):
             return
         found = {self._find(file): file.was for file in files if file.was != file.became}
-        moves = {now: was for now, was in found.items() if now and was and now != was}
+        moves = {now: was for now, was in found.items() if now and was and now != was} | renamed
         relinker = self._plan_moves(moves) if moves else None
         relinked = self._relink_newer_pages(relinker) if relinker else {}
         since = self._moves_since()
@@ -145,7 +167,7 @@ class Reverter:
         for was in moves.values():
             self._check_free(was, moves)
         before = self._links.resolver()
-        return Relinker(moves, before, before.changed(moves))
+        return Relinker(moves, before, before.changed(moves), vaults=self._vaults)
 
     def _relink_newer_pages(self, relinker: Relinker) -> dict[str, bytes]:
         """The pages changed since the move, relinked. Older links were right before it."""
@@ -169,6 +191,10 @@ class Reverter:
             raise self._conflict(path, "is not text, and was changed afterwards")
         if relinker:
             current, after = relinker.rewrite(current, path), relinker.rewrite(after, path)
+        if is_canvas(path):  # merged by lines, it might not open
+            if current != after and not self._only_relinked:
+                raise self._conflict(path, "is a canvas, and was changed afterwards")
+            return before if current == after else current
         merged = merge(after, current, before)
         if merged.clashes and file.after:  # an editor's rename may have left the links as they were
             merged = min(merged, merge(file.after, current, before), key=lambda m: len(m.clashes))
@@ -180,30 +206,29 @@ class Reverter:
 
     def _moves_since(self) -> dict[str, str]:
         """The later moves whose pages are still where they went."""
-        read = self._transaction.read
-        return {old: new for old, new in self._later.moves.items() if read(new) is not None}
+        return {old: new for old, new in self._later.moves.items() if self._transaction.has(new)}
 
     def _following(self, moves: dict[str, str], now: Resolver | None = None) -> _Follow:
         """A function that rewrites an old text's links as these later moves would have."""
         if not moves:
             return lambda data, path: data or b""
         now = now or self._links.resolver()
-        relinker = Relinker(moves, now.changed({new: old for old, new in moves.items()}), now)
+        then = now.changed({new: old for old, new in moves.items()})
+        relinker = Relinker(moves, then, now, vaults=self._vaults)
 
         def follow(data: bytes | None, path: str | None) -> bytes:
-            if data and path and self._wiki.layout.kind_of(path) in ("page", "fact"):
+            if data and path and follows_moves(self._wiki.layout, path):
                 return relinker.rewrite(data, path)
             return data or b""
 
         return follow
 
     def _check_free(self, path: str, leaving: Collection[str]) -> None:
-        staged = self._transaction.contents
         if path in self._wiki.layout.views and self._transaction.read(path) is None:
             return
-        twins = [path] if staged.get(path) is not None else []
+        twins = [path] if self._transaction.has_staged(path) else []
         for twin in twins + self._twins.of(path):
-            if twin not in leaving and staged.get(twin, b"") is not None:
+            if twin not in leaving and not self._transaction.is_gone(twin):
                 raise self._conflict(twin, "has taken the name that would be restored")
 
     def _conflict(self, path: str, why: str) -> Conflict:

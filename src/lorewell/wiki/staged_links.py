@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from lorewell.index.catalog import Catalog
 from lorewell.index.resolver import Resolver, link_key
 from lorewell.notes.links import find_links
+from lorewell.notes.suffixes import is_canvas
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.relinker import linking_paths
+from lorewell.wiki.canvases import canvases_in, keys_in_canvas
+from lorewell.wiki.relinker import follows_moves, linking_paths
 
 
 class StagedLinks:
@@ -18,7 +20,7 @@ class StagedLinks:
         self._transaction = transaction
         self._named: defaultdict[str, set[str]] = defaultdict(set)
         self._linking: defaultdict[str, set[str]] = defaultdict(set)
-        self._unread: set[str] = set()
+        self._unread = set(canvases_in(catalog, transaction))
 
     def write(self, path: str, data: bytes | None) -> None:
         self._transaction.write(path, data)
@@ -36,7 +38,7 @@ class StagedLinks:
             stored = self._catalog.named(key)
             known = [(transaction.moves.get(p, p) if alias else p, alias) for p, alias in stored]
             known += [(path, "") for path in sorted(self._named.get(key, ()))]
-            gone = {path for path, _ in known if transaction.contents.get(path, b"") is None}
+            gone = {path for path, _ in known if transaction.is_gone(path)}
             return [item for item in dict.fromkeys(known) if item[0] not in gone]
 
         return Resolver(transaction.folder.layout, lookup)
@@ -45,10 +47,17 @@ class StagedLinks:
         """Every file whose links these moves might affect."""
         while self._unread:
             path = self._unread.pop()
-            if self._transaction.folder.layout.kind_of(path) in ("page", "fact"):
-                for link in find_links(self._transaction.read_note(path)):
-                    self._linking[link_key(link.target)].add(path)
+            for key in self._keys_in(path):
+                self._linking[key].add(path)
         return linking_paths(self._catalog, self._transaction, moves, self._linking)
+
+    def _keys_in(self, path: str) -> set[str]:
+        transaction = self._transaction
+        if not (follows_moves(transaction.folder.layout, path) and transaction.can_hold(path)):
+            return set()
+        if is_canvas(path):
+            return keys_in_canvas(transaction, path)
+        return {link_key(link.target) for link in find_links(transaction.read_note(path))}
 
     def _track(self, paths: Iterable[str]) -> None:
         for path in paths:

@@ -53,7 +53,7 @@ def undo(
         check_reviewed(given, targets, expect)
         for reversal in reversals:
             reversal.wiki.index.use(reversal.stage)
-        reversals = [reversal for reversal in reversals if reversal.transaction.changed]
+        reversals = [reversal for reversal in reversals if not reversal.transaction.is_empty]
         if not reversals:
             raise Refused(
                 f"Later changes have already reversed all that {name} did.",
@@ -62,9 +62,7 @@ def undo(
             )
         reversals.sort(key=lambda reversal: reversal.wiki is not wikis[0])
         run = run or (runs.new_run(UNDO) if len(reversals) > 1 else None)
-        changed_in = {
-            r.wiki.name: list(map(r.wiki.layout.id_of, r.transaction.changed)) for r in reversals
-        }
+        changed_in = {reversal.wiki.name: reversal.changed() for reversal in reversals}
         ops = [(reversal.wiki.name, reversal.commit(run, reason)) for reversal in reversals]
     undone = [commit.op for reversal in reversals for commit in reversal.target.pending]
     changed = [note_id for note_ids in changed_in.values() for note_id in note_ids]
@@ -122,6 +120,12 @@ class _Reversal:
         links, twins = StagedLinks(catalog, self.transaction), Twins(self.wiki.folder)
         for commit, later in with_later_ops(self._history, self.target.pending, self.target.undone):
             Reverter(self.wiki, links, self.transaction, commit, later, twins).stage()
+
+    def changed(self) -> list[str]:
+        """The names of the files that change, under their old and their new paths."""
+        renamed = self.transaction.renamed
+        paths = [*self.transaction.changed, *renamed, *renamed.values()]
+        return list(map(self.wiki.layout.id_of, paths))
 
     def commit(self, run: str | None, reason: str | None) -> str:
         what = f"run {self._name}"

@@ -137,7 +137,7 @@ def delete(
 
 @router.post("/move")
 def move(opened: Opened, body: Moved, if_match: Condition = None) -> Response:
-    """Rename a page, and rewrite the links to it."""
+    """Rename a page or a folder, and rewrite the links to it."""
     return _changed(opened.move(expect=expected_version(if_match), **body.given()))
 
 
