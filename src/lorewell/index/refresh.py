@@ -10,6 +10,7 @@ from lorewell.index.records import read_record
 from lorewell.progress import Progress
 from lorewell.store.files import blob_hash
 from lorewell.store.folder import UNSETTLED, Folder, stamp_of
+from lorewell.store.spellings import Spellings
 
 # A killed build keeps its finished batches.
 _BATCH = 500
@@ -23,10 +24,14 @@ def refresh_paths(
     on_batch: Callable[[], None] | None,
 ) -> None:
     """Read these paths into the catalog afresh, as another process may have seen newer."""
+    spellings = Spellings(folder.root)
     for first in range(0, len(paths), _BATCH):
         with catalog.batch():
             for done, path in enumerate(paths[first : first + _BATCH], first + 1):
-                _refresh(catalog, folder, path)
+                if spellings.is_former(path):
+                    catalog.remove_file(path)
+                else:
+                    _refresh(catalog, folder, path)
                 progress("Reading pages", done, len(paths))
         if on_batch:
             on_batch()
