@@ -1,6 +1,7 @@
 """REST, against a real server."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -121,6 +122,19 @@ def test_callers_reach_no_file_of_the_project_and_no_conversation(web):
     for target in ("private.md", str(Path("private.md").resolve()), "$", "some-session"):
         refused = web.post("/api/bases/notes/sources", json={"target": target})
         assert refused.json()["error"]["code"] == "outside_allowed_folders"
+
+
+def test_other_tools_links_lists_and_tags_are_shown(web, base):
+    put(base, "kiln", "# The oven")
+    text = "## Log\n\t- [a]([[kiln]]) #fired\n\t\t- [[kiln]] [[The oven]] $R[[x]]$\n\n[kiln]: kiln.md\n"
+    put(base, "log-book", text)
+    shown = web.get("/api/bases/notes/view/log-book").json()
+    links = re.findall(r'<a href="[^"?]*/kiln"[^>]*>([^<]*)', shown["html"])
+    assert links == ["a", "kiln", "The oven"]
+    assert shown["html"].count("<ul>") == 2
+    assert "$R[[x]]$" in shown["html"]
+    assert "kiln.md" not in shown["html"]
+    assert shown["tags"] == ["fired"]
 
 
 def test_rendered_markdown_runs_nothing(web, base):

@@ -17,7 +17,7 @@ Route = Literal["relative", "pages", "base", "name", "alias", "site"]
 address of a page in a site. A title counts as an alias."""
 
 LAST_RESORT = "/"
-"""Starts the keys of titles and declared addresses, which only count if nothing else matches."""
+"""Starts the keys of titles and declared addresses, which never outrank a path."""
 
 Lookup = Callable[[str], list[tuple[str, str]]]
 """From a link key to each file's path, with the alias that has the key or an empty string."""
@@ -80,7 +80,7 @@ class Resolver:
         return Resolver(self._layout, lookup)
 
     def resolve(self, source: str, style: Style, target: str) -> Resolution:
-        """The files that a link in `source` means: by path, name, alias, title or address."""
+        """The files that a link in `source` means: by path, address, name, alias or title."""
         if not target:
             return Resolution((source,), "relative")
         folder = source[: source.rfind("/") + 1]
@@ -94,13 +94,13 @@ class Resolver:
                 found = named.files.get(_fold_folder(origin) + named.wanted)
             if found:
                 return Resolution(_nearest(self._preferred(found, named.written), folder), route)
+        if style == "markdown" and (addressed := self._at_address(source, target)):
+            return Resolution(addressed, "site")
         if named.by_ending:
             return Resolution(_nearest(named.by_ending, folder), "name")
-        if named.by_alias:
-            return Resolution(named.by_alias, "alias")
-        if style == "wiki":
+        if style == "wiki" and not named.by_alias:
             return Resolution(self.only_titled(target), "alias")
-        return Resolution(self._at_address(source, target), "site")
+        return Resolution(named.by_alias, "alias")
 
     def only_titled(self, target: str) -> tuple[str, ...]:
         """The pages that have this title, unless a file or an alias has it as its name."""

@@ -9,8 +9,8 @@ from lorewell.jobs.instructions import Override
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
-from lorewell.notes.tags import find_tags
 from lorewell.notes.secrets import refuse_secrets
+from lorewell.notes.tags import find_tags
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.relinker import staged_resolver
 
