@@ -14,8 +14,8 @@ def targets(text):
     [
         ("#kiln, then #glaze/green. **#bold** (a #y1984)", "kiln glaze/green bold y1984"),
         (
-            "#釉薬。 #глазурь #เคลือบ #می\u200cشود #🔥 #हिंदी",
-            "釉薬 глазурь เคลือบ می\u200cشود 🔥 हिंदी",
+            "#釉薬。 #печь #เคลือบ #می\u200cشود #🔥 #हिंदी",
+            "釉薬 печь เคลือบ می\u200cشود 🔥 हिंदी",
         ),
         ("# Title #draft\n\n- [ ] fire #to-do\n\n>#quoted\n\n|#cell|", "draft to-do quoted cell"),
         ("---\ntags: [Kiln]\nnote: a #comment\n---\n#kiln #clay", "Kiln clay"),

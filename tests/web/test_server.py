@@ -126,8 +126,8 @@ def test_callers_reach_no_file_of_the_project_and_no_conversation(web):
 
 def test_other_tools_links_lists_and_tags_are_shown(web, base):
     put(base, "kiln", "# The oven")
-    text = "## Log\n\t- [a]([[kiln]]) #fired\n\t\t- [[kiln]] [[The oven]] $R[[x]]$\n\n[kiln]: kiln.md\n"
-    put(base, "log-book", text)
+    text = "## Log\n\t- [a]([[kiln]]) #fired\n\t\t- [[kiln]] [[The oven]] $R[[x]]$\n"
+    put(base, "log-book", text + "\n[kiln]: kiln.md\n")
     shown = web.get("/api/bases/notes/view/log-book").json()
     links = re.findall(r'<a href="[^"?]*/kiln"[^>]*>([^<]*)', shown["html"])
     assert links == ["a", "kiln", "The oven"]

@@ -45,7 +45,7 @@ def link_key(target: str) -> str:
 def file_keys(layout: Layout, path: str) -> set[str]:
     """The keys of the links that may mean a file because of its path."""
     names = [path, *layout.page_names(path)]
-    if without_extension(path) != path:
+    if site_addresses.may_be_renamed(path):
         names.append(site_addresses.address_of(path) or site_addresses.place_of(path).section)
     return set(map(link_key, names))
 

@@ -15,6 +15,7 @@ _CONTENT_ROOT = re.compile(
 # A date or a version, such as `2031-03` or `1.2`, is no number for sorting by.
 _SORTING_NUMBER = re.compile(r"(?<![^/])\d++(?![-_.]\d) *+[-_.]++ *+(?=[^/])")
 _POST_DATE = re.compile(r"(?<![^/])(\d{4})-(\d\d)-(\d\d)-")
+_FOLDER_PAGES = ("index", "readme")
 
 
 class Place(NamedTuple):
@@ -40,6 +41,12 @@ def declared_address(note: Note) -> str:
     return declared if not declared or declared.startswith("/") else f"./{declared}"
 
 
+def may_be_renamed(path: str) -> bool:
+    """Whether a page's address may end otherwise than its path. This is quick, and most don't."""
+    name = without_suffix(path.rpartition("/")[2]).lower()
+    return is_markdown(path) and (name[:1].isdigit() or name in _FOLDER_PAGES)
+
+
 def address_of(path: str, declared: str = "") -> str:
     """A file's address below its content root, without a slash at either end."""
     _, section, below = place_of(path)
@@ -52,7 +59,7 @@ def address_of(path: str, declared: str = "") -> str:
     if declared:
         start = "" if section == "blog" else folder
         return posixpath.normpath(posixpath.join("/", start, declared)).strip("/")
-    if name.lower() in ("index", "readme", posixpath.basename(folder).lower()):
+    if name.lower() in (*_FOLDER_PAGES, posixpath.basename(folder).lower()):
         return folder
     return posixpath.join(folder, name)
 

@@ -15,7 +15,7 @@ from lorewell.notes.encoding import Form, clean, decode, readable, split_lines
 from lorewell.notes.outline import Outline
 from lorewell.notes.page_properties import items_of, read_properties
 
-_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%|\S+::( |$)")
+_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%|\S+::(\s|$)")
 _COMPONENT = re.compile(r"(?m)^[ \t]*+<[A-Z](?:=>|[^<>])*+>|^:::.*")
 _HEADING_ID = re.compile(r" \{(?:#[^\s{}]+|/\* #[^\s{}]+ \*/)\}$")
 _SUMMARY_CHARS = 120

@@ -3,7 +3,7 @@
 import re
 
 _FIRST_BULLET = re.compile(r"\s*+(?:- )?")
-_PROPERTY = re.compile(r" {0,2}([^\s:]{1,100})::(?:[ \t]([^\r\n]*+))?(?:\r\n?|\n|\Z)")
+_PROPERTY = re.compile(r" {0,2}([^\s:]{1,100})::(?:[ \t\xa0]([^\r\n]*+))?(?:\r\n?|\n|\Z)")
 _ITEM = re.compile(r"#?\[\[([^\[\]]++)\]\]|#([^\s,，#\[]++)|((?:(?!\s#|#?\[\[)[^,，])++)")
 
 
