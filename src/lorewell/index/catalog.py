@@ -228,6 +228,14 @@ class Catalog:
         found = self.db.execute("SELECT text FROM texts WHERE row = ?", (row,)).fetchone()
         return str(found[0]) if found else ""
 
+    def paths_with_any(self, strings: Iterable[str]) -> list[str]:
+        """The notes whose text has one of these strings. It reads every text."""
+        query = (
+            "SELECT path FROM notes JOIN texts USING (row) "
+            "WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))"
+        )
+        return [path for (path,) in self.db.execute(query, (json.dumps(list(strings)),))]
+
     def content(self, row: int) -> Content:
         """A note's text and structure. It is empty if another process has just removed it."""
         found = self.db.execute("SELECT details, text FROM texts WHERE row = ?", (row,)).fetchone()

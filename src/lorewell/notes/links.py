@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorewell.notes.note import Note
 
 Style = Literal["wiki", "markdown"]
+Edit = tuple[int, int, str]  # a span, and the text to put there
 
 PLACEHOLDER = re.compile(r"\{\{|\{%|<%|\$\{|\$FOAM_")
 """How a template opens what is filled in later."""
