@@ -7,9 +7,10 @@ import sys
 import lorewell
 from lorewell.store import repository, writer  # noqa: F401 (loaded once, before any fork)
 
-STEPS = ("fsync", "link", "mkdir", "replace", "rmdir", "unlink")
+STEPS = ("fsync", "link", "mkdir", "rename", "replace", "rmdir", "unlink")
 CHANGES = {
     "move": lambda base: base.move("a/hub", "b/centre"),
+    "move-folder": lambda base: base.move("a", "b/c"),
     "append": lambda base: base.append("one", "appended"),
 }
 

@@ -85,3 +85,11 @@ def refused(code):
         yield caught
     assert caught.value.code == code, str(caught.value)
     assert caught.value.hint
+
+
+def lay_out(folder, files):
+    """Save files of any kind behind Lorewell's back."""
+    for path, content in files.items():
+        file = Path(folder, path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())

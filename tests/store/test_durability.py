@@ -138,6 +138,9 @@ def test_a_crash_at_each_step_leaves_an_op_done_or_absent(tmp_path, layout, chan
         put(base, "one", "---\nupdated: 2020-01-01\n---\n[[hub]]\n")
         put(base, "two", "[x](a/hub.md)\n")
         base.write("a/hub", "walrus")
+        if change == "move-folder":
+            file_of(base, "a/hub").with_name("hub.png").write_bytes(b"\x89PNG")
+            base.write("three", "![](a/hub.png)")
         return base
 
     with prepare("reference") as reference:
@@ -159,7 +162,7 @@ def test_a_crash_at_each_step_leaves_an_op_done_or_absent(tmp_path, layout, chan
                 state = {path: data for path, data in state.items() if not path.startswith(".lore")}
                 assert state in (absent, done), step
                 base.write("afterwards", "text")
-                made = [change] * (state == done)
+                made = [change.removesuffix("-folder")] if state == done else []
                 assert [op.operation for op in base.history()][: len(made) + 2] == [
                     "write",
                     *made,

@@ -11,7 +11,6 @@ from lorewell.errors import InvalidInput
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
 from lorewell.notes.statement import read_statement
-from lorewell.notes.suffixes import MDX, is_markdown
 from lorewell.store import files, ids
 from lorewell.store.layout import MANIFEST, Layout
 from lorewell.store.repository import Repository
@@ -77,9 +76,7 @@ def texts_of_facts(repository: Repository, layout: Layout, versions: set[Version
 def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
     live = wiki.find(note_id)
     in_ours = f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"
-    names = [live] if live else [ids.path_for(wiki.folder, note_id), in_ours]
-    if not (live or is_markdown(note_id) or any(v.path in names for v in graph.versions)):
-        names = [ids.path_for(wiki.folder, note_id + MDX)]
+    names = [live] if live else [wiki.path_in_history(note_id), in_ours]
     found: set[Version] = set()
     now = graph.repository.changes(None, graph.repository.head)
     elsewhere = {Version(c.path, c.new or "") for c in now if c.path not in names}

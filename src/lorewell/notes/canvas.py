@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from lorewell.notes import jsonc
-
-Edit = tuple[int, int, str]
+from lorewell.notes.links import Edit
 
 # The key that may name a file, for each type of node in JSON Canvas 1.0.
 _KEYS = {"file": "file", "group": "background", "text": "text"}

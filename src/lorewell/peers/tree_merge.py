@@ -12,7 +12,7 @@ from itertools import count
 from lorewell import limits
 from lorewell.errors import LimitExceeded, LorewellError
 from lorewell.facts.clashes import Clash, deletion_clash
-from lorewell.index.resolver import Resolver, link_key
+from lorewell.index.resolver import Resolver, file_keys
 from lorewell.notes.merge import merge
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
@@ -341,5 +341,6 @@ class _Merging:
     def _resolver_of(self, op: str) -> Resolver:
         names = defaultdict(list)
         for change in self._repository.changes(None, op):
-            names[link_key(change.path)].append((change.path, ""))
+            for key in file_keys(self._layout, change.path):
+                names[key].append((change.path, ""))
         return Resolver(self._layout, lambda key: names.get(key, []))

@@ -21,7 +21,20 @@ class FolderMove:
     new: str
     files: dict[str, str]
     folders: dict[str, str]
-    warnings: list[str]
+    left: list[str]  # no part of the base, so they stay: moving could bring an ignored file in
+
+    @property
+    def places(self) -> dict[str, str]:
+        """Where each thing in the folder is afterwards."""
+        return self.files | self.folders | {path: path for path in self.left}
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.left:
+            return []
+        count = plural(len(self.left), "file stays", "files stay")
+        named = clean(", ".join(self.left[:_LEFT_NAMED]))
+        return [f"{count} behind, being hidden, ignored or a link: {named}."]
 
 
 def plan_folder_move(folder: Folder, old: str, new_id: str, *, may_rename: bool) -> FolderMove:
@@ -44,7 +57,9 @@ def plan_folder_move(folder: Folder, old: str, new_id: str, *, may_rename: bool)
         _check_stays_alike(folder, path, place)
     own = [each[:-1] for each in inside if not folder.why_excluded(f"{each}x")]
     folders = {path: new + path.removeprefix(old) for path in sorted(own)}
-    return FolderMove(old, new, files, folders, _left_behind(folder, files, folders))
+    present = (f"{each}/{name}" for each in folders for name in ids.names_in(folder, each))
+    left = sorted(path for path in present if path not in files and path not in folders)
+    return FolderMove(old, new, files, folders, left)
 
 
 def _check_movable(folder: Folder, old: str) -> None:
@@ -76,13 +91,3 @@ def _check_stays_alike(folder: Folder, path: str, place: str) -> None:
             code="reserved_name",
         )
     folder.check_included(place)
-
-
-def _left_behind(folder: Folder, files: dict[str, str], folders: dict[str, str]) -> list[str]:
-    """A warning of what is no part of the base. Moving it could bring an ignored file in."""
-    present = (f"{each}/{name}" for each in folders for name in ids.names_in(folder, each))
-    left = sorted(path for path in present if path not in files and path not in folders)
-    if not left:
-        return []
-    count = plural(len(left), "hidden, ignored or linked file", "hidden, ignored or linked files")
-    return [f"{count} stayed behind: {clean(', '.join(left[:_LEFT_NAMED]))}."]

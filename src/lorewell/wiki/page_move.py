@@ -9,6 +9,7 @@ from lorewell.store.transaction import Transaction
 from lorewell.wiki.canvases import Vaults, unreadable_canvases
 from lorewell.wiki.folder_move import plan_folder_move
 from lorewell.wiki.page_write import Change, Request, check_editable, check_version
+from lorewell.wiki.relative_paths import MODULE_SIGNS, RelativePaths
 from lorewell.wiki.relinker import Relinker, linking_paths
 from lorewell.wiki.wiki import Wiki
 
@@ -72,7 +73,9 @@ def _move_folder(
     if request.expect is not None:
         raise InvalidInput(f"{old_id!r} is a folder, which has no version.", "Leave out `expect`.")
     plan = plan_folder_move(wiki.folder, folder, new_id, may_rename=old_id.endswith("/"))
-    rewritten, warnings = wiki.index.use(lambda c: stage_move(wiki, c, transaction, plan.files))
+    rewritten, warnings = wiki.index.use(
+        lambda catalog: stage_move(wiki, catalog, transaction, plan.files, plan.places)
+    )
     transaction.move_folders(plan.folders)
     old_id, new_id = (wiki.layout.id_of(f"{path}/") for path in (plan.old, plan.new))
     op = transaction.commit(request.intent("move", f"{old_id} → {new_id}"))
@@ -81,13 +84,22 @@ def _move_folder(
 
 
 def stage_move(
-    wiki: Wiki, catalog: Catalog, transaction: Transaction, moves: dict[str, str]
+    wiki: Wiki,
+    catalog: Catalog,
+    transaction: Transaction,
+    moves: dict[str, str],
+    places: dict[str, str] | None = None,
 ) -> tuple[list[str], list[str]]:
-    """Stage moves and their relinking. Returns the relinked files' new paths, and warnings."""
+    """Stage moves and their relinking. Returns the relinked files' new paths, and warnings.
+
+    `places` are the moves together with those of folders.
+    """
+    places = places or moves
     before = wiki.index.resolver(catalog)
-    relinker = Relinker(moves, before, before.changed(moves), vaults=Vaults(wiki.store.root))
+    after, vaults = before.changed(moves), Vaults(wiki.store.root)
+    relinker = Relinker(moves, before, after, vaults=vaults, relative_paths=RelativePaths(places))
     rewritten = {}
-    for path in linking_paths(catalog, transaction, moves):
+    for path in _naming_paths(catalog, transaction, places):
         data = transaction.read(path)
         if data and (relinked := relinker.rewrite(data, path)) != data:
             rewritten[path] = relinked
@@ -97,3 +109,10 @@ def stage_move(
         transaction.write(path, data)
     transaction.move(moves)
     return [moves.get(path, path) for path in rewritten], relinker.warnings + unseen
+
+
+def _naming_paths(catalog: Catalog, transaction: Transaction, places: dict[str, str]) -> list[str]:
+    """The files that may link to what moves or import it, and those that move themselves."""
+    layout = transaction.folder.layout
+    importing = (p for p in catalog.paths_with_any(MODULE_SIGNS) if layout.kind_of(p) == "page")
+    return sorted({*linking_paths(catalog, transaction, places), *importing})

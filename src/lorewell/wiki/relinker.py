@@ -1,23 +1,25 @@
 """Rewriting links so that they keep their meaning when pages move."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from lorewell.errors import Refused
 from lorewell.index.catalog import Catalog
-from lorewell.index.resolver import Resolution, Resolver, link_key
+from lorewell.index.resolver import Resolution, Resolver, file_keys
 from lorewell.notes import splice
-from lorewell.notes.canvas import Edit, find_cards
-from lorewell.notes.links import Link, find_links, spell_target
+from lorewell.notes.canvas import find_cards
+from lorewell.notes.links import Edit, Link, find_links, spell_target
 from lorewell.notes.marks import cited_name
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.property_links import Retargeted, edits_for
 from lorewell.notes.suffixes import is_canvas, is_markdown, markdown_suffix, without_suffix
 from lorewell.store.layout import Layout
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.canvases import Vaults, canvases_in, is_own_canvas, keys_in_canvas
 from lorewell.wiki.page_write import encode_exactly
+from lorewell.wiki.relative_paths import RelativePaths
 
 _PLACES_NAMED = 3
 
@@ -46,7 +48,7 @@ def linking_paths(
     layout = transaction.folder.layout
     came_from = {new: old for old, new in transaction.moves.items()}
     keys = [key for path in moves for key in catalog.keys_of(came_from.get(path, path))]
-    keys += map(link_key, [*moves, *moves.values()])
+    keys += (key for path in (*moves, *moves.values()) for key in file_keys(layout, path))
     paths = {transaction.moves.get(path, path) for path, *_ in catalog.links_with_keys(keys)}
     if staged_by_key is None:
         paths.update(transaction.contents)
@@ -92,6 +94,7 @@ class Relinker:
     warnings: list[str] = field(default_factory=list)
     to_another_base: bool = False  # where no link can reach a file that stays behind
     vaults: Vaults = field(default_factory=Vaults)
+    relative_paths: RelativePaths | None = None  # only where `before` knows of every file
 
     def rewrite(self, data: bytes, source: str) -> bytes:
         """The file at `source`, with the links that would break or lead elsewhere put right."""
@@ -129,11 +132,12 @@ class Relinker:
 
     def _link_edits(self, note: Note, source: str) -> list[Edit]:
         links = find_links(note)
-        edits = [
-            (link.start, link.end, text)
-            for link in links
-            if link.target and (text := self._new_target(note, link, source))
+        changes = [
+            change for link in links if link.target and (change := self._change(note, link, source))
         ]
+        edits = edits_for(note, changes)
+        if self.relative_paths:
+            edits = sorted(edits + self.relative_paths.import_edits(note, source))
         if not edits:
             return []
         rewritten = splice.replace_spans(note, edits)
@@ -141,33 +145,44 @@ class Relinker:
             raise self._unlinkable(source)
         return edits
 
-    def _new_target(self, note: Note, link: Link, source: str) -> str | None:
+    def _change(self, note: Note, link: Link, source: str) -> Retargeted | None:
+        for target in self._new_targets(link, source):
+            if target == link.target:
+                return None
+            if text := spell_target(note, link, target):
+                return Retargeted(link, target, text)
+        raise self._unlinkable(source)
+
+    def _new_targets(self, link: Link, source: str) -> Iterator[str]:
+        """The targets that would keep a link's meaning, the best first. It may be its own."""
         was = self.before.resolve(source, link.style, link.target)
-        if len(was.paths) != 1:
+        if not was.paths and self.relative_paths and link.style == "markdown":
+            yield self.relative_paths.of_link(source, link.target) or link.target
+        elif len(was.paths) != 1:
             if self.moves.keys() & was.paths:
                 self.warnings.append(f"The ambiguous link {link.target!r} in {source} was left.")
-            return None
-        if self.to_another_base and was.paths[0] not in self.moves:
-            return None
+            yield link.target
+        elif self.to_another_base and was.paths[0] not in self.moves:
+            yield link.target
+        else:
+            yield from self._targets_for(link, source, was)
+
+    def _targets_for(self, link: Link, source: str, was: Resolution) -> Iterator[str]:
         place, wanted = (self.moves.get(path, path) for path in (source, was.paths[0]))
         # Other programs follow a markdown link only as a path, so it has to stay one.
         is_path = link.style == "markdown" and was.route not in ("name", "alias")
+        routes = (was.route, "relative") if was.route == "site" else (was.route,)
 
         def leads_there(target: str) -> bool:
             now = self.after.resolve(place, link.style, target)
-            return now == Resolution((wanted,), was.route if is_path else now.route)
+            return now.paths == (wanted,) and (not is_path or now.route in routes)
 
         # A link that would still work takes a new case or suffix too, as other programs need.
-        same = (
-            _respelled(link.target, was.paths[0], wanted) if was.route != "alias" else link.target
-        )
-        if leads_there(same):
-            return None if same == link.target else spell_target(note, link, same)
+        if was.route != "alias":
+            yield from filter(leads_there, [_respelled(link.target, was.paths[0], wanted)])
         route = was.route if is_path or "/" in link.target else "name"
-        for target in self.after.spellings(place, wanted, link.target, route):
-            if leads_there(target) and (text := spell_target(note, link, target)):
-                return text
-        raise self._unlinkable(source)
+        others = self.after.spellings(place, wanted, link.target, route)
+        yield from filter(leads_there, chain([link.target], others))
 
     def _unlinkable(self, source: str) -> Refused:
         places = ", ".join(islice(self.moves.values(), _PLACES_NAMED))
@@ -182,12 +197,15 @@ def _respelled(target: str, old: str, new: str) -> str:
     """A target with the suffix, and each name's case, that a move gives to its file."""
     if old == new:
         return target
-    names = without_suffix(target).split("/")
-    before, after = (reversed(without_suffix(path).split("/")) for path in (old, new))
-    for place, was, now in zip(reversed(range(len(names))), before, after, strict=False):
-        if was != now and fold(was) == fold(now) == fold(names[place]):
-            names[place] = now
     suffix = markdown_suffix(target)
     if suffix and markdown_suffix(old) != markdown_suffix(new):
         suffix = markdown_suffix(new)
+    names = without_suffix(target).split("/")
+    # Logseq's links have a slash where the file's name has `___`.
+    is_namespaced = "___" not in target
+    paths = (without_suffix(p.replace("___", "/") if is_namespaced else p) for p in (old, new))
+    before, after = (reversed(path.split("/")) for path in paths)
+    for place, was, now in zip(reversed(range(len(names))), before, after, strict=False):
+        if was != now and fold(was) == fold(now) == fold(names[place]):
+            names[place] = now
     return "/".join(names) + suffix

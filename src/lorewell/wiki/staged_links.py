@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.resolver import Resolver, link_key
+from lorewell.index.resolver import Resolver, file_keys, link_key
 from lorewell.notes.links import find_links
 from lorewell.notes.suffixes import is_canvas
 from lorewell.store.transaction import Transaction
@@ -61,5 +61,6 @@ class StagedLinks:
 
     def _track(self, paths: Iterable[str]) -> None:
         for path in paths:
-            self._named[link_key(path)].add(path)
+            for key in file_keys(self._transaction.folder.layout, path):
+                self._named[key].add(path)
             self._unread.add(path)

@@ -91,7 +91,7 @@ def diff(wiki: Wiki, name: str | None, note_id: str | None, since: str | None) -
 
 
 def _path(wiki: Wiki, note_id: str) -> str:
-    return ids.find_file(wiki.folder, note_id) or ids.path_for(wiki.folder, note_id)
+    return ids.find_file(wiki.folder, note_id) or wiki.path_in_history(note_id)
 
 
 def describe(commit: Commit) -> Op:

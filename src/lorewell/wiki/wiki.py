@@ -17,6 +17,7 @@ from lorewell.index.resolver import link_key
 from lorewell.index.search import Searcher
 from lorewell.models.model import NO_MODEL
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import MDX, is_markdown, without_suffix
 from lorewell.store import ids
 from lorewell.store.foreign import Pi
 from lorewell.store.layout import MANIFEST
@@ -102,10 +103,20 @@ class Wiki:
         alias = name.rpartition("/")[2].removesuffix(".md")
         return ids.find_source(self.folder, alias) or self.locate(f"sources/{alias}")
 
+    def path_in_history(self, note_id: str) -> str:
+        """The file of a note that may be gone. Only history can tell that it was an MDX page."""
+        if found := self.find(note_id):
+            return found
+        usual = ids.path_for(self.folder, note_id)
+        if is_markdown(note_id):
+            return usual
+        paths = (usual, without_suffix(usual) + MDX)
+        return next((path for path in paths if any(self.store.history.commits_of(path))), usual)
+
     def read_path(self, note_id: str, op: str) -> str:
         """The file that a note had just after an op."""
         history = self.store.history
-        today = self.find(note_id) or ids.path_for(self.folder, note_id)
+        today = self.path_in_history(note_id)
         for path in (history.path_at(op, today), today):
             if history.version(op, path):
                 return path
