@@ -6,15 +6,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown, without_suffix
 
 _CONTENT_ROOT = re.compile(
     r"(?:^|/)(?:(docs|blog|static)|src/pages|versioned_docs/[^/]+"
     r"|i18n/[^/]+/docusaurus-plugin-content-(?:docs/[^/]+|(blog)|pages))/"
 )
-_PAGE_SUFFIX = re.compile(r"(?i)\.mdx?$")
 # A date or a version, such as `2031-03` or `1.2`, is no number for sorting by.
 _SORTING_NUMBER = re.compile(r"(?<![^/])\d++(?![-_.]\d) *+[-_.]++ *+(?=[^/])")
 _POST_DATE = re.compile(r"(?<![^/])(\d{4})-(\d\d)-(\d\d)-")
+_FOLDER_PAGES = ("index", "readme")
 
 
 class Place(NamedTuple):
@@ -40,10 +41,16 @@ def declared_address(note: Note) -> str:
     return declared if not declared or declared.startswith("/") else f"./{declared}"
 
 
+def may_be_renamed(path: str) -> bool:
+    """Whether a page's address may end otherwise than its path. This is quick, and most don't."""
+    name = without_suffix(path.rpartition("/")[2]).lower()
+    return is_markdown(path) and (name[:1].isdigit() or name in _FOLDER_PAGES)
+
+
 def address_of(path: str, declared: str = "") -> str:
     """A file's address below its content root, without a slash at either end."""
     _, section, below = place_of(path)
-    stem = _PAGE_SUFFIX.sub("", below)
+    stem = without_suffix(below)
     if stem == below:
         return below
     if section == "blog":
@@ -52,7 +59,7 @@ def address_of(path: str, declared: str = "") -> str:
     if declared:
         start = "" if section == "blog" else folder
         return posixpath.normpath(posixpath.join("/", start, declared)).strip("/")
-    if name.lower() in ("index", "readme", posixpath.basename(folder).lower()):
+    if name.lower() in (*_FOLDER_PAGES, posixpath.basename(folder).lower()):
         return folder
     return posixpath.join(folder, name)
 
@@ -62,11 +69,11 @@ def leads_to(source: str, target: str, path: str, declared: str = "") -> bool:
     here, there = place_of(source), place_of(path)
     if target.startswith("@site/"):
         return f"/{path}".endswith(target[5:]) or target == f"@site/docs/{path}"
-    address = there.below if _PAGE_SUFFIX.search(target) else address_of(path, declared)
+    address = there.below if is_markdown(target) else address_of(path, declared)
     if target.startswith("/"):
         wanted = target.strip("/")
         return wanted in (address, f"{there.section}/{address}".rstrip("/"))
-    if here.root != there.root or _PAGE_SUFFIX.search(target):
+    if here.root != there.root or is_markdown(target):
         return False
     folder = _SORTING_NUMBER.sub("", posixpath.dirname(here.below))
     return posixpath.normpath(posixpath.join(folder, target)) == (address or ".")
