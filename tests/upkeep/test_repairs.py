@@ -111,3 +111,10 @@ def test_a_stub_takes_no_links_from_a_page(vault):
     stub = vault.ingest(text="Fired on Friday.", title="Kiln Log").id
     assert vault.read(stub).meta["title"] == "Kiln Log (source)"
     assert [each.id for each in vault.links("k").back] == ["p", "p"]
+
+
+def test_a_label_makes_no_table(vault):
+    put(vault, "soil_probe", "")
+    put(vault, "p", "A soil probe.\n|---|---|\n")
+    vault.autolink(apply=True)
+    assert text_of(vault, "p") == "A [[soil_probe\\|soil probe]].\n|---|---|\n"

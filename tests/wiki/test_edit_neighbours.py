@@ -40,6 +40,7 @@ TABLE = "| a |\n|---|\n| b |\n"
         ("````\ncode\n", "````\n", "text\n"),
         ("```\ncode\n", "```\n", "```py\nother\n```\n"),
         ("<!-- a\n", "-->\n", "text\n"),
+        ("<div>\n<!-- a\n", "<!-- -->\n\n", "text\n"),
         ("$$\nx\n", "$$\n\n", "text\n"),
         ("%%\nx\n", "%%\n\n", "text\n"),
         ("---\nNote: a\n\nb\n", "\n ", "---\n"),

@@ -318,9 +318,9 @@ def test_undo_keeps_the_layout_of_a_block_list(vault):
 def test_undo_on_a_page_of_repeated_lines(vault):
     put(vault, "p", "- ok\n- fail\n" * 5000)
     op = vault.edit("p", old="fail", new="bad", all=True).op
-    vault.append("p", "later")
+    vault.append("p", "- later")
     vault.undo(op)
-    assert text_of(vault, "p") == "- ok\n- fail\n" * 5000 + "later\n"
+    assert text_of(vault, "p") == "- ok\n- fail\n" * 5000 + "- later\n"
 
 
 @pytest.mark.parametrize(("name", "left"), [("HEAD", "Two."), ("HEAD~1", "Three.")])

@@ -113,7 +113,7 @@ def with_items(note: Note, heading: str, texts: Iterable[str]) -> Note:
     if not lines:
         return note
     if not _named(note, heading):
-        note = splice.append(note, f"\n## {heading}")
+        note = splice.append_lines(note, f"\n## {heading}")
     known = items(note, heading)
     if found := _named(note, heading):
         at = len(note.text[: found[0].end].rstrip())

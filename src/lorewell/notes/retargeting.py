@@ -5,16 +5,17 @@ import re
 from lorewell.notes.blocks import Blocks, Edit
 from lorewell.notes.links import Link, brackets_of, is_destination, spell_target
 
+# A line that other tools take for a row, or that a bar would make the head of a table.
+_LIKE_A_ROW = re.compile(r"[ \t>]*\||.*+\n(?=.*\|)(?=.*-)[ \t>|:-]++(?![^\r\n])")
+
 
 def bar_at(blocks: Blocks, offset: int) -> str:
     """What parts a wikilink's target from its label there. A plain bar would end a table's cell."""
     block = blocks.at(offset)
     if block is None:
         return "|"
-    # Other tools see a table where the parser doesn't, as under a callout's title.
     line = blocks.note.line_starts[blocks.note.line_at(offset) - 1]
-    looks_like_row = re.compile(r"[ \t>]*\|").match(blocks.note.text, line)
-    return "\\|" if block.is_row or looks_like_row else "|"
+    return "\\|" if block.is_row or _LIKE_A_ROW.match(blocks.note.text, line) else "|"
 
 
 def retargeted(blocks: Blocks, link: Link, target: str) -> list[Edit]:

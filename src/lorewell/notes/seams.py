@@ -15,6 +15,7 @@ from lorewell.notes.outline import OPENS_COMMENT_OR_MATHS, fenced_off, parse_out
 
 # Only a comment can end a list or a footnote in front of indented text.
 _GAPS = ("", "\n", "\n<!-- -->\n\n")
+_PARAGRAPH = "<p>end</p>\n"
 _FENCE = re.compile(r" *(`{3,}|~{3,})")
 _RAW_HTML = re.compile(r" *<(?:(pre|script|style|textarea)|(!--|\?|!\[CDATA\[|!))", re.IGNORECASE)
 _HTML_ENDINGS = {"!--": "-->", "?": "?>", "![CDATA[": "]]>", "!": ">"}
@@ -29,13 +30,16 @@ def open_ending(note: Note) -> str:
     """What would close the code, comment, raw HTML or maths that a note leaves open, if any."""
     if not _MAY_STAY_OPEN.search(note.text, note.body_start):
         return ""
-    if _swallows_what_follows(note.body):
+    html = _html_with_paragraph(note.body)
+    if not html.endswith(_PARAGRAPH):
         probe = Note(f"{note.shown}\n\nend")
         last = Blocks(probe).all[-1]
         if last.kind == "CodeBlock" and (fence := _FENCE.match(probe.text, last.start)):
             return fence[1]
         if last.kind == "HtmlBlock" and (tag := _RAW_HTML.match(probe.text, last.start)):
             return f"</{tag[1]}>" if tag[1] else _HTML_ENDINGS[tag[2].upper()]
+    if html.rfind("<!--") > html.rfind("-->"):
+        return "<!-- -->"  # it opened inside other HTML, so only HTML can close it
     if "%%" not in note.text and "$$" not in note.text:
         return ""
     literal = parse_outline(note.shown, note.body_start).literal
@@ -44,11 +48,11 @@ def open_ending(note: Note) -> str:
     return next((mark for mark in marks if prose.count(mark, note.body_start) % 2), "")
 
 
-def _swallows_what_follows(body: str) -> bool:
-    """Whether a paragraph after this markdown would be none. Far quicker than reading its blocks."""
+def _html_with_paragraph(body: str) -> str:
+    """Markdown as HTML, with a paragraph after it. Far quicker than reading its blocks."""
     import pyromark
 
-    return not pyromark.html(f"{body}\n\nend").endswith("<p>end</p>\n")
+    return pyromark.html(f"{body}\n\nend")
 
 
 def closed(note: Note) -> Note:
@@ -116,7 +120,8 @@ def _settled_until(note: Note, offset: int) -> int:
     while (at := text.rfind(blank, note.body_start, at)) >= 0:
         start = at + len(blank)
         if start < offset and not text[start].isspace():
-            return 0 if _swallows_what_follows(clean(text[note.body_start : start])) else start
+            html = _html_with_paragraph(clean(text[note.body_start : start]))
+            return start if html.endswith(_PARAGRAPH) else 0
     return 0
 
 
