@@ -86,8 +86,9 @@ def assert_opens_with(after, before):
 def is_shown(body, word):
     """Whether a word is in prose, and not in code, a comment or maths."""
     html = pyromark.html(body, options=OPTIONS)
-    hidden = r"(?s)<pre.*?(</pre>|\Z)|<!--.*?(-->|\Z)|<\?.*?(\?>|\Z)|(%%|\$\$).*?(\4|\Z)"
-    return word in re.sub(hidden, "", html)
+    hidden = r"(?s)<pre><code.*?</pre>|<!--.*?(-->|\Z)|(%%|\$\$).*?(\2|\Z)"
+    is_text = any(isinstance(each, dict) and word in each.get("Text", "") for each in events(body))
+    return is_text and word in re.sub(hidden, "", html)
 
 
 @examples
