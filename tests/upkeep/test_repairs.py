@@ -118,3 +118,10 @@ def test_a_label_makes_no_table(vault):
     put(vault, "p", "A soil probe.\n|---|---|\n")
     vault.autolink(apply=True)
     assert text_of(vault, "p") == "A [[soil_probe\\|soil probe]].\n|---|---|\n"
+
+
+def test_a_new_link_is_not_taken_for_a_reference(vault):
+    put(vault, "policy", "")
+    put(vault, "p", "The policy.\n\n[Policy]: https://example.com\n")
+    vault.autolink(apply=True)
+    assert text_of(vault, "p").startswith("The [[policy|policy]].")

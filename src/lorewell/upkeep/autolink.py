@@ -237,7 +237,10 @@ def _linkable(note: Note, outline: Outline) -> str:
 
 def _spelled(blocks: Blocks, start: int, end: int, name: str) -> str:
     text = blocks.note.text[start:end]
-    return f"[[{text}]]" if name == text else f"[[{name}{bar_at(blocks, start)}{text}]]"
+    # With no label, the inner brackets would be a link by a definition of that name.
+    if name == text and not re.search(re.escape(f"[{text}]:"), blocks.note.text, re.IGNORECASE):
+        return f"[[{text}]]"
+    return f"[[{name}{bar_at(blocks, start)}{text}]]"
 
 
 def _spelled_for_logseq(text: str, names: Sequence[str]) -> str:
