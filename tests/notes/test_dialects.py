@@ -41,6 +41,7 @@ def test_logseqs_page_properties(opening, newline):
     assert (note.title("file"), note.aliases) == ("Why: cracks?", ["Big Oven", "Hot, dry"])
     assert find_tags(note) == ["a", "b c", "d", "two words"]
     assert note.summary.startswith("- Slowly.")
+    assert Note(f"{opening}description:: On drying{newline}- Slowly.").summary == "On drying"
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,7 @@ def test_logseqs_page_properties(opening, newline):
         ("- cheap $$\n- [[a]]\n- dear $$\n\n$$$ [[b]] $$$", "a b"),
         ("$$\nnever closed [[a]]", "a"),
         ("## Log\n\t- [[a]] `[[no]]`\n\t\t- [[b]]\n\t\t  ```\n\t\t  [[no]]\n\t\t  ```", "a b"),
+        ("- a\n  #+BEGIN_SRC sh\n  [[ -f no ]]\n  #+END_SRC\n- [[a]]", "a"),
         ("text\n\n\tcode [[no]]\n\nmore\n\n    - [[no]]", ""),
         ("[label]([[a]]) #[[b]] {{embed [[c]]}} [block](((64f0-aa)))", "a b c"),
         ('[[{{date}}]] [[<% tp.x("a|b") %>]] [x](<% y %>) [x]({{url}}) [[${FOAM_TITLE}]]', ""),

@@ -28,6 +28,7 @@ _MODULE_CODE = re.compile(
     r".*+(?:\n[ \t]*+\S.*+|(?:\n[ \t\r]*+(?=\n))++\n[ \t})\]].*+)*+",
     re.MULTILINE,
 )
+_ORG_CODE = re.compile(r"(?is)#\+BEGIN_(SRC|EXAMPLE|EXPORT)\b(?:(?!#\+(?:BEGIN|END)_).)*+#\+END_\1")
 _MDX_COMMENT = re.compile(r"\{/\*(?:(?!\{/\*|\*/).)*+\*/\}", re.DOTALL)
 _COMPONENT = re.compile(r"<[A-Z]")
 _JSX_VALUE = re.compile(r"=(?<=\w=)\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
@@ -47,6 +48,8 @@ def read_outline(text: str, body_start: int) -> Outline:
     if "\t-" in text:
         literal = [inner for span in literal for inner in _code_within(text, span)]
     patterns = [_JSX_VALUE] if has_jsx else []
+    if "#+" in text:
+        patterns.append(_ORG_CODE)  # Logseq writes it in markdown too
     if "{/*" in text:
         patterns.append(_MDX_COMMENT)
     if "port " in text and _has_module_line(text):

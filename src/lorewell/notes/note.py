@@ -161,8 +161,8 @@ class Note:
 
     @property
     def topic(self) -> str:
-        """The frontmatter's `topic`, or else its `description`."""
-        return self.get_text("topic", "description")
+        """The frontmatter's `topic`, or else its `description` or that of `description::`."""
+        return self.get_text("topic", "description") or self._properties[0].get("description", "")
 
     def title(self, fallback: str) -> str:
         """The declared title, or else the top-level heading that opens the body."""

@@ -1,7 +1,7 @@
 """A Logseq graph: its settings, and the page names that its files' names stand for."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cache
 from urllib.parse import unquote
@@ -52,7 +52,7 @@ def logseq_layout(plain: Layout, config: str) -> Logseq:
     settings = {match[1]: match[2] or match[3] for match in _SETTING.finditer(config)}
     title_format = settings.get("journal/page-title-format") or settings.get("date-formatter")
     return Logseq(
-        **asdict(plain) | {"name": "logseq"},
+        **asdict(replace(plain, name="logseq")),
         journals=(settings.get("journals-directory") or Logseq.journals).strip("/") + "/",
         journal_file_format=settings.get("journal/file-name-format") or Logseq.journal_file_format,
         journal_title_format=title_format or Logseq.journal_title_format,

@@ -36,7 +36,7 @@ class Templates:
         self._catalog = catalog
         self._marked = catalog.rows_labelled("key", ["foam_template"])
         self._is_vault = any((folder.root / name).is_dir() for name in (_OBSIDIAN, ".foam"))
-        places = []
+        places: list[str] = []
         for file, keys in _SETTINGS.items():
             try:
                 places += _values(jsonc.load(clean(decode(folder.load_or_empty(file))[0])), keys)
