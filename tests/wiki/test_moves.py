@@ -322,6 +322,24 @@ def test_logseqs_names_foams_definitions_and_titles_follow(vault):
     assert text_of(vault, "pages/p") == page.format("stove", "../shed/stove").replace("a/b", "C/d")
 
 
+def test_a_bundles_indexes_follow_a_folder(vault):
+    top = "---\nokf_version: '0.2'\n---\n- [a/]({}/index.md)\n"
+    lay_out(
+        vault.path, {"index.md": top.format("a"), "a/index.md": "- [P](p.md)\n", "a/p.md": "P."}
+    )
+    with lorewell.open(vault.path) as bundle:
+        op = bundle.move("a", "b").op
+        assert (read(vault, "index.md"), read(vault, "b/index.md")) == (
+            top.format("b"),
+            "- [P](p.md)\n",
+        )
+        bundle.undo(op)
+    assert (read(vault, "index.md"), read(vault, "a/index.md")) == (
+        top.format("a"),
+        "- [P](p.md)\n",
+    )
+
+
 def test_a_sites_addresses_and_imports_follow(vault):
     imports = "import Part from \"{}_part.mdx\";\nimport Note from '{}Note';\n\n"
     sample = '```js\nimport Part from "./_part.mdx";\n```\n\nIt comes from "./_part.mdx".\n'

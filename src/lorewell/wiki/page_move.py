@@ -99,7 +99,10 @@ def stage_move(
     after, vaults = before.changed(moves), Vaults(wiki.store.root)
     relinker = Relinker(moves, before, after, vaults=vaults, relative_paths=RelativePaths(places))
     rewritten = {}
-    for path in _naming_paths(catalog, transaction, places):
+    paths = _naming_paths(catalog, transaction, places)
+    if places != moves:  # `keep_ledgers` sees only to the lines of single pages
+        paths += filter(wiki.layout.is_ledger, catalog.paths_containing("index.md"))
+    for path in paths:
         data = transaction.read(path)
         if data and (relinked := relinker.rewrite(data, path)) != data:
             rewritten[path] = relinked
