@@ -210,5 +210,5 @@ def test_a_sites_addresses_follow_a_move(folder_of):
     site.move("docs/api/b", "docs/c")
     site.move("docs/api/from", "docs/from")
     assert text_of(site, "docs/from") == (
-        "[a](/docs/care/start#bleed) [b](./03-care/01-start.mdx) [c](/docs/hello) ![d](/img/a.png)"
+        "[a](/docs/care/start#bleed) [b](03-care/01-start.mdx) [c](/docs/hello) ![d](/img/a.png)"
     )

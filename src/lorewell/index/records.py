@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lorewell.index.fact_labels import fact_labels, topic_of, weight_of
 from lorewell.index.languages import is_english
 from lorewell.index.recall_labels import claim_labels, conversation_labels, page_labels
-from lorewell.index.resolver import LAST_RESORT, file_keys, link_key, without_extension
+from lorewell.index.resolver import LAST_RESORT, file_keys, link_key
 from lorewell.index.site_addresses import address_of, declared_address, place_of
 from lorewell.notes.links import Style, find_links
 from lorewell.notes.marks import Citation, Mark, cited_name, find_citations, find_marks
@@ -17,6 +17,7 @@ from lorewell.notes.note import Note, shortened
 from lorewell.notes.outline import Heading
 from lorewell.notes.passages import Passage, split_passages
 from lorewell.notes.statement import dispute_marks, read_statement, ref_target
+from lorewell.notes.suffixes import without_suffix
 from lorewell.notes.tags import find_tags
 from lorewell.notes.turns import find_turns
 from lorewell.store.layout import Kind, Layout, alias_of
@@ -179,7 +180,7 @@ def _names(layout: Layout, path: str, note: Note) -> list[tuple[str, str]]:
     names += [(key, "") for key in file_keys(layout, path) if key != own_key]
     # A title that repeats the file's name would keep a move from rewriting the links by that name.
     title = note.title("")
-    if title and not f"/{fold(without_extension(path))}".endswith(f"/{fold(title)}"):
+    if title and not f"/{fold(without_suffix(path))}".endswith(f"/{fold(title)}"):
         names.append((LAST_RESORT + link_key(title), title))
     if declared := declared_address(note):
         address = address_of(path, declared) or place_of(path).section

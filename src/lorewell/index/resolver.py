@@ -37,9 +37,10 @@ class _Named(NamedTuple):
     by_alias: tuple[str, ...]
 
 
+@lru_cache(maxsize=4096)
 def link_key(target: str) -> str:
     """What a link and its file have in common: the last name, folded, without `.md`."""
-    return fold(without_extension(target.rstrip("/").rpartition("/")[2]))
+    return fold(without_suffix(target.rstrip("/").rpartition("/")[2]))
 
 
 def file_keys(layout: Layout, path: str) -> set[str]:
@@ -48,11 +49,6 @@ def file_keys(layout: Layout, path: str) -> set[str]:
     if site_addresses.may_be_renamed(path):
         names.append(site_addresses.address_of(path) or site_addresses.place_of(path).section)
     return set(map(link_key, names))
-
-
-def without_extension(path: str) -> str:
-    """A path without its `.md` or `.mdx`, in any case."""
-    return without_suffix(path)
 
 
 class Resolver:
@@ -119,16 +115,16 @@ class Resolver:
 
     def _describe(self, target: str) -> _Named:
         """Work out, once for each target, all that doesn't depend on where the link is."""
-        written = without_extension(target)
+        written = without_suffix(target)
         wanted, extension = fold(written), target[len(written) :].lower()
         files: dict[str, list[str]] = {}
         aliased, ending = set(), []
         for path, alias in self._lookup(link_key(target)):
             if alias:
-                if fold(without_extension(alias)) == wanted:
+                if fold(without_suffix(alias)) == wanted:
                     aliased.add(path)
             elif path.lower().endswith(extension):
-                name = fold(without_extension(path))
+                name = fold(without_suffix(path))
                 files.setdefault(name, []).append(path)
                 if name.endswith("/" + wanted) or wanted in map(
                     fold, self._layout.page_names(path)
@@ -141,7 +137,7 @@ class Resolver:
 
     def spellings(self, source: str, path: str, like: str, route: Route) -> Iterator[str]:
         """Ways to write a link from `source` to `path`, those most like the target `like` first."""
-        has_extension = without_extension(like) != like
+        has_extension = without_suffix(like) != like
         if route == "site":
             if like.startswith("/") and not has_extension:
                 yield site_addresses.spelled_like(like, path)
@@ -151,7 +147,7 @@ class Resolver:
         if route in ("name", "alias") and not has_extension:
             yield from self._layout.page_names(path)[:1]
         # The second has its extension in any case, which tells `a.mdx` from `a.md`.
-        for written in dict.fromkeys((path if has_extension else without_extension(path), path)):
+        for written in dict.fromkeys((path if has_extension else without_suffix(path), path)):
             yield from self._paths_like(source, written, like, route)
 
     def _paths_like(self, source: str, written: str, like: str, route: Route) -> Iterator[str]:
@@ -177,7 +173,7 @@ class Resolver:
         if len(paths) > 1:
             paths = [path for path in paths if self._layout.kind_of(path) == "page"] or paths
             exact = nfc(written).lstrip("./")
-            paths = [p for p in paths if nfc(without_extension(p)).endswith(exact)] or paths
+            paths = [p for p in paths if nfc(without_suffix(p)).endswith(exact)] or paths
         return tuple(sorted(paths))
 
 

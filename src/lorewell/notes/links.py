@@ -192,6 +192,8 @@ def _closes_a_label(prose: str, position: int) -> bool:
 
 
 def _is_escaped(text: str, position: int) -> bool:
+    if text[position - 1] != "\\":
+        return False
     before = text[max(0, position - 8) : position]
     return (len(before) - len(before.rstrip("\\"))) % 2 == 1
 

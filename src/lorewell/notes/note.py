@@ -15,8 +15,8 @@ from lorewell.notes.encoding import Form, clean, decode, readable, split_lines
 from lorewell.notes.outline import Outline
 from lorewell.notes.page_properties import items_of, read_properties
 
-_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%|\S+::(\s|$)")
-_COMPONENT = re.compile(r"(?m)^[ \t]*+<[A-Z](?:=>|[^<>])*+>|^:::.*")
+_NOT_PROSE = re.compile(r"#{1,6}(\s|$)|Description:|[-=*_|:\s]+$|```|~~~|<|!\[|%%|:::|\S+::(\s|$)")
+_COMPONENT = re.compile(r"(?m)^[ \t]*+<[A-Z](?:=>|[^<>])*+>")
 _HEADING_ID = re.compile(r" \{(?:#[^\s{}]+|/\* #[^\s{}]+ \*/)\}$")
 _SUMMARY_CHARS = 120
 
@@ -148,7 +148,7 @@ class Note:
             tags = tags[0].split()
         return [tag.lstrip("#") for tag in tags if tag.strip("#")]
 
-    @property
+    @cached_property
     def aliases(self) -> list[str]:
         """The page's other names, from its frontmatter and from `alias::`."""
         listed = [*self.get_list("aliases", "alias"), *self.listed_property("alias")]
@@ -166,14 +166,18 @@ class Note:
 
     def title(self, fallback: str) -> str:
         """The declared title, or else the top-level heading that opens the body."""
+        return self._title or fallback
+
+    @cached_property
+    def _title(self) -> str:
         if declared := self.declared_title:
             return declared
         first = next(iter(self.outline.headings), None)
         if not first or first.level != 1:
-            return fallback
+            return ""
         if without_module_code(self.text[self._properties[1] : first.start]).strip():
-            return fallback
-        return _HEADING_ID.sub("", first.text) or fallback
+            return ""
+        return _HEADING_ID.sub("", first.text)
 
     @property
     def summary(self) -> str:
@@ -182,7 +186,9 @@ class Note:
         if not text:
             start = self._properties[1]
             opening = without_module_code(clean(self.text[start : start + 4000]))
-            lines = _COMPONENT.sub("<", opening).split("\n")
+            if "<" in opening:
+                opening = _COMPONENT.sub("<", opening)
+            lines = opening.split("\n")
             prose = (line for line in map(str.strip, lines) if line and not _NOT_PROSE.match(line))
             text = " ".join(next(prose, "").split())
         return shortened(text)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
-from lorewell.index.resolver import Route, without_extension
+from lorewell.index.resolver import Route
 from lorewell.notes import frontmatter, splice
 from lorewell.notes.blocks import Blocks
 from lorewell.notes.links import PLACEHOLDER, Link, find_links
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
 from lorewell.notes.retargeting import retargeted
+from lorewell.notes.suffixes import without_suffix
 from lorewell.plurals import plural
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
@@ -110,7 +111,7 @@ class _Repairs:
         return splice.replace_spans(note, edits), detail
 
     def _only_page_meant(self, source: Entry, target: str) -> str | None:
-        written = without_extension(target).rpartition("/")[2]
+        written = without_suffix(target).rpartition("/")[2]
         named = self._by_slug.get(slug(written), set()) if slug(written) != "untitled" else set()
         paths = {path for _, path in named}
         if len(paths) != 1 or "sources/" in target or source.path in paths:
@@ -158,7 +159,7 @@ class _Repairs:
 
 def _names_a_file(link: Link) -> bool:
     """Whether a link is to a page's file. Any other may be an address in a site that is built."""
-    return link.style == "wiki" or without_extension(link.target) != link.target
+    return link.style == "wiki" or without_suffix(link.target) != link.target
 
 
 def _is_respelling(written: str, name: str) -> bool:

@@ -6,12 +6,12 @@ from typing import Any
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
-from lorewell.index.resolver import without_extension
 from lorewell.notes import frontmatter, jsonc
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.links import PLACEHOLDER
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import without_suffix
 from lorewell.store.folder import Folder
 
 _OBSIDIAN = ".obsidian"
@@ -43,10 +43,10 @@ class Templates:
             except ValueError:
                 continue
         names = (place.replace("\\", "/").removeprefix("./").strip("/ ") for place in places)
-        self._places = tuple(f"{fold(without_extension(name))}/" for name in names if name)
+        self._places = tuple(f"{fold(without_suffix(name))}/" for name in names if name)
 
     def __contains__(self, entry: Entry) -> bool:
-        if self._places and f"{fold(without_extension(entry.path))}/".startswith(self._places):
+        if self._places and f"{fold(without_suffix(entry.path))}/".startswith(self._places):
             return True
         return entry.row in self._marked
 
