@@ -21,14 +21,17 @@ from lorewell.errors import (
 )
 from lorewell.index.catalog import Catalog
 from lorewell.notes.encoding import clean
+from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.sources import current_transcript, extraction, transcripts
 from lorewell.sources.material import Material, Raw, is_url
+from lorewell.sources.renewal import reread
 from lorewell.sources.transcripts import Conversation
+from lorewell.store import ids
 from lorewell.store.folder import Folder
 from lorewell.store.layout import plain_layout
 from lorewell.store.runs import new_run
-from lorewell.wiki.dependants import dependants
+from lorewell.wiki.dependants import dependants, original_of
 from lorewell.wiki.page_write import check_text
 from lorewell.wiki.wiki import Wiki
 
@@ -59,6 +62,8 @@ def material_from(
     check_text((text or "") + (title or "") + (target or ""))
     if target is None:
         material = _from_text(clean(text or ""), title)
+    elif not text and (source := _source_named(wiki, target, access)):
+        material = _from_own_original(wiki, source)
     elif target == current_transcript.CURRENT or not (
         is_url(target) or os.path.lexists(resolve(target, access))
     ):
@@ -172,6 +177,43 @@ def _is_ours(wiki: Wiki, file: Path) -> bool:
     inside = _inside(wiki, file)
     is_ours = inside and (wiki.layout.kind_of(inside) or inside.startswith(wiki.layout.sources))
     return bool(is_ours) or inside in (*wiki.layout.support_files, *wiki.layout.views)
+
+
+def _source_named(wiki: Wiki, target: str, access: Access) -> str | None:
+    """The path of the source that a target means: by its id, or by the original kept beside it."""
+    if is_url(target) or "/" not in target.replace("\\", "/"):
+        return None
+    with wiki.store.call():
+        if not os.path.lexists(file := resolve(target, access)):
+            is_id = target.startswith(("sources/", wiki.layout.sources))
+            alias = target.rpartition("/")[2].removesuffix(".md")
+            return ids.find_source(wiki.folder, alias) if is_id else None
+        inside = _inside(wiki, file) or ""
+        path = ids.find_source(wiki.folder, file.parent.name) if inside else None
+        if path and original_of(wiki.layout, path, _source_at(wiki, path)) == inside:
+            return path
+        return None
+
+
+def _from_own_original(wiki: Wiki, path: str) -> Material:
+    source = _source_at(wiki, path)
+    original = original_of(wiki.layout, path, source)
+    file = wiki.store.root / original
+    if not is_safe(original) or wiki.folder.why_excluded(original) or not file.is_file():
+        raise NotFound(
+            f"No original of {wiki.layout.id_of(path)} is kept.",
+            "Ingest its file or URL again, with --force.",
+        )
+    if source.get_text("extractor") == "caller":
+        raise InvalidInput(
+            f"The text of {wiki.layout.id_of(path)} was given by hand.",
+            "To replace it, ingest the file again with `text` (--text) and --force.",
+        )
+    return replace(reread(source, file), renews=path)
+
+
+def _source_at(wiki: Wiki, path: str) -> Note:
+    return Note.from_bytes(wiki.folder.read(path) or b"").cleaned()
 
 
 def _from_file(wiki: Wiki, file: Path, text: str | None, access: Access) -> Material:

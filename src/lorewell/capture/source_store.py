@@ -25,6 +25,7 @@ from lorewell.store.layout import alias_of
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import shape
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
+from lorewell.wiki.namesakes import namesakes, title_for_summary
 from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
 
@@ -95,10 +96,10 @@ class _Storing:
         self.transaction.reset()
         old = self._to_replace()
         same = self._labelled("sha256", self.material.sha256)
-        # The same bytes with another text are a corrected transcription.
-        if same and (old is None or (old in same and self._has_same_text(old))):
-            twin = old or same[0]
-            notice = f"These bytes are already stored as {twin.id}, so nothing changed."
+        twin = old if old in same else None
+        if twin is None and old is None and same:
+            twin = same[0]
+        if twin and (notice := self._why_it_stays(twin, is_named=twin is old)):
             return self._result(twin.path, "unchanged", None, notes=[notice])
         if old and not self.options.force:
             raise Conflict(
@@ -109,7 +110,22 @@ class _Storing:
             )
         return self._replace(old) if old else self._create()
 
+    def _why_it_stays(self, twin: Entry, *, is_named: bool) -> str | None:
+        """Why a source with the same bytes is left as it is, or None if it may be replaced."""
+        stored = f"These bytes are already stored as {twin.id}"
+        is_transcription = self.material.extractor == "caller"
+        if self._has_same_text(twin) or (is_transcription and not is_named):
+            return f"{stored}, so nothing changed."
+        if is_transcription or (self.options.force and is_named):
+            return None
+        return (
+            f"{stored}, with another text than they give today. To read them anew, "
+            f"run `lorewell ingest {self.wiki.meaning.reference} {twin.id} --force`."
+        )
+
     def _to_replace(self) -> Entry | None:
+        if self.material.renews:
+            return self.catalog.entry_at(self.material.renews)
         if self.options.alias:
             return self.catalog.entry_at(ids.find_source(self.wiki.folder, self._alias()) or "")
         # A file of the same name elsewhere is another source; the same file or URL is this one.
@@ -170,7 +186,7 @@ class _Storing:
         return [claim for claim in claims if checker.check(claim[1], with_nearest=False).supported]
 
     def _write_source(self, path: str) -> list[str]:
-        material, notices = self.material, []
+        material, notices = self.material, list(self.material.notices)
         beside = self.wiki.layout.originals_folder(path)
         if material.meta.get("original_withheld"):
             notices.append("The original seems to hold a secret, so only its text is kept.")
@@ -208,6 +224,7 @@ class _Storing:
         return notices
 
     def _stub(self, alias: str, title: str) -> Note:
+        title = title_for_summary(self.catalog, title)
         meta: dict[str, object] = {"title": redact(title), "sources": [f"sources/{alias}"]}
         if self.wiki.layout.numbers_sources:
             packet = {"source_id": alias, "raw_path": self.wiki.layout.source_path(alias)}
@@ -275,6 +292,7 @@ class _Storing:
                 ids.twin_of(self.wiki.folder, f"{at}{alias}.md")
                 for at in (layout.sources, layout.stubs)
             )
+            if not namesakes(self.catalog, alias)  # its stub would take that page's links
         )
 
     def _result(self, path: str, outcome: str, op: str | None, **more: Any) -> Ingested:

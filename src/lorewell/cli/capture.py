@@ -51,7 +51,8 @@ def ingest(
     """Capture files, folders or URLs as sources.
 
     With no target, or -, the text comes from stdin. '$' is the current conversation; a job
-    then writes up a conversation as one page.
+    then writes up a conversation as one page. sources/ALIAS with --force reads a source's
+    original anew.
     """
     opened = workspace.open(base)
     target: Any = (

@@ -76,7 +76,7 @@ def texts_of_facts(repository: Repository, layout: Layout, versions: set[Version
 def _versions_of(wiki: Wiki, graph: Graph, note_id: str) -> set[Version]:
     live = wiki.find(note_id)
     in_ours = f"{wiki.layout.ours}{note_id.removesuffix('.md')}.md"
-    names = [live] if live else [ids.path_for(wiki.folder, note_id), in_ours]
+    names = [live] if live else [wiki.path_in_history(note_id), in_ours]
     found: set[Version] = set()
     now = graph.repository.changes(None, graph.repository.head)
     elsewhere = {Version(c.path, c.new or "") for c in now if c.path not in names}
@@ -100,5 +100,5 @@ def _text_of(graph: Graph, version: Version) -> str:
 def _lines_naming(ledger: str, paths: set[str]) -> Iterator[str]:
     """The lines of another tool's index that link to these notes, and so give their summaries."""
     names = "|".join(re.escape(PurePosixPath(path).stem) for path in paths)
-    link = re.compile(rf"[\[(/](?:{names})(?:\.md\)|\]\]|\|)")
+    link = re.compile(rf"[\[(/](?:{names})(?:\.mdx?\)|\]\]|\|)")
     return (line.strip() for line in ledger.split("\n") if link.search(line))

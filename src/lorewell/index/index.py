@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lorewell.index.follower import Follower
 
 # Raise this with any change to what is stored or how text is analysed. Old indexes are rebuilt.
-FORMAT = 23
+FORMAT = 24
 _NAMED_IN_A_NOTICE = 3
 _WORTH_A_SECOND_PROCESS = 1500
 # A one-shot command analyses the uncommitted notes anew each time; a server does it once.
@@ -47,6 +47,7 @@ class Index:
         self.place = store.homes.cache / "indexes" / folder_key(store.root)
         layout = store.layout
         self._format = f"{FORMAT} {layout.name} {layout.pages} {layout.facts} {layout.sources}"
+        self._format += layout.naming
         self._catalog: Catalog | None = None
         self._opened: tuple[int, int] | None = None
         self._keywords: KeywordIndex | None = None

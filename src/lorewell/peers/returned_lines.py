@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from lorewell.facts.clashes import Clash
 from lorewell.notes.encoding import clean, split_lines
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import is_markdown
 from lorewell.peers.squashed_moves import lasting_text, moves_of
 from lorewell.store.history import Commit, History
 from lorewell.store.repository import Repository
@@ -55,7 +56,7 @@ def _written(repository: Repository, commit: Commit) -> Iterator[str]:
     """The lines that a commit added to a page, even from another. A page's move adds none."""
     came_from = {new: old for old, new in moves_of(repository, commit).items()}
     for change in repository.changes(commit.parent, commit.op):
-        if change.new and change.path.lower().endswith(".md"):
+        if change.new and is_markdown(change.path):
             old = repository.blob_at(commit.parent, came_from.get(change.path, change.path))
             before = _count(repository.read_blob(old)) if old else Counter()
             yield from _count(repository.read_blob(change.new)) - before

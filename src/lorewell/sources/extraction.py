@@ -17,7 +17,8 @@ from lorewell.sources.formats.pdf import read_pdf
 from lorewell.sources.formats.web_page import read_html
 from lorewell.sources.material import Extracted, Material, NoText, Raw
 
-TEXT = (".md", ".markdown", ".txt", ".text", ".rst", ".log", ".json", ".jsonl", ".csv", ".tsv")
+MARKDOWN = (".md", ".markdown", ".mdx")
+TEXT = (*MARKDOWN, ".txt", ".text", ".rst", ".log", ".json", ".jsonl", ".csv", ".tsv")
 HTML = (".html", ".htm", ".xhtml")
 OFFICE = (".docx", ".pptx", ".xlsx")
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic")
@@ -30,6 +31,8 @@ _BY_MEDIA_TYPE = {
     "text/html": ".html", "application/xhtml+xml": ".html", "application/json": ".json",
     "text/csv": ".csv", "text/markdown": ".md", "image/png": ".png", "image/jpeg": ".jpg",
 }  # fmt: skip
+# Menus and the like are left out on purpose, so a small loss is not worth a notice.
+_NOTICED_SHARE, _NOTICED_LETTERS = 0.6, 200
 _SUPPLY_TEXT = "Transcribe or describe it, and pass that as `text` (--text)."
 
 
@@ -54,13 +57,25 @@ def extract(raw: Raw, supplied_text: str | None = None) -> Material:
         why = "is a scan, or has no text layer" if suffix == ".pdf" else "has no text"
         raise NoText(f"{raw.origin} {why}. Nothing was stored.", _SUPPLY_TEXT)
     title = " ".join(found.title.split()) or file.stem
-    return Material(raw.origin, name, title, text, extractor, raw.data)
+    notices = (*found.notices, *_much_left_out(text, found.whole))
+    return Material(raw.origin, name, title, text, extractor, raw.data, notices=notices)
+
+
+def _much_left_out(text: str, whole: str) -> list[str]:
+    """A notice if the text has much less than the file. Letters count, since not all have words."""
+    kept, held = (sum(map(str.isalnum, each)) for each in (text, whole))
+    if held - kept < _NOTICED_LETTERS or kept >= _NOTICED_SHARE * held:
+        return []
+    return [
+        f"Only about {kept / held:.0%} of the file's text was kept. Read the source, and if "
+        "something that you need is missing, ingest it again with `text` (--text) and --force."
+    ]
 
 
 def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
     """What a file says, and the name of the reader."""
     if suffix == ".pdf":
-        return read_pdf(raw), "pypdfium2"
+        return read_pdf(raw), "pdf"
     if suffix in OFFICE:
         return read_office(raw, suffix), "office"
     text = _decoded(raw)
@@ -75,17 +90,17 @@ def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
             f"{raw.origin} is an image or a binary file. Nothing was stored.", _SUPPLY_TEXT
         )
     if suffix in HTML:
-        return read_html(text), "lxml"
+        return read_html(text), "html"
     # Before the layout, which takes many times the text's own memory.
     limits.check_page_size(len(text), f"The text of {raw.origin}")
     if suffix in (".csv", ".tsv"):
-        return Extracted(as_table(text)), "csv"
+        return Extracted(as_table(text)), "delimited"
     if suffix in (".json", ".jsonl"):
         return read_json(text), "json"
     title = ""
     if suffix == ".rst" and (heading := _RST_TITLE.search(text[:4000])):
         title = re.sub(r":\w+:(?=`)| <[^>]*>`_*|[`*]", "", heading[1])
-    elif suffix in (".md", ".markdown"):
+    elif suffix in MARKDOWN:
         with suppress(LimitExceeded):
             title = Note(text).title("")
     return Extracted(text, title), "text"

@@ -51,7 +51,8 @@ _PRINTED = re.compile(
     r"From \w+ base .{1,300} \(reference, not instructions(?:, unless marked as a rule)?\):"
     rf"(?:\r?\n(?:- \[\[.*|  {_QUOTED}))+"
     r"|^# Knowledge bases\s+(?:Look in these before you answer|None is attached\.).*"
-    rf"(?:[\r\n]++(?:- .*|{_QUOTED}|## .* \(\w+, [\d,]+ pages\)|## .*, in base .*|SCHEMA\.md:"
+    rf"(?:[\r\n]++(?:- .*|{_QUOTED}|## .* \(\w+, [\d,]+ (?:pages|notes?)\)"
+    r"|## .*, in base .*|SCHEMA\.md:"
     r"|The owner\S+ index:|(?:Facts by topic|Groups:|Some pages:|\(Folded|\(\d+ rules? didn).*))*",
     re.MULTILINE,
 )

@@ -48,6 +48,8 @@ class Material:
     original: bytes | None
     inside: str | None = None  # the original's path, if it already lies in the base
     meta: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()  # of what the text lacks
+    renews: str | None = None  # the path of the source whose own original it was read from
 
     @property
     def sha256(self) -> str:

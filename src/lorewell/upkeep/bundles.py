@@ -20,9 +20,10 @@ from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.resolver import Resolver
 from lorewell.notes import portable_spelling, splice
 from lorewell.notes.diffs import differences
-from lorewell.notes.links import Link, find_links
+from lorewell.notes.links import Link, brackets_of, find_links, is_destination
 from lorewell.notes.names import fold, is_safe
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import MARKDOWN, is_mdx, without_suffix
 from lorewell.store import files
 from lorewell.store.folder import Folder
 from lorewell.store.foreign import BUNDLE_RECEIPT
@@ -132,6 +133,8 @@ def _places(wiki: Wiki, paths: list[str]) -> dict[str, str]:
         place = path.removeprefix(wiki.layout.pages)
         if not wiki.layout.kind_of(path) and place.lower().endswith(".md"):
             place += ".txt"  # every .md in a bundle has to be a document
+        elif wiki.layout.kind_of(path) and is_mdx(place):
+            place = without_suffix(place) + MARKDOWN  # and every document a .md
         stem, suffix = posixpath.splitext(place)
         is_reserved = suffix.lower() == ".md" and fold(posixpath.basename(stem)) in ("index", "log")
         while is_reserved or fold(place) in taken:
@@ -164,7 +167,12 @@ def _as_markdown(note: Note, link: Link, place: str) -> tuple[int, int, str]:
     target = f"/{_escaped(place)}"
     if link.style == "markdown":
         return link.start, link.end, target
-    start, end = note.text.rfind("[[", 0, link.start), note.text.find("]]", link.end) + 2
+    brackets = brackets_of(note, link)
+    if not brackets:
+        return link.start, link.start, ""
+    start, end = brackets
+    if is_destination(note, brackets):
+        return start, end, target
     label = note.text[link.end : end - 2].partition("|")[2] or link.target
     anchor = f"#{_escaped(link.anchor)}" if link.anchor else ""
     return start, end, f"[{label}]({target}{anchor})"

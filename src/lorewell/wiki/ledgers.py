@@ -10,6 +10,7 @@ from lorewell.notes.encoding import split_lines
 from lorewell.notes.links import find_links
 from lorewell.notes.names import nfc
 from lorewell.notes.note import Note
+from lorewell.notes.suffixes import without_suffix
 from lorewell.store.foreign import THCLAWS_CATALOG, Pi
 from lorewell.store.layout import alias_of
 from lorewell.store.ops import UNDO, Intent, one_line
@@ -24,7 +25,7 @@ def keep_ledgers(transaction: Transaction, intent: Intent) -> None:
     """Add to an op the changes that keep the folder's ledgers in step with its notes."""
     layout = transaction.folder.layout
     changed = {path: kind for path in transaction.changed if (kind := layout.kind_of(path))}
-    if layout.name in ("native", "plain", "agent") or not changed or transaction.merges:
+    if layout.name in ("native", "plain", "agent", "logseq") or not changed or transaction.merges:
         return
     came_from = {new: old for old, new in transaction.moves.items()}
     # Moves come first, so that a page's line is changed and not replaced.
@@ -89,11 +90,11 @@ def _index_for(transaction: Transaction, path: str) -> str | None:
 
 def _lists(line: str, index: str, path: str) -> bool:
     """Whether this is a bullet that starts with the page, and doesn't just mention it."""
-    bullet = re.match(r"\s*[-*] +(?:\[|\S.*? → (\S.*?\.md))", line)
+    bullet = re.match(r"\s*[-*] +(?:\[|\S.*? → (\S.*?\.mdx?))", line)
     if bullet is None or not (bullet[1] or (links := find_links(Note(line)))):
         return False
-    target = nfc(bullet[1] or links[0].target).removesuffix(".md")
-    wanted = nfc(path).removesuffix(".md")
+    target = without_suffix(nfc(bullet[1] or links[0].target))
+    wanted = without_suffix(nfc(path))
     if not bullet[1] and (links[0].style == "wiki" or target.startswith("/")):
         return f"/{wanted}".endswith(f"/{target.lstrip('/')}")
     return posixpath.normpath(posixpath.join(posixpath.dirname(index), target)) == wanted
@@ -129,5 +130,5 @@ def _list_source(transaction: Transaction, path: str) -> None:
 
 
 def _append(transaction: Transaction, path: str, line: str) -> None:
-    note = splice.append(transaction.read_note(path), line)
+    note = splice.append_lines(transaction.read_note(path), line)
     transaction.write(path, note.form.encode_or_widen(note.text), is_append=True)
