@@ -33,6 +33,7 @@ MATH = f"<math><semantics><mi>a</mi>{TEX}</semantics></math>"
         ("<del>10</del> 12 and <b>1</b>5 pu<wbr>m&shy;p", "~~10~~ 12 and 15 pump"),
         ('<pre><code class="language-sh">a\n  ```</code></pre>', "````sh\na\n  ```\n````"),
         ("<code>a</code><code>`b</code>", "`` a`b ``"),
+        ("<p>2*3<p>2*3*4", "2*3\n\n2\\*3\\*4"),
         ("<blockquote><p>a<p>b<br>c</blockquote>", "> a\n>\n> b\n> c"),
         (MATH, "$a^2$"),
         (f'<span style="display:none">{MATH}</span><img aria-hidden="true" alt="a^2">', "$a^2$"),

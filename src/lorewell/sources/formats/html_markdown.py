@@ -8,6 +8,7 @@ from itertools import groupby
 from lorewell import limits
 from lorewell.sources.formats.html_tree import BLOCKS, HEADINGS, Element
 from lorewell.sources.formats.mathml import formula
+from lorewell.sources.formats.office.numerals import numeral
 from lorewell.sources.formats.plain_text import escape_inline, escape_line_starts
 from lorewell.sources.formats.raised_text import lowered, raised
 from lorewell.sources.formats.tables import markdown_table
@@ -19,10 +20,6 @@ _LIST_STYLES = {
     "upper-latin": "A", "upperalpha": "A", "lower-roman": "i", "lowerroman": "i",
     "upper-roman": "I", "upperroman": "I",
 }  # fmt: skip
-_ROMAN = (
-    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
-    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
-)  # fmt: skip
 _AROUND = {
     "del": ("~~", "~~"), "s": ("~~", "~~"), "strike": ("~~", "~~"), "q": ("“", "”"),
     "rt": ("(", ")"), "button": (" ", " "), "label": (" ", " "),
@@ -216,13 +213,11 @@ def _items(element: Element) -> Iterator[tuple[str, list[Element | str]]]:
 
 
 def _label(number: int, style: str) -> str:
-    if style not in ("a", "A", "i", "I") or not 0 < number < 4000:
+    if style in ("i", "I"):
+        return numeral(number, "lowerRoman" if style == "i" else "upperRoman")
+    if style not in ("a", "A") or number < 1:
         return str(number)
-    label = ""
-    if style in "iI":
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            label += letters * times
+    label = ""  # after z come aa and ab, where Word has aa and bb
     while number:
         number, letter = divmod(number - 1, 26)
         label = chr(ord("a") + letter) + label

@@ -7,6 +7,7 @@ _BLOCK_MARKUP = re.compile(r"^ {0,3}(?=#{1,6}(?!\S)|(?:-+|=+)[ \r]*$|```|~~~|<!-
 # What would be a tag, a link or a footnote. Marks that hide nothing stay, so that a search for
 # `__init__` or `2*3` finds them.
 _INLINE_MARKUP = re.compile(r"(?=<[A-Za-z/!?])|(?<=\[)(?=[\[^])")
+_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 
 
 def escape_line_starts(text: str) -> str:
@@ -14,4 +15,7 @@ def escape_line_starts(text: str) -> str:
 
 
 def escape_inline(text: str) -> str:
+    products, count = _TIMES.subn(r"\\*", text)
+    if count > 1:  # `2*3*4` would show as 234
+        text = products
     return _INLINE_MARKUP.sub(r"\\", text).replace("](", "]\\(")
