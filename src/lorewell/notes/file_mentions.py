@@ -23,12 +23,19 @@ _LONGEST_PATH = 300
 
 def mentions_in(text: str) -> list[str]:
     """The paths in a text, such as `src/app.py`, `migrations/` and `*.lock`, in lower case."""
-    text = _URL.sub(" ", text if text.isascii() else _BESIDE_UNSPACED_TEXT.sub(" ", text))
-    words = (match[0].rstrip(".").replace("\\", "/") for match in _CANDIDATE.finditer(text))
+    # No path has a space, and the patterns take several times longer over all the other words.
+    likely = [w for w in text.split() if "." in w or "/" in w or "\\" in w or "file" in w]
+    candidates = _CANDIDATE.finditer(_without_urls(" ".join(likely)))
+    words = (match[0].rstrip(".").replace("\\", "/") for match in candidates)
     found = [_normalised(word) for word in words if len(word) <= _LONGEST_PATH and _is_path(word)]
     if "folder" in text or " dir" in text:
-        found += [f"{name.lower()}/" for name in _FOLDER_BY_WORD.findall(text)]
+        found += [f"{name.lower()}/" for name in _FOLDER_BY_WORD.findall(_without_urls(text))]
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _without_urls(text: str) -> str:
+    """The text with no URLs, and with a space wherever Latin letters meet an unspaced script."""
+    return _URL.sub(" ", text if text.isascii() else _BESIDE_UNSPACED_TEXT.sub(" ", text))
 
 
 def mentions_of_ref(ref: str) -> list[str]:
