@@ -20,6 +20,7 @@ class Edge(NamedTuple):
     anchor: str
     line: int
     paths: tuple[str, ...]
+    is_by_title: bool
 
 
 class Graph(NamedTuple):
@@ -71,7 +72,9 @@ class _Known:
                 if link not in in_folder:
                     in_folder[link] = resolver.resolve(path, style, target).paths
                 paths = in_folder[link]
-            edges[row].append(Edge(sources[row], style, target, anchor, line, paths))
+            may_be_title = bool(paths) and style == "wiki" and LAST_RESORT + key in names
+            is_by_title = may_be_title and paths == resolver.only_titled(target)
+            edges[row].append(Edge(sources[row], style, target, anchor, line, paths, is_by_title))
         return edges
 
 

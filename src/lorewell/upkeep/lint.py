@@ -92,15 +92,15 @@ def _links(wiki: Wiki, catalog: Catalog, graph: Graph, templates: Templates) -> 
     rows = {entry.path: entry.row for entry in entries}
     wanted: dict[str, dict[str, None]] = defaultdict(dict)
     is_logseq = isinstance(wiki.layout, Logseq)
-    only_titled = cache(wiki.index.resolver(catalog).only_titled)
+    template_rows = {entry.row for entry in entries if entry in templates}
 
     @cache
     def choices(paths: tuple[str, ...]) -> str:
         return f"It could mean {', '.join(map(wiki.layout.id_of, paths[:5]))}."
 
     for edge in edges:
-        source, style, target, anchor, line, paths = edge
-        if source in templates or (len(paths) < 2 and is_logseq and _names_a_page(edge)):
+        source, _, target, anchor, line, paths, is_by_title = edge
+        if source.row in template_rows or (len(paths) < 2 and is_logseq and _names_a_page(edge)):
             continue
         if not paths and source.kind == "fact" and _is_in_frontmatter(catalog, edge):
             continue  # a ref to what is gone still resolves in history
@@ -110,7 +110,7 @@ def _links(wiki: Wiki, catalog: Catalog, graph: Graph, templates: Templates) -> 
                 yield Finding("broken_link", source.id, target, line)
         elif len(paths) > 1:
             yield Finding("ambiguous_link", source.id, target, line, choices(paths))
-        elif style == "wiki" and target and only_titled(target) == paths:
+        elif is_by_title:
             detail = (
                 f"It is only the title of {wiki.layout.id_of(paths[0])}. Link to that id, or an "
                 "editor such as Obsidian will make a second page."
