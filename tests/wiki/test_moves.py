@@ -396,3 +396,15 @@ async def test_every_surface_moves_a_folder(studio):
     for op in studio.history()[:3]:
         studio.undo(op.op)
     assert snapshot(studio.path) == before
+
+
+def test_undoing_an_editors_change_never_merges_a_canvas_by_lines(vault):
+    ops = []
+    for x in (1, 2, 3):
+        lay_out(vault.path, {"b.canvas": canvas({"text": "One.", "x": x})})
+        vault.write("p", f"Version {x}.")
+        ops.append(vault.history()[1].op)
+    with refused("undo_conflict"):
+        vault.undo(ops[1])
+    vault.undo(ops[2])
+    assert read(vault, "b.canvas") == canvas({"text": "One.", "x": 2})
