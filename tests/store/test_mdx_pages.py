@@ -20,7 +20,7 @@ def pages_of(base):
 def test_an_mdx_page_from_search_to_undo(either):
     pages = pages_of(either)
     lay_out(pages, {"priming.mdx": PRIMING})
-    assert ids(either.search("bleed valve")) == ["priming.mdx"]
+    assert [(hit.id, hit.title) for hit in either.search("bleed")] == [("priming.mdx", "priming")]
     assert either.read("priming").title == either.read("priming.mdx").title == "priming"
     either.edit("priming", old="bleed", new="drain")
     either.append("priming", "Then wait.")

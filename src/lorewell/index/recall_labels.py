@@ -7,6 +7,7 @@ from lorewell.notes.file_mentions import is_one_file, mentions_in, mentions_of_r
 from lorewell.notes.note import Note
 from lorewell.notes.standing_rules import is_rule_fact, is_rule_page, states_a_rule
 from lorewell.notes.statement import Statement, ref_target
+from lorewell.notes.suffixes import name_in_id
 from lorewell.notes.turns import find_turns
 
 NAME, NAME_PART = "name", "name_part"
@@ -36,7 +37,7 @@ def is_unspaced(word: str) -> bool:
 
 def page_labels(note: Note, title: str, note_id: str) -> Labels:
     """A page's names, the files that it mentions, and whether it is a rule."""
-    names = [title, note_id.rpartition("/")[2], *note.aliases]
+    names = [title, name_in_id(note_id), *note.aliases]
     is_rule = is_rule_page(note)
     labels = _name_labels(names) | _file_labels(note, note.text[note.body_start :], is_rule)
     return labels | ({("mark", RULE)} if is_rule else set())

@@ -17,7 +17,7 @@ from lorewell.notes.note import Note, shortened
 from lorewell.notes.outline import Heading
 from lorewell.notes.passages import Passage, split_passages
 from lorewell.notes.statement import dispute_marks, read_statement, ref_target
-from lorewell.notes.suffixes import without_suffix
+from lorewell.notes.suffixes import name_in_id, without_suffix
 from lorewell.notes.tags import find_tags
 from lorewell.notes.turns import find_turns
 from lorewell.store.layout import Kind, Layout, alias_of
@@ -105,7 +105,7 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
     note_id = layout.id_of(path)
     dated = next(filter(None, map(note.get_date, ("updated", "date", "created"))), None)
     kind = layout.kind_of(path)
-    name = alias_of(path) if path.endswith("/extracted.md") else note_id.rpartition("/")[2]
+    name = alias_of(path) if path.endswith("/extracted.md") else name_in_id(note_id)
     title = note.title(name)
     columns: dict[str, object] = {
         "id": note_id,

@@ -22,6 +22,7 @@ from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.notes.outline import Outline
 from lorewell.notes.retargeting import bar_at
+from lorewell.notes.suffixes import name_in_id
 from lorewell.plurals import plural
 from lorewell.store.logseq import Logseq
 from lorewell.store.transaction import Transaction
@@ -88,7 +89,7 @@ class _Linker:
         self._aliases = aliases = catalog.aliases()
         owners = defaultdict(set)
         for page in self._pages:
-            stem = page.id.rpartition("/")[2]
+            stem = name_in_id(page.id)
             for name in (stem, re.sub("[-_]", " ", stem), page.title, *aliases.get(page.path, ())):
                 owners[name.lower().strip()].add(page)
         # A name that two pages share is nobody's.
@@ -185,7 +186,7 @@ class _Linker:
         if isinstance(layout, Logseq):
             names = [*self._aliases.get(target.path, ()), *layout.page_names(target.path)]
             return _spelled_for_logseq(note.text[start:end], names)
-        stem = target.id.rpartition("/")[2]
+        stem = name_in_id(target.id)
         for name in (note.shown[start:end], stem, target.id, f"/{target.id}"):
             found = self._resolver.resolve(page.path, "wiki", name)
             if found.paths == (target.path,) and found.route != "alias":

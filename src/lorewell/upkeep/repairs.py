@@ -15,7 +15,7 @@ from lorewell.notes.links import PLACEHOLDER, Link, find_links
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
 from lorewell.notes.retargeting import retargeted
-from lorewell.notes.suffixes import without_suffix
+from lorewell.notes.suffixes import name_in_id, without_suffix
 from lorewell.plurals import plural
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
@@ -67,7 +67,7 @@ class _Repairs:
         aliases = catalog.aliases()
         for entry in self._entries.values():
             if entry.kind == "page":
-                names = (entry.id.rpartition("/")[2], entry.title, *aliases.get(entry.path, ()))
+                names = (name_in_id(entry.id), entry.title, *aliases.get(entry.path, ()))
                 for name in names:
                     self._by_slug[slug(name)].add((name, entry.path))
 

@@ -4,6 +4,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.index.resolver import LAST_RESORT, link_key
 from lorewell.notes.names import fold, slug
+from lorewell.notes.suffixes import name_in_id
 
 
 def namesakes(catalog: Catalog, title: str) -> list[Entry]:
@@ -15,7 +16,7 @@ def namesakes(catalog: Catalog, title: str) -> list[Entry]:
         entry = catalog.entry_at(path)
         if entry is None or entry.kind != "page":
             continue
-        names = (name, entry.title, entry.id.rpartition("/")[2])
+        names = (name, entry.title, name_in_id(entry.id))
         if fold(title) in map(fold, names) or slug(entry.title) == slug(title) != "untitled":
             found[path] = entry
     return list(found.values())

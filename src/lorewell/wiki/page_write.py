@@ -11,6 +11,7 @@ from lorewell.notes.marks import find_citations, unchecked_footnotes
 from lorewell.notes.note import Note
 from lorewell.notes.secrets import redact, refuse_secrets
 from lorewell.notes.statement import read_statement
+from lorewell.notes.suffixes import name_in_id
 from lorewell.plurals import plural
 from lorewell.sources.quotations import Check, Checker
 from lorewell.store import ids
@@ -275,7 +276,7 @@ def _store_whole(
     request: Request,
     operation: str,
 ) -> Change:
-    name = wiki.layout.id_of(path).rpartition("/")[2]
+    name = name_in_id(wiki.layout.id_of(path))
     # A page's header would become part of a fact's claim.
     layout = wiki.layout
     if layout.kind_of(path) == "fact":
