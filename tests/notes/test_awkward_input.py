@@ -18,6 +18,7 @@ from lorewell.notes.merge import merge
 from lorewell.notes.note import Note
 from lorewell.notes.sentences import find_sentences
 from lorewell.sources import extraction, transcripts
+from lorewell.sources.formats import delimited, json_text
 from lorewell.sources.material import Raw
 from lorewell.web.rendering import Addresses, render
 
@@ -43,7 +44,8 @@ def test_a_conversation_is_read_whole_however_it_is_laid_out():
     ids=["one wide row", "deep"],
 )
 def test_text_is_kept_as_it_is_if_its_layout_would_not_fit(monkeypatch, name, text):
-    monkeypatch.setattr(extraction, "_LARGEST_LAYOUT", 50_000)
+    for reader in (delimited, json_text):
+        monkeypatch.setattr(reader, "LARGEST_LAYOUT", 50_000)
     assert extraction.extract(Raw(name, name, text.encode())).text == text
     monkeypatch.setattr(limits, "PAGE_BYTES", 1000)
     with refused("page_too_large"):

@@ -12,10 +12,11 @@ from lorewell.notes import seams, splice, yaml_values
 from lorewell.notes.blocks import Blocks, first_disturbed
 from lorewell.notes.definitions import definitions
 from lorewell.notes.encoding import LINE_END, split_lines
-from lorewell.notes.links import blank_out, prose_of
+from lorewell.notes.links import prose_of
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
+from lorewell.notes.outline import blank_out
 from lorewell.store import ids
 from lorewell.store.layout import alias_of
 from lorewell.wiki import shape

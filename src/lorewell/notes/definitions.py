@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lorewell.notes.blocks import Blocks
 from lorewell.notes.encoding import split_lines
-from lorewell.notes.links import blank_out
 from lorewell.notes.note import Note
+from lorewell.notes.outline import blank_out
 
 _LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]")
 _FOAM_MARKS = ("//begin", "//end")  # around the definitions that Foam generates

@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from lorewell.notes.links import blank_out
-from lorewell.notes.outline import Outline, parse_outline
+from lorewell.notes.outline import Outline, blank_out, parse_outline
 
 Span = tuple[int, int]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote, unquote
 
+from lorewell.notes.outline import blank_out
 from lorewell.notes.suffixes import without_suffix
 
 if TYPE_CHECKING:
@@ -203,16 +204,3 @@ def _in_single_quotes(note: Note, position: int) -> bool:
         return False
     line_start = note.text.rfind("\n", 0, position) + 1
     return bool(_OPEN_SINGLE_QUOTE.search(note.text[line_start:position]))
-
-
-def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
-    """Fill the spans with NULs. Each keeps its last line end, so the next line still starts."""
-    pieces, position = [], 0
-    for start, end in sorted(spans):
-        if text.endswith("\n", start, end):
-            end -= 1
-        start = max(start, position)
-        if start < end:
-            pieces += [text[position:start], "\0" * (end - start)]
-            position = end
-    return "".join([*pieces, text[position:]])

@@ -125,3 +125,16 @@ def _byte_spans(
         elif "Code" in event or ("InlineHtml" in event and event["InlineHtml"].startswith("<!--")):
             literal.append((span["start"], span["end"], 0))
     return headings, literal
+
+
+def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+    """Fill the spans with NULs. Each keeps its last line end, so the next line still starts."""
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if text.endswith("\n", start, end):
+            end -= 1
+        start = max(start, position)
+        if start < end:
+            pieces += [text[position:start], "\0" * (end - start)]
+            position = end
+    return "".join([*pieces, text[position:]])

@@ -8,10 +8,9 @@ import re
 from lorewell.errors import InvalidInput
 from lorewell.notes.blocks import Block, Blocks, first_disturbed
 from lorewell.notes.encoding import LINE_END, clean, ends_line, unix_lines
-from lorewell.notes.links import blank_out
 from lorewell.notes.marks import STALE_LINE
 from lorewell.notes.note import Note
-from lorewell.notes.outline import OPENS_COMMENT_OR_MATHS, fenced_off, parse_outline
+from lorewell.notes.outline import OPENS_COMMENT_OR_MATHS, blank_out, fenced_off, parse_outline
 
 # Only a comment can end a list or a footnote in front of indented text.
 _GAPS = ("", "\n", "\n<!-- -->\n\n")

@@ -17,10 +17,9 @@ from lorewell.index.records import Entry
 from lorewell.index.resolver import link_key
 from lorewell.notes import splice
 from lorewell.notes.blocks import Blocks, Edit, remarked
-from lorewell.notes.links import blank_out
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
-from lorewell.notes.outline import Outline
+from lorewell.notes.outline import Outline, blank_out
 from lorewell.notes.retargeting import bar_at
 from lorewell.notes.suffixes import name_in_id
 from lorewell.plurals import plural

@@ -26,4 +26,4 @@ def reads_differently(wiki: Wiki, catalog: Catalog, source: Note, original: str)
             text = reread(source, wiki.store.root / original).text
             verdict = "same" if text.split() == source.body.split() else "different"
             catalog.set(key, verdict)
-    return verdict == "different"
+    return bool(verdict == "different")

@@ -4,9 +4,9 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from lorewell.notes.links import Edit, blank_out
+from lorewell.notes.links import Edit
 from lorewell.notes.note import Note
-from lorewell.notes.outline import parse_outline
+from lorewell.notes.outline import blank_out, parse_outline
 
 # As MDX's `import a from "./a"`, `import "./a.css"` and `src={require("./a.png")}` name a file.
 _MODULE = re.compile(r"""(?:\bfrom |\bimport[ (]|\brequire\()(["'])(\.\.?/[^"'\\\r\n]*+)\1""")
