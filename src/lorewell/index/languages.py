@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, reduce
 from itertools import chain
 
 from lorewell.index import stop_words
@@ -16,11 +16,17 @@ ENGLISH, VIETNAMESE = "english", "vietnamese"
 LATIN_LANGUAGES = tuple(stop_words.LATIN)
 _STEMMED_SCRIPTS = re.compile(
     "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])|(?P<armenian>[\u0530-\u058f])"
-    "|(?P<arabic>[\u0600-\u06ff])|(?P<hindi>[\u0900-\u097f])|(?P<tamil>[\u0b80-\u0bff])"
+    "|(?P<hindi>[\u0900-\u097f])|(?P<tamil>[\u0b80-\u0bff])"
 )
-# Snowball misses "and the" before an Arabic word, and the plural of a short one.
-_SHORT_ARABIC_PLURAL = 5
-_ARABIC_PREFIXES = re.compile("^(?:[وف]?[بك]?ال|[وف]?لل)(?=..)|^و(?=...)")
+# Snowball's Arabic stemmer gives one name several stems, by what stands before it. These are taken
+# off in turn: the article, a pronoun, number and gender, the adjective's ending, and prepositions.
+_ARABIC_AFFIXES = (
+    re.compile("^(?:[وف]?[بك]?ال|[وف]?لل)(?=..)"),
+    re.compile("(?<=...)(?:هما|ها|هم|هن|ه)$"),
+    re.compile("(?<=...)(?:ات|ون|ين|ان|وا|تان|تين|ة|ت|ا)$"),
+    re.compile("(?<=...)ي$"),
+    re.compile("^[وبل]+(?=...)"),
+)
 # Particles, and the forms of 하다. After one syllable, only those that rarely end a noun.
 _KOREAN_ENDINGS = re.compile(
     "(?<=.)(?:을|를|은|는|에서|으로|에는|에|의)$|(?<=..)(?:이|가|과|와|도|로|만|에게|부터|까지"
@@ -107,9 +113,8 @@ class Stems:
             return stem if latin == ENGLISH else f"{stem}:{LATIN_LANGUAGES.index(latin)}"
         if word >= "\uac00":
             return _KOREAN_ENDINGS.sub("", word)
-        word = _ARABIC_PREFIXES.sub("", word)
-        if len(word) == _SHORT_ARABIC_PLURAL and word.endswith("ات"):
-            word = word[:-2] + "ة"
+        if "\u0600" <= word < "\u0700":
+            return reduce(lambda stem, affix: affix.sub("", stem), _ARABIC_AFFIXES, word)
         script = _STEMMED_SCRIPTS.match(word)
         return self._stem(word, script.lastgroup) if script and script.lastgroup else word
 

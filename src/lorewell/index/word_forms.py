@@ -17,8 +17,8 @@ _HEBREW_ENDINGS = ("ים", "ות", "ה", "ת", "י")
 _FINAL_LETTERS = str.maketrans("כמנפצ", "ךםןףץ")
 _INNER_LETTERS = str.maketrans("ךםןףץ", "כמנפצ")
 _LONG_VOWELS = ("ا", "و", "ي")
-# The persons of a verb, its participle, and two prepositions that the stemmer often leaves.
-_ARABIC_FRONTS = ("", "ي", "ت", "ا", "م", "ل", "ب")
+# The persons of a verb, its participle, and the prefixes that a stem may still have.
+_ARABIC_FRONTS = ("", "ي", "ت", "ا", "ن", "م", "ل", "ب", "ف", "ك")
 _SHORTEST_STEM, _LONGEST = 3, 12
 
 
