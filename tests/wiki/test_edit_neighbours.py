@@ -116,6 +116,13 @@ def test_a_heading_in_a_comment_ends_no_section(vault):
     assert text_of(vault, "p") == "## A\nnew\n## B\nkept\n"
 
 
+@pytest.mark.parametrize("line", ["Price: $$\n", "\n$$\n\n", "Write %% for a percent sign.\n"])
+def test_stray_marks_in_two_sections_hide_no_heading(vault, line):
+    put(vault, "p", f"## A\n{line}## B\n{line}kept\n")
+    vault.edit("p", section="A", new="new")
+    assert text_of(vault, "p").endswith(f"## B\n{line}kept\n")
+
+
 def test_a_string_edit_spares_its_neighbours_or_warns(vault):
     put(vault, "p", "text\n## Old\nmore\n\nlast\n")
     assert vault.edit("p", old="## Old", new="---").warnings == []

@@ -12,6 +12,7 @@ _ATX_MARKS = re.compile(r"^#{1,6}[ \t]*|[ \t]#+$")
 _CONTAINERS = ("BlockQuote", "List", "FootnoteDefinition")
 _PAIRED_MARK = re.compile(r"%%|\$\$")
 _BLANK_LINE = re.compile(r"(?:\n|\r(?!\n))[ \t]*[\r\n]")
+_HEADING_LINE = re.compile(r"[\r\n]#{1,6}[ \t]")
 OPENS_COMMENT_OR_MATHS = re.compile(r"(?<![^\r\n])(%%(?!\S)|\$\$(?=[ \t]*[\r\n\\]|\Z))")
 
 
@@ -76,6 +77,7 @@ def fenced_off(text: str, body_start: int, literal: list[tuple[int, int]]) -> li
     """The spans of `%%` comments and `$$` maths, of which the parser knows nothing.
 
     Only one that opens a line may hold a blank line, since these marks have other uses in prose.
+    Only such a comment may hold a `#` heading, or replacing one section would take the next too.
     """
     if "%%" not in text and "$$" not in text:
         return []
@@ -94,7 +96,10 @@ def fenced_off(text: str, body_start: int, literal: list[tuple[int, int]]) -> li
     for start, end in sorted(closings.items()):
         if spans and start < spans[-1][1]:
             continue
-        if OPENS_COMMENT_OR_MATHS.match(text, start) or not _BLANK_LINE.search(text, start, end):
+        opens_line = OPENS_COMMENT_OR_MATHS.match(text, start)
+        if not (opens_line and text[start] == "%") and _HEADING_LINE.search(text, start, end):
+            continue
+        if opens_line or not _BLANK_LINE.search(text, start, end):
             spans.append((start, end))
     return spans
 
