@@ -74,7 +74,7 @@ def test_the_name_of_an_encoding_or_an_algorithm_is_no_secret():
         "api_key: ecdsa-sha2-nistp256",
     ):
         assert redact(text) == text
-    labels = ("password", "password_prod", "secret")
+    labels = ("password", "password_prod", "secret", "SECRET_KEY", "token_secret")
     for text in (
         *(
             f"{label}: {value}"

@@ -56,7 +56,8 @@ _HYPHENATED_WORDS = re.compile(r"(?:(?:[A-Za-z]{1,12}\d{0,4}|\d{1,4})-)+(?:[a-z]
 _NAME = re.compile(r"(?:(?=[^_-]{1,11}(?:[_-]|$))[A-Z]?[a-z]+(?:\d+[a-z]*){0,2}(?:[_-]|$)){1,4}")
 # People do choose such passwords, so there the label has to say that it is about something else.
 _LABEL_OF_A_NAME = re.compile(
-    r"(?i)token|key|_(?:type|kind|format|alg\w*|hash\w*|scheme|method|name|encoding|version|kdf)\b"
+    r"(?i)^(?!.*(?:secret|pass)).*(?:token|key)"
+    r"|_(?:type|kind|format|alg\w*|hash\w*|scheme|method|name|encoding|version|kdf)\b"
 )
 
 
