@@ -58,6 +58,12 @@ def test_lints_own_command_renews_it_when_the_file_is_gone(either, old):
     assert either.read(old.source).title == "My cells" and outdated(either) == []
 
 
+def test_its_id_renews_it_from_inside_the_base(either, old, monkeypatch):
+    monkeypatch.chdir(either.path)
+    assert run("ingest", ".", old.source, "--force").returncode == 0
+    assert outdated(either) == []
+
+
 def test_a_source_that_would_read_the_same_is_not_named(base):
     Path("cells.html").write_text(PAGE)
     stored = base.ingest("cells.html")

@@ -55,7 +55,7 @@ class CurationMethods(Opened):
         names = [os.fspath(each) for each in given]
         with storage_errors():
             if isinstance(target, list | tuple) or any(
-                ingestion.is_folder(n, access) for n in names
+                ingestion.is_folder(self._wiki, n, access) for n in names
             ):
                 if text or title:
                     raise InvalidInput(

@@ -104,9 +104,10 @@ def conversation(name: str, access: Access) -> tuple[Conversation, Path]:
     return current_transcript.load_conversation(str(file), access.cwd)
 
 
-def is_folder(target: str, access: Access) -> bool:
-    """Whether a target names a folder."""
-    return bool(target) and "\0" not in target and os.path.isdir(resolve(target, access))
+def is_folder(wiki: Wiki, target: str, access: Access) -> bool:
+    """Whether a target names a folder. That of a source's original stands for the source."""
+    is_there = bool(target) and "\0" not in target and os.path.isdir(resolve(target, access))
+    return is_there and not _source_named(wiki, target, access)
 
 
 def ingest_all(
@@ -120,7 +121,7 @@ def ingest_all(
     result = IngestedFolder(run)
     wanted: dict[str, Callable[[], Material]] = {}
     for target in targets:
-        if not is_folder(target, access):
+        if not is_folder(wiki, target, access):
             wanted[target] = partial(material_from, wiki, target, None, None, access)
             continue
         access.check_file(root := resolve(target, access))
@@ -189,6 +190,10 @@ def _source_named(wiki: Wiki, target: str, access: Access) -> str | None:
             alias = target.rpartition("/")[2].removesuffix(".md")
             return ids.find_source(wiki.folder, alias) if is_id else None
         inside = _inside(wiki, file) or ""
+        # From the base's own folder, a source's id is also the path of its original's folder.
+        if file.is_dir():
+            is_id = inside == wiki.layout.sources + file.name
+            return ids.find_source(wiki.folder, file.name) if is_id else None
         path = ids.find_source(wiki.folder, file.parent.name) if inside else None
         if path and original_of(wiki.layout, path, _source_at(wiki, path)) == inside:
             return path
