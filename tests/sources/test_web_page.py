@@ -29,6 +29,8 @@ MATH = f"<math><semantics><mi>a</mi>{TEX}</semantics></math>"
         ('<ol type="I" start="4"><li>x</ol><ol type="a" start="27"><li>y', "- IV. x\n\n- aa. y"),
         ("10<sup>6</sup> 10<sup>−3</sup> H<sub>2</sub>O 1<sup>st</sup>", "10⁶ 10⁻³ H₂O 1st"),
         ("2<sup>n+1</sup> 10<sup>2.5</sup> <code>2<sup>8</sup></code>", "2^(n+1) 10^(2.5) `2⁸`"),
+        ('10<span style="font-size:7pt;vertical-align:super">6</span>', "10⁶"),
+        ('<code>H<span style="vertical-align: sub">2</span>O</code>', "`H₂O`"),
         ('In 1990<sup><a href="#n">[2]</a></sup>', "In 1990[2]"),
         ("<del>10</del> 12 and <b>1</b>5 pu<wbr>m&shy;p", "~~10~~ 12 and 15 pump"),
         ('<pre><code class="language-sh">a\n  ```</code></pre>', "````sh\na\n  ```\n````"),

@@ -25,6 +25,7 @@ _AROUND = {
     "rt": ("(", ")"), "button": (" ", " "), "label": (" ", " "),
 }  # fmt: skip
 _LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+#-]+)")
+_SHIFTING_STYLE = re.compile(r"vertical-align\s*:\s*(super|sub)\b", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 _LONGEST_CELL = 2000  # characters; a table with a longer one and no header lays out a page
 _PLACES_FOR_A_CELL = 30  # spans that would make a table's grid larger than this are ignored
@@ -94,7 +95,7 @@ def _inline_pieces(element: Element, is_flat: bool) -> Iterator[str]:
         yield "[x] " if "checked" in element.attributes else "[ ] "
     elif tag in ("math", "script"):
         yield f" {formula(element)} " if element.get("display") == "block" else formula(element)
-    elif tag in ("sup", "sub"):
+    elif _shift_of(element):
         yield _shifted(element, "".join(_pieces(element.children, is_flat=True)))
     elif tag in _CODE and not any(element.find("pre", "p", "div", "br")):
         yield _Code(_SPACES.sub(" ", _verbatim(element)))
@@ -106,8 +107,15 @@ def _inline_pieces(element: Element, is_flat: bool) -> Iterator[str]:
         yield from inner
 
 
+def _shift_of(element: Element) -> str:
+    """`sup`, `sub` or nothing. Word processors write these as a span with a style."""
+    if element.tag == "span" and (match := _SHIFTING_STYLE.search(element.get("style"))):
+        return match[1][:3].lower()
+    return element.tag if element.tag in ("sup", "sub") else ""
+
+
 def _shifted(element: Element, text: str) -> str:
-    shift = raised if element.tag == "sup" else lowered
+    shift = raised if _shift_of(element) == "sup" else lowered
     before, after = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
     return before + shift(text.strip()) + after
 
@@ -149,7 +157,7 @@ def _verbatim(element: Element) -> str:
     for node in element.children:
         if isinstance(node, str):
             parts.append(node.replace("\xa0", " "))
-        elif node.tag in ("sup", "sub"):
+        elif _shift_of(node):
             parts.append(_shifted(node, _verbatim(node)))
         elif node.tag in ("br", "img"):
             parts.append("\n" if node.tag == "br" else node.get("alt"))
