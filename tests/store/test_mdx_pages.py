@@ -131,3 +131,14 @@ def test_an_erasure_reaches_mdx_pages_and_canvases(vault, tmp_path):
     vault.erase(text="Zebulon Quark", apply=True)
     vault.erase(id="gone", apply=True)
     assert not holders(tmp_path, "Zebulon") and not holders(tmp_path, "Xylograph")
+
+
+def test_a_move_follows_links_that_are_indented_in_a_component(vault):
+    page = (
+        '<Tabs>\n  <TabItem value="a">\n\n    See [it]({}.md), not `[it](old.md)`.\n\n'
+        "    ```md\n    [it](old.md)\n    ```\n\n  </TabItem>\n</Tabs>\n\n    [it](old.md)\n"
+    )
+    vault.write("old", "Text.\n")
+    vault.write("tabs.mdx", page.format("old"))
+    vault.move("old", "new")
+    assert vault.read("tabs.mdx").body == page.format("new")

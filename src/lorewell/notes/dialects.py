@@ -1,6 +1,7 @@
 """Where Obsidian, Logseq and MDX read a text differently from CommonMark."""
 
 import re
+from bisect import bisect_left
 from dataclasses import replace
 
 from lorewell.notes.outline import Outline, blank_out, parse_outline
@@ -32,6 +33,8 @@ _MDX_COMMENT = re.compile(r"\{/\*(?:(?!\{/\*|\*/).)*+\*/\}", re.DOTALL)
 _COMPONENT = re.compile(r"<[A-Z]")
 _JSX_VALUE = re.compile(r"=(?<=\w=)\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
 _TAG_ABOVE_FENCE = re.compile(r"(?m)^([ \t]*+<[A-Z].*)>(?=\r?\n[ \t]*+(?:```|~~~))")
+_INDENT_BELOW_TAG = re.compile(r"(?m)^[ \t]*+<[A-Z].*(?<!/)>\s*\n(?: {4}|\t)[ \t]*+")
+_INDENT = re.compile(r"(?m)^[ \t]+")
 _TABBED_ITEM = re.compile(r"\t++-(?:[ \r\n]|\Z)")
 _TABS = re.compile(r"(?m)^\t+")
 
@@ -46,6 +49,8 @@ def read_outline(text: str, body_start: int) -> Outline:
     literal = outline.literal
     if "\t-" in text:
         literal = [inner for span in literal for inner in _code_within(text, span)]
+    if has_jsx:
+        literal = _without_indented_children(text, literal)
     patterns = [_JSX_VALUE] if has_jsx else []
     if "#+" in text:
         patterns.append(_ORG_CODE)  # Logseq writes it in markdown too
@@ -97,6 +102,21 @@ def _code_within(text: str, code: Span) -> list[Span]:
     # Quotation marks nest as the tabs do, and keep the offsets.
     quoted = _TABS.sub(lambda tabs: ">" * len(tabs[0]), text[start:end])
     return [(start + first, start + last) for first, last in parse_outline(quoted, 0).literal]
+
+
+def _without_indented_children(text: str, literal: list[Span]) -> list[Span]:
+    """What is indented below a component's opening tag is its content: MDX has no such code."""
+    children = [match.end() for match in _INDENT_BELOW_TAG.finditer(text)]
+    spans = []
+    for start, end in literal:
+        at = bisect_left(children, start)
+        if at < len(children) and children[at] < end and not text[start : children[at]].strip():
+            # Line ends in place of the indentation keep the offsets.
+            flush = _INDENT.sub(lambda indent: "\n" * len(indent[0]), text[start:end])
+            spans += [(start + a, start + b) for a, b in parse_outline(flush, 0).literal]
+        else:
+            spans.append((start, end))
+    return spans
 
 
 def _maths(prose: str, position: int) -> list[Span]:
