@@ -217,3 +217,10 @@ def test_pages_with_no_text_layer_are_named():
 def test_a_source_with_split_words_as_they_were_once_captured_is_still_quotable():
     old = "<!-- page 1 -->\n\na well-\nknown fil-\n\n<!-- page 2 -->\n\nter for 106 litres"
     assert has_quotation(old, "a well-known filter for 106 litres")
+
+
+def test_a_total_in_the_margin_is_kept_when_it_returns_to_an_earlier_value():
+    totals = [f"Total due {total} euros" for total in (100, 250, 100, 100)]
+    text = read(*([*column(LEFT), (50, 60, total)] for total in totals)).text
+    pages = text.split("<!-- page ")[1:]
+    assert all(total in page for total, page in zip(totals, pages, strict=True))

@@ -35,7 +35,7 @@ def read_pdf(raw: Raw) -> Extracted:
         lines = [line for line in page.lines if id(line) not in left_out]
         bodies.append(_texts(in_reading_order(lines)))
     _mend_words(bodies)
-    parts, said = [], set[str]()
+    parts, said = [], dict[str, set[str]]()
     for number, (body, running) in enumerate(zip(bodies, margins, strict=True), 1):
         parts.append(f"<!-- page {number} -->")
         if margin := _margin(running, number, said):
@@ -136,12 +136,14 @@ def _mend_words(pages: list[list[str]]) -> None:
             above = (page, len(page) - 1) if ends_in_a_hyphen(line) else None
 
 
-def _margin(running: list[Line], page_number: int, said: set[str]) -> str:
+def _margin(running: list[Line], page_number: int, said: dict[str, set[str]]) -> str:
     """What a page's running lines add to those before, which are in `said`, and to its marker."""
     news = []
     for text in (line.text for line in running):
         gist = re.sub(rf"(?<![\d.(]){page_number}(?![\d.)])", "", text, count=1).strip(" -–—")
-        if gist and gist not in said:
-            said.add(gist)
+        # Once a line has come with other numbers, as a receipt's total does, it is always news.
+        alike = said.setdefault(re.sub(r"[\d.,]+", "0", gist), set())
+        if gist and alike != {gist}:
+            alike.add(gist)
             news.append(text)
     return " · ".join(news).replace("-->", "->")
