@@ -82,6 +82,8 @@ def test_the_name_of_an_encoding_or_an_algorithm_is_no_secret():
             for value in ("hunter" + "2024", "my_dog" + "_rex9")
         ),
         "token: " + "a1b2" * 3,
+        "token: " + "xkq8zp3m_" + "qpw7rt2n",
+        "api_key: " + "Summer" + "2024",
         "api_key: " + "abc123" * 4,
         "password_hash: " + "qZ7" * 6,
     ):

@@ -146,3 +146,12 @@ def test_the_deepest_page_that_is_allowed_is_read(tag):
 def test_huge_spans_do_not_make_a_huge_table():
     text = read_html("<table>" + "<tr><td colspan=99999 rowspan=0>a<td>b" * 100).text
     assert text.count("| a | b |") == 100
+
+
+def test_what_only_screen_readers_skip_and_notes_at_the_foot_stay():
+    text = read_html(
+        '<h1>Pump</h1><p>Rated <span aria-hidden="true">4.5</span> stars'
+        '<i aria-hidden="true">star_half</i> by all of those who have bought one.</p>'
+        '<div class="footer-notes">Prices exclude VAT</div>'
+    ).text
+    assert "Rated 4.5 stars by" in text and "exclude VAT" in text

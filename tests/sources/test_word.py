@@ -254,4 +254,5 @@ def test_escaped_text_is_quoted_and_found(base, typed):
 
 def test_struck_text_is_quoted_as_a_number_of_its_own():
     (line,) = lines(para(run("pay ") + run("100", "<w:strike/>") + run("200")))
-    assert (has_quotation(line, "pay 100 200"), has_quotation(line, "100200")) == (True, False)
+    quotes = ("pay 200", "100", "pay 100", "100200")
+    assert [has_quotation(line, quote) for quote in quotes] == [True, True, False, False]

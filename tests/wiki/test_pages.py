@@ -201,3 +201,13 @@ def test_our_header_follows_the_title_and_topic(base):
     base.write("p", "---\ntitle: Old\ntopic: Was\n---\ntext")
     base.write("p", "---\ntitle: New\n---\n" + base.read("p").body)
     assert base.read("p").body == "\n# New\n---\n\ntext\n"
+
+
+def test_a_new_page_that_is_named_by_anothers_title_offers_that_one(either):
+    either.write("projects/alpha", "---\ntitle: The Big Plan\n---\nText.")
+    for change in (
+        either.append("The Big Plan", "More."),
+        either.write(None, "x", title="the big plan"),
+    ):
+        assert any("projects/alpha has this title" in warning for warning in change.warnings)
+    assert not [w for w in either.append("A Small Plan", "More.").warnings if "title too" in w]

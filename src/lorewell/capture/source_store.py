@@ -124,7 +124,7 @@ class _Storing:
         )
 
     def _to_replace(self) -> Entry | None:
-        if self.material.renews:
+        if self.material.renews and not self.options.alias:
             return self.catalog.entry_at(self.material.renews)
         if self.options.alias:
             return self.catalog.entry_at(ids.find_source(self.wiki.folder, self._alias()) or "")

@@ -120,8 +120,11 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_a_name(label: str, value: str) -> bool:
-    """Whether a value names something, as in `token: o200k_base`. Machines make random ones."""
-    return bool(_LABEL_OF_A_NAME.search(label) and _NAME.fullmatch(value.rstrip(".,;)")))
+    """Whether a value names something, as in `token: o200k_base`. Not so `Summer2024`."""
+    value = value.rstrip(".,;)")
+    numbers = re.findall(r"\d+", value)
+    is_plain = len(numbers) <= 2 and not re.search(r"(?<!\d)(?:19|20)\d\d$", value)
+    return bool(is_plain and _LABEL_OF_A_NAME.search(label) and _NAME.fullmatch(value))
 
 
 def _is_credential(kind: str, value: str) -> bool:

@@ -21,7 +21,8 @@ from lorewell.store.folder import Folder
 
 _PAGE = re.compile(r"<!-- page (\d+) -->")
 # A PDF's running headers and footers, which a sentence passes over on its way to the next page.
-_MARGIN = re.compile(r"\A\s*<!-- margin: (.*) -->$", re.MULTILINE)
+_MARGIN_LINE = "<!-- margin: (.*) -->"
+_MARGIN = re.compile(rf"\A\s*{_MARGIN_LINE}$", re.MULTILINE)
 # A hyphen between letters may be one that a line end put there, so none of those count.
 _HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W\d].)\s*(?=[^\W\d])")
 _MARKUP = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)|\[\[[^\[\]|]*\||^[ \t]*>+", re.MULTILINE)
@@ -30,6 +31,10 @@ _FROM_A_READER = re.compile(r"\[\^(?:e?\d+|[ivxlcdm]+)\](?!\d)|(?<=\d)\\(?=[*.])
 _WITHIN_A_WORD = re.compile(r"[*_\u00ad\u200b\ufeff]|['’](?<=[^\W\d].)(?=[^\W\d])")
 _BETWEEN_WORDS = re.compile(r"""[\s"'“”„‘’‚«»‹›`\[\]\\]+""")
 _POWER = re.compile("[\u00b2\u00b3\u00b9\u2070-\u207b]+")
+# What is struck out, and the mark of a note after a word's punctuation, where it can't be a power.
+_PASSED_OVER = re.compile(
+    r"~~(?=\S)(?:[^~\n]|~(?!~))++~~|(?<=[^\W\d][.,;:])(?:\[\d{1,3}\]|[⁰¹²³⁴-⁹])++"
+)
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 _SPACED = "[0-9a-z\u00df-\u058f]"
 _INSIDE = re.compile(rf".{_SPACED}\|{_SPACED}.|.\d\|[.,^×]\d|(?:\d[.,^×]|\D-)\|\d.")
@@ -90,6 +95,7 @@ class _Passages:
 
 class _Text:
     def __init__(self, body: str):
+        self._body = body
         first, *rest = _PAGE.split(body)
         numbered = list(zip(map(int, rest[::2]), rest[1::2], strict=True))
         self.pages: list[_Passage] = [(None, first)]
@@ -98,19 +104,31 @@ class _Text:
         # A page may end in the middle of a hyphenated word.
         pages = [_words(re.sub(r"(?<=[^\W\d])-\s*\Z", "", text)) for _, text in self.pages]
         words = [word for page in pages for word in page]
-        self.ends = list(accumulate(sum(map(len, page)) for page in pages))
+        self._ends = list(accumulate(sum(map(len, page)) for page in pages))
         self._gaps = array("I", accumulate(map(len, words), initial=0))
         self._joined = "".join(words)
 
-    def locate(self, quote: str) -> int | None:
-        """Where the quotation starts. The parts around an ellipsis must come in order."""
-        start = self._locate(quote)
+    def locate(self, quote: str) -> _Passage | None:
+        """The page on which a quotation starts. Parts around an ellipsis must come in order."""
         # What looks like a link in the quotation may be plain text, which a reader has escaped.
-        if start is None and (escaped := escape_inline(quote)) != quote:
-            return self._locate(escaped)
-        return start
+        for spelling in dict.fromkeys((quote, escape_inline(quote))):
+            for text in self._readings():
+                if found := text.page_with(spelling):
+                    return found
+        return None
 
-    def _locate(self, quote: str) -> int | None:
+    def _readings(self) -> Iterator["_Text"]:
+        """The text as it is, then without what readers skip, then with its margins in place."""
+        yield self
+        yield from self._other_readings
+
+    @cached_property
+    def _other_readings(self) -> list["_Text"]:
+        bodies = _PASSED_OVER.sub(" ", self._body), re.sub(_MARGIN_LINE, r"\1", self._body)
+        return [_Text(body) for body in bodies if body != self._body]
+
+    def page_with(self, quote: str) -> _Passage | None:
+        """Like `locate`, for just this spelling and this reading."""
         parts = ("".join(_words(part)).strip(".,;:。") for part in _ELLIPSIS.split(quote))
         start, position = None, 0
         for part in filter(None, parts):
@@ -122,7 +140,7 @@ class _Text:
             if start is None:
                 start = at
             position = at + len(part)
-        return start
+        return None if start is None else self.pages[bisect_right(self._ends, start)]
 
     def _splits(self, at: int) -> bool:
         """Whether a cut here falls inside a word or number: "unsafe" doesn't say "safe"."""
@@ -180,13 +198,13 @@ class Checker:
             return Check(*about, False, problem=f"there is no source {alias!r}")
         if not quote:
             return Check(*about, True)
-        start = text.locate(quote)
+        found = text.locate(quote)
         # The footnote may hold several quotations: "one" and "another".
-        if start is None and len(parts := _BETWEEN_QUOTATIONS.split(quote)) > 1:
-            starts = list(map(text.locate, parts))
-            start = None if None in starts else starts[0]
-        if start is not None:
-            return Check(*about, True, text.pages[bisect_right(text.ends, start)][0])
+        if found is None and len(parts := _BETWEEN_QUOTATIONS.split(quote)) > 1:
+            pages = list(map(text.locate, parts))
+            found = pages[0] if all(pages) else None
+        if found:
+            return Check(*about, True, found[0])
         nearest, page = text.nearest(quote) if with_nearest else (None, None)
         return Check(*about, False, page, nearest, f'"{quote[:200]}" is not in sources/{alias}')
 
@@ -227,8 +245,10 @@ def _text_of(data: bytes) -> _Text:
 
 
 def _words(text: str) -> list[str]:
-    text = _FROM_A_READER.sub("", re.sub(r"~\\?~", " ", text))
+    text = _FROM_A_READER.sub("", text)
     text = _POWER.sub(r"^\g<0>", re.sub(r"(?<=\d)\*(?=\d)", "×", text))
+    # Only after a digit does raising change what is said: m² is m2, but 10⁶ is not 106.
+    text = re.sub(r"(?<!\d)\^", " ", re.sub(r"\^\(([^()\s]*)\)", r"^\1", text))
     text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).casefold())
     text = _WITHIN_A_WORD.sub("", re.sub("[\u2012-\u2015\u2212]", "-", text))
     # White space between digits separates two numbers, and so it leaves a trace.

@@ -21,6 +21,7 @@ from lorewell.store.ops import REASON_CHARS_READ, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import links, shape
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
+from lorewell.wiki.namesakes import namesakes
 from lorewell.wiki.wiki import Wiki
 
 NEW = "new"
@@ -283,6 +284,8 @@ def _store_whole(
         layout = replace(layout, shapes_pages=False)
     note = shape.compose(layout, given, old, name, title, layout.kind_of(path) or "page")
     warnings = shape.warnings_for(layout, note)
+    if old is None and (title or " " in name):  # a title, and not just a file's name
+        warnings += _warnings_of_namesakes(wiki, title or name)
     if layout.is_flat and layout.kind_of(path) == "page" and "/" in layout.id_of(path):
         warnings.append("Saved, but this folder's own tool doesn't see pages in subfolders.")
     try:
@@ -292,6 +295,14 @@ def _store_whole(
         warnings.append(f"The page is now UTF-8, because {note.form.encoding} can't hold the text.")
     transaction.write(path, data)
     return _commit(wiki, transaction, path, request, operation, warnings)
+
+
+def _warnings_of_namesakes(wiki: Wiki, title: str) -> list[str]:
+    """Offer the pages that already have a new page's title."""
+    return [
+        f"The page {entry.id} has this title too. If you meant it, undo this and use its id."
+        for entry in wiki.index.use(lambda catalog: namesakes(catalog, title))[:3]
+    ]
 
 
 def _commit(

@@ -4,11 +4,13 @@ import csv
 import io
 import re
 
+from lorewell.sources.formats.plain_text import escape_inline
 from lorewell.sources.formats.tables import markdown_table
 from lorewell.sources.material import LARGEST_LAYOUT
 
 
 def as_table(text: str) -> str:
+    """The rows as a markdown table, or the text as it is if it isn't one or wouldn't fit."""
     hint = re.match(r"sep=(.)\n", text)
     text = text[hint.end() :] if hint else text
 
@@ -30,5 +32,6 @@ def as_table(text: str) -> str:
     if len(text.encode()) + text.count("|") + (3 * width + 2) * (len(table) + 2) > LARGEST_LAYOUT:
         return text
     header = next((n for n, row in enumerate(table) if sum(map(bool, row)) > 1), 0)
+    table = [list(map(escape_inline, row)) for row in table]
     titles = [" ".join(row).strip() + "\n" for row in table[:header]]
     return "\n".join([*titles, markdown_table(table[header:])])

@@ -174,13 +174,22 @@ def _is_hidden(element: Element) -> bool:
         return False
     return (
         "hidden" in element.attributes
-        or element.get("aria-hidden") == "true"
+        or (element.get("aria-hidden") == "true" and not _is_a_figure(element))
         or (element.tag == "dialog" and "open" not in element.attributes)
         or bool(_HIDING_STYLE.search(element.get("style")))
         or (
             not _HIDING_CLASSES.isdisjoint(element.classes)
             and not _SHOWN_WHEN_WIDE.search(element.get("class"))
         )
+    )
+
+
+def _is_a_figure(element: Element) -> bool:
+    """Whether it is a number in a line, which only screen readers skip. An icon has no digit."""
+    return (
+        element.tag not in _CONTAINERS
+        and not element.elements
+        and bool(re.search(r"\d", element.text()))
     )
 
 
@@ -228,7 +237,7 @@ def _is_around_content(element: Element, words: set[str], held: _Contents, page:
     if element.tag == "footer" or element.get("role") in _AROUND_ROLES:
         return is_small and not held.has_title
     if "footer" in words:
-        return is_small and not words & {"card", "table"}
+        return is_small and not words & {"card", "table", "note", "notes"}
     if element.tag == "header" and page.has_main:
         return is_small and not held.has_heading
     is_named = element.tag == "header" or bool(words & _AROUND_WORDS)

@@ -19,6 +19,9 @@ _LAST_PART = re.compile(
     "style|term|up|wide|year"
 )
 _ENDING = re.compile("e[dnr]s?|est|ful|ing|is[ehmt].*|it(?:y|ies)|iz.*|ly|ness|self|sense")
+_OPEN_PREFIXES = frozenset(
+    {"anti", "inter", "intra", "macro", "micro", "post", "pre", "pro", "sub"}
+)
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw"})
 
 
@@ -58,7 +61,9 @@ class Hyphens:
         as_one, as_two = self._whole["".join(halves)], self._hyphenated[halves]
         if as_one or as_two:
             return start[:-1] + rest if as_one > as_two else start + rest
-        if rest in _CONJUNCTIONS and (self._whole[halves[0]] or rest not in ("and", "or")):
+        if rest in _CONJUNCTIONS and (
+            self._whole[halves[0]] or halves[0] in _OPEN_PREFIXES or rest not in ("and", "or")
+        ):
             return f"{start} {rest}"  # as in "short- and long-term"
         is_compound = (
             bool(earlier or later)
