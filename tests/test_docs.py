@@ -64,6 +64,7 @@ class Reader:
             pdf.drawString(50, 800, f"Rule {number}: tokens expire after 15 minutes.")
             pdf.showPage()
         pdf.save()
+        Path("guide.html").write_text("<h1>Guide</h1><p>Rinse the filter every month.</p>")
         Path("scan.png").write_bytes(b"\x89PNG\r\n\x1a\n")
         Path("transcription.txt").write_text("The words in the scan.")
 

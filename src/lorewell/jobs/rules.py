@@ -105,8 +105,11 @@ def _check_links(desk: Desk, path: str, note: Note, olds: list[Note]) -> None:
     known = {link.target for old in olds for link in find_links(old)}
     resolver = staged_resolver(desk.catalog, desk.transaction)
     for link in find_links(note):
-        is_new = link.target not in known
-        if is_new and len(resolver.resolve(path, link.style, link.target).paths) != 1:
+        if link.target in known:
+            continue
+        paths = resolver.resolve(path, link.style, link.target).paths
+        # Editors don't follow a link by a title, so lint would report it.
+        if len(paths) != 1 or paths == resolver.only_titled(link.target):
             raise Rejected(
                 f"The link to {link.target[:100]!r} leads to no single page. "
                 "Link only to ids from the material."
