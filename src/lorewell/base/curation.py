@@ -205,10 +205,10 @@ class CurationMethods(Opened):
 
     def lint(self, *, as_of: str | None = None) -> list[Finding]:
         """What is wrong in the base."""
-        from lorewell.upkeep.lint import lint
+        from lorewell.upkeep.lint import lint, term_findings
 
         with reading(self._wiki, as_of) as wiki:
-            return lint(wiki)
+            return lint(wiki) + term_findings(wiki)
 
     def wrap_up(self, *, fix: bool = False, apply: bool = False, **op: Unpack[OpOptions]) -> WrapUp:
         """Lint, and with `fix` or `apply` make the repairs that have one right answer."""

@@ -88,7 +88,12 @@ def _fields(name: str, result: Any) -> Output:
 
 def _lint(name: str, result: Any) -> Output:
     findings = result["findings"]
-    return Output(result, _report(findings) or "No findings.", status=int(bool(findings)))
+    kinds = {finding.kind for finding in findings}
+    notices = []
+    if kinds & {"gap", "term_gap"}:
+        notices.append(f"`lorewell gaps {name}` drafts the missing pages from your sources.")
+    has_faults = bool(kinds - {"term_gap"})
+    return Output(result, _report(findings) or "No findings.", notices, status=int(has_faults))
 
 
 def _wrap_up(name: str, result: Any) -> Output:

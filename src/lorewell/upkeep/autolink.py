@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import accumulate, filterfalse
 from typing import Any
 
 from icu4py.breakers import WordBreaker
@@ -274,5 +274,5 @@ def _stands_alone(prose: str, start: int, end: int) -> bool:
     if not _UNSPACED.search(prose, start, end):
         return True
     left = max(0, start - 30)
-    words = WordBreaker(prose[left : end + 30], "").segments()
-    return {start, end} <= {left + edge for span in words for edge in span}
+    words = WordBreaker(prose[left : end + 30], "")  # its own offsets count an emoji as two
+    return {start, end} <= set(accumulate(map(len, words), initial=left))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from lorewell.anchors.verdicts import DOUBTS, WHAT_TO_DO
 from lorewell.facts.ontology import read_ontology
@@ -20,12 +21,15 @@ from lorewell.notes.statement import read_statement
 from lorewell.sources.material import text_hash
 from lorewell.sources.quotations import Checker
 from lorewell.store.logseq import Logseq
+from lorewell.upkeep.gaps import term_gaps
 from lorewell.upkeep.graph import Edge, Graph, link_graph
 from lorewell.upkeep.outdated_sources import reads_differently
 from lorewell.upkeep.vault_templates import Templates
 from lorewell.wiki.dependants import original_of
 from lorewell.wiki.wiki import Wiki
 
+TERM_GAP = "term_gap"
+_TERMS_NAMED = 10
 _GAP_PAGES = 2
 _ATTACHMENT = re.compile(r"\.(?!mdx?$)[A-Za-z]\w{1,4}$")
 _OUR_NOTE = re.compile("(?:^|/)(?:sources|facts)/")
@@ -86,6 +90,16 @@ def lint(wiki: Wiki) -> list[Finding]:
     finally:
         if was_collecting:
             gc.enable()
+
+
+def term_findings(wiki: Wiki) -> list[Finding]:
+    """The clearest of the terms that want a page. They are suggestions, and no faults."""
+    findings = []
+    for gap in wiki.index.use(lambda catalog: list(islice(term_gaps(catalog), _TERMS_NAMED))):
+        names = [page.id for page in gap.pages]
+        detail = f"{len(names)} pages use it, and none explains it: {', '.join(names[:5])}."
+        findings.append(Finding(TERM_GAP, names[0], gap.term, detail=detail))
+    return findings
 
 
 def _links(wiki: Wiki, catalog: Catalog, graph: Graph, templates: Templates) -> Iterator[Finding]:
