@@ -70,6 +70,10 @@ JOBS = {
     ),
     "wrap-up": JobEntry("Fix what the mechanical repairs leave, and refresh stale pages."),
     "autolink": JobEntry("Link pages that speak of each other in different words."),
+    "gaps": JobEntry(
+        "Draft pages for unexplained terms, or one, from the sources.",
+        (Option("term", "Only this term.", is_argument=True),),
+    ),
     "reconcile": JobEntry("Find and settle contradictions between pages.", (_FOCUS,)),
     "dream": JobEntry(
         "Learn from conversations, and tidy the attached bases.",
