@@ -26,6 +26,7 @@ from .facts.pairs import Disagreement as Disagreement
 from .facts.resolution import Resolved as Resolved
 from .facts.subsumption import Subsumed as Subsumed
 from .index.results import Hit as Hit
+from .index.results import HitPassage as HitPassage
 from .index.results import Match as Match
 from .index.results import Results as Results
 from .jobs.runs import Question as Question

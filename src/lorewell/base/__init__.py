@@ -207,12 +207,16 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         until: str | date | None = None,
         as_of: str | None = None,
         explain: bool = False,
+        passages: int = 0,
     ) -> Results[Hit]:
-        """The pages that best match a query, by its words and, once embedded, its meaning."""
+        """The pages that best match a query, by its words and, once embedded, its meaning.
+
+        With `passages`, each hit also has up to that many of its best passages.
+        """
         filters = Filters(
             tags=tags, category=category, type=type, folder=folder, since=since, until=until
         )
-        request = SearchRequest(query, mode, limit, filters, explain)
+        request = SearchRequest(query, mode, limit, filters, explain, passages)
         return self._find(as_of, lambda searcher: searcher.search(request))
 
     def grep(

@@ -37,6 +37,7 @@ _explain_option = click.option(
     help="auto is hybrid once the base has vectors, and keyword until then.",
 )
 @click.option("--limit", "-n", type=int, help="Results per base. Default: 10, or 200 lines.")
+@click.option("--passages", type=int, metavar="N", help="Show up to N whole passages of each hit.")
 @stacked([*map(parameter_for, FILTERS.values())])
 @as_of_option
 @_explain_option
@@ -57,6 +58,8 @@ def search(
         return opened.grep(text, **options) if pattern else opened.search(text, **options)
 
     if pattern:
+        if "passages" in options:
+            raise click.UsageError("--pattern prints lines, so it takes no --passages.")
         del options["mode"], options["explain"]
     hits = workspace.across(find) if everywhere else find(workspace.open(base))
     data = {"hits": hits, "notes": hits.notes}
@@ -130,8 +133,18 @@ def related(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
 def _describe(hit: Hit) -> str:
     named = name_in_id(hit.id)
     place = [name for name in dict.fromkeys((hit.title, hit.heading)) if name and name != named]
-    lines = [f"[{hit.score:.2f}] {hit.id}:{hit.line}  {' > '.join(place)}", f"    {hit.snippet}"]
+    where = _where(" > ".join(place), hit.page)
+    lines = [f"[{hit.score:.2f}] {hit.id}:{hit.line}  {where}"]
     lines[0] += "".join(f"  [{flag}]" for flag in hit.flags)
+    for passage in hit.passages:
+        lines.append(f"  line {passage.line}  {_where(passage.heading, passage.page)}")
+        lines += [f"    {line}" for line in passage.text.split("\n")]
+    if not hit.passages:
+        lines.append(f"    {hit.snippet}")
     if hit.signals:
         lines.append("    " + ", ".join(f"{name}={value}" for name, value in hit.signals.items()))
     return "\n".join(map(str.rstrip, lines)).rstrip()
+
+
+def _where(heading: str, page: int | None) -> str:
+    return heading if page is None else f"{heading} (page {page})".lstrip()

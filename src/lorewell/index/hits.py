@@ -9,6 +9,7 @@ from lorewell.index.overlap import end_of_line
 from lorewell.index.ranking import Candidate
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.index.results import Hit
+from lorewell.notes.page_marks import page_at
 from lorewell.sources.quotations import Checker
 
 _SNIPPET_CHARS = 300
@@ -21,7 +22,7 @@ def make_hit(
     """The hit for a candidate, with a snippet of its best passage."""
     entry, content = candidate.entry, catalog.content(candidate.entry.row)
     text = content.text
-    start, end = _best_span(candidate, content)
+    start, end = best_span(candidate, content)
     heading = next((h.text for h in reversed(content.headings) if h.start <= start), "")
     # A heading alone would make a poor snippet, so the text under it follows.
     end = max(end, _skip_headings(text, start) + 1)
@@ -43,10 +44,11 @@ def make_hit(
         type=entry.type or entry.kind,
         flags=checker.flags(content.marks, content.citations),
         signals=_signals(candidate) if explain else None,
+        page=page_at(text, _skip_headings(text, start)),
     )
 
 
-def _best_span(candidate: Candidate, content: Content) -> tuple[int, int]:
+def best_span(candidate: Candidate, content: Content) -> tuple[int, int]:
     """The offsets from the line that matches best to the end of its passage."""
     text = content.text
     place = candidate.overlap.place() if candidate.overlap else None

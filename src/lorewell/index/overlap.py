@@ -1,5 +1,6 @@
 """A close look at one candidate: which words it has, and how near to each other."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorewell.index.documents import HEAD_LINES, Stored
@@ -53,7 +54,7 @@ def examine(query: KeywordQuery, stored: Stored) -> Overlap | None:
     gains: dict[int, float] = {}  # by passage, what it adds to the head's words
     words_in: dict[int, list[str]] = {}
     for word in query.words:
-        found = _find(word, stored)
+        found = next(needles_of(word, stored), None)
         if found is None:
             continue
         needle, share = found
@@ -87,20 +88,19 @@ def examine(query: KeywordQuery, stored: Stored) -> Overlap | None:
     return Overlap(stored, matched, together, passage, title, pairs, needles, best)
 
 
-def _find(word: Word, stored: Stored) -> tuple[str, float] | None:
-    """The string by which the note has this word, and how good a match that is."""
+def needles_of(word: Word, stored: Stored) -> Iterator[tuple[str, float]]:
+    """The strings by which a note has a word, each with how good a match it is, the best first."""
     terms = stored.terms
     own = [word.terms[language] for language in stored.languages if language in word.terms]
     for term in own:
         if word.counts[term] and f" {term} " in terms:
-            return f" {term} ", 1
+            yield f" {term} ", 1
     for part in _parts(word, own, is_english=stored.languages == [ENGLISH]):
         if part in terms:
-            return part, 1 if word.is_identifier else _PART_WEIGHT
+            yield part, 1 if word.is_identifier else _PART_WEIGHT
     for term in word.stand_ins:
         if f" {term} " in terms:
-            return f" {term} ", STAND_IN_WEIGHT
-    return None
+            yield f" {term} ", STAND_IN_WEIGHT
 
 
 def _parts(word: Word, own_terms: list[str], *, is_english: bool) -> list[str]:

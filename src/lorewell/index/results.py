@@ -8,6 +8,16 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class HitPassage:
+    """A passage of a hit, as written. `heading` is a path, such as `Setup > Linux`."""
+
+    text: str
+    line: int
+    heading: str
+    page: int | None  # in a source that has pages
+
+
+@dataclass(frozen=True)
 class Hit:
     """A note that a search found, with its best passage. Scores compare only within a search."""
 
@@ -23,6 +33,8 @@ class Hit:
     type: str
     flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
     signals: dict[str, Any] | None = field(default=None, compare=False)  # with `explain`
+    page: int | None = None  # of the snippet, in a source that has pages
+    passages: tuple[HitPassage, ...] = ()  # with `passages`, the best first
 
 
 @dataclass(frozen=True)

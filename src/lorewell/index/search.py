@@ -7,6 +7,7 @@ from lorewell import limits
 from lorewell.errors import InvalidInput
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
+from lorewell.index.hit_passages import passages_of
 from lorewell.index.hits import make_hit
 from lorewell.index.index import Index
 from lorewell.index.languages import is_english
@@ -29,6 +30,7 @@ class SearchRequest:
     limit: int = 10
     filters: Filters = Filters()  # noqa: RUF009 (it is frozen)
     explain: bool = False
+    passages: int = 0  # how many to give of each hit
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,17 @@ class Searcher:
         def run(catalog: Catalog) -> Results[Hit]:
             ranking = self.rank(catalog, request)
             hits = [self.hit(catalog, c, explain=request.explain) for c in ranking.candidates]
+            if request.passages:
+                found = passages_of(catalog, ranking.query, ranking.candidates, request.passages)
+                hits = [replace(hit, passages=each) for hit, each in zip(hits, found, strict=True)]
             return Results(hits, self.index.take_notices(catalog) + ranking.notes)
 
         check_request(request.query, request.limit)
+        if not 0 <= request.passages <= limits.PASSAGES_OF_A_HIT:
+            raise InvalidInput(
+                f"A hit can't have {request.passages} passages.",
+                f"Use 0 to {limits.PASSAGES_OF_A_HIT}.",
+            )
         return self.index.use(run, for_search=True)
 
     def hit(self, catalog: Catalog, candidate: Candidate, *, explain: bool) -> Hit:

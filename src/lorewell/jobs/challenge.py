@@ -1,17 +1,17 @@
 """`challenge`: what the base has to say against a plan."""
 
-from itertools import zip_longest
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from lorewell.index.search import check_request
-from lorewell.jobs.ask import DOES_NOT_KNOW, EVERYTHING, Citation, check_citations, with_evidence
-from lorewell.jobs.desk import Desk
-from lorewell.jobs.job import Answer, Asking, Job
+from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.inquiry import DOES_NOT_KNOW, Citation, Inquiry, Looking, Quotation
+from lorewell.jobs.job import Asking
 from lorewell.jobs.model_text import line, quoted
 from lorewell.jobs.note_dates import dated
-from lorewell.jobs.page_edits import link
-from lorewell.jobs.question_size import cut
+from lorewell.jobs.passages import EVERYTHING
+from lorewell.jobs.question_size import gist
 from lorewell.jobs.runs import Task
 
 # A plan and the record of its failure rarely use the same words.
@@ -22,14 +22,21 @@ class Objection(Citation):
     why: str = Field(description="How it bears on the plan.")
 
 
-class Challenged(Answer):
-    position: str = Field(min_length=1)
+class Challenged(Looking):
+    blank: ClassVar[dict[str, Any]] = {
+        "position": "",
+        "counter_evidence": [],
+        "blind_spots": "",
+        "verdict": "",
+    }
+
+    position: str
     counter_evidence: list[Objection] = Field(max_length=8)
     blind_spots: str
-    verdict: str = Field(min_length=1)
+    verdict: str
 
 
-class Challenge(Job):
+class Challenge(Inquiry):
     name = "challenge"
     answers = {"plan": Challenged}
 
@@ -38,32 +45,38 @@ class Challenge(Job):
         return [Task("plan", self.base)]
 
     def ask_plan(self, desk: Desk, task: Task) -> Asking | None:
-        """Show the plan with the notes that match it, and those that tell of trouble with it."""
-        plan, most = cut(self["text"], self.room // 4), self.room // 700
-        direct = desk.find(plan, most, EVERYTHING)
-        if not direct:
+        """Show the plan with the passages that match it, and those that tell of trouble with it."""
+        asking = None
+        if task.data.get("looks") or desk.find(self["text"], 1, EVERYTHING):
+            asking = self.show(desk, task, [self["text"], f"{gist(self['text'])} {_TROUBLE}"])
+        if asking is None:
             self.run.answer = f"{DOES_NOT_KNOW} Nothing in it bears on this plan."
-            return None
-        turns = zip_longest(direct, desk.find(f"{plan} {_TROUBLE}", most, EVERYTHING))
-        found = list(dict.fromkeys(path for turn in turns for path in turn if path))[:most]
-        return with_evidence(desk, task, "plan", plan, found, self.room)
+        return asking
 
-    def take_plan(self, desk: Desk, task: Task, answer: Challenged) -> None:
+    def take_plan(self, desk: Desk, task: Task, answer: Challenged) -> list[Task] | None:
         """Check the objections' citations, and lay out the answer."""
         found = answer.counter_evidence
-        prose = "\n".join(
-            [answer.position, answer.blind_spots, answer.verdict, *(each.why for each in found)]
-        )
-        cited, lines = check_citations(desk, found, prose, task.data["shown"]), []
-        for path, each in zip(cited, found, strict=True):
-            where = " ".join(filter(None, [link(desk, path), dated(desk.note(path))]))
-            lines.append(f'- {where}: "{quoted(each.quote)}" {line(each.why)}')
-        sections = {
-            "Your position": answer.position,
-            "Counter-evidence": "\n" + "\n".join(lines) if lines else "The base holds none.",
-            "Blind spots": answer.blind_spots,
-            "Verdict": answer.verdict,
-        }
-        self.run.answer = "\n\n".join(
-            f"**{name}:** {text}" for name, text in sections.items() if text
-        )
+        parts = [answer.position, answer.blind_spots, answer.verdict, *(each.why for each in found)]
+        prose = "\n".join(filter(None, parts))
+        cited = self.check(desk, task, found, prose)
+        text = _laid_out(desk, answer, cited)
+        if self.looks_again(task, answer):
+            return [self.next_look(desk, task, answer, prose, cited, text if cited else "")]
+        if not (answer.position and answer.verdict):
+            raise Rejected("A final answer needs a `position` and a `verdict`.")
+        self.run.answer = text
+        return None
+
+
+def _laid_out(desk: Desk, answer: Challenged, cited: list[Quotation]) -> str:
+    lines = []
+    for quotation, objection in zip(cited, answer.counter_evidence, strict=True):
+        where = " ".join(filter(None, [quotation.where(desk), dated(desk.note(quotation.path))]))
+        lines.append(f'- {where}: "{quoted(quotation.quote)}" {line(objection.why)}')
+    sections = {
+        "Your position": answer.position,
+        "Counter-evidence": "\n" + "\n".join(lines) if lines else "The base holds none.",
+        "Blind spots": answer.blind_spots,
+        "Verdict": answer.verdict,
+    }
+    return "\n\n".join(f"**{name}:** {text}" for name, text in sections.items() if text)

@@ -209,6 +209,8 @@ class Engine:
             following = stage(desk) or []
             # A refusal may repeat what was made up, so it is no part of the material.
             shown = question.prompt.partition(_SENT_BACK)[0] if question else None
+            if shown is not None:
+                shown += self._job.shown_earlier(task)
             powers = self._job.powers_in(task.base, task)
             rules.check_changes(desk, powers, self._override, shown)
         except (InvalidInput, Refused, LimitExceeded) as error:

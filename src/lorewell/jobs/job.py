@@ -80,6 +80,10 @@ class Job:
     def answer_to(self, task: Task) -> type[Answer]:
         return self.answers[task.kind]
 
+    def shown_earlier(self, task: Task) -> str:
+        """The material of a task's earlier questions, on which its answer may draw too."""
+        return ""
+
     def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
         """The files whose change outdates an answer: those of its task, and those that it writes.
 

@@ -24,6 +24,7 @@ from lorewell.mcp.replies import (
     largest_fitting,
     paged,
     shorten,
+    size_of,
     with_notices,
 )
 from lorewell.mcp.session import Session
@@ -34,6 +35,7 @@ from lorewell.serialize import fields_of
 from lorewell.token_counts import BYTES_PER_TOKEN
 from lorewell.wiki.undo_scope import UndoScope
 
+_ROOM_FOR_NOTICES = 1000
 _MOST_RECALLED = 10
 _OPS_AT_ONCE = 30
 _PAGES_AT_ONCE = 200
@@ -100,6 +102,7 @@ class Search(Tool):
         "origin, domains, entities, ref, verified, disputed, min_confidence, valid_on.",
     )
     explain: bool = False
+    passages: int = Field(0, description="How many of each hit, in full.")
     offset: int = Field(0, ge=0)
 
     def call(self, session: Session) -> Reply:
@@ -113,7 +116,8 @@ class Search(Tool):
         def find(base: Any) -> Any:
             if self.mode == "pattern":
                 return base.grep(self.query, wanted, **options)
-            return base.search(self.query, self.mode, wanted, explain=self.explain, **options)
+            shown = {"explain": self.explain, "passages": self.passages}
+            return base.search(self.query, self.mode, wanted, **shown, **options)
 
         if self.base == "*":
             found = session.workspace.across(find, session.searchable())
@@ -124,7 +128,7 @@ class Search(Tool):
             found = find(session.open(self.base))
         wider = self.wider_search if self.base != "*" else ""
         notices = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
-        hits = [brief(hit) for hit in found[self.offset : wanted]]
+        hits = [_brief_hit(hit) for hit in found[self.offset : wanted]]
         return paged(with_notices({}, notices), "hits", hits, self.offset)
 
     @property
@@ -158,6 +162,19 @@ class Search(Tool):
 
         budget = session.workspace.settings()["recall.budget"]
         return largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
+
+
+def _brief_hit(hit: Any) -> Reply:
+    """A hit with as many of its passages as one reply holds. They take the snippet's place."""
+    if not getattr(hit, "passages", ()):
+        return brief(hit)
+    reply = brief(hit, "snippet", "passages")
+    passages = [{k: v for k, v in vars(each).items() if v} for each in hit.passages]
+    while len(passages) > 1 and size_of([reply, passages]) > REPLY_BYTES - _ROOM_FOR_NOTICES:
+        passages.pop()
+    if left_out := len(hit.passages) - len(passages):
+        reply["passages_left_out"] = left_out
+    return reply | {"passages": passages}
 
 
 class Read(Tool):

@@ -14,12 +14,12 @@ from itertools import accumulate, pairwise
 from lorewell.errors import LorewellError
 from lorewell.notes.marks import Citation, Mark
 from lorewell.notes.note import Note
+from lorewell.notes.page_marks import PAGE_MARK
 from lorewell.notes.sentence_breaks import split_sentences
 from lorewell.sources.formats.plain_text import escape_inline
 from lorewell.store import ids
 from lorewell.store.folder import Folder
 
-_PAGE = re.compile(r"<!-- page (\d+) -->")
 # A PDF's running headers and footers, which a sentence passes over on its way to the next page.
 _MARGIN_LINE = "<!-- margin: (.*) -->"
 _MARGIN = re.compile(rf"\A\s*{_MARGIN_LINE}$", re.MULTILINE)
@@ -96,7 +96,7 @@ class _Passages:
 class _Text:
     def __init__(self, body: str):
         self._body = body
-        first, *rest = _PAGE.split(body)
+        first, *rest = PAGE_MARK.split(body)
         numbered = list(zip(map(int, rest[::2]), rest[1::2], strict=True))
         self.pages: list[_Passage] = [(None, first)]
         self.pages += [(page, _MARGIN.sub("", text)) for page, text in numbered]
@@ -234,6 +234,12 @@ class Checker:
 def has_quotation(text: str, quote: str) -> bool:
     """Whether a text has a quotation. As for a source, case, spacing and markup don't count."""
     return _prepared(text).locate(quote) is not None
+
+
+def page_of_quotation(text: str, quote: str) -> int | None:
+    """The first page on which a quotation starts, if the text has pages and the quotation."""
+    found = _prepared(text).locate(quote)
+    return found[0] if found else None
 
 
 _prepared = lru_cache(maxsize=16)(_Text)

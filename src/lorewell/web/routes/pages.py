@@ -71,6 +71,7 @@ class Searching(BaseModel):
     mode: Literal["auto", "keyword", "semantic", "hybrid", "pattern"] = "auto"
     limit: int = Field(10, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=999)
+    passages: int = Field(0, description="How many passages to give of each hit, in full.")
     as_of: str | None = Field(None, description="An op or a date.")
 
 
@@ -184,7 +185,9 @@ def search(opened: Opened, asked: Annotated[Searching, Query()]) -> Response:
     if asked.mode == "pattern":
         found = opened.grep(asked.q, depth, as_of=asked.as_of, **filters)
     else:
-        found = opened.search(asked.q, asked.mode, depth, as_of=asked.as_of, **filters)
+        found = opened.search(
+            asked.q, asked.mode, depth, as_of=asked.as_of, passages=asked.passages, **filters
+        )
     following = end if len(found) > end else None
     return reply({"hits": found[start:end], "notes": found.notes, "next_offset": following})
 
