@@ -2,6 +2,7 @@
 
 import pytest
 from scripted import Script
+from support import run
 
 from lorewell.errors import Conflict
 
@@ -68,7 +69,7 @@ def test_a_term_that_a_page_explains_is_no_gap(studio, name, text):
         (
             "Der Schrühbrand ist der erste Brand.",
             [f"Die {pot} sind nach dem Schrühbrand im {place}." for pot, place in
-             [("Tassen", "Regal"), ("Teller", "Regal"), ("Vasen", "Regal")]],
+             [("Tassen", "Regal"), ("Teller", "Hof"), ("Vasen", "Keller")]],
             "Schrühbrand",
         ),
         (
@@ -102,11 +103,12 @@ def test_boilerplate_code_comments_and_links_hold_no_terms(base, text):
     assert terms(write(base, {name: text.format(name) for name in USES})) == []
 
 
-def test_a_term_alone_doesnt_fail_lint_or_wrap_up(base, run):
+def test_a_term_alone_doesnt_fail_lint_or_wrap_up(base):
     pages = {name: f"{text} See [[{other}]]." for (name, text), other in
              zip(USES.items(), ("bowls", "tiles", "mugs"), strict=True)}  # fmt: skip
     write(base, pages)
     result = run("lint", base.name)
+    assert result.returncode == 0
     assert "bisque firing" in result.stdout
     assert f"lorewell gaps {base.name}" in result.stderr
     assert base.wrap_up().findings == []
@@ -130,7 +132,7 @@ def test_the_job_drafts_the_page_and_links_its_uses(workspace, studio):
 @pytest.mark.parametrize("target", ["Bisque firing", "kiln/bisque-firing"])
 def test_links_to_a_missing_page_lead_to_its_draft(workspace, base, target):
     base.ingest(text=HANDBOOK, alias="handbook")
-    write(base, {name: f"See [[{target}]]." for name in USES})
+    write(base, dict.fromkeys(USES, f"See [[{target}]]."))
     Script(workspace, "gaps", base.name).finish(page=PAGE)
     assert {finding.kind for finding in base.lint()} == {"orphan"}
 

@@ -96,14 +96,14 @@ def test_autolink(vault):
         "https://x.example/soil-probe #soil subsoil soil.md api twin\n```\nsoil\n```\n\n"
     )
     text = "The Soil Probe, a soil probe, in soil.\n\n| a |\n|---|\n| big blue |\n\n"
-    text += "检查水泵的状态 เติมน้ำมันรถ\n"
+    text += "😀检查水泵的状态 เติมน้ำมันรถ\n"
     put(vault, "p", untouched + text)
     assert len(vault.autolink().insertions) == 5
     assert text_of(vault, "p") == untouched + text
     vault.autolink(apply=True)
     assert text_of(vault, "p") == untouched + (
         "The [[soil-probe|Soil Probe]], a soil probe, in [[soil]].\n\n| a |\n|---|\n"
-        "| [[ibm\\|big blue]] |\n\n检查[[水泵]]的状态 เติม[[น้ำมัน]]รถ\n"
+        "| [[ibm\\|big blue]] |\n\n😀检查[[水泵]]的状态 เติม[[น้ำมัน]]รถ\n"
     )
     assert vault.autolink(apply=True).op is None
     assert [i.target for i in vault.autolink(min_len=3).insertions] == ["api"]

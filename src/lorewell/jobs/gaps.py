@@ -3,13 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
 from pydantic import Field
 
 from lorewell.capture.typed_pages import TYPES
-from lorewell.errors import Conflict
+from lorewell.errors import Conflict, LorewellError
 from lorewell.index.search import check_request
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
@@ -20,8 +21,9 @@ from lorewell.jobs.question_size import cut, size_of
 from lorewell.jobs.runs import Task
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import STUB_LINE
-from lorewell.notes.names import fold, is_safe
+from lorewell.notes.names import fold
 from lorewell.notes.suffixes import name_in_id, without_suffix
+from lorewell.store import ids
 from lorewell.upkeep.autolink import link_phrase
 from lorewell.upkeep.gaps import term_gaps
 from lorewell.upkeep.lint import lint
@@ -86,7 +88,9 @@ class Gaps(Job):
         term = task.data["term"]
         if _written_page(desk, term):  # made earlier in this run, under another of its names
             return None
-        words = name_in_id(without_suffix(term)).replace("-", " ") if task.data["is_linked"] else term
+        words = term
+        if task.data["is_linked"]:
+            words = name_in_id(without_suffix(term)).replace("-", " ")
         pages = desk.find(words, _MOST_PAGES)
         uses = [use for path in pages if (use := _use_in(desk, path, term))][:_USES_SHOWN]
         material = {
@@ -114,7 +118,7 @@ class Gaps(Job):
             desk.actions.append(f"Take {term!r} for a name of {desk.id_of(path)}")
         else:
             return
-        if fold(term) not in (fold(desk.title(path)), fold(desk.id_of(path))):
+        if path not in page_edits.pages_called(desk, term):
             page_edits.add_to_list(desk, path, "aliases", [term])
         for other in desk.find(task.data["words"], _MOST_PAGES):
             _link_first_use(desk, other, task.data["words"], path)
@@ -160,10 +164,13 @@ def _write(desk: Desk, draft: Draft, link_target: str) -> str:
 
 def _create(desk: Desk, draft: Draft, link_target: str) -> str:
     """Make the page, where the links that ask for it will find it."""
-    folder, _, name = link_target.rpartition("/") if is_safe(link_target) else ("", "", "")
+    folder, name = TYPES[draft.type][0], ""
+    with suppress(LorewellError):  # no page can have that name, so the links stay broken
+        ids.new_page_path(desk.wiki.folder, link_target)
+        own_folder, _, name = link_target.rpartition("/")
+        folder = own_folder or folder
     meta = {"type": draft.type, "topic": draft.description}
     body = "" if desk.layout.shapes_pages else draft.description
-    folder = folder or TYPES[draft.type][0]
     return page_edits.create_page(desk, f"{folder}/", draft.title, meta, body, name)
 
 

@@ -23,11 +23,15 @@ _HIRAGANA = re.compile("[\u3041-\u3096]")  # Japanese writes its particles and e
 # Links have a page or are reported as broken, and the rest is not the page's own prose.
 _NOT_PROSE = re.compile(
     r"^[ \t]*(?:#{1,6} |\[[^\]\n]+\]:|Description: |> ⚠).*|\[\[[^\]\n]*\]\]|\[[!^][^\]\n]*\]"
-    r"|\[[^\[\]\n]*\]\([^()\n]*\)|<[^<>\n]*>|\b\w+://\S+|\^[\w-]+$",
+    r"|\[[^\[\]\n]*\]\([^()\n]*\)|<[^<>\n]*>|\b\w+://\S+|\^[\w-]+$|%%(?s:.*?)%%",
     re.MULTILINE,
 )
-_CLAUSE_END = re.compile(r"""[\n\0,;!?()\[\]{}|*"“”„«»—–、。，：；！？（）「」『』،؛]|[.:](?!\w)|\s-\s""")
-_SET_APART = re.compile(r"""(?:\*\*?|\b__?|[“„«「"])(\w[^*_“”«»「」"\n\0]{1,59})(?:\*|_|[”“»」"])""")
+_CLAUSE_END = re.compile(
+    r"""[\n\0,;!?()\[\]{}|*"“”„«»—–、。，：；！？（）「」『』،؛]|[.:](?!\w)|\s-\s"""
+)
+_SET_APART = re.compile(
+    r"""(?:\*\*?|\b__?|[“„«「"])(\w[^*_“”«»「」"\n\0]{1,59})(?:\*|_|[”“»」"])"""
+)
 # What follows a term that is being defined. "X is" alone says too little: "X is late".
 _IS_A = (
     r" (?:(?:is|are|was|were) (?:an?|the|one of|when|how|what)|means|refers? to|stands for"
