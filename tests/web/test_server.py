@@ -34,6 +34,8 @@ def test_a_page_from_birth_to_undo(web, base):
     assert again.status_code in (409, 412)
     (hit,) = web.get("/api/bases/notes/search", params={"q": "sundays"}).json()["hits"]
     assert hit["id"] == "สวน/pump"
+    found = web.get("/api/bases/notes/search", params={"q": "sundays", "passages": 2}).json()
+    assert "It rests on Sundays." in found["hits"][0]["passages"][0]["text"]
     deleted = web.delete(f"{PAGES}/สวน/pump").json()
     assert web.get(f"{PAGES}/สวน/pump").json()["error"]["code"] == "page_not_found"
     web.post("/api/bases/notes/undo", json={"op": deleted["op"]}).raise_for_status()

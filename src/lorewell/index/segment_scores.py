@@ -27,7 +27,7 @@ _REACH = 6
 _HEADING = 0.8
 _PAIR_WEIGHT = 0.3
 _BASE_RARITY = 0.3
-_MEANING_WEIGHT = 0.8
+_MEANING_WEIGHT = 1.3
 _NOTE_WEIGHT = 0.5
 
 _Needles = list[tuple[str, float]]  # the strings that show a word, with how well, the best first
@@ -39,6 +39,7 @@ class ScoredNote:
     segments: Segments
     scores: list[float]  # of each segment
     matching: set[int]  # the segments that have a word of the query, or whose heading has
+    near: set[int]  # those, and the ones around them
 
     def best_first(self) -> list[int]:
         """The numbers of the body's segments, by their scores."""
@@ -50,8 +51,11 @@ def score_segments(
     catalog: Catalog, query: KeywordQuery, candidates: list[Candidate]
 ) -> list[ScoredNote]:
     """Score the candidates' segments by their words, their meaning and their note's own score."""
-    every = ((each, Segments(catalog.content(each.entry.row))) for each in candidates)
-    notes = [ScoredNote(each, cut, [0.0] * len(cut), set()) for each, cut in every if cut]
+    notes = [
+        ScoredNote(candidate, segments, [0.0] * len(segments), set(), set())
+        for candidate in candidates
+        if (segments := Segments(catalog.content(candidate.entry.row)))
+    ]
     _add_words(query, notes)
     best = max((max(note.scores) for note in notes), default=0) or 1
     best_note = max((note.candidate.score for note in notes), default=0)
@@ -85,6 +89,7 @@ def _add_words(query: KeywordQuery, notes: list[ScoredNote]) -> None:
     for feature in range(len(weights), len(weights) + len(query.pairs)):
         weights.append(_PAIR_WEIGHT * rarity(counts[feature], total))
     for note, feature, amounts in found:
+        note.near.update(amounts)
         for number, amount in amounts.items():
             note.scores[number] += weights[feature] * amount / (amount + _K1)
 

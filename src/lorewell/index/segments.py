@@ -17,6 +17,7 @@ from lorewell.notes.page_marks import PAGE_MARK
 _LONGEST_BYTES = 500
 _SHORTEST_CHARS = 40
 _REACH_CHARS = 200
+_RAGGED_CHARS = 12
 _LINE = re.compile(r"[^\n]+")
 _STOP = r"""[.!?\u061f\u0964\u3002\uff01\uff1f]["'”’»)\]*_]*"""
 _ENDS_A_SENTENCE = re.compile(rf"{_STOP}\s*$")
@@ -118,7 +119,7 @@ def _blocks(text: str, start: int, end: int) -> Iterator[_Block]:
             yield _Block("page", [mark.span(1)])
         elif fence := _FENCE.match(first[0]):
             closings = (n for n in range(following, len(lines)) if fence[1] in lines[n][0])
-            following = next(closings, at) + 1
+            following = next(closings, len(lines) - 1) + 1
             yield _Block("code", [(first.start(), lines[following - 1].end())])
         elif _starts_a_table(lines, at):
             following += 1
@@ -145,9 +146,19 @@ def _starts_a_table(lines: list[re.Match[str]], at: int) -> bool:
 
 
 def _is_wrapped(lines: list[re.Match[str]], at: int) -> bool:
-    """Whether a line carries on the sentence of the one before it."""
-    if not _is_next_line(lines, at) or _ENDS_A_SENTENCE.search(lines[at - 1][0][-8:]):
+    """Whether a line carries on the paragraph of the one before it."""
+    if not _is_next_line(lines, at):
         return False
     line = lines[at][0]
-    starts_another = _ITEM.match(line) or _FENCE.match(line) or PAGE_MARK.fullmatch(line)
-    return not (starts_another or _starts_a_table(lines, at))
+    if _ITEM.match(line) or _FENCE.match(line) or PAGE_MARK.fullmatch(line):
+        return False
+    if _starts_a_table(lines, at):
+        return False
+    # A sentence may happen to end at the margin, which a neighbour that ends in none shows.
+    above = lines[at - 1][0]
+    unfinished = (each[0] for each in lines[max(0, at - 2) : at + 1] if not _is_finished(each[0]))
+    return any(abs(len(each) - len(above)) <= _RAGGED_CHARS for each in unfinished)
+
+
+def _is_finished(line: str) -> bool:
+    return bool(_ENDS_A_SENTENCE.search(line[-8:]))

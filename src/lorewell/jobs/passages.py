@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lorewell.index.filters import Filters
 from lorewell.index.hits import best_span
 from lorewell.index.search import SearchRequest
-from lorewell.index.segment_scores import score_segments
+from lorewell.index.segment_scores import ScoredNote, score_segments
 from lorewell.index.segments import Segments
 from lorewell.index.selection import stretches_of, ways_to_show
 from lorewell.jobs.desk import Desk
@@ -144,13 +144,13 @@ def ranked_places(
     """The best places for each of the queries, in turns."""
     # As typed, a query finds what `search` does. Quotes or great length make that too narrow.
     forms = (form for query in queries for form in (query, gist(query).replace('"', " ")))
-    limit = min(max(room // _BYTES_FOR_A_NOTE, _FEWEST_NOTES), _MOST_NOTES)
-    rankings = [_ranked(desk, form, limit, kinds) for form in dict.fromkeys(forms) if form.strip()]
+    rankings = [_ranked(desk, form, room, kinds) for form in dict.fromkeys(forms) if form.strip()]
     return (place for turn in zip_longest(*rankings) for place in turn if place)
 
 
-def _ranked(desk: Desk, query: str, limit: int, kinds: Sequence[str]) -> Iterator[Place]:
+def _ranked(desk: Desk, query: str, room: int, kinds: Sequence[str]) -> Iterator[Place]:
     """The line that search shows for its top hit, the best of the next hits, and then the rest."""
+    limit = min(max(room // _BYTES_FOR_A_NOTE, _FEWEST_NOTES), _MOST_NOTES)
     request = SearchRequest(query, limit=limit, filters=Filters(type=kinds))
     ranking = desk.wiki.searcher.rank(desk.catalog, request)
     found = [c for c in ranking.candidates if c.entry.kind in kinds]
@@ -166,11 +166,19 @@ def _ranked(desk: Desk, query: str, limit: int, kinds: Sequence[str]) -> Iterato
     scored = [
         (-note.scores[number], position, number)
         for position, note in enumerate(notes)
-        for number in range(note.segments.body, len(note.segments))
+        for number in _worth_showing(note, room)
     ]
     for rank, (_, position, number) in enumerate(sorted(scored)):
         note = notes[position]
         yield Place(note.candidate.entry.path, note.segments, number, sure=rank == 0)
+
+
+def _worth_showing(note: ScoredNote, room: int) -> Iterable[int]:
+    """All of a note, unless it is long and found by words alone: then what is near those."""
+    body = range(note.segments.body, len(note.segments))
+    if note.candidate.likeness or len(note.segments.content.text) <= room:
+        return body
+    return note.near.intersection(body)
 
 
 def _key(place: Place) -> str:
