@@ -3,7 +3,7 @@
 from .anchors.verdicts import CodeCheck as CodeCheck
 from .base import Base as Base
 from .capture.ingestion import IngestedFolder as IngestedFolder
-from .capture.ingestion import Source as Source
+from .capture.source_list import Source as Source
 from .capture.source_store import Ingested as Ingested
 from .erasure.erase import Erased as Erased
 from .errors import Conflict as Conflict

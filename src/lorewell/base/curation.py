@@ -17,7 +17,8 @@ from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 
 if TYPE_CHECKING:
-    from lorewell.capture.ingestion import IngestedFolder, Source
+    from lorewell.capture.ingestion import IngestedFolder
+    from lorewell.capture.source_list import Source
     from lorewell.capture.source_store import Ingested
     from lorewell.sources.transcripts import Conversation
     from lorewell.upkeep.autolink import Autolinked
@@ -90,7 +91,7 @@ class CurationMethods(Opened):
         self, *, pending: bool = False, type: str | None = None, as_of: str | None = None
     ) -> list[Source]:
         """The sources; with `pending`, those that no page but a stub rests on."""
-        from lorewell.capture.ingestion import list_sources
+        from lorewell.capture.source_list import list_sources
 
         with reading(self._wiki, as_of) as wiki:
             return list_sources(wiki, pending=pending, type=type)

@@ -1,9 +1,9 @@
-"""Ingesting a file, a folder, a URL, a conversation or some text, and listing the sources."""
+"""Ingesting a file, a folder, a URL, a conversation or some text."""
 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,6 @@ from lorewell.errors import (
     Refused,
     storage_errors,
 )
-from lorewell.index.catalog import Catalog
 from lorewell.notes.encoding import clean
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
@@ -31,7 +30,7 @@ from lorewell.store import ids
 from lorewell.store.folder import Folder
 from lorewell.store.layout import plain_layout
 from lorewell.store.runs import new_run
-from lorewell.wiki.dependants import dependants, original_of
+from lorewell.wiki.dependants import original_of
 from lorewell.wiki.page_write import check_text
 from lorewell.wiki.wiki import Wiki
 
@@ -44,15 +43,6 @@ class IngestedFolder:
     ingested: list[Ingested] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)  # a folder's files of other kinds
-
-
-@dataclass(frozen=True)
-class Source:
-    id: str
-    title: str
-    type: str
-    origin: str
-    written_up_in: list[str]
 
 
 def material_from(
@@ -145,23 +135,6 @@ def ingest_all(
             result.failed[name] = str(error)
     wiki.store.progress("Ingesting", len(wanted), len(wanted))
     return result
-
-
-def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]:
-    """The base's sources, each with the pages that rest on it."""
-
-    def gather(catalog: Catalog) -> Iterator[Source]:
-        stubs = catalog.rows_labelled("mark", ["stub"])
-        for entry in sorted(
-            catalog.entries_by_row(catalog.rows_labelled("type", ["source"])).values()
-        ):
-            if entry.kind == "source" and type in (None, entry.type):
-                pages = [e.id for e in dependants(wiki, catalog, entry.path) if e.row not in stubs]
-                origin = Note(catalog.text(entry.row)).get_text("origin")
-                yield Source(entry.id, entry.title, entry.type or "document", origin, pages)
-
-    found = wiki.index.use(lambda catalog: list(gather(catalog)))
-    return [source for source in found if not (pending and source.written_up_in)]
 
 
 def resolve(target: str, access: Access) -> Path:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from lorewell.capture.ingestion import list_sources
+from lorewell.capture.source_list import list_sources
 from lorewell.capture.typed_pages import TYPES
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lorewell.capture.ingestion import list_sources
+from lorewell.capture.source_list import list_sources
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking, Job
