@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lorewell.capture.coverage import coverage_of, released_marks
 from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
 from lorewell.notes.note import Note
+from lorewell.plurals import plural
 from lorewell.wiki.dependants import dependants
 from lorewell.wiki.wiki import Wiki
+
+_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -16,20 +21,51 @@ class Source:
     type: str
     origin: str
     written_up_in: list[str]
+    pending: bool = False
+    parts: int = 1  # of about 8 KB each
+    pending_parts: int = 0
+    changes: int = 0  # the passages that a new version has changed, and no digest has seen
+
+    def describe(self) -> str:
+        """What is pending, or else the first few notes that rest on it."""
+        if self.changes:
+            return f"pending: {plural(self.changes, 'changed passage')}"
+        if self.pending and self.parts > 1:
+            return f"pending: {self.pending_parts} of {self.parts} parts"
+        if self.pending:
+            return "pending"
+        more = len(self.written_up_in) - _NAMED
+        return ", ".join(self.written_up_in[:_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]:
-    """The base's sources, each with the pages that rest on it."""
+    """The base's sources, each with the notes that rest on it and how much of it is pending."""
 
     def gather(catalog: Catalog) -> Iterator[Source]:
-        stubs = catalog.rows_labelled("mark", ["stub"])
+        stubs, marks = catalog.rows_labelled("mark", ["stub"]), released_marks(wiki)
         for entry in sorted(
             catalog.entries_by_row(catalog.rows_labelled("type", ["source"])).values()
         ):
             if entry.kind == "source" and type in (None, entry.type):
-                pages = [e.id for e in dependants(wiki, catalog, entry.path) if e.row not in stubs]
-                origin = Note(catalog.text(entry.row)).get_text("origin")
-                yield Source(entry.id, entry.title, entry.type or "document", origin, pages)
+                citing = dependants(wiki, catalog, entry.path)
+                writers = sorted((e for e in citing if e.row not in stubs), key=_is_fact)
+                coverage = coverage_of(wiki, catalog, entry, citing, marks)
+                parts, pending_parts = coverage.count_parts()
+                yield Source(
+                    id=entry.id,
+                    title=entry.title,
+                    type=entry.type or "document",
+                    origin=Note(catalog.text(entry.row)).get_text("origin"),
+                    written_up_in=[writer.id for writer in writers],
+                    pending=coverage.is_pending,
+                    parts=parts,
+                    pending_parts=pending_parts,
+                    changes=len(coverage.changes),
+                )
 
     found = wiki.index.use(lambda catalog: list(gather(catalog)))
-    return [source for source in found if not (pending and source.written_up_in)]
+    return [source for source in found if source.pending or not pending]
+
+
+def _is_fact(entry: Entry) -> bool:
+    return entry.kind == "fact"

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from lorewell import clock, limits
+from lorewell.capture.coverage import record_for_next_version
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
@@ -152,11 +153,10 @@ class _Storing:
 
     def _replace(self, old: Entry) -> Ingested:
         alias = alias_of(old.path)
-        pages = [
-            e
-            for e in dependants(self.wiki, self.catalog, old.path)
-            if not self._is_untouched(e, alias)
-        ]
+        citing = dependants(self.wiki, self.catalog, old.path)
+        if record := record_for_next_version(self.wiki, self.catalog, old, citing):
+            self.material = replace(self.material, meta={**self.material.meta, **record})
+        pages = [entry for entry in citing if not self._is_untouched(entry, alias)]
         if self._goes_on(old):  # all that its facts quote was still said
             pages = [entry for entry in pages if entry.kind != "fact"]
         claims = [

@@ -228,7 +228,7 @@ def pending(workspace: Workspace, base: str) -> Output:
 
 
 def _listed(found: list[Any]) -> Output:
-    lines = [f"{s.id}  {s.title}  ({', '.join(s.written_up_in) or 'pending'})" for s in found]
+    lines = [f"{s.id}  {s.title}  ({s.describe()})" for s in found]
     return Output({"sources": found}, "\n".join(lines) or "There are none.")
 
 

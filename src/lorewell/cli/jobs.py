@@ -36,8 +36,14 @@ job_options = stacked(
         click.option(
             "--max-tokens", type=click.IntRange(1), help="Default: the jobs.max_tokens setting."
         ),
+        click.option("--material-bytes", type=int, help="The size of a question. Default: 12000."),
     ]
 )
+
+
+def _announce(cost: str) -> None:
+    if not click.get_current_context().meta["json"]:
+        click.echo(cost, err=True)
 
 
 def _command_for(name: str, entry: JobEntry) -> Command:
@@ -46,7 +52,7 @@ def _command_for(name: str, entry: JobEntry) -> Command:
     def callback(workspace: Workspace, base: str | None = None, **options: Any) -> Output:
         if reads_stdin:
             options["text"] = options["text"] or read_stdin()
-        return report(workspace.jobs.start(name, base, **options))
+        return report(workspace.jobs.start(name, base, announce=_announce, **options))
 
     parameters = [] if entry.report_base else [base_argument()]
     parameters += map(parameter_for, entry.options)
@@ -140,6 +146,8 @@ def report(job: Any, *, with_diff: bool = False) -> Output:
     data = {name: value for name, value in fields_of(job).items() if value or name != "error"}
     if job.question:
         return _question(job, data)
+    if job.status == "estimated":
+        return Output(data, "\n".join(job.notes) or "There is nothing to do.")
     lines = [job.diff] if job.diff and (with_diff or job.status == "planned") else []
     prefix = "Not applied: " if job.status == "cancelled" and not job.ops else ""
     lines += [
@@ -160,14 +168,17 @@ def report(job: Any, *, with_diff: bool = False) -> Output:
     }.get(job.status, "")
     tokens = job.usage.input_tokens + job.usage.output_tokens
     usage = f"{plural(job.usage.calls, 'call')}, {plural(tokens, 'token')}"
-    notices = [*job.notes, f"{job.run}: {job.status}; {usage}. {ending}".rstrip()]
+    told = dict.fromkeys([*job.news, *job.notes])
+    notices = [*told, f"{job.run}: {job.status}; {usage}. {ending}".rstrip()]
     if job.error:
         notices += error_lines(job.error)
     return Output(data, "\n".join(lines), notices, status=int(bool(job.error)))
 
 
 def _question(job: Any, data: dict[str, Any]) -> Output:
-    notices = [f"The answer was sent back: {job.rejected}"] if job.rejected else []
+    notices = list(job.news)
+    if job.rejected:
+        notices.append(f"The answer was sent back: {job.rejected}")
     notices.append(f"Question {job.question.id}; {plural(job.left, 'task')} left.")
     notices.append(f"Answer with JSON on stdin: lorewell jobs answer {job.run}")
     if not job.usage.calls:

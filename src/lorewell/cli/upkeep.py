@@ -69,7 +69,8 @@ def _parameters(task: UpkeepTask) -> list[Decorator]:
 
 def _take_job_options(given: dict[str, Any], *, llm: bool, base: str | None) -> dict[str, Any]:
     """Take out the options for --llm, and refuse any that would have no effect."""
-    taken = {name: given.pop(name) for name in ("model", "background", "max_calls", "max_tokens")}
+    names = ("model", "background", "max_calls", "max_tokens", "material_bytes")
+    taken = {name: given.pop(name) for name in names}
     if not llm and (used := [name for name, value in taken.items() if value]):
         raise click.UsageError(f"--{used[0].replace('_', '-')} needs --llm.")
     source = click.get_current_context().get_parameter_source("run")

@@ -143,7 +143,8 @@ def _checked(job: str, options: dict[str, Any]) -> dict[str, Any]:
     row = tasks_on("schedule").get(job) or JOBS.get(job)
     own = {option.name: option.type for option in row.options} if row else {}
     if job not in CHORES:
-        own |= {"again": bool, "model": str, "max_calls": int, "max_tokens": int}
+        own |= {"again": bool, "model": str}
+        own |= dict.fromkeys(("max_calls", "max_tokens", "material_bytes"), int)
     known = {"apply": bool} | own
     options = {key: value for key, value in options.items() if value is not None}
     if unknown := options.keys() - known.keys():

@@ -1,6 +1,7 @@
 """One base as a job sees it: the files, with the changes that the run has planned so far."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from lorewell.errors import LorewellError
@@ -34,6 +35,7 @@ class Desk:
         self.transaction.originals = {path: old for path, (old, _) in planned.items()}
         self.transaction.contents = {path: new for path, (_, new) in planned.items()}
         self.actions: list[str] = []
+        self.notices: list[str] = []  # for the caller, if the answer is taken
         self._planned = planned
 
     @cached_property
@@ -57,6 +59,16 @@ class Desk:
         before = self.transaction.originals | {p: new for p, (_, new) in self._planned.items()}
         contents = self.transaction.contents.items()
         return {path: (before[path], new) for path, new in contents if new != before[path]}
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Drop what a block has staged, if it raises."""
+        contents, added = dict(self.transaction.contents), dict(self.staging.added)
+        try:
+            yield
+        except Exception:
+            self.transaction.contents, self.staging.added = contents, added
+            raise
 
     def made(self, kind: str) -> list[str]:
         """The notes of a kind that this run has created."""

@@ -1,210 +1,279 @@
-"""`digest`: pending sources become a summary page, and entity and concept pages."""
+"""`digest`: what is pending in sources becomes a summary page, other pages, and facts."""
 
-import re
-from collections.abc import Iterator
-from typing import Literal
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cache, partial
 
-from pydantic import Field
-
+from lorewell.capture.coverage import Change, Coverage, version_of
 from lorewell.capture.source_list import list_sources
-from lorewell.capture.typed_pages import TYPES
-from lorewell.jobs import page_edits
+from lorewell.errors import InvalidInput
+from lorewell.jobs import page_edits, rules
+from lorewell.jobs.bearing import pages_bearing_on
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import Line, Paragraphs, check_figures, line
-from lorewell.jobs.note_dates import carry_date, day_of
-from lorewell.jobs.page_edits import link
-from lorewell.jobs.question_size import excerpt, parts_left
-from lorewell.jobs.runs import Task
-from lorewell.notes import splice
-from lorewell.notes.claims import normalised
-from lorewell.notes.marks import STUB_LINE
-from lorewell.notes.names import slug
-from lorewell.store.files import blob_hash
-from lorewell.store.layout import alias_of
-from lorewell.wiki.dependants import dependants
-from lorewell.wiki.namesakes import title_for_summary
-
-_RELATED = 8
-_COMPARED = 2
-_PLACEHOLDER = re.compile(
-    r"(?m)^(?:(?:[->] )?\[LLM: [^\]\n]*\](?: — attribution)?\r?$"
-    r"|Stub page — raw source at .*|_Replace this stub.*)[\r\n]*"
+from lorewell.jobs.digest_answers import (
+    Digested,
+    DigestedChanges,
+    DigestedOpening,
+    DigestedPart,
+    borne_out,
 )
-_BARE = re.compile(r"(?m)^## (?:Key Takeaways|\w+ Mentioned|Notable Quotes)\s+(?=^## |\Z)")
+from lorewell.jobs.digest_parts import (
+    Selection,
+    context_room,
+    outline_of,
+    questions_on,
+    show_outline,
+)
+from lorewell.jobs.instructions import compose
+from lorewell.jobs.job import Answer, Asking, Job, schema_of
+from lorewell.jobs.note_dates import carry_date, day_of
+from lorewell.jobs.question_size import cut, numbered, scale_of, size_of
+from lorewell.jobs.runs import Estimate, Task
+from lorewell.jobs.source_changes import (
+    claims_at_stake,
+    clear_stale_markers,
+    describe,
+    show_changes,
+)
+from lorewell.jobs.write_up import WriteUp, coverage_at, summary_page
+from lorewell.notes.spans import Span, shared, without
+from lorewell.plurals import plural
+from lorewell.sources.contents import Contents
+from lorewell.store.files import blob_hash
+from lorewell.token_counts import BYTES_PER_TOKEN, estimate_tokens
 
-
-class Claim(Answer):
-    text: Line = Field(min_length=1)
-    quote: str = Field(min_length=1, description="Exact words of the source.")
-
-
-class Subject(Answer):
-    title: Line = Field(min_length=1, max_length=120)
-    type: Literal["entity", "concept"]
-    page: str | None = Field(None, description="The existing page about it, if any.")
-    description: Line = Field(description="What it is, in one line.")
-    claims: list[Claim] = Field(min_length=1, max_length=8)
-
-
-class Contradiction(Claim):
-    page: str
-
-
-class Digested(Answer):
-    summary: Paragraphs = Field(min_length=1)
-    points: list[Claim] = Field(max_length=8)
-    subjects: list[Subject] = Field(max_length=6)
-    contradictions: list[Contradiction] = Field([], max_length=4)
+_READ_TO_ANSWERED = 4
+_SHORTEST_ANSWER_TOKENS = 100
+_SECTIONS = {"part": "", "opening": "outline", "changes": "changes"}  # of the instructions
 
 
 class Digest(Job):
     name = "digest"
-    powers = frozenset({"create page", "edit page"})
-    answers = {"part": Digested}
+    powers = frozenset({"create page", "edit page", "create fact", "edit fact"})
+    answers = {"part": DigestedPart, "opening": DigestedOpening, "changes": DigestedChanges}
+    can_restage = True
 
-    def tasks(self) -> Iterator[Task]:
-        desk, seen = self.desk_of(self.base), self.seen(self.base)
+    def powers_in(self, base: str, task: Task) -> frozenset[str]:
+        return self.powers | {"delete fact"} if task.kind == "changes" else self.powers
+
+    def answer_to(self, task: Task) -> type[Answer]:
+        return Digested if task.data.get("is_whole") else super().answer_to(task)
+
+    def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
+        """Only the source, since pages and facts are extended as they are by then."""
+        return {task.data["source"]}
+
+    def check_restageable(self, desk: Desk, task: Task, changed: dict[str, bytes | None]) -> None:
+        """An answer gives way if a page of it has gone, or if somebody else wrote the summary."""
+        own = (task.data.get("page"), summary_page(desk, task.data["source"]))
+        for path, old in changed.items():
+            is_gone = old and not desk.exists(path) and desk.layout.kind_of(path) == "page"
+            if is_gone or (path in own and not self._only_digests_changed(desk, path)):
+                raise Rejected(f"{desk.id_of(path)} has changed since.")
+        coverage, spans = self._coverage(desk, task), _spans_of(task)
+        if not task.data.get("is_again") and spans and not without(spans, coverage.read):
+            raise Rejected("another run has digested it since.")
+
+    def tasks(self) -> list[Task]:
+        desk = self.desk_of(self.base)
+        sections = [self["sections"]] if isinstance(self["sections"], str) else self["sections"]
+        selection = Selection(self["focus"] or "", sections, str(self["pages"] or ""))
         named = self["source"] and desk.wiki.locate_source(self["source"])
-        for source in list_sources(desk.wiki, pending=False, type=None):
-            path = desk.wiki.locate(source.id)
-            if source.type == "trajectory" or (named and path != named):
-                continue
-            version = desk.catalog.file(path)[1]
-            key = f"{path}@{version}#"
-            done = [span for name, span in seen.items() if name.startswith(key)]
-            # A source that was left half done is no longer pending, yet its other parts are.
-            if source.written_up_in and not (done or named):
-                continue
-            note = desk.note(path)
-            for start, end in parts_left(note.text, self.room * 2 // 3, note.body_start, done):
-                data = {"source": path, "span": [start, end], "version": version}
-                yield Task("part", self.base, data, {f"{key}{start}": [start, end]})
+        if not named and (selection.sections or selection.pages):
+            raise InvalidInput("Sections and pages are those of one source.", "Name the source.")
+        sources = list_sources(desk.wiki, pending=not (named or selection), type=None)
+        paths = [desk.wiki.locate(source.id) for source in sources if source.type != "trajectory"]
+        paths = [path for path in paths if path == named or not named]
+        tasks = [task for path in paths for task in self._tasks_on(desk, path, selection)]
+        if selection and not tasks:
+            if not any(selection.spans_in(desk.note(path)) for path in paths):
+                raise InvalidInput(
+                    f"No passage uses the words {selection.focus[:80]!r}.",
+                    "Try the source's own words, or give a section or pages.",
+                )
+            self.run.notes.append("All of that has been digested; `--again` reads it afresh.")
+        self.run.scratch["head"] = desk.wiki.store.history.head
+        self.run.estimate = self._estimate(desk, tasks)
+        return tasks
 
     def ask_part(self, desk: Desk, task: Task) -> Asking | None:
-        """Show one part of a source, with the pages that it may extend or contradict."""
-        source, (start, end) = task.data["source"], task.data["span"]
-        if blob_hash(desk.transaction.read(source) or b"") != task.data["version"]:
-            raise Rejected(f"{desk.id_of(source)} changed during the run. Digest it again by name.")
-        note, own = desk.note(source), summary_page(desk, source)
-        text = note.text[start:end].strip()
+        """Show one part of a source, with its place and the pages that bear on its claims."""
+        coverage, source = self._coverage(desk, task), task.data["source"]
+        body, contents = coverage.body, Contents(desk.note(source))
+        if task.kind == "part" and task.data.get("follows_outline"):
+            task.data["spans"] = without(task.data["spans"], coverage.passed)
+        spans = _spans_of(task)
+        text = "\n\n[…]\n\n".join(filter(None, (body[a:b].strip() for a, b in spans)))
         if not text:
             return None
-        related = [p for p in desk.find(f"{desk.title(source)} {text}", _RELATED + 1) if p != own]
-        related = [path for path in related if STUB_LINE not in desk.note(path).text]
-        is_whole = (start, end) == (note.body_start, len(note.text))
-        reached = (start - note.body_start) * 100 // len(note.body)
-        part = f", from {reached}% in" if reached else ", its first part"
-        share = "" if is_whole else part
+        whole, name = (spans[0][0], spans[-1][1]), desk.id_of(source)
+        reached = whole[0] * 100 // len(body)
+        share = f", from {reached}% in" if reached else ", its first part"
+        about = name if task.data.get("is_whole") else name + share
+        material = {f"source {about}": text}
+        place = [contents.pages_at(whole), cut(contents.headings_at(whole[0]), 200)]
+        if about != name and any(place):
+            material["where it stands"] = "; it starts under ".join(filter(None, place))
+        if task.kind == "opening":
+            material["outline"] = show_outline(contents, body, self.room)
+        task.data["page"] = summary_page(desk, source)
+        material |= pages_bearing_on(desk, text, task.data["page"], context_room(self.room))
+        return Asking(about, material, _SECTIONS[task.kind], "part")
+
+    ask_opening = ask_part
+
+    def ask_changes(self, desk: Desk, task: Task) -> Asking | None:
+        """Show what a new version has changed, with the claims that rest on the old one."""
+        coverage, source = self._coverage(desk, task), task.data["source"]
+        changes, name = list(_changes_of(task, coverage)), desk.id_of(source)
+        shown = show_changes(Contents(desk.note(source)), coverage.body, changes)
+        pages_room = context_room(self.room) // 2
+        left = max(self.room - size_of(shown) - pages_room, self.room // 4)
+        claims = claims_at_stake(desk, source, changes, left)
+        task.data["claims"] = [[claim.text, claim.paths] for claim in claims]
+        task.data["page"] = summary_page(desk, source)
+        added = "\n\n".join(coverage.body[slice(*change.new)] for change in changes)
         material = {
-            f"source {desk.id_of(source)}{share}": text,
-            "existing pages": desk.listing(related, self.room // 6),
+            f"source {name}, what its new version changes": shown,
+            "claims made from the old version": numbered([describe(desk, c) for c in claims]),
+            **pages_bearing_on(desk, added, task.data["page"], pages_room),
         }
-        for path in related[:_COMPARED]:
-            material[f"page {desk.id_of(path)}"] = excerpt(desk.note(path), text, self.room // 12)
-        return Asking(desk.id_of(source) + share, material)
+        return Asking(f"the changes in {name}", material, _SECTIONS[task.kind], "part")
 
     def take_part(self, desk: Desk, task: Task, answer: Digested) -> None:
-        """Write the summary, file each subject's claims, and flag the contradictions."""
-        source = task.data["source"]
-        page = summary_page(desk, source) or _adopted_stub(desk, source)
-        page = page or page_edits.create_page(
-            desk,
-            desk.layout.stubs.removeprefix(desk.layout.pages),
-            title_for_summary(desk.catalog, desk.title(source)),
-            {"sources": [f"sources/{alias_of(source)}"]},
-            f"The captured text is in {link(desk, source)}.\n\n{STUB_LINE}",
-            alias_of(source),
-        )
-        if STUB_LINE in desk.note(page).text:
-            _fill_stub(desk, page, answer.summary)
-        else:
-            page_edits.add_text(desk, page, answer.summary, page_edits.OPENING)
-        _add_claims(desk, page, source, answer.points, "Key points")
-        desk.actions.append(f"Summarise {desk.id_of(source)} in {desk.id_of(page)}")
+        """Write up what the answer says, and record that this much has been read."""
+        coverage, source = self._coverage(desk, task), task.data["source"]
+        answer, slips = borne_out(desk, source, answer, is_large=scale_of(self.room) > 1)
+        desk.notices += [f"A claim was left out: {reason}" for reason in slips]
+        powers = partial(rules.check_powers, desk, self.powers_in(task.base, task), self.override)
+        write_up = WriteUp(desk, source, powers)
+        if isinstance(answer, DigestedChanges):
+            _correct(write_up, task, answer)
+        heading = "Changes" if task.kind == "changes" else page_edits.OPENING
+        write_up.summarise(answer.summary, answer.points, heading)
         for subject in answer.subjects:
-            path = _page_of(desk, subject, source)
-            if path == page:
-                _add_claims(desk, page, source, subject.claims, "Key points")
-                continue
-            _add_claims(desk, path, source, subject.claims, "Facts")
-            _add_related(desk, page, path)
-            _add_related(desk, path, page)
-        for found in answer.contradictions:
-            path = desk.require(found.page)
-            check_figures(found.text, desk.note(source).text + desk.note(path).text)
-            marker = page_edits.cite(desk, path, source, found.quote)
-            # A legacy encoding lacks the sign, and would have to be given up for it.
-            is_unicode = desk.saved(path).form.encoding.startswith("utf")
-            sign = "⚠️ **Contradiction:**" if is_unicode else "[!contradiction]"
-            see = f" See {link(desk, page)}." if path != page else ""
-            page_edits.add_text(desk, path, f"> {sign} {found.text}{marker}{see}")
-            desk.actions.append(f"Flag a contradiction in {desk.id_of(path)}")
+            write_up.file(subject)
+        for contradiction in answer.contradictions:
+            write_up.flag(contradiction)
+        write_up.report_facts()
+        if task.data.get("starts_afresh") and coverage.is_presumed:
+            coverage = Coverage(coverage.body)
+        coverage = replace(coverage, read=[*coverage.read, *_spans_of(task)])
+        if isinstance(answer, DigestedOpening):
+            coverage = self._passing_over(desk, task, coverage, answer.pass_over)
+        write_up.keep(coverage.record((v, old) for v, old, _ in task.data.get("changes", ())))
+        is_current = task.data.get("ends_changes") and not coverage_at(desk, source).changes
+        if is_current and (left := clear_stale_markers(desk, source, write_up.page, powers)):
+            notes = f"{plural(left, 'note')} on {desk.id_of(source)}"
+            desk.notices.append(f"{notes} stayed stale. `wrap-up --fix --llm` checks such pages.")
         if desk.note(source).get_text("type") == "conversation":
             carry_date(desk, day_of(desk.note(source)))
 
+    take_opening = take_changes = take_part
 
-def summary_page(desk: Desk, source: str) -> str | None:
-    """The page that was made as the source's stub, wherever it is now."""
-    usual = f"{desk.layout.stubs}{alias_of(source)}.md"
-    moved = (entry.path for entry in dependants(desk.wiki, desk.catalog, source))
-    opening = f"The captured text is in {link(desk, source)}"
-    found = (usual, *moved, *desk.made("page"))
-    return next(
-        (path for path in found if desk.exists(path) and opening in desk.note(path).text), None
-    )
+    def _tasks_on(self, desk: Desk, path: str, selection: Selection) -> list[Task]:
+        coverage = coverage_at(desk, path)
+        # To name a source that no digest has read is to ask for it, whoever has cited it.
+        is_wanted = bool(self["source"]) and coverage.is_presumed and not coverage.is_pending
+        is_again = is_wanted or bool(self["again"] and (self["source"] or not coverage.changes))
+        if is_again:
+            removals = [replace(c, new=(c.new[0], c.new[0])) for c in coverage.changes if c.removed]
+            coverage = Coverage(coverage.body, changes=removals)
+        common = {"source": path, "text": version_of(coverage.body), "is_again": is_again}
+        common["starts_afresh"] = is_wanted and not selection
+        tasks = []
+        for kind, data in questions_on(desk.note(path), coverage, selection, self.room):
+            tasks.append(Task(kind, self.base, common | data))
+            common["follows_outline"] = common.get("follows_outline") or kind == "opening"
+        if len(tasks) == 1 and tasks[0].data.get("spans") == [(0, len(coverage.body))]:
+            tasks[0].data["is_whole"] = True
+        if tasks and coverage.changes:
+            tasks[-1].data["ends_changes"] = True
+        return tasks
+
+    def _coverage(self, desk: Desk, task: Task) -> Coverage:
+        """The coverage of a task's source. Raises `Rejected` if its text is another by now."""
+        source = task.data["source"]
+        if "span" in task.data:
+            _bring_up_to_date(desk, task)
+        if version_of(desk.note(source).body) != task.data["text"]:
+            raise Rejected(f"{desk.id_of(source)} changed during the run. Digest it again.")
+        return coverage_at(desk, source)
+
+    def _passing_over(
+        self, desk: Desk, task: Task, coverage: Coverage, numbers: list[int]
+    ) -> Coverage:
+        outline = outline_of(Contents(desk.note(task.data["source"])), self.room)
+        if wrong := [number for number in numbers if not 1 <= number <= len(outline)]:
+            raise Rejected(f"The outline has no entry {wrong[0]}; it has 1 to {len(outline)}.")
+        entries = [outline[number - 1] for number in sorted(set(numbers))]
+        if entries:
+            desk.actions.append(f"Pass over {cut('; '.join(e.title for e in entries), 300)}")
+        spans = [(entry.start, entry.end) for entry in entries]
+        if task.data["is_again"]:
+            spans = without(spans, _spans_of(task))
+            return replace(coverage, read=without(coverage.read, spans), passed=spans)
+        return replace(coverage, passed=coverage.passed + spans)
+
+    def _only_digests_changed(self, desk: Desk, path: str) -> bool:
+        """Whether all that has happened to a file since the run began is the work of digests."""
+        history = desk.wiki.store.history
+        stored = desk.wiki.folder.read(path)
+        if (blob_hash(stored) if stored else None) != history.version(history.head, path):
+            return False
+        undone = history.undone()
+        return all(
+            commit.intent.operation in (self.name, "undo") or commit.op in undone
+            for commit in history.since(self.run.scratch.get("head"))
+            if history.version(commit.op, path) != history.version(commit.parent, path)
+        )
+
+    def _estimate(self, desk: Desk, tasks: list[Task]) -> Estimate:
+        """The cost if nothing is passed over, and each question fills its room for pages."""
+        read, answered, bodies = 0, 0, cache(lambda path: desk.note(path).body)
+        for task in tasks:
+            body = bodies(task.data["source"])
+            size = sum(size_of(body[start:end]) for start, end in _spans_of(task))
+            size += sum(old[1] - old[0] for _, old, _ in task.data.get("changes", ()))
+            frame = compose(self.name, "part", {}, self.override, _SECTIONS[task.kind])
+            read += estimate_tokens(frame + json.dumps(schema_of(self.shape_of(task))))
+            read += (size + min(context_room(self.room), 2 * size)) // BYTES_PER_TOKEN
+            answered += _SHORTEST_ANSWER_TOKENS + size // BYTES_PER_TOKEN // _READ_TO_ANSWERED
+        return Estimate(len(tasks), round(read, -2), round(answered, -2))
 
 
-def _fill_stub(desk: Desk, path: str, summary: str) -> None:
-    note = page_edits.fill_stub(desk.saved(path), summary)
-    if note.get_text("status") == "skeleton":  # or pi would ingest it again, over this text
-        note = splice.set_meta(note, "status", "ingested")
-    page_edits.save(desk, path, note)
-    note, opening = desk.note(path), line(summary).partition(". ")[0][:200]
-    if opening and note.block and not note.topic:
-        page_edits.save(desk, path, splice.set_meta(desk.saved(path), "summary", opening))
+def _spans_of(task: Task) -> list[Span]:
+    """The stretches of today's text that a task shows."""
+    spans = task.data.get("spans") or [new for _, _, new in task.data.get("changes", ())]
+    return [(start, end) for start, end in spans if start < end]
 
 
-def _adopted_stub(desk: Desk, source: str) -> str | None:
-    """The stub that thClaws or pi made for a source, with ours in place of its placeholders."""
-    path = f"{desk.layout.stubs}{alias_of(source)}.md"
-    note = desk.saved(path)
-    body, found = _PLACEHOLDER.subn("", note.text[note.body_start :])
-    if not found:
-        return None
-    page_edits.save(desk, path, note.spliced(note.body_start, len(note.text), _BARE.sub("", body)))
-    opening = f"The captured text is in {link(desk, source)}.\n\n{STUB_LINE}"
-    page_edits.add_text(desk, path, opening, page_edits.OPENING)
-    return path
+def _changes_of(task: Task, coverage: Coverage) -> Iterator[Change]:
+    """A task's changes, with the removed text, which is kept in history and not in the run."""
+    for version, (start, end), (first, last) in task.data["changes"]:
+        removed = "".join(
+            change.removed[a - change.old[0] : b - change.old[0]]
+            for change in coverage.changes
+            if change.version == version
+            for a, b in shared([change.old], [(start, end)])
+        )
+        yield Change(version, (start, end), removed, (first, last))
 
 
-def _page_of(desk: Desk, subject: Subject, source: str) -> str:
-    """The subject's page. One that exists is used, whether or not the answer noticed it."""
-    folder = TYPES[subject.type][0]
-    usual = desk.resolve(f"{folder}/{slug(subject.title)}")
-    found = (usual, *page_edits.pages_called(desk, subject.title))
-    path = next((p for p in found if p and desk.layout.kind_of(p) == "page"), None)
-    if subject.page:
-        path = desk.require(subject.page)
-    if path:
-        desk.actions.append(f"Extend {desk.id_of(path)}")
-        return path
-    if not subject.description:
-        raise Rejected(f"The new subject {subject.title!r} needs a description.")
-    meta = {"type": subject.type, "topic": subject.description}
-    body = "" if desk.layout.shapes_pages else subject.description
-    return page_edits.create_page(desk, f"{folder}/", subject.title, meta, body)
+def _correct(write_up: WriteUp, task: Task, answer: DigestedChanges) -> None:
+    claims = task.data["claims"]
+    for correction in answer.corrections:
+        if not 1 <= correction.claim <= len(claims):
+            raise Rejected(f"There is no claim {correction.claim} to correct.")
+        old, paths = claims[correction.claim - 1]
+        write_up.correct(old, paths, correction)
 
 
-def _add_claims(desk: Desk, path: str, source: str, claims: list[Claim], heading: str) -> None:
-    for claim in claims:
-        desk.check_quotation(source, claim.quote)
-        check_figures(claim.text, desk.note(source).text)
-        if normalised(claim.text) not in normalised(desk.note(path).body):
-            marker = page_edits.cite(desk, path, source, claim.quote)
-            page_edits.add_text(desk, path, f"- {claim.text}{marker}", heading)
-
-
-def _add_related(desk: Desk, path: str, other: str) -> None:
-    if link(desk, other) not in desk.note(path).text:
-        page_edits.add_text(desk, path, f"- {link(desk, other)}", "Related")
+def _bring_up_to_date(desk: Desk, task: Task) -> None:
+    """Convert a task of a run that the first release started, which counted from the file's top."""
+    source = task.data["source"]
+    note, (start, end) = desk.note(source), task.data.pop("span")
+    is_same = blob_hash(desk.transaction.read(source) or b"") == task.data["version"]
+    task.data["text"] = version_of(note.body) if is_same else ""
+    task.data["spans"] = [(start - note.body_start, end - note.body_start)]

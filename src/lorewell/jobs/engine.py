@@ -14,6 +14,7 @@ from lorewell.jobs.instructions import Override, compose
 from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
 from lorewell.jobs.plan_review import check_applicable, partly_applied, review_plan
 from lorewell.jobs.plans import apply_in, fold_in, plan_of, report_left_out
+from lorewell.jobs.restaging import restager
 from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
 from lorewell.models.provider import Provider, ProviderError
 from lorewell.plurals import plural
@@ -26,6 +27,12 @@ ATTEMPTS = 3
 _SENT_BACK = "\n\nYour last answer was refused: "
 _LONGEST_REASON = 600
 _REUSED = "The last plan's answers were used where nothing has changed; `--again` asks afresh."
+
+
+class _Outdated(Rejected):
+    def __init__(self, paths: Set[str]):
+        super().__init__("The material has changed.")
+        self.paths = paths
 
 
 @dataclass
@@ -42,14 +49,13 @@ class Engine:
     def __post_init__(self) -> None:
         self._planned = plan_of(self._folder.steps(self.run))
         self._desks: dict[str, Desk] = {}
-        self._job = self._job_type(self.run, self._desk)
+        self._job = self._job_type(self.run, self._desk, self._override)
 
     def begin(self) -> None:
-        """Queue the job's first tasks, and save the run."""
+        """Queue the job's first tasks."""
         with self._at_desks():
             self.run.queue = list(self._job.tasks())
         self.run.scratch["tasks"] = len(self.run.queue)
-        self._folder.save(self.run)
 
     def advance(self) -> None:
         """Go on until there is a question, or the run has ended."""
@@ -76,11 +82,15 @@ class Engine:
         try:
             with self._at_desks():
                 changed = self._changed_since_asked(task)
+                if self._job.can_restage:
+                    changed &= self._job.rests_on(task, ())
                 self._take(task, question, given, changed)
         except Rejected as rejection:
             if changed:  # the fault may not be the answer's, and the question is out of date
                 run.question = None
-                run.notes.append(f"{run.about} changed meanwhile, so it was asked again.")
+                paths = rejection.paths if isinstance(rejection, _Outdated) else changed
+                names = ", ".join(map(self._wikis[task.base].layout.id_of, sorted(paths)[:5]))
+                run.notes.append(f"{names} changed meanwhile, so {run.about} was asked again.")
             else:
                 self._send_back(question, str(rejection)[:_LONGEST_REASON])
         self.advance()
@@ -123,7 +133,7 @@ class Engine:
         with self._at_desks(), ExitStack() as stack:
             for base in sorted({step.base for step in steps}, key=Path):
                 stack.enter_context(self._wikis[base].store.locked())
-            review = review_plan(run, steps, self._wikis)
+            review = review_plan(run, steps, self._wikis, restager(run, self._override))
             check_applicable(run, review, expect)
             run.scratch["agreed to leave"] = len(review.outdated) if expect else 0
             self.apply()
@@ -136,7 +146,7 @@ class Engine:
         with self._at_desks():
             # The first base holds the marks that depend on how it goes in the others.
             for base, wiki in reversed(self._wikis.items()):
-                apply_in(wiki, run, base, steps, lambda: self._folder.save(run))
+                apply_in(wiki, run, base, steps, self._folder, restager(run, self._override))
         report_left_out(run, steps)
         if not run.apply and len(run.left_out) > run.scratch.get("agreed to leave", 0):
             run.error = partly_applied(run).to_json()
@@ -157,9 +167,10 @@ class Engine:
         except (Rejected, LimitExceeded, PermissionError) as error:
             self.skip(str(error))
             return
-        prompt = compose(run.job, task.kind, asking, self._override)
+        kind = asking.kind or task.kind
+        prompt = compose(run.job, kind, asking.material, self._override, asking.also)
         digest = hashlib.sha256(prompt.encode(errors="replace")).hexdigest()[:6]
-        schema = schema_of(self._job.answer_to(task))
+        schema = schema_of(self._job.shape_of(task))
         question = Question(f"q{run.usage.calls + 1}-{digest}", prompt, schema)
         planned = self._planned.get(task.base, {})
         read = desk.transaction.originals.items()
@@ -182,11 +193,11 @@ class Engine:
     ) -> None:
         """Check an answer and stage it. `changed` has the files edited since the question."""
         run, steps = self.run, self.run.steps
-        answer = parse_answer(self._job.answer_to(task), given)
+        answer = parse_answer(self._job.shape_of(task), given)
 
         def refuse_if_outdated(written: Collection[str]) -> None:
-            if changed and changed & self._job.rests_on(task, written):
-                raise Rejected("The material has changed.")
+            if changed and (paths := changed & self._job.rests_on(task, written)):
+                raise _Outdated(paths)
 
         def stage(desk: Desk) -> list[Task] | None:
             refuse_if_outdated(())
@@ -195,14 +206,19 @@ class Engine:
             refuse_if_outdated(desk.changes())
             return following
 
-        self._complete(task, stage, question)
         values = answer.model_dump()
+        origin = {"task": vars(task), "answer": values} if self._job.can_restage else None
+        self._complete(task, stage, question, origin)
         proposes = run.steps > steps or any(isinstance(v, list) and v for v in values.values())
         record = {"answer": values, "proposes": proposes}
         run.scratch.setdefault("answers", {})[_key_of(question)] = record
 
     def _complete(
-        self, task: Task, stage: Callable[[Desk], list[Task] | None], question: Question | None
+        self,
+        task: Task,
+        stage: Callable[[Desk], list[Task] | None],
+        question: Question | None,
+        origin: dict[str, Any] | None = None,
     ) -> None:
         run, desk = self.run, self._desk(task.base)
         try:
@@ -220,7 +236,8 @@ class Engine:
         run.done_marks.setdefault(task.base, {}).update(marks)
         if changes := desk.changes():
             where = f"{run.bases[task.base]}: " if len(run.bases) > 1 else ""
-            step = JobStep(task.base, run.about, [where + a for a in desk.actions], marks, changes)
+            actions = [where + action for action in desk.actions]
+            step = JobStep(task.base, run.about, actions, marks, changes, origin)
             self._folder.add_step(run, step)
             fold_in(self._planned, step)
             run.actions += step.actions
@@ -229,6 +246,7 @@ class Engine:
         for each in following:
             each.marks = task.marks | each.marks
         run.queue[:1] = following
+        run.notes += desk.notices
         run.question, run.rejections = None, []
 
     def _version(self, desk: Desk, path: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from importlib.resources import files as package_files
 from pathlib import Path
 
-from lorewell.jobs.job import Asking
 from lorewell.jobs.question_size import cut
 from lorewell.notes.note import Note
 from lorewell.store.settings import Settings, agent_file
@@ -61,16 +60,18 @@ def _thclaws_override(settings: Settings, job: str) -> Override:
     return Override()
 
 
-def compose(job: str, kind: str, asking: Asking, override: Override) -> str:
+def compose(
+    job: str, kind: str, material: dict[str, str], override: Override, also: str = ""
+) -> str:
     """Build a prompt. An override's opening and `## KIND` sections replace the job's own."""
     own = package_files("lorewell.jobs").joinpath("prompts", f"{job}.md").read_text("utf-8")
     ours = _sections(own)
     theirs = _sections(override.text + "\n", tuple(ours))
     sections = ours | {name: text for name, text in theirs.items() if text}
     # The material can't close a fence whose name depends on the material itself.
-    fence = hashlib.sha256(repr(asking.material).encode()).hexdigest()[:6]
-    pieces = [f"<{fence} {label}>\n{text}\n</{fence}>" for label, text in asking.material.items()]
-    chosen = [sections[""], sections.get(kind), sections[asking.also] if asking.also else ""]
+    fence = hashlib.sha256(repr(material).encode()).hexdigest()[:6]
+    pieces = [f"<{fence} {label}>\n{text}\n</{fence}>" for label, text in material.items()]
+    chosen = [sections[""], sections.get(kind), sections[also] if also else ""]
     return "\n\n".join(filter(None, [*chosen, _FRAME, *pieces]))
 
 

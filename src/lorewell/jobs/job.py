@@ -2,20 +2,24 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar
+from types import GenericAlias
+from typing import Any, ClassVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
 from lorewell.index.records import Entry
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.instructions import Override
+from lorewell.jobs.question_size import scale_of
 from lorewell.jobs.roster import JOBS, entry_of
 from lorewell.jobs.runs import Run, Task
-from lorewell.jobs.seen import Seen
+from lorewell.wiki.seen import Seen
 
-_LONGEST_ANSWER = 200_000
+_LONGEST_ANSWER = 1_000_000
 
 
 class Answer(BaseModel):
@@ -37,12 +41,14 @@ class Answer(BaseModel):
 class Asking:
     """`about` names the material in reports, and `material` has its pieces by label.
 
-    `also` names a further section of the job's instructions.
+    `also` names a further section of the job's instructions, and `kind` the main one, where that
+    is not the task's own.
     """
 
     about: str
     material: dict[str, str]
     also: str = ""
+    kind: str = ""
 
 
 class Job:
@@ -56,9 +62,12 @@ class Job:
     powers: ClassVar[frozenset[str]] = frozenset()  # such as "create page" or "delete fact"
     answers: ClassVar[dict[str, type[Answer]]]
     own_options: ClassVar[tuple[str, ...]] = ()  # beyond those in the roster, for Lorewell itself
+    # Its `take` finds its own places, so an answer can be staged again on pages that have changed.
+    can_restage: ClassVar[bool] = False
 
-    def __init__(self, run: Run, desk_of: Callable[[str], Desk]):
+    def __init__(self, run: Run, desk_of: Callable[[str], Desk], override: Override):
         self.run = run
+        self.override = override
         self.room = run.room
         self.base = next(iter(run.bases))
         self.desk_of = desk_of
@@ -79,6 +88,13 @@ class Job:
 
     def answer_to(self, task: Task) -> type[Answer]:
         return self.answers[task.kind]
+
+    def shape_of(self, task: Task) -> type[Answer]:
+        """The answer to a task, with lists as long as the size of the run's questions calls for."""
+        return with_longer_lists(self.answer_to(task), scale_of(self.room))
+
+    def check_restageable(self, desk: Desk, task: Task, changed: dict[str, bytes | None]) -> None:
+        """Raise `Rejected` if an answer doesn't outlast changes to files that had these bytes."""
 
     def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
         """The files whose change outdates an answer: those of its task, and those that it writes.
@@ -110,6 +126,27 @@ def _strings_in(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings_in(item)
+
+
+@cache
+def with_longer_lists(shape: type[Answer], scale: int) -> type[Answer]:
+    """An answer whose lists, and the lists in their items, may be so many times as long."""
+    if scale == 1:
+        return shape
+    fields: dict[str, Any] = {}
+    for name, field in shape.model_fields.items():
+        if get_origin(field.annotation) is list:
+            (item,), longer = get_args(field.annotation), copy(field)
+            if isinstance(item, type) and issubclass(item, Answer):
+                item = with_longer_lists(item, scale)
+            longer.metadata = [
+                replace(each, max_length=each.max_length * scale)
+                if hasattr(each, "max_length")
+                else each
+                for each in field.metadata
+            ]
+            fields[name] = (GenericAlias(list, item), longer)
+    return create_model(shape.__name__, __base__=shape, **fields)
 
 
 def schema_of(shape: type[Answer]) -> dict[str, Any]:

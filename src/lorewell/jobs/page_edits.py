@@ -10,6 +10,7 @@ from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.model_text import check_same_structure, line, quoted
 from lorewell.notes import seams, splice, yaml_values
 from lorewell.notes.blocks import Blocks, first_disturbed
+from lorewell.notes.claims import normalised
 from lorewell.notes.definitions import definitions
 from lorewell.notes.encoding import LINE_END, split_lines
 from lorewell.notes.links import prose_of
@@ -145,6 +146,12 @@ def cite(desk: Desk, path: str, source: str, quote: str) -> str:
     save(desk, path, splice.append(note, f"{gap}[^{label}]: {definition}"))
     add_to_list(desk, path, "sources", [f"sources/{alias_of(source)}"])
     return f"[^{label}]"
+
+
+def add_claim(desk: Desk, path: str, source: str, text: str, quote: str, heading: str) -> None:
+    """Add a claim with its footnote to a section's list, unless the page makes it already."""
+    if normalised(text) not in normalised(desk.note(path).body):
+        add_text(desk, path, f"- {text}{cite(desk, path, source, quote)}", heading)
 
 
 def add_to_list(desk: Desk, path: str, key: str, items: Sequence[str]) -> None:

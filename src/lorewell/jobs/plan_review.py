@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from lorewell.errors import Conflict, StaleVersion
-from lorewell.jobs.plans import stage_steps
+from lorewell.jobs.plans import Restage, stage_steps, with_actions_of
 from lorewell.jobs.runs import JobStep, Run
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.wiki import Wiki
@@ -23,23 +23,31 @@ class Review:
     outdated: list[str]
 
 
-def review_plan(run: Run, steps: list[JobStep], wikis: dict[str, Wiki]) -> Review:
+def review_plan(run: Run, steps: list[JobStep], wikis: dict[str, Wiki], restage: Restage) -> Review:
     """Try the steps on these bases without changing them. Steps in other bases count as holding."""
     reasons: dict[int, str] = {}
+    now, starts = list(steps), {}
     for base, wiki in wikis.items():
         numbers = [number for number, step in enumerate(steps) if step.base == base]
         with wiki.store.call():
-            left = stage_steps(wiki, Transaction.draft(wiki.folder), [steps[n] for n in numbers])
+            draft = Transaction.draft(wiki.folder)
+            own, left = stage_steps(wiki, draft, [steps[n] for n in numbers], restage)
+        starts[base] = draft.originals
         reasons |= {numbers[int(place)]: why for place, why in left.items()}
-    actions = list(run.actions)
-    for number in reasons:
-        for action in steps[number].actions:
-            actions.remove(action)
-    holding = [step for number, step in enumerate(steps) if number not in reasons]
+        for number, step in zip(numbers, own, strict=True):
+            now[number] = step
+    actions, holding, digest = run.actions, [], hashlib.sha256()
+    for number, (planned, step) in enumerate(zip(steps, now, strict=True)):
+        if number in reasons:
+            actions = with_actions_of(None, planned, actions)
+            continue
+        holding.append(step)
+        digest.update(ascii((planned.base, planned.files)).encode())
+        if step is not planned:
+            actions = with_actions_of(step, planned, actions)
+            # What it is staged on, and not the result, which may hold the time of day.
+            digest.update(ascii([(p, starts[step.base].get(p)) for p in step.files]).encode())
     outdated = [f"{steps[number].about}: {why}" for number, why in sorted(reasons.items())]
-    digest = hashlib.sha256()
-    for step in holding:
-        digest.update(ascii((step.base, step.files)).encode())
     return Review(digest.hexdigest()[:_VERSION_CHARS], holding, actions, outdated)
 
 

@@ -5,19 +5,21 @@ from collections.abc import Callable
 
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.rules import check_references
-from lorewell.jobs.runs import JobStep, Run
-from lorewell.jobs.seen import Seen
+from lorewell.jobs.runs import JobStep, Run, RunFolder
 from lorewell.notes.links import find_links
 from lorewell.plurals import plural
 from lorewell.store.files import blob_hash
 from lorewell.store.ops import Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.relinker import linking_paths, staged_resolver
+from lorewell.wiki.seen import Seen
 from lorewell.wiki.timeline import patch_between
 from lorewell.wiki.wiki import Wiki
 
 _SUBJECT = re.compile(r"[\d,]+ notes?")
 Planned = dict[str, tuple[bytes | None, bytes | None]]
+Restage = Callable[[Desk, JobStep], JobStep]
+"""Gives a step as it would be on a desk: itself, if it needs no change. Raises `Rejected`."""
 
 
 def fold_in(planned: dict[str, Planned], step: JobStep) -> None:
@@ -49,23 +51,29 @@ def diff_of(run: Run, steps: list[JobStep]) -> str:
 
 
 def apply_in(
-    wiki: Wiki, run: Run, base: str, steps: list[JobStep], save: Callable[[], None]
+    wiki: Wiki, run: Run, base: str, steps: list[JobStep], folder: RunFolder, restage: Restage
 ) -> None:
     """Commit one base's steps as one op, unless an earlier try has."""
-    steps = [step for step in steps if step.base == base]
+    numbers = [number for number, step in enumerate(steps) if step.base == base]
+    own = [steps[number] for number in numbers]
     left_out: dict[str, dict[str, str]] = run.scratch.setdefault("left out", {})
     earlier = wiki.store.history.find_run(run.id) if base in left_out else []
     op = next((c.op for c in earlier if _SUBJECT.fullmatch(c.intent.subject)), None)
-    if steps and op is None:
+    if own and op is None:
         with wiki.change() as transaction:
-            left_out[base] = stage_steps(wiki, transaction, steps)
-            save()  # first, in case the process dies just after the commit
+            own, left_out[base] = stage_steps(wiki, transaction, own, restage)
+            for number, step in zip(numbers, own, strict=True):
+                if step is not steps[number]:
+                    run.actions = with_actions_of(step, steps[number], run.actions)
+                    steps[number] = step
+                    folder.write_step(number, step)
+            folder.save(run)  # first, in case the process dies just after the commit
             subject = plural(len(transaction.changed), "note")
             op = transaction.commit(Intent(run.job, subject, run.id, run.options.get("reason")))
     if op:
         run.ops[run.bases[base]] = op
     applied = []
-    for number, step in enumerate(steps):
+    for number, step in enumerate(own):
         if str(number) in left_out[base]:
             run.open_marks += [*step.marks, *step.files]
         else:
@@ -81,24 +89,44 @@ def report_left_out(run: Run, steps: list[JobStep]) -> None:
             number = own[int(place)]
             run.left_out.append(number)
             run.skipped.append(f"{steps[number].about}: {why}")
-            for action in steps[number].actions:
-                run.actions.remove(action)
+            run.actions = with_actions_of(None, steps[number], run.actions)
 
 
-def stage_steps(wiki: Wiki, transaction: Transaction, steps: list[JobStep]) -> dict[str, str]:
-    """Write the steps that still hold, and give the others' reasons by number."""
+def with_actions_of(new: JobStep | None, old: JobStep, actions: list[str]) -> list[str]:
+    """A run's actions, with those of one step in place of another's."""
+    actions = list(actions)
+    for action in old.actions:
+        if action in actions:  # a crash may have come between saving a step and saving its run
+            actions.remove(action)
+    return actions + (new.actions if new else [])
+
+
+def stage_steps(
+    wiki: Wiki, transaction: Transaction, steps: list[JobStep], restage: Restage
+) -> tuple[list[JobStep], dict[str, str]]:
+    """Write the steps that still hold. Gives all as they are now, and others' reasons by number."""
     staged: dict[str, Planned] = {}
-    reasons, catalog = {}, Desk(wiki, {}).catalog
-    for number, step in enumerate(steps):
-        desk = Desk(wiki, staged.get(step.base, {}))
+    now, reasons, catalog = list(steps), {}, Desk(wiki, {}).catalog
+
+    def fresh_desk(base: str) -> Desk:
+        desk = Desk(wiki, staged.get(base, {}))
         desk.catalog = catalog
-        if why := _obstacle(desk, transaction, step):
+        return desk
+
+    for number, planned in enumerate(steps):
+        try:
+            step = restage(fresh_desk(planned.base), planned)
+        except Rejected as rejection:
+            reasons[str(number)] = str(rejection)
+            continue
+        if why := _obstacle(fresh_desk(step.base), transaction, step):
             reasons[str(number)] = f"{why}."
             continue
+        now[number] = step
         fold_in(staged, step)
         for path, (_, new) in step.files.items():
             transaction.write(path, new)
-    return reasons
+    return now, reasons
 
 
 def _obstacle(desk: Desk, transaction: Transaction, step: JobStep) -> str | None:

@@ -10,6 +10,8 @@ from lorewell.index.languages import ENGLISH, function_words
 from lorewell.notes.note import Note
 from lorewell.notes.passages import split_passages
 
+MATERIAL_BYTES = 12_000
+_BYTES_TO_A_LIST = 9000
 _PASSAGE_BYTES = 500
 _SHORT_QUERY = 300
 _GIST_WORDS = 24
@@ -19,6 +21,12 @@ _GAP = "\n[…]\n"
 def size_of(text: str) -> int:
     """A text's size in bytes, the unit of a question's room."""
     return len(text.encode())
+
+
+def scale_of(room: int) -> int:
+    """How many questions of the usual size one of this size does the work of."""
+    # More of a large question is new material, since less of it is context.
+    return math.ceil(room / _BYTES_TO_A_LIST) if room > MATERIAL_BYTES else 1
 
 
 def cut(text: str, room: int) -> str:
@@ -54,10 +62,10 @@ def excerpt(note: Note, query: str, room: int) -> str:
     """The whole body if it fits, and otherwise the passages that share most with the query."""
     if size_of(note.body) <= room:
         return note.body.strip()
-    wanted = _pieces(query)
+    wanted = pieces_of(query)
     size = min(_PASSAGE_BYTES, room // 2)
     passages = split_passages(note.text, note.body_start, note.outline.headings, size)
-    pieces = [_pieces(note.text[start:end]) & wanted for start, end, _ in passages]
+    pieces = [pieces_of(note.text[start:end]) & wanted for start, end, _ in passages]
     counts = {piece: sum(piece in each for each in pieces) for piece in set().union(*pieces)}
     worth = [sum(1 / counts[piece] for piece in sorted(each)) for each in pieces]
     chosen = []
@@ -90,7 +98,7 @@ def numbered(items: list[str]) -> str:
     return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
-def _pieces(text: str) -> set[str]:
+def pieces_of(text: str) -> set[str]:
     """A text's four-letter runs, which stand in for stems, and for words where no spaces are."""
     words = re.findall(r"\S{2,}", fold_text(text[:20_000]))
     return {word[at : at + 4] for word in words for at in range(max(1, len(word) - 3))}

@@ -35,6 +35,13 @@ def _text(metavar: str, *, is_required: bool = True) -> Option:
 
 _SOURCE = Option("source", "Only this source.", is_argument=True)
 _FOCUS = Option("focus", "What to look at.", metavar="FOCUS", is_argument=True)
+_ON_SOURCES = (
+    _SOURCE,
+    Option("focus", "Only the passages that use these words.", metavar="WORDS"),
+    Option("sections", "Only this section of the source.", list, (), flag="section"),
+    Option("pages", "Only these pages of the source.", metavar="3-5,9"),
+    Option("estimate", "Only say what it would cost.", bool, False),
+)
 _ON_FACTS = (
     Option("topic", "Only facts at this topic or below.", metavar="A/B"),
     Option("domains", "Only facts in any of these domains.", list, (), flag="domain"),
@@ -59,7 +66,7 @@ JOBS = {
         only_answers=True,
         aliases=("redteam",),
     ),
-    "digest": JobEntry("Write up pending sources, or one, as linked pages.", (_SOURCE,)),
+    "digest": JobEntry("Write up pending sources, or one, as pages and facts.", _ON_SOURCES),
     "summarize": JobEntry(
         "Write up a captured conversation as one page.", (_SOURCE,), follows_ingest=True
     ),

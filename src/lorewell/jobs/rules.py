@@ -29,6 +29,8 @@ _SET_BY_CODE = (
     "updated",
     "verified_by",
     "supersedes",
+    "digested",
+    "passed_over",
 )
 
 
@@ -41,9 +43,8 @@ def check_changes(
     """
     changes = desk.changes()
     olds = {path: Note.from_bytes(old or b"").cleaned() for path, (old, _) in changes.items()}
-    for path, (old, new) in changes.items():
-        action = "create" if old is None else "delete" if new is None else "edit"
-        _check_power(desk, path, action, powers, override)
+    check_powers(desk, powers, override)
+    for path, (_, new) in changes.items():
         if new is None and is_kept(olds[path]):
             raise Rejected(f"{desk.id_of(path)} is marked `archive: keep`, so it can't be deleted.")
     known = "\n".join(note.text for note in olds.values())
@@ -60,6 +61,13 @@ def check_changes(
         if not marks and any(mark.kind == "merge_marker" for mark in find_marks(note)):
             raise Rejected("The text holds a merge marker.")
     check_references(desk)
+
+
+def check_powers(desk: Desk, powers: frozenset[str], override: Override) -> None:
+    """Raise `Rejected` if the staged changes are not all a job's to make."""
+    for path, (old, new) in desk.changes().items():
+        action = "create" if old is None else "delete" if new is None else "edit"
+        _check_power(desk, path, action, powers, override)
 
 
 def check_references(desk: Desk) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lorewell.errors import Conflict, NotFound
+from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.homes import Homes
 
@@ -50,6 +51,17 @@ class JobStep:
     actions: list[str]
     marks: dict[str, Any]
     files: dict[str, tuple[bytes | None, bytes | None]]
+    # The task and the answer, if the job can stage them again.
+    origin: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a run will cost at most, if no answer is sent back. The answers' tokens are a guess."""
+
+    questions: int
+    input_tokens: int
+    output_tokens: int
 
 
 @dataclass
@@ -95,6 +107,23 @@ class Run:
     ops: dict[str, str] = field(default_factory=dict)
     is_applying: bool = False
     error: dict[str, Any] | None = None
+    estimate: Estimate | None = None
+    has_chosen_room: bool = False
+    notes_told: int = 0  # how many there were when the last answer came
+
+    def describe_cost(self) -> list[str]:
+        """The estimate in words, if there is one and anything is to be asked."""
+        cost = self.estimate
+        if not (cost and cost.questions):
+            return []
+        text = (
+            f"This takes up to {plural(cost.questions, 'question')}: about {cost.input_tokens:,} "
+            f"tokens to read, and {cost.output_tokens:,} to answer."
+        )
+        tokens = cost.input_tokens + cost.output_tokens
+        if cost.questions > self.max_calls or tokens > self.max_tokens:
+            text += f" Each run stops at {self.max_calls:,} calls or {self.max_tokens:,} tokens."
+        return [text]
 
 
 class RunFolder:
@@ -114,6 +143,7 @@ class RunFolder:
         run.queue = [Task(**task) for task in record["queue"]]
         run.question = Question(**record["question"]) if record["question"] else None
         run.usage = Usage(**record["usage"])
+        run.estimate = Estimate(**record["estimate"]) if record.get("estimate") else None
         if self.is_cancelled and run.state != "done" and not run.is_applying:
             run.state, run.question = "cancelled", None
         return run
@@ -123,6 +153,7 @@ class RunFolder:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         record = vars(run) | {"queue": list(map(vars, run.queue)), "usage": vars(run.usage)}
         record["question"] = asdict(run.question) if run.question else None
+        record["estimate"] = asdict(run.estimate) if run.estimate else None
         files.write_json(self.path / "run.json", record)
 
     def steps(self, run: Run) -> list[JobStep]:
@@ -136,9 +167,13 @@ class RunFolder:
 
     def add_step(self, run: Run, step: JobStep) -> None:
         """Write a step. It counts once the run is saved, so a crash only repeats the question."""
-        changed = {path: list(map(_text, sides)) for path, sides in step.files.items()}
-        files.write_json(self.path / f"step-{run.steps}.json", vars(step) | {"files": changed})
+        self.write_step(run.steps, step)
         run.steps += 1
+
+    def write_step(self, number: int, step: JobStep) -> None:
+        """Write a step, in place of any of that number."""
+        changed = {path: list(map(_text, sides)) for path, sides in step.files.items()}
+        files.write_json(self.path / f"step-{number}.json", vars(step) | {"files": changed})
 
     @property
     def is_cancelled(self) -> bool:

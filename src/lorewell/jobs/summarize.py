@@ -9,7 +9,6 @@ from lorewell.errors import InvalidInput
 from lorewell.jobs import page_edits
 from lorewell.jobs.conversation_facts import MOST_FACTS, Claim, known_facts, learn_fact, show_known
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.digest import summary_page
 from lorewell.jobs.engine import ATTEMPTS
 from lorewell.jobs.evidence import evidence_in
 from lorewell.jobs.job import Answer, Asking, Job
@@ -18,6 +17,7 @@ from lorewell.jobs.note_dates import carry_date, day_of, days_between
 from lorewell.jobs.question_size import parts_of, size_of
 from lorewell.jobs.rules import check_grounded
 from lorewell.jobs.runs import Task
+from lorewell.jobs.write_up import summary_page
 from lorewell.notes import splice
 from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.note import Note

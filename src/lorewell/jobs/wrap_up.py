@@ -5,19 +5,26 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from lorewell.capture.source_list import list_sources
 from lorewell.index.resolver import Route
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.digest_answers import Claim
 from lorewell.jobs.job import Answer, Asking, Job
 from lorewell.jobs.model_text import MARKER, Line, check_figures
-from lorewell.jobs.question_size import cut, excerpt, parts_of
+from lorewell.jobs.question_size import cut, excerpt, parts_of, size_of
+from lorewell.jobs.rules import check_grounded
 from lorewell.jobs.runs import Task
+from lorewell.jobs.source_changes import show_changes
+from lorewell.jobs.write_up import coverage_at
 from lorewell.notes import splice
 from lorewell.notes.blocks import Blocks
 from lorewell.notes.links import find_links, prose_of
 from lorewell.notes.marks import STALE_LINE, find_citations
 from lorewell.notes.note import Note
 from lorewell.notes.retargeting import retargeted
+from lorewell.plurals import plural
+from lorewell.sources.contents import Contents
 from lorewell.sources.quotations import Checker
 from lorewell.store.layout import alias_of
 from lorewell.upkeep.lint import lint
@@ -49,6 +56,7 @@ class Replacement(Answer):
 class Refreshed(Answer):
     edits: list[Replacement] = Field(max_length=20)
     can_tell: bool = Field(description="False if the source's text given here is not enough.")
+    additions: list[Claim] = Field([], max_length=8)
 
 
 class WrapUp(Job):
@@ -70,6 +78,18 @@ class WrapUp(Job):
             if seen.get(key) != version:
                 data = {"path": path, "target": finding.target}
                 yield Task(kind, self.base, data, {key: version})
+
+    def closing_task(self) -> Task | None:
+        return Task("pending", self.base)
+
+    def ask_pending(self, desk: Desk, task: Task) -> None:
+        """Name the sources whose changes are still to be digested, which no marker shows by now."""
+        for source in list_sources(desk.wiki, pending=True, type=None):
+            if source.changes:
+                desk.notices.append(
+                    f"{source.id} has {plural(source.changes, 'changed passage')}, of which pages "
+                    f"may lack some. `digest {desk.wiki.meaning.reference} {source.id}` files them."
+                )
 
     def ask_link(self, desk: Desk, task: Task) -> Asking | None:
         """Show a broken or ambiguous link, with the pages that it may mean."""
@@ -142,11 +162,14 @@ class WrapUp(Job):
         end = next((end for _, end in parts_of(note.text, self.room * 2 // 5, start)), start)
         task.data |= {"start": start, "left": len(note.text) - end}
         part = STALE_LINE.sub("", note.text[start:end])
-        now = excerpt(desk.note(source), part, self.room * 3 // 5)
+        changes = _changes_in(desk, source, self.room // 5)
+        now = excerpt(desk.note(source), part, self.room * 3 // 5 - size_of(changes))
         material = {
             f"page {desk.id_of(path)}": part.strip(),
             f"{desk.id_of(source)} as it is now": now,
         }
+        if changes:
+            material["what has changed in it"] = changes
         return Asking(f"{desk.id_of(path)} against {desk.id_of(source)}", material)
 
     def take_refresh(self, desk: Desk, task: Task, answer: Refreshed) -> list[Task]:
@@ -171,11 +194,26 @@ class WrapUp(Job):
             check = checker.check(citation)
             if not check.supported and note.line_starts[citation.line - 1] < end:
                 raise Rejected(f"{check.describe()} Correct that footnote too.")
+        # They wait for the last part, since adding them moves the text that is still to come.
+        additions = task.data.get("additions", [])
+        for claim in answer.additions:
+            desk.check_quotation(source, claim.quote)
+            check_figures(claim.text, desk.note(source).text)
+            check_grounded(claim.text, desk.note(source).text)
+            additions = [*additions, [claim.text, claim.quote]]
         if task.data["left"]:
-            return [Task("refresh", task.base, task.data | {"start": end})]
+            return [Task("refresh", task.base, task.data | {"start": end, "additions": additions})]
+        for text, quote in additions:
+            page_edits.add_claim(desk, path, source, text, quote, "Facts")
         page_edits.save(desk, path, page_edits.without_stale_marker(desk.saved(path), source))
         desk.actions.append(f"Refresh {desk.id_of(path)} from {desk.id_of(source)}")
         return []
+
+
+def _changes_in(desk: Desk, source: str, room: int) -> str:
+    """What a source's new version has changed that no digest has seen, as far as it fits."""
+    coverage = coverage_at(desk, source)
+    return cut(show_changes(Contents(desk.note(source)), coverage.body, coverage.changes), room)
 
 
 def _check_footnotes(before: Note, after: Note, alias: str) -> None:

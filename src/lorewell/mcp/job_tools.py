@@ -10,7 +10,16 @@ from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput, NotFound, Refused
 from lorewell.jobs.roster import JOBS
 from lorewell.mcp.option_fields import with_options
-from lorewell.mcp.replies import REPLY_BYTES, Reply, brief, largest_fitting, paged, shorten, size_of
+from lorewell.mcp.replies import (
+    REPLY_BYTES,
+    Reply,
+    brief,
+    largest_fitting,
+    paged,
+    shorten,
+    size_of,
+    with_notices,
+)
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.upkeep import TASKS, run_task
@@ -19,6 +28,8 @@ from lorewell.tasks import options_on
 
 # So that a question fits one reply, with its instructions and schema.
 MATERIAL_BYTES = 5000
+_WITH_ESCAPES = 1.1
+_JOB_OPTIONS = ("effort", "focus", "sections", "pages", "estimate", "material_bytes")
 _CALL_AGAIN = "More waits. Call job auto-learn again, until `done` is true."
 
 
@@ -37,6 +48,11 @@ class Job(Tool):
     apply: bool = False
     llm: bool = False
     effort: Literal["normal", "medium", "high"] | None = None
+    focus: str | None = None
+    sections: list[str] | None = None
+    pages: str | None = None
+    estimate: bool | None = None
+    material_bytes: int | None = Field(None, description="Question size; 5000.")
     run: str | None = Field(None, description="A job to carry on, show, apply or cancel.")
     expect: str | None = Field(None, description="With apply: the version of the plan you read.")
     answer: dict[str, Any] | str | None = None
@@ -78,7 +94,8 @@ class Job(Tool):
                 f"A {self.job} reads this machine's conversations.", "Ask the server's owner."
             )
         first = entry.options[0].name if entry.options else "text"
-        options = {first: given["source"] or self.text, "effort": self.effort}
+        options = {name: given[name] or None for name in _JOB_OPTIONS}
+        options[first] = given["source"] or self.text or options.get(first)
         if "file" in entry.defaults:
             options["file"] = self.apply
         place = session.reachable() if entry.report_base else session.locate(self.base or "")
@@ -127,7 +144,7 @@ def start_job(session: Session, job: str, place: Any, **options: Any) -> Reply:
     if JOBS[job].only_answers:
         options["model"] = NO_MODEL  # the caller is a model, and is waiting for the answer
     if options.get("model", workspace.settings()["provider"]) == NO_MODEL:
-        options["material_bytes"] = MATERIAL_BYTES
+        options["material_bytes"] = options.get("material_bytes") or MATERIAL_BYTES
     return _reply(workspace.jobs.start(job, place, background=True, **options), 0)
 
 
@@ -142,6 +159,10 @@ def _reply(status: Any, offset: int) -> Reply:
     reply = {"run": status.run, "status": status.status, "done": status.done}
     if question := status.question:
         reply |= {"left": status.left} | ({"rejected": status.rejected} if status.rejected else {})
+        reply = with_notices(reply, status.news)
+        # A caller that asks for larger questions says that its host takes larger replies.
+        extra = max(0, (status.material_bytes or 0) - MATERIAL_BYTES)
+        most = REPLY_BYTES + int(extra * _WITH_ESCAPES)
 
         def make(chars: int) -> Reply:
             asked = {"id": question.id, "prompt": question.prompt[offset : offset + chars]}
@@ -150,8 +171,9 @@ def _reply(status: Any, offset: int) -> Reply:
                 return reply | {"question": asked, "more": more}
             return reply | {"question": asked | {"schema": question.schema}}
 
-        return largest_fitting(make, len(question.prompt) - offset, 200)
-    reply |= brief(status, "diff", "usage", "bases", "started", "model", "answer", "error")
+        return largest_fitting(make, len(question.prompt) - offset, 200, most)
+    unsaid = ("diff", "usage", "bases", "started", "model", "answer", "error", "material_bytes")
+    reply |= brief(status, *unsaid)
     reply |= {"failure": shorten(status.error["message"])} if status.error else {}
     if status.status == "planned":
         reply["next"] = (

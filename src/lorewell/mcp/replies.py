@@ -69,9 +69,11 @@ def paged(
     return reply
 
 
-def largest_fitting(make: Callable[[int], Reply], start: int, least: int) -> Reply:
+def largest_fitting(
+    make: Callable[[int], Reply], start: int, least: int, most: int = REPLY_BYTES
+) -> Reply:
     """Shrink an amount until the reply made from it fits. Escaping can double a text's size."""
     amount = start
-    while (size := size_of(reply := make(amount))) > REPLY_BYTES and amount > least:
-        amount = max(least, int(amount * REPLY_BYTES / size * 0.95))
+    while (size := size_of(reply := make(amount))) > most and amount > least:
+        amount = max(least, int(amount * most / size * 0.95))
     return reply

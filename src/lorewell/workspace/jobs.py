@@ -1,6 +1,6 @@
 """Starting jobs, answering their questions, and applying their plans."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,12 +11,14 @@ from lorewell.base.opened import wiki_of
 from lorewell.errors import Conflict, InvalidInput, LorewellError, Refused, storage_errors
 from lorewell.jobs import runs
 from lorewell.jobs.engine import Engine
-from lorewell.jobs.instructions import read_override
+from lorewell.jobs.instructions import Override, read_override
 from lorewell.jobs.job import job_named
 from lorewell.jobs.plan_review import review_plan
 from lorewell.jobs.plans import diff_of
+from lorewell.jobs.question_size import MATERIAL_BYTES, scale_of
+from lorewell.jobs.restaging import restager
 from lorewell.jobs.roster import JOBS, entry_of
-from lorewell.jobs.runs import ENDED, Question, Run, RunFolder, Usage
+from lorewell.jobs.runs import ENDED, Estimate, Question, Run, RunFolder, Usage
 from lorewell.models.language import open_provider
 from lorewell.models.model import NO_MODEL
 from lorewell.processes import detach
@@ -28,7 +30,7 @@ from lorewell.wiki.wiki import Wiki
 from lorewell.workspace.locations import Location
 from lorewell.workspace.named_bases import NamedBases, NameOrPath
 
-MATERIAL_BYTES = 12_000
+_ROOMS = range(200, 1_000_001)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ class JobStatus:
     error: dict[str, Any] | None
     version: str | None = None  # of the plan in `diff`, for `apply` to expect
     outdated: list[str] = field(default_factory=list)  # what a plan would leave out by now, and why
+    estimate: Estimate | None = None
+    material_bytes: int | None = None  # the size of its questions, if the caller chose one
+    news: list[str] = field(default_factory=list)  # the cost at first, then the latest `notes`
 
 
 class Jobs:
@@ -72,19 +77,27 @@ class Jobs:
         background: bool = False,
         max_calls: int | None = None,
         max_tokens: int | None = None,
-        material_bytes: int = MATERIAL_BYTES,
+        material_bytes: int | None = None,
+        announce: Callable[[str], None] | None = None,
         **options: Any,
     ) -> JobStatus:
         """Run a job with the provider, or up to its first question if there is none.
 
         `dream` takes a list of bases, by default the attached ones. `again` asks about unchanged
-        material too, and the other options are the job's own.
+        material too, and the other options are the job's own. `material_bytes` is the size of a
+        question. `announce` is told the cost before a provider that the caller waits for is asked.
         """
         known, settings = [*entry_of(job).defaults, "again"], self._workspace.settings()
         options = {name: value for name, value in options.items() if value is not None}
         if unknown := options.keys() - {*known, *job_named(job).own_options, "reason"}:
             hint = f"It takes {', '.join(known)}."
             raise InvalidInput(f"{job} has no option {min(unknown)!r}.", hint)
+        room = MATERIAL_BYTES if material_bytes is None else material_bytes
+        if room not in _ROOMS:
+            raise InvalidInput(
+                f"A question can't hold {room!r} bytes of material.",
+                f"Give from {_ROOMS[0]} to {_ROOMS[-1]:,}. The default is {MATERIAL_BYTES:,}.",
+            )
         model = model or read_override(settings, job).model or settings["provider"]
         if model != NO_MODEL:
             open_provider(model)  # a wrong name should fail before anything is done
@@ -101,9 +114,10 @@ class Jobs:
             started=clock.timestamp(),
             model=None if model == NO_MODEL else model,
             apply=apply,
-            room=material_bytes,
+            room=room,
+            has_chosen_room=material_bytes is not None,
             max_calls=max_calls or settings["jobs.max_calls"],
-            max_tokens=max_tokens or settings["jobs.max_tokens"],
+            max_tokens=max_tokens or settings["jobs.max_tokens"] * scale_of(room),
             as_agent=self._workspace.actor.is_agent,
         )
         if job == "wrap-up" and apply:
@@ -115,6 +129,15 @@ class Jobs:
             if not options.get("again"):
                 run.scratch["earlier"] = runs.earlier_answers(self._homes, run)
             self._engine(folder, run).begin()
+            if options.get("estimate"):  # it is no run, so it isn't saved
+                status, notices = self._status(run, folder), run.notes + run.describe_cost()
+                return replace(
+                    status, run="", status="estimated", done=True, notes=notices, news=[]
+                )
+            folder.save(run)
+        if announce and run.model and not background:
+            for cost in run.describe_cost():
+                announce(cost)
         return self.resume(run.id, background=background)
 
     def resume(self, run: str, *, model: str | None = None, background: bool = False) -> JobStatus:
@@ -167,6 +190,7 @@ class Jobs:
                     code="no_question",
                 )
             engine.run.state, engine.run.model, engine.run.error = "waiting", None, None
+            engine.run.notes_told = len(engine.run.notes)
             if skip:
                 engine.skip("skipped by the caller.")
                 engine.advance()
@@ -217,10 +241,11 @@ class Jobs:
             if state.state in ("done", "cancelled") or state.is_applying:
                 kept = [step for number, step in enumerate(steps) if number not in state.left_out]
                 return replace(status, diff=diff_of(state, kept))
-            review = review_plan(state, steps, {})
+            restage = restager(state, self._override(state))
+            review = review_plan(state, steps, {}, restage)
             if state.state == "planned":
                 with suppress(LorewellError):  # the plan for a base that is gone can still be read
-                    review = review_plan(state, steps, self._wikis(state))
+                    review = review_plan(state, steps, self._wikis(state), restage)
             return replace(
                 status,
                 diff=diff_of(state, review.steps),
@@ -272,12 +297,13 @@ class Jobs:
     def _wikis(self, run: Run) -> dict[str, Wiki]:
         return {path: wiki_of(self._workspace.open(Path(path))) for path in run.bases}
 
+    def _override(self, run: Run) -> Override:
+        settings = Settings(self._homes, find_project(Path(run.cwd)), Path(run.cwd))
+        return read_override(settings, run.job)
+
     def _engine(self, folder: RunFolder, run: Run) -> Engine:
-        workspace, wikis = self._workspace, self._wikis(run)
-        override = read_override(
-            Settings(self._homes, find_project(Path(run.cwd)), Path(run.cwd)), run.job
-        )
-        return Engine(folder, run, job_named(run.job), wikis, override, workspace.progress)
+        wikis, progress = self._wikis(run), self._workspace.progress
+        return Engine(folder, run, job_named(run.job), wikis, self._override(run), progress)
 
     @contextmanager
     def _holding(self, run: str) -> Iterator[Engine]:
@@ -291,6 +317,7 @@ class Jobs:
 
     def _status(self, run: Run, folder: RunFolder) -> JobStatus:
         state = "running" if run.is_applying else run.state
+        cost = [] if run.usage.calls else run.describe_cost()
         is_dead = state == "running" and not folder.is_alive()
         return JobStatus(
             run=run.id,
@@ -311,4 +338,7 @@ class Jobs:
             ops=run.ops,
             diff="",
             error=run.error,
+            estimate=run.estimate,
+            news=[] if state in ENDED else cost + run.notes[run.notes_told :],
+            material_bytes=run.room if run.has_chosen_room else None,
         )

@@ -33,6 +33,7 @@ class Starting(Body):
     base: str | None = None
     apply: bool = False
     again: bool | None = None
+    material_bytes: int | None = Field(None, description="The size of a question.")
 
 
 class Answering(Body):

@@ -1,0 +1,59 @@
+"""The facts that a source yields. Each has the source as a ref, and its quotation as evidence."""
+
+from collections.abc import Sequence
+
+from lorewell.facts.drafts import make_draft
+from lorewell.facts.learner import learn_one
+from lorewell.facts.retraction import withdraw
+from lorewell.jobs.desk import Desk
+from lorewell.jobs.evidence import UNVERIFIED
+from lorewell.jobs.model_text import quoted
+from lorewell.jobs.note_dates import day_of
+from lorewell.notes.standing_rules import is_rule_fact
+from lorewell.notes.statement import ref_target
+
+_QUOTE_CHARS = 1000
+
+
+class SourceFacts:
+    def __init__(self, desk: Desk, source: str):
+        self._desk, self._name = desk, desk.id_of(source)
+        self._day = day_of(desk.note(source))
+
+    def learn(self, text: str, quote: str, entities: Sequence[str] = ()) -> str | None:
+        """Pass a claim through `learn`, and return its fact's path.
+
+        One that reads as a standing rule is not learned, since a document gives no orders.
+        """
+        desk = self._desk
+        fields = {"text": quoted(text), "refs": [self._name], "entities": list(entities)}
+        draft = make_draft(fields, allow_secrets=False)
+        if is_rule_fact(draft.fact, ""):
+            return None
+        path = desk.layout.path_of(learn_one(desk.staging, desk.matcher, draft, []).id)
+        if self._is_only_ours(path):
+            # That a document says so verifies nothing.
+            stamp = {"method": UNVERIFIED, "evidence": quoted(quote)[:_QUOTE_CHARS]}
+            when = {"verified_at": self._day} if self._day else {}
+            desk.staging.set(path, verified_by=stamp | when)
+        return path
+
+    def quotation_of(self, path: str) -> str:
+        """The words of the source that a fact was made from, if it has kept them."""
+        stamp = self._desk.staging.fact(path).verified_by or {}
+        return stamp.get("evidence", "") if self._is_only_ours(path) else ""
+
+    def take_back(self, path: str) -> None:
+        """Remove a fact that the source no longer supports, or the ref if it has other evidence."""
+        staging = self._desk.staging
+        if self._is_only_ours(path):
+            withdraw(staging, path, f"outdated by a new version of `{self._name}`")
+            return
+        fact = staging.fact(path)
+        refs = [ref for ref in fact.refs if ref_target(ref) != self._name]
+        staging.set(path, refs=refs, sources=max(1, fact.sources - 1))
+        staging.touch(path)
+
+    def _is_only_ours(self, path: str) -> bool:
+        fact = self._desk.staging.fact(path)
+        return not fact.is_verified and list(map(ref_target, fact.refs)) == [self._name]
