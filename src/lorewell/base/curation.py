@@ -90,7 +90,7 @@ class CurationMethods(Opened):
     def sources(
         self, *, pending: bool = False, type: str | None = None, as_of: str | None = None
     ) -> list[Source]:
-        """The sources; with `pending`, those that no page but a stub rests on."""
+        """The sources; with `pending`, those with a part or a change that is not written up."""
         from lorewell.capture.source_list import list_sources
 
         with reading(self._wiki, as_of) as wiki:

@@ -94,7 +94,7 @@ def _account(result: Any, base: str) -> Output:
 
 @command("sources")
 @base_argument()
-@click.option("--pending", is_flag=True, help="Only those that nobody has written up.")
+@click.option("--pending", is_flag=True, help="Only those that are not all written up.")
 @as_of_option
 def sources(workspace: Workspace, base: str, **options: Any) -> Output:
     """List a base's sources."""

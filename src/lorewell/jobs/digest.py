@@ -1,7 +1,7 @@
 """`digest`: what is pending in sources becomes a summary page, other pages, and facts."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
@@ -82,11 +82,17 @@ class Digest(Job):
         named = self["source"] and desk.wiki.locate_source(self["source"])
         if not named and (selection.sections or selection.pages):
             raise InvalidInput("Sections and pages are those of one source.", "Name the source.")
-        sources = list_sources(desk.wiki, pending=not (named or selection), type=None)
-        paths = [desk.wiki.locate(source.id) for source in sources if source.type != "trajectory"]
+        stale = {entry.id for entry in desk.catalog.entries_labelled("mark", ["stale"])}
+        paths = [
+            desk.wiki.locate(source.id)
+            for source in list_sources(desk.wiki, pending=False, type=None)
+            if source.type != "trajectory"
+            if named or selection or source.pending or stale & {*source.written_up_in}
+        ]
         paths = [path for path in paths if path == named or not named]
         tasks = [task for path in paths for task in self._tasks_on(desk, path, selection)]
-        if selection and not tasks:
+        questions = [task for task in tasks if task.kind != "unmark"]
+        if selection and not questions:
             if not any(selection.spans_in(desk.note(path)) for path in paths):
                 raise InvalidInput(
                     f"No passage uses the words {selection.focus[:80]!r}.",
@@ -94,7 +100,7 @@ class Digest(Job):
                 )
             self.run.notes.append("All of that has been digested; `--again` reads it afresh.")
         self.run.scratch["head"] = desk.wiki.store.history.head
-        self.run.estimate = self._estimate(desk, tasks)
+        self.run.estimate = self._estimate(desk, questions)
         return tasks
 
     def ask_part(self, desk: Desk, task: Task) -> Asking | None:
@@ -146,8 +152,7 @@ class Digest(Job):
         coverage, source = self._coverage(desk, task), task.data["source"]
         answer, slips = borne_out(desk, source, answer, is_large=scale_of(self.room) > 1)
         desk.notices += [f"A claim was left out: {reason}" for reason in slips]
-        powers = partial(rules.check_powers, desk, self.powers_in(task.base, task), self.override)
-        write_up = WriteUp(desk, source, powers)
+        write_up = WriteUp(desk, source, self._power_check(desk, task))
         if isinstance(answer, DigestedChanges):
             _correct(write_up, task, answer)
         heading = "Changes" if task.kind == "changes" else page_edits.OPENING
@@ -163,20 +168,35 @@ class Digest(Job):
         if isinstance(answer, DigestedOpening):
             coverage = self._passing_over(desk, task, coverage, answer.pass_over)
         write_up.keep(coverage.record((v, old) for v, old, _ in task.data.get("changes", ())))
-        is_current = task.data.get("ends_changes") and not coverage_at(desk, source).changes
-        if is_current and (left := clear_stale_markers(desk, source, write_up.page, powers)):
-            notes = f"{plural(left, 'note')} on {desk.id_of(source)}"
-            desk.notices.append(f"{notes} stayed stale. `wrap-up --fix --llm` checks such pages.")
+        if task.data.get("ends_changes"):
+            self.ask_unmark(desk, task)
         if desk.note(source).get_text("type") == "conversation":
             carry_date(desk, day_of(desk.note(source)))
 
     take_opening = take_changes = take_part
+
+    def ask_unmark(self, desk: Desk, task: Task) -> None:
+        """Take the stale markers off what still holds, once no change is left to be shown."""
+        source = task.data["source"]
+        if self._coverage(desk, task).changes:
+            return
+        page, name = summary_page(desk, source), desk.id_of(source)
+        cleared, left = clear_stale_markers(desk, source, page, self._power_check(desk, task))
+        if cleared:
+            desk.actions.append(f"Unmark {plural(cleared, 'note')} that {name} still bears out")
+        if left:
+            notes = f"{plural(left, 'note')} on {name}"
+            desk.notices.append(f"{notes} stayed stale. `wrap-up --fix --llm` checks such pages.")
+
+    def _power_check(self, desk: Desk, task: Task) -> Callable[[], None]:
+        return partial(rules.check_powers, desk, self.powers_in(task.base, task), self.override)
 
     def _tasks_on(self, desk: Desk, path: str, selection: Selection) -> list[Task]:
         coverage = coverage_at(desk, path)
         # To name a source that no digest has read is to ask for it, whoever has cited it.
         is_wanted = bool(self["source"]) and coverage.is_presumed and not coverage.is_pending
         is_again = is_wanted or bool(self["again"] and (self["source"] or not coverage.changes))
+        has_digest = bool(coverage.read) and not coverage.is_presumed
         if is_again:
             removals = [replace(c, new=(c.new[0], c.new[0])) for c in coverage.changes if c.removed]
             coverage = Coverage(coverage.body, changes=removals)
@@ -188,8 +208,12 @@ class Digest(Job):
             common["follows_outline"] = common.get("follows_outline") or kind == "opening"
         if len(tasks) == 1 and tasks[0].data.get("spans") == [(0, len(coverage.body))]:
             tasks[0].data["is_whole"] = True
-        if tasks and coverage.changes:
+        if on_changes := [task for task in tasks if task.kind == "changes"]:
+            on_changes[-1].data["ends_changes"] = True
+        elif tasks and is_again:
             tasks[-1].data["ends_changes"] = True
+        elif has_digest:  # a new version may have left alone all that was read
+            tasks.insert(0, Task("unmark", self.base, common))
         return tasks
 
     def _coverage(self, desk: Desk, task: Task) -> Coverage:

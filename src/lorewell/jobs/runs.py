@@ -19,6 +19,7 @@ State = Literal["waiting", "running", "interrupted", "failed", "planned", "done"
 ENDED = ("planned", "done", "cancelled")
 _KEPT_DAYS = 30
 _LOOKED_AT = 100
+_MANY_QUESTIONS = 10
 _STARTING_SECONDS = 30
 
 
@@ -123,6 +124,8 @@ class Run:
         tokens = cost.input_tokens + cost.output_tokens
         if cost.questions > self.max_calls or tokens > self.max_tokens:
             text += f" Each run stops at {self.max_calls:,} calls or {self.max_tokens:,} tokens."
+        if cost.questions > _MANY_QUESTIONS and not self.has_chosen_room:
+            text += " With a larger `material_bytes`, such as 40000, it takes fewer."
         return [text]
 
 

@@ -78,13 +78,14 @@ def describe(desk: Desk, claim: Held) -> str:
 
 
 def clear_stale_markers(
-    desk: Desk, source: str, summary: str, check_powers: Callable[[], None]
-) -> int:
-    """Unmark the notes whose every claim has a quotation that still holds, and count the rest.
+    desk: Desk, source: str, summary: str | None, check_powers: Callable[[], None]
+) -> tuple[int, int]:
+    """Unmark the notes whose every claim has a quotation that holds. Counts those, and the rest.
 
     Prose with no footnote may rest on the old text in a way that no question has shown.
     """
-    body, source_facts, left = desk.note(source).body, SourceFacts(desk, source), 0
+    body, source_facts = desk.note(source).body, SourceFacts(desk, source)
+    unmarked = left = 0
     for path in _citing(desk, source):
         note = desk.saved(path)
         cleared = page_edits.without_stale_marker(note, source)
@@ -104,9 +105,10 @@ def clear_stale_markers(
             with suppress(Rejected), desk.all_or_nothing():
                 desk.transaction.write(path, cleared.form.encode_or_widen(cleared.text))
                 check_powers()
+                unmarked += 1
                 continue
         left += 1
-    return left
+    return unmarked, left
 
 
 def _citing(desk: Desk, source: str) -> list[str]:

@@ -18,7 +18,9 @@ _PAGE = re.compile(r"<!-- page (\d+) -->(?:\s*<!-- margin: (.*) -->)?\s*(?=(.*))
 # A PDF has no markup, but a numbered line that stands alone is most likely a heading.
 _NUMBERED = re.compile(r"(?<=\n\n)(\d{1,2}(?:\.\d{1,2})*)\.? [^\W\d][^\n]{1,70}(?<![.,;:])(?=\n\n)")
 _RANGE = re.compile(r"\s*(\d{1,9})\s*(?:([-–])\s*(\d{0,9})\s*)?")
+_LEADER = re.compile(r"(?: ?\.){4,} ?")
 _NAMED_IN_A_HINT = 25
+_EVEN_ENTRIES = 8
 
 
 class Section(NamedTuple):
@@ -70,10 +72,11 @@ class Contents:
                 if len(deeper) > most and len(entries) > 2:
                     break
                 entries = deeper
-        ends = [*(entry.start for entry in entries[1:]), len(self._body)][: len(entries)]
-        entries = [entry._replace(end=end) for entry, end in zip(entries, ends, strict=True)]
+        entries = _end_to_end(entries, len(self._body))
+        while (finer := self._with_one_opened(entries, most)) is not None:
+            entries = finer
         step = -(-len(entries) // most) or 1
-        return [_as_one(entries[at : at + step]) for at in range(0, len(entries), step)]
+        return [self._as_one(entries[at : at + step]) for at in range(0, len(entries), step)]
 
     def pages_at(self, span: Span) -> str:
         """The pages that a stretch lies on, in words, or nothing if the document has none."""
@@ -122,6 +125,26 @@ class Contents:
             raise InvalidInput(f"The source has no section {name[:80]!r}.", hint)
         return joined((section.start, section.end) for section in found)
 
+    def _as_one(self, entries: list[Section]) -> Section:
+        """Several entries as one. Pages go by their headings, which say more than first lines."""
+        whole = entries[0]._replace(end=entries[-1].end)
+        if self._pages and len(entries) > 1:
+            inner = [each for each in self.headings if whole.start <= each.start < whole.end]
+            entries = sorted(inner, key=lambda heading: heading.level) or entries
+        return whole._replace(title="; ".join(dict.fromkeys(entry.title for entry in entries)))
+
+    def _with_one_opened(self, entries: list[Section], most: int) -> list[Section] | None:
+        """An outline with a long entry cut at its upper headings, if there is room for those."""
+        long = [e for e in entries if e.end - e.start > len(self._body) // _EVEN_ENTRIES]
+        for entry in sorted(long, key=lambda entry: entry.start - entry.end):
+            inner = [each for each in self.headings if entry.start < each.start < entry.end]
+            level = min((heading.level for heading in inner), default=0)
+            upper = [heading for heading in inner if heading.level == level]
+            if upper and len(entries) + len(upper) <= most:
+                in_order = sorted([*entries, *upper], key=lambda entry: entry.start)
+                return _end_to_end(in_order, len(self._body))
+        return None
+
     def _numbered_headings(self) -> list[tuple[str, int, int]]:
         """The longest chain of numbered lines that counts upwards, unlike footnotes and lists."""
         lines = [line for line in _NUMBERED.finditer(self._body) if ". . ." not in line[0]]
@@ -135,17 +158,19 @@ class Contents:
         return [(line[0], min(line[1].count(".") + 1, 6), line.start()) for line in chains[-1]]
 
 
+def _end_to_end(entries: list[Section], end: int) -> list[Section]:
+    ends = [*(entry.start for entry in entries[1:]), end][: len(entries)]
+    return [entry._replace(end=end) for entry, end in zip(entries, ends, strict=True)]
+
+
 def _title_of(page: re.Match[str]) -> str:
     header = re.sub(r"^\d+ | \d+$", "", page[2] or "")
     is_telling = len(header) > 4 and not header.isdecimal()
-    return header if is_telling or page[3].startswith("<!--") else page[3][:80]
+    if is_telling or page[3].startswith("<!--"):
+        return header
+    return _LEADER.sub(" …", page[3][:80])
 
 
 def _number_and_name(title: str) -> tuple[str, ...]:
     numbered = re.fullmatch(r"([\d.]*\d)\.? (.*)", title)
     return numbered.groups() if numbered else ()
-
-
-def _as_one(entries: list[Section]) -> Section:
-    titles = dict.fromkeys(entry.title for entry in entries)
-    return entries[0]._replace(title="; ".join(titles), end=entries[-1].end)
