@@ -297,3 +297,60 @@ def test_what_the_first_release_left_half_done_goes_on(workspace, book):
     Seen(wiki_of(book), "digest").add({f"sources/book.md@{blob_hash(data)}#{span[0]}": span}, op)
     assert chapters_in(prompts_of(Script(workspace, "digest", "notes"))) == {"Clay", "Index"}
     assert book.sources(pending=True) == []
+
+
+def test_a_long_chapter_is_opened_up_in_the_outline(workspace, base):
+    sections = "\n\n".join(
+        f"1.{n} On {name}\n\n{chapter(name)}" for n, name in enumerate(CHAPTERS, 1)
+    )
+    pages = ("Preface", f"Reference\n\n{sections}", "Thanks")
+    base.ingest(text="\n\n".join(f"<!-- page {n} -->\n\n{t}" for n, t in enumerate(pages, 1)))
+    assert "5. 1.3 On Clay (page 2, 8 KB)" in Script(workspace, "digest", "notes").prompt
+
+
+def test_many_questions_come_with_the_way_to_fewer(workspace, base):
+    base.ingest(text=BOOK * 3)
+    assert "`material_bytes`" in workspace.jobs.start("digest", "notes", estimate=True).notes[0]
+
+
+def test_a_new_version_that_changes_nothing_read_only_unmarks(workspace, base):
+    base.ingest(text=SPEC, alias="spec")
+    Script(workspace, "digest", "notes").good(**EMPTY | {"subjects": [subject("Keys", KEYS)]})
+    replaced = base.ingest(text=SPEC.replace("rotated ", "rotated\n"), alias="spec", force=True)
+    assert (len(replaced.stale), "`digest`" in replaced.notes[0]) == (3, True)
+    status = Script(workspace, "digest", "notes").status
+    assert (status.done, status.usage.calls, problems(base)) == (True, 0, [])
+    assert Script(workspace, "digest", "notes").status.ops == {}
+
+
+def test_a_fact_with_other_witnesses_outlasts_a_new_version(workspace, base):
+    for text in (KEYS, FIFTEEN):
+        base.learn(text)
+    base.ingest(text=SPEC, alias="spec")
+    Script(workspace, "digest", "notes").good(**EMPTY | {"points": [claim(KEYS), claim(FIFTEEN)]})
+    base.ingest(text=SPEC.replace(KEYS, ""), alias="spec", force=True)
+    script = Script(workspace, "digest", "notes")
+    script.good(**EMPTY, corrections=[{"claim": number_of(KEYS, script.prompt)}])
+    refs = {fact.text: fact.refs for fact in base.facts().facts}
+    assert refs == {KEYS: [], FIFTEEN: ["[[sources/spec]]"]}
+    assert problems(base) == []
+
+
+def test_review_has_the_facts_of_a_digest_to_work_on(workspace, base):
+    texts = [
+        f"The {size} key size of the cipher is {n}." for n, size in enumerate(("least", "usual"))
+    ]
+    base.ingest(text=" ".join(texts))
+    Script(workspace, "digest", "notes").good(**EMPTY | {"subjects": [subject("Cipher", *texts)]})
+    prompt = Script(workspace, "review", "notes").prompt
+    assert all(text in prompt for text in texts)
+
+
+def test_a_claim_may_end_in_an_address(workspace, base):
+    text = "The pump is sold at https://acme.example/p9."
+    base.ingest(text=text, alias="pumps")
+    script = Script(workspace, "digest", "notes")
+    made_up = claim(text) | {"text": text.replace("acme", "other")}
+    script.wrong("not in the material", **EMPTY | {"points": [made_up]})
+    script.good(**EMPTY | {"points": [claim(text)]})
+    assert f"{text}[^1]" in text_of(base, "pumps")

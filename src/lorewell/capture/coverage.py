@@ -29,7 +29,7 @@ _VERSION_CHARS = 12
 _ENTRY = re.compile(r"([0-9a-f]{12})((?: \d{1,9}-\d{1,9})+)")
 _RELEASED_MARK = re.compile(r"(.*)@(\w+)#\d+")
 # Other jobs read these, and follow them as they grow.
-_TOLD_WHOLE = ("conversation", "trajectory")
+TOLD_WHOLE = ("conversation", "trajectory")
 Record = dict[str, list[str]]
 """The entries under each of the two keys."""
 
@@ -117,11 +117,11 @@ def coverage_of(
         return by_record(wiki, source.path, note.body, record)
     if (record := _released_record(wiki, source.path, marks))[READ]:
         return by_record(wiki, source.path, note.body, record)
-    is_short = len(note.body.encode()) <= LONG_BYTES or source.type in _TOLD_WHOLE
+    is_short = len(note.body.encode()) <= LONG_BYTES or source.type in TOLD_WHOLE
     if not (is_short or _has_summary(wiki, catalog, source.path, writers)):
         return Coverage(note.body)
     written_up = note.body
-    if source.type not in _TOLD_WHOLE and any(_is_stale(page, source.path) for page in pages):
+    if source.type not in TOLD_WHOLE and any(_is_stale(page, source.path) for page in pages):
         earlier = (body for body in _earlier_texts(wiki, source.path) if body != note.body)
         written_up = next(earlier, note.body)
     record = Coverage(written_up, [(0, len(written_up))]).record()
@@ -133,7 +133,7 @@ def record_for_next_version(
 ) -> Record:
     """What a source's next version must note, if no page records how far this one was read."""
     pages = (Note(catalog.text(entry.row)) for entry in citing if entry.kind == "page")
-    if source.type in _TOLD_WHOLE or any(record_in(pages).values()):
+    if source.type in TOLD_WHOLE or any(record_in(pages).values()):
         return {}
     record = coverage_of(wiki, catalog, source, citing, released_marks(wiki)).record()
     return {key: entries for key, entries in record.items() if entries}

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from lorewell import clock, limits
-from lorewell.capture.coverage import record_for_next_version
+from lorewell.capture.coverage import TOLD_WHOLE, record_for_next_version
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
@@ -176,6 +176,8 @@ class _Storing:
         notices = self._write_source(path)
         stale = mark_stale(self.transaction, pages, alias, "re-ingested")
         op = self.transaction.commit(self.options.request.intent("reingest", alias))
+        if stale and old.type not in TOLD_WHOLE:
+            notices.append("`digest` shows what has changed, and brings it to the pages.")
         checker = Checker(self.wiki.folder)
         checks = [(entry, checker.check(citation)) for entry, citation in held_before]
         gone = [{"id": entry.id, **vars(check)} for entry, check in checks if not check.supported]

@@ -236,6 +236,10 @@ def _describe(result: Any) -> str:
     lines = [
         f"{result.outcome.capitalize()}: {result.source}" + (f" → {result.id}" if result.id else "")
     ]
-    lines += [f"  stale: {page}" for page in result.stale]
+    facts = [note for note in result.stale if "facts" in note.split("/")[:-1]]
+    unnamed = set(facts[_NAMED:])  # a digested book has hundreds
+    lines += [f"  stale: {note}" for note in result.stale if note not in unnamed]
+    if unnamed:
+        lines.append(f"  stale: {plural(len(unnamed), 'more fact')}")
     lines += [f"  unsupported: {c['id']}:{c['line']} {c['problem']}" for c in result.unsupported]
     return "\n".join(lines)

@@ -125,6 +125,7 @@ class Digest(Job):
             material["outline"] = show_outline(contents, body, self.room)
         task.data["page"] = summary_page(desk, source)
         material |= pages_bearing_on(desk, text, task.data["page"], context_room(self.room))
+        task.data["shown"] = rules.checkable(" ".join(material.values()))
         return Asking(about, material, _SECTIONS[task.kind], "part")
 
     ask_opening = ask_part
@@ -145,12 +146,14 @@ class Digest(Job):
             "claims made from the old version": numbered([describe(desk, c) for c in claims]),
             **pages_bearing_on(desk, added, task.data["page"], pages_room),
         }
+        task.data["shown"] = rules.checkable(" ".join(material.values()))
         return Asking(f"the changes in {name}", material, _SECTIONS[task.kind], "part")
 
     def take_part(self, desk: Desk, task: Task, answer: Digested) -> None:
         """Write up what the answer says, and record that this much has been read."""
         coverage, source = self._coverage(desk, task), task.data["source"]
-        answer, slips = borne_out(desk, source, answer, is_large=scale_of(self.room) > 1)
+        shown, is_large = task.data.get("shown", ""), scale_of(self.room) > 1
+        answer, slips = borne_out(desk, source, answer, shown, is_large=is_large)
         desk.notices += [f"A claim was left out: {reason}" for reason in slips]
         write_up = WriteUp(desk, source, self._power_check(desk, task))
         if isinstance(answer, DigestedChanges):

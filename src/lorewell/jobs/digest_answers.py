@@ -60,10 +60,13 @@ Shape = TypeVar("Shape", bound=Digested)
 Kind = TypeVar("Kind", bound=Claim)
 
 
-def borne_out(desk: Desk, source: str, answer: Shape, *, is_large: bool) -> tuple[Shape, list[str]]:
+def borne_out(
+    desk: Desk, source: str, answer: Shape, shown: str, *, is_large: bool
+) -> tuple[Shape, list[str]]:
     """An answer without the claims that fail their checks, and the reason against each of those.
 
-    Raises `Rejected`, unless they are a few in the answer to a large question.
+    Raises `Rejected`, unless they are a few in the answer to a large question. `shown` has the
+    question's addresses and dates.
     """
     note, name = desk.note(source), desk.id_of(source)
     body, known_figures = note.body, " ".join(figures(note.text))
@@ -75,7 +78,7 @@ def borne_out(desk: Desk, source: str, answer: Shape, *, is_large: bool) -> tupl
             raise Rejected(f"{claim.quote[:200]!r} is not in {name}. Copy its words exactly.")
         check_figures(claim.text, f"{known_figures} {page}")
         if is_large and not page:  # or the check of the whole answer would refuse all of it
-            check_grounded(claim.text, note.text)
+            check_grounded(claim.text, f"{note.text} {shown}")
 
     def holding(claims: Sequence[Kind]) -> list[Kind]:
         kept = []

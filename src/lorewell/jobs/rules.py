@@ -6,6 +6,7 @@ from lorewell import clock
 from lorewell.errors import LorewellError
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.instructions import Override
+from lorewell.jobs.model_text import MARKER
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
@@ -56,7 +57,8 @@ def check_changes(
             raise Rejected(f"{error.message} Leave it out.") from error
         if shown is not None:
             said = f"{note.values_text(_SET_BY_CODE)}\n{note.body}"
-            check_grounded(_WIKILINK.sub("", said), f"{shown}\n{known}")
+            # A footnote's marker is no part of the address that it follows.
+            check_grounded(MARKER.sub(" ", _WIKILINK.sub("", said)), f"{shown}\n{known}")
         marks = [m for n in olds.values() for m in find_marks(n) if m.kind == "merge_marker"]
         if not marks and any(mark.kind == "merge_marker" for mark in find_marks(note)):
             raise Rejected("The text holds a merge marker.")
@@ -77,6 +79,11 @@ def check_references(desk: Desk) -> None:
     for path in (path for path, (_, new) in changes.items() if new is not None):
         _check_links(desk, path, desk.note(path), olds)
         _check_citations(desk, desk.note(path), olds)
+
+
+def checkable(text: str) -> str:
+    """The addresses and dates in a text, which are all that `check_grounded` needs of it."""
+    return " ".join(_CHECKABLE.findall(text))
 
 
 def check_grounded(text: str, known: str) -> None:

@@ -12,7 +12,7 @@ from lorewell.jobs.model_text import MARKER, line
 from lorewell.jobs.page_claims import claim_spans, claims_of
 from lorewell.jobs.question_size import parts_of, size_of
 from lorewell.jobs.source_facts import SourceFacts
-from lorewell.notes.marks import find_citations
+from lorewell.notes.marks import STALE_LINE, find_citations
 from lorewell.sources.contents import Contents
 from lorewell.sources.quotations import has_quotation
 from lorewell.sources.versions import words_of
@@ -84,16 +84,19 @@ def clear_stale_markers(
 
     Prose with no footnote may rest on the old text in a way that no question has shown.
     """
-    body, source_facts = desk.note(source).body, SourceFacts(desk, source)
-    unmarked = left = 0
-    for path in _citing(desk, source):
+    stale = [path for path in _citing(desk, source) if STALE_LINE.search(desk.note(path).text)]
+    body, unmarked, left = desk.note(source).body, 0, 0
+    # A fact with several sources keeps no quotation of each, but a page with the claim does.
+    claims = _resting_on(desk, source) if stale else []
+    quoted_for = {path: [q for q in claim.quotes if q] for claim in claims for path in claim.paths}
+    for path in stale:
         note = desk.saved(path)
         cleared = page_edits.without_stale_marker(note, source)
         if cleared.text == note.text:
             continue
         if desk.layout.kind_of(path) == "fact":
-            quote = source_facts.quotation_of(path)
-            is_sound = bool(quote) and has_quotation(body, quote)
+            quotes = quoted_for[path]
+            is_sound = bool(quotes) and all(has_quotation(body, quote) for quote in quotes)
         else:
             page = note.cleaned()
             quotes = [c.quote for c in find_citations(page) if c.alias == alias_of(source)]

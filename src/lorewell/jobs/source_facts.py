@@ -9,6 +9,8 @@ from lorewell.jobs.desk import Desk
 from lorewell.jobs.evidence import UNVERIFIED
 from lorewell.jobs.model_text import quoted
 from lorewell.jobs.note_dates import day_of
+from lorewell.jobs.page_edits import without_stale_marker
+from lorewell.jobs.rules import check_grounded
 from lorewell.notes.standing_rules import is_rule_fact
 from lorewell.notes.statement import ref_target
 
@@ -17,8 +19,9 @@ _QUOTE_CHARS = 1000
 
 class SourceFacts:
     def __init__(self, desk: Desk, source: str):
-        self._desk, self._name = desk, desk.id_of(source)
-        self._day = day_of(desk.note(source))
+        self._desk, self._source, self._name = desk, source, desk.id_of(source)
+        note = desk.note(source)
+        self._day, self._text = day_of(note), note.text
 
     def learn(self, text: str, quote: str, entities: Sequence[str] = ()) -> str | None:
         """Pass a claim through `learn`, and return its fact's path.
@@ -27,6 +30,7 @@ class SourceFacts:
         """
         desk = self._desk
         fields = {"text": quoted(text), "refs": [self._name], "entities": list(entities)}
+        check_grounded(quoted(text), self._text)  # a link's target is plain text in a fact
         draft = make_draft(fields, allow_secrets=False)
         if is_rule_fact(draft.fact, ""):
             return None
@@ -53,7 +57,10 @@ class SourceFacts:
         refs = [ref for ref in fact.refs if ref_target(ref) != self._name]
         staging.set(path, refs=refs, sources=max(1, fact.sources - 1))
         staging.touch(path)
+        note = without_stale_marker(self._desk.saved(path), self._source)
+        self._desk.transaction.write(path, note.form.encode_or_widen(note.text))
 
     def _is_only_ours(self, path: str) -> bool:
         fact = self._desk.staging.fact(path)
-        return not fact.is_verified and list(map(ref_target, fact.refs)) == [self._name]
+        has_others = fact.is_verified or fact.sources > 1  # whoever said it first may have no ref
+        return not has_others and list(map(ref_target, fact.refs)) == [self._name]
