@@ -348,7 +348,7 @@ def test_review_has_the_facts_of_a_digest_to_work_on(workspace, base):
 
 def test_a_claim_may_end_in_an_address(workspace, base):
     text = "The pump is sold at https://acme.example/p9."
-    base.ingest(text=text, alias="pumps")
+    base.ingest(text=text, alias="pumps", title="Pumps")
     script = Script(workspace, "digest", "notes")
     made_up = claim(text) | {"text": text.replace("acme", "other")}
     script.wrong("not in the material", **EMPTY | {"points": [made_up]})

@@ -208,7 +208,7 @@ def _undo_scope(scope: UndoScope) -> Reply:
 class Inspect(Tool):
     """Look at a base's structure and past. links: a page's links out and back. related: the pages
     most like it. history: the ops of the base or of a page. diff: what an op or run changed.
-    lint: what is wrong. sources: captured material. pending: sources that nobody has written up.
+    lint: what is wrong. sources: captured material. pending: sources not yet all written up.
     explain: a fact's evidence. conflicts: open disagreements. scan: those, after comparing pages'
     sentences. clusters, classes: facts grouped by meaning or by tags."""
 
