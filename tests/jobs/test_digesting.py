@@ -354,3 +354,13 @@ def test_a_claim_may_end_in_an_address(workspace, base):
     script.wrong("not in the material", **EMPTY | {"points": [made_up]})
     script.good(**EMPTY | {"points": [claim(text)]})
     assert f"{text}[^1]" in text_of(base, "pumps")
+
+
+def test_a_claim_with_no_quotation_can_be_corrected_too(workspace, base):
+    base.ingest(text=SPEC, alias="spec")
+    old = "A login is good for a quarter of an hour, says [[sources/spec]]."
+    base.write("login", old)
+    base.ingest(text=SPEC.replace(FIFTEEN, THIRTY), alias="spec", force=True)
+    script = Script(workspace, "digest", "notes")
+    script.good(**EMPTY, corrections=[{"claim": number_of(old, script.prompt), **claim(THIRTY)}])
+    assert f"{THIRTY}[^1]" in text_of(base, "login") and "quarter" not in text_of(base, "login")

@@ -77,7 +77,11 @@ def test_a_waiting_run_takes_its_answer(workspace, base):
     run = {key: value for key, value in json.loads(file.read_text()).items() if key not in later}
     run["options"] = {}
     run["scratch"].pop("head", None)
-    span = [Note.from_bytes(data).body_start, len(data)]
+    start, middle = Note.from_bytes(data).body_start, data.rindex(b"The P9")
+    run["done_marks"] = {
+        base.path: {f"sources/pumps.md@{blob_hash(data)}#{start}": [start, middle]}
+    }
+    span = [middle, len(data)]
     run["queue"][0]["data"] = {
         "source": "sources/pumps.md",
         "span": span,

@@ -137,13 +137,14 @@ class Digest(Job):
         shown = show_changes(Contents(desk.note(source)), coverage.body, changes)
         pages_room = context_room(self.room) // 2
         left = max(self.room - size_of(shown) - pages_room, self.room // 4)
-        claims = claims_at_stake(desk, source, changes, left)
-        task.data["claims"] = [[claim.text, claim.paths] for claim in claims]
         task.data["page"] = summary_page(desk, source)
+        claims = claims_at_stake(desk, source, task.data["page"], changes, left)
+        task.data["claims"] = [[claim.text, claim.paths] for claim in claims]
+        listed = numbered([describe(desk, claim) for claim in claims])
         added = "\n\n".join(coverage.body[slice(*change.new)] for change in changes)
         material = {
             f"source {name}, what its new version changes": shown,
-            "claims made from the old version": numbered([describe(desk, c) for c in claims]),
+            "claims made from the old version": listed or "(none)",
             **pages_bearing_on(desk, added, task.data["page"], pages_room),
         }
         task.data["shown"] = rules.checkable(" ".join(material.values()))
@@ -167,7 +168,8 @@ class Digest(Job):
         write_up.report_facts()
         if task.data.get("starts_afresh") and coverage.is_presumed:
             coverage = Coverage(coverage.body)
-        coverage = replace(coverage, read=[*coverage.read, *_spans_of(task)])
+        read = [*coverage.read, *_spans_of(task), *task.data.get("answered", ())]
+        coverage = replace(coverage, read=read)
         if isinstance(answer, DigestedOpening):
             coverage = self._passing_over(desk, task, coverage, answer.pass_over)
         write_up.keep(coverage.record((v, old) for v, old, _ in task.data.get("changes", ())))
@@ -223,7 +225,7 @@ class Digest(Job):
         """The coverage of a task's source. Raises `Rejected` if its text is another by now."""
         source = task.data["source"]
         if "span" in task.data:
-            _bring_up_to_date(desk, task)
+            _bring_up_to_date(desk, task, self.run.done_marks.get(task.base, {}))
         if version_of(desk.note(source).body) != task.data["text"]:
             raise Rejected(f"{desk.id_of(source)} changed during the run. Digest it again.")
         return coverage_at(desk, source)
@@ -297,10 +299,12 @@ def _correct(write_up: WriteUp, task: Task, answer: DigestedChanges) -> None:
         write_up.correct(old, paths, correction)
 
 
-def _bring_up_to_date(desk: Desk, task: Task) -> None:
+def _bring_up_to_date(desk: Desk, task: Task, marks: dict[str, Span]) -> None:
     """Convert a task of a run that the first release started, which counted from the file's top."""
     source = task.data["source"]
     note, (start, end) = desk.note(source), task.data.pop("span")
     is_same = blob_hash(desk.transaction.read(source) or b"") == task.data["version"]
     task.data["text"] = version_of(note.body) if is_same else ""
     task.data["spans"] = [(start - note.body_start, end - note.body_start)]
+    done = (span for key, span in marks.items() if key.startswith(f"{source}@"))
+    task.data["answered"] = [(a - note.body_start, b - note.body_start) for a, b in done]

@@ -52,8 +52,13 @@ def show_changes(contents: Contents, body: str, changes: Sequence[Change]) -> st
     return "\n\n".join(shown)
 
 
-def claims_at_stake(desk: Desk, source: str, changes: Sequence[Change], room: int) -> list[Held]:
-    """The claims that quote what was removed, then those that are like what has changed."""
+def claims_at_stake(
+    desk: Desk, source: str, summary: str | None, changes: Sequence[Change], room: int
+) -> list[Held]:
+    """The claims that quote what was removed, then those that are like what has changed.
+
+    Any room left goes to those that quote nothing, since no check can find them outdated.
+    """
     body, claims = desk.note(source).body, _resting_on(desk, source)
     removed = "\n\0\n".join(change.removed for change in changes)
     texts = [text for c in changes for text in (c.removed, body[slice(*c.new)]) if text]
@@ -61,8 +66,9 @@ def claims_at_stake(desk: Desk, source: str, changes: Sequence[Change], room: in
     quoting = [c for c in claims if any(q and has_quotation(removed, q) for q in c.quotes)]
     alike = [claims[number] for number in nearest([claim.text for claim in claims], pieces)]
     broken = [c for c in claims if any(q and not has_quotation(body, q) for q in c.quotes)]
+    unquoted = [c for c in claims if not any(c.quotes) and summary not in c.paths]
     chosen = []
-    for claim in {claim.text: claim for claim in [*quoting, *alike, *broken]}.values():
+    for claim in {claim.text: claim for claim in [*quoting, *alike, *broken, *unquoted]}.values():
         if (needed := size_of(describe(desk, claim)) + 5) <= room:
             chosen.append(claim)
             room -= needed
