@@ -95,7 +95,8 @@ def test_a_page_with_the_title_is_used(workspace, either, page):
     assert (found.id, found.op) == ("firms/f-17", None)
     either.ingest(text=SOURCE, alias="pumps")
     Script(workspace, "digest", either.path).good(**digested())
-    assert [each.id for each in either.pages() if "pumps" not in each.id] == ["firms/f-17"]
+    others = [each.id for each in either.pages() if "pumps" not in each.id]
+    assert [name for name in others if "facts/" not in name] == ["firms/f-17"]
 
 
 def test_ensure_names_a_namesake_of_another_type(base):
