@@ -364,3 +364,13 @@ def test_a_claim_with_no_quotation_can_be_corrected_too(workspace, base):
     script = Script(workspace, "digest", "notes")
     script.good(**EMPTY, corrections=[{"claim": number_of(old, script.prompt), **claim(THIRTY)}])
     assert f"{THIRTY}[^1]" in text_of(base, "login") and "quarter" not in text_of(base, "login")
+
+
+@pytest.mark.anyio
+async def test_the_wiki_tools_are_given_only_what_they_can_settle(book):
+    book.ingest(text=SPEC, alias="spec")
+    book.write("p", "See [[sources/book]] and [[sources/spec]].")
+    book.ingest(text=f"{SPEC}{AUDIT}", alias="spec", force=True)
+    async with connect("notes", "--tools", "wiki") as agent:
+        (pending,) = (await agent("wiki_ingest"))["batch"]
+    assert (pending["id"], Path(pending["page"]).name) == ("sources/book", "book.md")

@@ -81,6 +81,8 @@ class DistillSkills(Tool):
 def _batch(base: Base, named: str | None, size: int, *, trajectories: bool) -> Reply:
     """The opening of each pending source, or of the one that is named."""
     every = [s for s in base.sources(pending=not named) if (s.type == "trajectory") == trajectories]
+    # Only `digest` settles a new version's changes, so they would come back in every batch.
+    every = [source for source in every if named or not source.changes]
     path_of = wiki_of(base).layout.path_of
     sources = [s for s in every if not named or alias_of(f"{named}.md") == alias_of(path_of(s.id))]
     if named and not sources:
@@ -105,11 +107,13 @@ def _batch(base: Base, named: str | None, size: int, *, trajectories: bool) -> R
 
 
 def _page_about(base: Base, source_id: str) -> str | None:
-    """The file of the only page that rests on a source: its stub, while it is pending."""
+    """The file of a source's stub, or else of the only page that rests on it."""
     wiki = wiki_of(base)
     with wiki.store.call():
         path = wiki.locate(source_id)
         pages = wiki.index.use(lambda catalog: dependants(wiki, catalog, path))
+    stub = f"{wiki.layout.stubs}{alias_of(path)}.md"
+    pages = [page for page in pages if page.path == stub] or pages
     return wiki.absolute(pages[0].path) if len(pages) == 1 else None
 
 
