@@ -305,7 +305,7 @@ def test_a_long_chapter_is_opened_up_in_the_outline(workspace, base):
     )
     pages = ("Preface", f"Reference\n\n{sections}", "Thanks")
     base.ingest(text="\n\n".join(f"<!-- page {n} -->\n\n{t}" for n, t in enumerate(pages, 1)))
-    assert "5. 1.3 On Clay (page 2, 8 KB)" in Script(workspace, "digest", "notes").prompt
+    assert "4. 1.3 On Clay (page 2, 8 KB)" in Script(workspace, "digest", "notes").prompt
 
 
 def test_many_questions_come_with_the_way_to_fewer(workspace, base):

@@ -21,6 +21,7 @@ _RANGE = re.compile(r"\s*(\d{1,9})\s*(?:([-–])\s*(\d{0,9})\s*)?")
 _LEADER = re.compile(r"(?: ?\.){4,} ?")
 _NAMED_IN_A_HINT = 25
 _EVEN_ENTRIES = 8
+_OWN_HEADING_CHARS = 200  # a page's marker and header come before it
 
 
 class Section(NamedTuple):
@@ -137,7 +138,8 @@ class Contents:
         """An outline with a long entry cut at its upper headings, if there is room for those."""
         long = [e for e in entries if e.end - e.start > len(self._body) // _EVEN_ENTRIES]
         for entry in sorted(long, key=lambda entry: entry.start - entry.end):
-            inner = [each for each in self.headings if entry.start < each.start < entry.end]
+            first = entry.start + _OWN_HEADING_CHARS
+            inner = [each for each in self.headings if first < each.start < entry.end]
             level = min((heading.level for heading in inner), default=0)
             upper = [heading for heading in inner if heading.level == level]
             if upper and len(entries) + len(upper) <= most:
