@@ -94,7 +94,7 @@ def _account(result: Any, base: str) -> Output:
 
 @command("sources")
 @base_argument()
-@click.option("--pending", is_flag=True, help="Only those that nobody has written up.")
+@click.option("--pending", is_flag=True, help="Only those that are not all written up.")
 @as_of_option
 def sources(workspace: Workspace, base: str, **options: Any) -> Output:
     """List a base's sources."""
@@ -228,7 +228,7 @@ def pending(workspace: Workspace, base: str) -> Output:
 
 
 def _listed(found: list[Any]) -> Output:
-    lines = [f"{s.id}  {s.title}  ({', '.join(s.written_up_in) or 'pending'})" for s in found]
+    lines = [f"{s.id}  {s.title}  ({s.describe()})" for s in found]
     return Output({"sources": found}, "\n".join(lines) or "There are none.")
 
 
@@ -236,6 +236,10 @@ def _describe(result: Any) -> str:
     lines = [
         f"{result.outcome.capitalize()}: {result.source}" + (f" → {result.id}" if result.id else "")
     ]
-    lines += [f"  stale: {page}" for page in result.stale]
+    facts = [note for note in result.stale if "facts" in note.split("/")[:-1]]
+    unnamed = set(facts[_NAMED:])  # a digested book has hundreds
+    lines += [f"  stale: {note}" for note in result.stale if note not in unnamed]
+    if unnamed:
+        lines.append(f"  stale: {plural(len(unnamed), 'more fact')}")
     lines += [f"  unsupported: {c['id']}:{c['line']} {c['problem']}" for c in result.unsupported]
     return "\n".join(lines)
