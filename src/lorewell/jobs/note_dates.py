@@ -5,18 +5,27 @@ from collections.abc import Collection, Sequence
 from lorewell import clock
 from lorewell.jobs.desk import Desk
 from lorewell.notes import splice
+from lorewell.notes.dates import parse_date, parse_period
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import is_captured, source_date
 
 
 def day_of(note: Note, keys: Sequence[str] = ("updated", "date", "created")) -> str:
     """The day that recall shows for a note, or "" if it has none."""
+    if is_captured(note):
+        return source_date(note)
     day = next(filter(None, map(note.get_date, keys)), None)
     return day.isoformat() if day else ""
 
 
 def dated(note: Note) -> str:
-    """The day that a model is shown for a note: its own `date:` before that of its last edit."""
-    return day_of(note, ("date", "updated", "created"))
+    """The date that a model is shown for a note: its own `date:` before that of its last edit.
+
+    It may be a month or a year alone, and is "" for a source whose date is unknown.
+    """
+    if is_captured(note):
+        return source_date(note)
+    return parse_period(note.get_text("date")) or day_of(note, ("date", "updated", "created"))
 
 
 def days_between(started: str, ended: str) -> str:
@@ -32,6 +41,8 @@ def is_before(moment: str, other: str) -> bool:
 
 def carry_date(desk: Desk, day: str, only: Collection[str] | None = None) -> None:
     """Date the notes that an answer made or edited. An edited note never gets older."""
+    if not parse_date(day):
+        return
     today = clock.today().isoformat()
     for path, (old, new) in desk.changes().items():
         if new is None or (only is not None and path not in only):

@@ -12,6 +12,24 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>[a-z]{3})[a-z]*"
 _DAY_MONTH = re.compile(rf"(?<!\d){_DAY}[-. ]+{_MONTH}[-., ]+(?P<year>\d{{4}})")
 _MONTH_DAY = re.compile(rf"\b{_MONTH}\.? {_DAY},? (?P<year>\d{{4}})")
+_YEAR_OR_MONTH = re.compile(r"([12]\d{3})(?:年|(?:[-/.]|年 ?)(\d\d?)月?)?")
+_NAMED_MONTH = re.compile(rf"{_MONTH}\.?,? (?P<year>[12]\d{{3}})")
+
+
+def parse_period(value: object) -> str:
+    """The day, month or year that a value names, as 2026-05-11, 2026-05 or 2026, or else ""."""
+    if day := parse_date(value):
+        return day.isoformat()
+    text = str(value)[:60].strip().lower()
+    if match := _YEAR_OR_MONTH.fullmatch(text):
+        if match[2] is None:
+            return match[1]
+        return f"{match[1]}-{int(match[2]):02}" if 1 <= int(match[2]) <= 12 else ""
+    if match := _NAMED_MONTH.fullmatch(text):
+        for number, name in enumerate(month_names(), 1):
+            if name.lower().startswith(re.split(r"\W", text)[0]):
+                return f"{match['year']}-{number:02}"
+    return ""
 
 
 def parse_date(value: object) -> date | None:
