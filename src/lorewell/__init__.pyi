@@ -31,6 +31,7 @@ from .index.results import Results as Results
 from .jobs.runs import Question as Question
 from .models.model import ModelError as ModelError
 from .models.provider import ProviderError as ProviderError
+from .notes.provenance import Retraction as Retraction
 from .peers.audit import Audit as Audit
 from .peers.blame import BlamedLine as BlamedLine
 from .peers.clone import Cloned as Cloned

@@ -39,6 +39,8 @@ class CurationMethods(Opened):
         *,
         text: str | None = None,
         title: str | None = None,
+        date: str | None = None,
+        author: str | None = None,
         alias: str | None = None,
         force: bool = False,
         **op: Unpack[OpOptions],
@@ -46,11 +48,14 @@ class CurationMethods(Opened):
         """Capture a file, a folder, a URL, a conversation (`$` is the caller's own) or `text`.
 
         With a target, `text` is its transcription, as for an image or a scan. A folder, or a list
-        of targets, is one run, which a bad file doesn't stop.
+        of targets, is one run, which a bad file doesn't stop. `title`, `date` and `author`
+        override the document's own, and correct those of a source that is already stored.
         """
         from lorewell.capture import ingestion, source_store
+        from lorewell.sources.byline import given_byline
 
-        options, access = source_store.Options(Request(**op), alias, force), self._access()
+        byline, access = given_byline(title, date, author), self._access()
+        options = source_store.Options(Request(**op), alias, force, byline=byline)
         given = [target] if isinstance(target, str | os.PathLike) else target or []
         names = [os.fspath(each) for each in given]
         with storage_errors():
@@ -63,6 +68,14 @@ class CurationMethods(Opened):
                     )
                 return ingestion.ingest_all(self._wiki, names, options, access)
             name = names[0] if names else None
+            only_corrects = (title or date or author) and not (text or alias or force)
+            if (
+                name
+                and only_corrects
+                and (path := ingestion.source_named(self._wiki, name, access))
+            ):
+                with self._store.call():
+                    return source_store.correct_source(self._wiki, path, options)
             with one_step(self._store.progress, "Extracting text"):
                 material = ingestion.material_from(self._wiki, name, text, title, access)
         with one_step(self._store.progress, "Storing"), self._store.call():
@@ -74,15 +87,20 @@ class CurationMethods(Opened):
         data: bytes,
         *,
         text: str | None = None,
+        title: str | None = None,
+        date: str | None = None,
+        author: str | None = None,
         force: bool = False,
         **op: Unpack[OpOptions],
     ) -> Ingested:
         """Capture a file that is held in memory. The suffix of `name` tells its kind."""
         from lorewell.capture import ingestion, source_store
+        from lorewell.sources.byline import given_byline
 
+        byline = given_byline(title, date, author)
         with storage_errors():
             material = ingestion.uploaded(name, data, text)
-        options = source_store.Options(Request(**op), None, force)
+        options = source_store.Options(Request(**op), None, force, byline=byline)
         with self._store.call():
             return source_store.store_source(self._wiki, material, options)
 

@@ -74,13 +74,25 @@ class FactMethods(Opened):
             return update(self._wiki, id, fields, request, confirm=confirm)
 
     def retract(self, id: str, reason: str, **op: Unpack[RetractOptions]) -> Change:
-        """Withdraw a fact, and mark what was derived from it stale. History keeps it."""
+        """Withdraw a fact or a source, and flag what rests on it.
+
+        A fact is removed, and history keeps it. A source stays, marked as retracted.
+        """
         from lorewell.facts.retraction import retract
+        from lorewell.wiki.source_retraction import retract_source, source_meant
 
         if not (reason or "").strip():
-            raise InvalidInput("A retraction needs a reason.", "Say why the fact no longer holds.")
+            raise InvalidInput("A retraction needs a reason.", "Say why it no longer holds.")
         with self._store.call():
-            return retract(self._wiki, id, Request(reason=reason, **op))
+            withdraw = retract_source if source_meant(self._wiki, id) else retract
+            return withdraw(self._wiki, id, Request(reason=reason, **op))
+
+    def reinstate(self, id: str, reason: str | None = None, **op: Unpack[RetractOptions]) -> Change:
+        """Lift the retraction of a source."""
+        from lorewell.wiki.source_retraction import reinstate_source
+
+        with self._store.call():
+            return reinstate_source(self._wiki, id, Request(reason=reason, **op))
 
     def facts(self, text: str | None = None, *, as_of: str | None = None, **filters: Any) -> Facts:
         """Query the facts. The filters are those of `facts.fact_query.FactQuery`."""

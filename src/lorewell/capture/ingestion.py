@@ -20,9 +20,17 @@ from lorewell.errors import (
     storage_errors,
 )
 from lorewell.index.catalog import Catalog
+from lorewell.index.records import Entry
 from lorewell.notes.encoding import clean
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import (
+    Retraction,
+    capture_day,
+    retraction_of,
+    source_author,
+    source_date,
+)
 from lorewell.sources import current_transcript, extraction, transcripts
 from lorewell.sources.material import Material, Raw, is_url
 from lorewell.sources.renewal import reread
@@ -53,6 +61,10 @@ class Source:
     type: str
     origin: str
     written_up_in: list[str]
+    date: str = ""  # the document's own day, month or year, if that is known
+    author: str = ""
+    captured: str = ""
+    retraction: Retraction | None = None
 
 
 def material_from(
@@ -62,7 +74,7 @@ def material_from(
     check_text((text or "") + (title or "") + (target or ""))
     if target is None:
         material = _from_text(clean(text or ""), title)
-    elif not text and (source := _source_named(wiki, target, access)):
+    elif not text and (source := source_named(wiki, target, access)):
         material = _from_own_original(wiki, source)
     elif target == current_transcript.CURRENT or not (
         is_url(target) or os.path.lexists(resolve(target, access))
@@ -107,7 +119,7 @@ def conversation(name: str, access: Access) -> tuple[Conversation, Path]:
 def is_folder(wiki: Wiki, target: str, access: Access) -> bool:
     """Whether a target names a folder. That of a source's original stands for the source."""
     is_there = bool(target) and "\0" not in target and os.path.isdir(resolve(target, access))
-    return is_there and not _source_named(wiki, target, access)
+    return is_there and not source_named(wiki, target, access)
 
 
 def ingest_all(
@@ -157,11 +169,26 @@ def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]
         ):
             if entry.kind == "source" and type in (None, entry.type):
                 pages = [e.id for e in dependants(wiki, catalog, entry.path) if e.row not in stubs]
-                origin = Note(catalog.text(entry.row)).get_text("origin")
-                yield Source(entry.id, entry.title, entry.type or "document", origin, pages)
+                yield _listed(entry, Note(catalog.text(entry.row)), pages)
 
     found = wiki.index.use(lambda catalog: list(gather(catalog)))
-    return [source for source in found if not (pending and source.written_up_in)]
+    return [
+        source for source in found if not (pending and (source.written_up_in or source.retraction))
+    ]
+
+
+def _listed(entry: Entry, source: Note, pages: list[str]) -> Source:
+    return Source(
+        entry.id,
+        entry.title,
+        entry.type or "document",
+        source.get_text("origin"),
+        pages,
+        date=source_date(source),
+        author=source_author(source),
+        captured=capture_day(source),
+        retraction=retraction_of(entry.id, source),
+    )
 
 
 def resolve(target: str, access: Access) -> Path:
@@ -180,7 +207,7 @@ def _is_ours(wiki: Wiki, file: Path) -> bool:
     return bool(is_ours) or inside in (*wiki.layout.support_files, *wiki.layout.views)
 
 
-def _source_named(wiki: Wiki, target: str, access: Access) -> str | None:
+def source_named(wiki: Wiki, target: str, access: Access) -> str | None:
     """The path of the source that a target means: by its id, or by the original kept beside it."""
     if is_url(target) or "/" not in target.replace("\\", "/"):
         return None
@@ -248,4 +275,14 @@ def _from_text(text: str, title: str | None) -> Material:
     # A title goes into the stub's text, where a link would become a broken one of the base's.
     opening = re.sub(r"\[\[(?:[^]|]*\|)?|\]\([^)]*\)|[][]", "", text[:2000])
     title = title or Note(text).title("") or " ".join(opening.split()[:8])[:60] or "Text"
-    return Material(origin, f"{title.replace('/', ' ')}.md", title, text.strip("\n"), "text", None)
+    name = f"{title.replace('/', ' ')}.md"
+    return Material(
+        origin,
+        name,
+        title,
+        text.strip("\n"),
+        "text",
+        None,
+        date=material.date,
+        author=material.author,
+    )

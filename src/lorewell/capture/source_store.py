@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from lorewell import clock, limits
+from lorewell.capture.corrections import byline_keys, stage_byline
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
@@ -16,8 +17,17 @@ from lorewell.notes.encoding import decode, readable
 from lorewell.notes.marks import STUB_LINE, Citation
 from lorewell.notes.names import fold, portability_problem, slug
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import (
+    RETRACTED,
+    RETRACTION_REASON,
+    has_capture_day_as_date,
+    is_retracted,
+    source_author,
+    source_date,
+)
 from lorewell.notes.secrets import find_secrets, redact, refuse_secrets
 from lorewell.plurals import plural
+from lorewell.sources.byline import Byline
 from lorewell.sources.material import Material, text_hash
 from lorewell.sources.quotations import Checker
 from lorewell.store import files, ids
@@ -40,12 +50,15 @@ class Ingested:
     source: str
     path: str
     origin: str
-    outcome: str  # created, replaced or unchanged
+    outcome: str  # created, replaced, corrected or unchanged
     op: str | None
     stale: list[str] = field(default_factory=list)
     unsupported: list[dict[str, object]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_conversation: bool = False
+    title: str = ""
+    date: str = ""  # the document's own day, month or year, if that is known
+    author: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,17 +67,52 @@ class Options:
     alias: str | None = None
     force: bool = False
     with_stub: bool = True
+    byline: Byline = field(default_factory=Byline)  # the caller's, which overrides the document's
 
 
 def store_source(wiki: Wiki, material: Material, options: Options) -> Ingested:
     """Store material as a new source, or in place of its older self."""
     limits.check_page_size(len(material.text.encode()), f"The text of {material.origin}")
+    given: dict[str, Any] = byline_keys(options.byline)
+    material = replace(material, **given)
     if not options.request.allow_secrets:
         material = _without_secrets(material, options.alias or "")
     with wiki.change() as transaction:
         return wiki.index.use(
             lambda catalog: _Storing(wiki, catalog, transaction, material, options).run()
         )
+
+
+def correct_source(wiki: Wiki, path: str, options: Options) -> Ingested:
+    """Give a stored source another title, date or author. No page becomes stale by that."""
+    with wiki.change() as transaction:
+        return _corrected(wiki, transaction, path, options.byline, options.request)
+
+
+def _corrected(
+    wiki: Wiki, transaction: Transaction, path: str, byline: Byline, request: Request
+) -> Ingested:
+    op = None
+    if staged := stage_byline(wiki, transaction, path, byline):
+        path, op = staged, transaction.commit(request.intent("correct", alias_of(path)))
+    return _ingested(wiki, path, "corrected" if op else "unchanged", op)
+
+
+def _ingested(wiki: Wiki, path: str, outcome: str, op: str | None) -> Ingested:
+    layout, source = wiki.layout, Note.from_bytes(wiki.folder.read(path) or b"")
+    stub = f"{layout.stubs}{alias_of(path)}.md"
+    return Ingested(
+        layout.id_of(stub) if (wiki.store.root / stub).is_file() else None,
+        layout.id_of(path),
+        wiki.absolute(path),
+        source.get_text("origin"),
+        outcome,
+        op,
+        notes=["It stays retracted until you reinstate it."] if is_retracted(source) else [],
+        title=source.declared_title,
+        date=source_date(source),
+        author=source_author(source),
+    )
 
 
 def _without_secrets(material: Material, alias: str) -> Material:
@@ -100,6 +148,10 @@ class _Storing:
         if twin is None and old is None and same:
             twin = same[0]
         if twin and (notice := self._why_it_stays(twin, is_named=twin is old)):
+            byline = self.options.byline.filled_from(self._overlooked_in(twin))
+            done = _corrected(self.wiki, self.transaction, twin.path, byline, self.options.request)
+            if done.op:
+                return done
             return self._result(twin.path, "unchanged", None, notes=[notice])
         if old and not self.options.force:
             raise Conflict(
@@ -109,6 +161,12 @@ class _Storing:
                 code="source_exists",
             )
         return self._replace(old) if old else self._create()
+
+    def _overlooked_in(self, twin: Entry) -> Byline:
+        """With `force`, the date and the author of a source that was captured without them."""
+        if self.options.force and has_capture_day_as_date(Note(self.catalog.text(twin.row))):
+            return Byline("", self.material.date, self.material.author)
+        return Byline()
 
     def _why_it_stays(self, twin: Entry, *, is_named: bool) -> str | None:
         """Why a source with the same bytes is left as it is, or None if it may be replaced."""
@@ -198,7 +256,10 @@ class _Storing:
             # A note's own frontmatter becomes text here, and its first key would be the summary.
             if (own := Note(material.text)).block and own.summary:
                 meta["summary"] = redact(own.summary)
-        meta |= {"origin": self._origin, "date": self._own_day or clock.today().isoformat()}
+        byline = {"author": redact(material.author), "date": material.date}
+        meta |= {key: value for key, value in byline.items() if value}
+        meta |= {"origin": self._origin, "captured": clock.today().isoformat()}
+        meta |= self._retraction(path)
         meta |= {"extractor": material.extractor, "sha256": material.sha256}
         meta["text_sha256"] = text_hash(material.text)
         outside_history: tuple[str, bytes] | None = None
@@ -222,6 +283,13 @@ class _Storing:
         if outside_history:  # last, since a refusal of the text couldn't take it back
             files.write_atomically(self.wiki.store.root / outside_history[0], outside_history[1])
         return notices
+
+    def _retraction(self, path: str) -> dict[str, str]:
+        """The keys of a retraction, which a new version doesn't lift."""
+        entry = self.catalog.entry_at(path)
+        old = Note(self.catalog.text(entry.row) if entry else "")
+        keys = (RETRACTED, RETRACTION_REASON) if is_retracted(old) else ()
+        return {key: old.get_text(key) for key in keys}
 
     def _stub(self, alias: str, title: str) -> Note:
         title = title_for_summary(self.catalog, title)
@@ -296,12 +364,10 @@ class _Storing:
         )
 
     def _result(self, path: str, outcome: str, op: str | None, **more: Any) -> Ingested:
-        layout = self.wiki.layout
-        stub = f"{layout.stubs}{alias_of(path)}.md"
-        page = layout.id_of(stub) if (self.wiki.store.root / stub).is_file() else None
+        result = _ingested(self.wiki, path, outcome, op)
+        page = result.id
         if page is None and outcome != "created":  # it may have been moved
             page = next((entry.id for entry in dependants(self.wiki, self.catalog, path)), None)
         more["is_conversation"] = self.material.meta.get("type") == "conversation"
-        return Ingested(
-            page, layout.id_of(path), self.wiki.absolute(path), self._origin, outcome, op, **more
-        )
+        more["notes"] = more["notes"] + result.notes
+        return replace(result, id=page, origin=self._origin, **more)

@@ -32,7 +32,9 @@ def trajectory_of(talk: Conversation, title: str, outcome: str, turns: int | Non
     meta = {"type": TYPE, "outcome": outcome, "tool_calls": len(calls)}
     name = f"trj-{clock.today()}-{title.replace('/', ' ')}.json"
     origin = f"{talk.format}:{talk.id}#{len(talk.steps) - len(steps)}-{len(talk.steps)}:{title}"
-    return Material(origin, name, title, _summary(steps), talk.format, data, meta=meta)
+    return Material(
+        origin, name, title, _summary(steps), talk.format, data, meta=meta, date=talk.ended[:10]
+    )
 
 
 def _summary(steps: list[Step]) -> str:

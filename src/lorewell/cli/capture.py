@@ -36,6 +36,8 @@ _conversation_option = click.option(
 @click.option("--as", "alias", metavar="ALIAS", help="The name of the source and its page.")
 @click.option("--force", is_flag=True, help="Replace the source, and mark its dependants stale.")
 @click.option("--title", help="Default: the document's own, or its file name.")
+@click.option("--date", help="The document's day, month or year, or unknown. Default: its own.")
+@click.option("--author", help="Who wrote it, or unknown. Default: the document's own.")
 @click.option("--text", help="The text of an image or a scan; - reads it from stdin.")
 @click.option("--model", help="The provider that writes up a conversation.")
 @secrets_option
@@ -52,7 +54,7 @@ def ingest(
 
     With no target, or -, the text comes from stdin. '$' is the current conversation; a job
     then writes up a conversation as one page. sources/ALIAS with --force reads a source's
-    original anew.
+    original anew; with --title, --date or --author, it corrects those.
     """
     opened = workspace.open(base)
     target: Any = (
@@ -99,6 +101,15 @@ def _account(result: Any, base: str) -> Output:
 def sources(workspace: Workspace, base: str, **options: Any) -> Output:
     """List a base's sources."""
     return _listed(workspace.open(base).sources(**options))
+
+
+@command("reinstate")
+@base_argument()
+@click.argument("id", metavar="SOURCE")
+@op_options
+def reinstate(workspace: Workspace, base: str, id: str, **options: Any) -> Output:
+    """Lift the retraction of a source."""
+    return changed(workspace.open(base).reinstate(id, **options), "Reinstated")
 
 
 @command("ensure")
@@ -228,14 +239,25 @@ def pending(workspace: Workspace, base: str) -> Output:
 
 
 def _listed(found: list[Any]) -> Output:
-    lines = [f"{s.id}  {s.title}  ({', '.join(s.written_up_in) or 'pending'})" for s in found]
+    lines = []
+    for source in found:
+        standing = ", ".join(source.written_up_in) or "pending"
+        if source.retraction:
+            standing = source.retraction.event
+        lines.append(f"{source.id}  {source.title}  ({standing})  {_byline(source)}")
     return Output({"sources": found}, "\n".join(lines) or "There are none.")
+
+
+def _byline(source: Any) -> str:
+    return ", ".join(filter(None, [source.author, source.date or "date unknown"]))
 
 
 def _describe(result: Any) -> str:
     lines = [
         f"{result.outcome.capitalize()}: {result.source}" + (f" → {result.id}" if result.id else "")
     ]
+    if result.date or result.author or result.outcome == "corrected":
+        lines.append(f"  {result.title} ({_byline(result)})")
     lines += [f"  stale: {page}" for page in result.stale]
     lines += [f"  unsupported: {c['id']}:{c['line']} {c['problem']}" for c in result.unsupported]
     return "\n".join(lines)

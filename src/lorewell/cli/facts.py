@@ -125,7 +125,10 @@ def update(
 def retract(
     workspace: Workspace, base: str, id: str, why: tuple[str, ...], **options: Any
 ) -> Output:
-    """Withdraw a fact, and flag what rests on it."""
+    """Withdraw a fact or a source, and flag what rests on it.
+
+    A source is kept, marked as retracted.
+    """
     options["reason"] = options["reason"] or " ".join(why)
     return changed(workspace.open(base).retract(id, **options), "Retracted")
 

@@ -43,7 +43,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         *(conflicts.resolve, facts.ontology, facts.clusters),
     ],
     "Capture": [
-        *(capture.sources, capture.ensure, capture.retro, capture.observe),
+        *(capture.sources, capture.reinstate, capture.ensure, capture.retro, capture.observe),
         *(capture.file_answer, capture.event, capture.trajectories),
     ],
     "Upkeep": [*upkeep.COMMANDS, capture.registry],

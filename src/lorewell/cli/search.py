@@ -132,6 +132,7 @@ def _describe(hit: Hit) -> str:
     place = [name for name in dict.fromkeys((hit.title, hit.heading)) if name and name != named]
     lines = [f"[{hit.score:.2f}] {hit.id}:{hit.line}  {' > '.join(place)}", f"    {hit.snippet}"]
     lines[0] += "".join(f"  [{flag}]" for flag in hit.flags)
+    lines += [f"    ({each.route}, {each.event})" for each in hit.retractions]
     if hit.signals:
         lines.append("    " + ", ".join(f"{name}={value}" for name, value in hit.signals.items()))
     return "\n".join(map(str.rstrip, lines)).rstrip()

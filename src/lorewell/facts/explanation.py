@@ -14,6 +14,7 @@ from lorewell.notes.note import Note, shortened
 from lorewell.notes.statement import read_statement, ref_target
 from lorewell.store import ids
 from lorewell.store.history import Commit
+from lorewell.wiki.page_read import retractions_for
 from lorewell.wiki.wiki import Wiki
 
 Standing = Literal["current", "changed", "moved", "gone", "retracted", "missing", "external"]
@@ -93,7 +94,9 @@ class _Explainer:
         revisions = [self._revision(*each) for each in islice(self._changes(path, op), _REVISIONS)]
         is_gone = self._note(None, self._path_now(path, believed)) is None
         checker = None if believed else self._checker
-        fact = describe(self._wiki, path, self._note(believed, path) or Note(""), None, checker)
+        note = self._note(believed, path) or Note("")
+        retractions = retractions_for(self._wiki, path, note.cleaned(), believed)
+        fact = describe(self._wiki, path, note, None, checker, retractions)
         return Explanation(fact, is_gone, op, evidence, revisions, bool(waiting))
 
     def _believed(self, fact_id: str, op: str | None) -> tuple[str, str | None]:

@@ -1,13 +1,16 @@
 """A fact as callers see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lorewell.anchors.anchor_checks import CodeChecker
 from lorewell.anchors.verdicts import CodeCheck, flags_of
 from lorewell.errors import InvalidInput, NotFound
 from lorewell.index.fact_labels import topic_of
+from lorewell.index.retractions import RESTS_ON_RETRACTED
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import Retraction
 from lorewell.notes.statement import Statement, dispute_marks, read_statement
 from lorewell.sources.quotations import Checker
 from lorewell.wiki.wiki import Wiki
@@ -18,9 +21,10 @@ class Fact(Statement):
     id: str
     path: str
     topic: str
-    flags: tuple[str, ...]  # stale, unsupported, disputed, changed, gone
+    flags: tuple[str, ...]  # such as stale, unsupported, disputed, retracted or gone
     score: float | None = None  # when a query had text
     code: list[CodeCheck] = field(default_factory=list)  # what became of the code that it cites
+    retractions: tuple[Retraction, ...] = ()  # of the sources that it rests on
 
 
 def describe(
@@ -29,11 +33,14 @@ def describe(
     note: Note,
     score: float | None = None,
     checker: CodeChecker | None = None,
+    retractions: Sequence[Retraction] = (),
 ) -> Fact:
     """Read a fact's file into a `Fact`, with its flags. With `checker`, its code is checked too."""
     note = note.cleaned()
     code = checker.check(path, note) if checker else []
     flags = Checker(wiki.folder).flags(find_marks(note) + dispute_marks(note), find_citations(note))
+    if retractions:
+        flags = (RESTS_ON_RETRACTED, *flags)
     return Fact(
         **vars(read_statement(note)),
         id=wiki.layout.id_of(path),
@@ -42,6 +49,7 @@ def describe(
         flags=flags + flags_of(code),
         score=score,
         code=code,
+        retractions=tuple(retractions),
     )
 
 
@@ -53,7 +61,8 @@ def locate_fact(wiki: Wiki, fact_id: str) -> str:
     if path is None:
         raise fact_not_found(wiki, fact_id, " `explain` shows one that was retracted.")
     if (kind := wiki.layout.kind_of(path)) != "fact":
-        raise InvalidInput(f"{fact_id} is a {kind}, not a fact.", "`facts` lists the facts' ids.")
+        hint = "`facts` lists the facts' ids. A source's starts with `sources/`."
+        raise InvalidInput(f"{fact_id} is a {kind}, not a fact.", hint)
     return path
 
 

@@ -81,10 +81,15 @@ def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
                 entries.sort(key=lambda entry: (-entry.id.count("/"), -entry.weight, entry.id))
             entries.sort(key=lambda entry: _FIRST.get(entry.type, len(_FIRST)))
         end = query.offset + query.limit
-        checker = wiki.code_checker()
+        checker, retractions = wiki.code_checker(), wiki.index.retractions(catalog)
         facts = [
             describe(
-                wiki, entry.path, Note(catalog.text(entry.row)), scores.get(entry.row), checker
+                wiki,
+                entry.path,
+                Note(catalog.text(entry.row)),
+                scores.get(entry.row),
+                checker,
+                retractions.of(entry.path),
             )
             for entry in entries[query.offset : end]
         ]

@@ -14,12 +14,15 @@ from lorewell.facts.ontology import folder_of, parse_topic, read_ontology
 from lorewell.facts.optimistic_write import commit_plan
 from lorewell.facts.staged_facts import Staging
 from lorewell.index.fact_labels import topic_of
+from lorewell.index.filters import listed
 from lorewell.notes.claims import normalised
+from lorewell.notes.reliance import ground_name
 from lorewell.notes.statement import RELATIONS
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.wiki.page_move import stage_move
 from lorewell.wiki.page_write import Request, check_version
+from lorewell.wiki.retracted_sources import retracted_among, warnings_of
 from lorewell.wiki.wiki import Wiki
 
 
@@ -63,6 +66,8 @@ def update(
     (result, version), op, notices = commit_plan(
         wiki, plan, lambda planned: request.intent("update", planned[0].id)
     )
+    refs = given.get("refs") or []
+    notices += warnings_of(retracted_among(wiki.folder, map(ground_name, listed(refs))))
     return Updated(result.id, result.path, version, op, result.conflicts, result.review, notices)
 
 

@@ -22,10 +22,12 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.claims import normalised
 from lorewell.notes.note import Note
+from lorewell.notes.reliance import ground_name
 from lorewell.notes.statement import read_statement, ref_key
 from lorewell.store.ops import Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.page_write import Request
+from lorewell.wiki.retracted_sources import retracted_among, warnings_of
 from lorewell.wiki.wiki import Wiki
 
 Outcome = Literal["created", "merged", "conflict", "superseded", "confirmed"]
@@ -84,6 +86,8 @@ def learn(wiki: Wiki, batch: Sequence[Mapping[str, Any]], request: Request) -> l
     results, op, notices = commit_plan(wiki, plan, intent)
     if problem := read_ontology(wiki).problem:
         notices.append(problem)
+    refs = [ref for draft in drafts for ref in draft.fact.refs]
+    notices += warnings_of(retracted_among(wiki.folder, map(ground_name, refs)))
     return [replace(result, op=op, notes=notices) for result in results]
 
 

@@ -273,8 +273,11 @@ class Catalog:
         return self._rows(query, len(folder), folder)
 
     def rows_dated(self, first: str, last: str) -> frozenset[int]:
-        """The notes dated from the first day to the last."""
-        query = f"SELECT row FROM notes JOIN files USING (path) WHERE {_DAY} BETWEEN ? AND ?"
+        """The notes dated from the first day to the last. A month or a year need only overlap."""
+        query = (
+            f"SELECT row FROM (SELECT row, {_DAY} AS day FROM notes JOIN files USING (path)) "
+            "WHERE day != '' AND day BETWEEN substr(?, 1, length(day)) AND ?"
+        )
         return self._rows(query, first, last)
 
     def rows_labelled(self, field: str, values: list[str]) -> frozenset[int]:
@@ -298,7 +301,7 @@ class Catalog:
         return self.db.execute(query, (field, prefix, f"{prefix}\U0010ffff")).fetchall()
 
     def day_of(self, row: int) -> str:
-        """A note's date, or else its file's."""
+        """A note's date, or else its file's. A source has its document's, or ""."""
         query = f"SELECT max({_DAY}) FROM notes JOIN files USING (path) WHERE row = ?"
         return str(self.db.execute(query, (row,)).fetchone()[0] or "")
 

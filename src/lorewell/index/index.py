@@ -16,6 +16,7 @@ from lorewell.index.database import lacks_room
 from lorewell.index.keywords import KeywordIndex
 from lorewell.index.refresh import refresh_paths
 from lorewell.index.resolver import Resolver
+from lorewell.index.retractions import Retractions
 from lorewell.index.shard import DamagedIndex
 from lorewell.plurals import plural
 from lorewell.store import files
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from lorewell.index.follower import Follower
 
 # Raise this with any change to what is stored or how text is analysed. Old indexes are rebuilt.
-FORMAT = 25
+FORMAT = 26
 _NAMED_IN_A_NOTICE = 3
 _WORTH_A_SECOND_PROCESS = 1500
 # A one-shot command analyses the uncommitted notes anew each time; a server does it once.
@@ -52,6 +53,7 @@ class Index:
         self._opened: tuple[int, int] | None = None
         self._keywords: KeywordIndex | None = None
         self._follower: Follower | None = None
+        self._retractions: tuple[tuple[Catalog, int], Retractions] | None = None
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._found_full_at: float | None = None
         self._passed_over: dict[str, str] = {}
@@ -99,6 +101,13 @@ class Index:
     def resolver(self, catalog: Catalog) -> Resolver:
         """A resolver for links as the catalog has them now."""
         return Resolver(self.store.layout, catalog.named)
+
+    def retractions(self, catalog: Catalog) -> Retractions:
+        """What rests on a retracted source, as the catalog has it now."""
+        state = catalog, catalog.generation
+        if self._retractions is None or self._retractions[0] != state:
+            self._retractions = state, Retractions(self.store.layout, catalog)
+        return self._retractions[1]
 
     def keywords(self, catalog: Catalog) -> KeywordIndex:
         """The keyword index, caught up with the catalog. Only searches pay for it."""

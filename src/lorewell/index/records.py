@@ -16,6 +16,8 @@ from lorewell.notes.names import fold
 from lorewell.notes.note import Note, shortened
 from lorewell.notes.outline import Heading
 from lorewell.notes.passages import Passage, split_passages
+from lorewell.notes.provenance import RETRACTED, is_retracted, source_date
+from lorewell.notes.reliance import KEPT, TRAIL
 from lorewell.notes.statement import dispute_marks, read_statement, ref_target
 from lorewell.notes.suffixes import name_in_id, without_suffix
 from lorewell.notes.tags import find_tags
@@ -27,6 +29,7 @@ PASSAGE_BYTES = 900
 # Two or three sentences. Matches that fall this close together are evidence of an answer.
 _KEYWORD_PASSAGE_BYTES = 300
 _FACT_TITLE_CHARS = 80
+_RETRACTED_WEIGHT = 0.5
 _LINK = re.compile(r"\[\[[^\[\]]*\]\]")
 _NOT_CONTENT = (
     "title",
@@ -42,6 +45,9 @@ _NOT_CONTENT = (
     "anchors",
     "contested",
     "supersedes",
+    "captured",
+    TRAIL,
+    KEPT,
 )
 
 
@@ -59,7 +65,7 @@ class Entry(NamedTuple):
     problem: str | None
     type: str
     english: bool
-    weight: float  # below 1 for a fact that is a guess
+    weight: float  # below 1 for a fact that is a guess, and for a retracted source
 
 
 class Content(NamedTuple):
@@ -130,6 +136,13 @@ def read_record(layout: Layout, path: str, data: bytes) -> Record:
     is_source = kind == "source"
     # What a source says is not the base's own claim.
     marks, citations = ([], []) if is_source else (find_marks(note), find_citations(note))
+    if is_source:
+        columns["date"] = source_date(note)  # "" keeps that of the file from standing in
+    if is_source and is_retracted(note):
+        columns["weight"] = _RETRACTED_WEIGHT
+        labels.add(("mark", RETRACTED))
+    if not is_source and note.has(TRAIL):
+        labels.add(("mark", TRAIL))
     labels |= _standing(note, title, note_id, is_source=is_source)
     labels |= {("mark", mark.kind) for mark in marks}
     if citations:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from lorewell.notes.provenance import Retraction
+
 T = TypeVar("T")
 
 
@@ -21,8 +23,9 @@ class Hit:
     line: int
     heading: str
     type: str
-    flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
+    flags: tuple[str, ...] = ()  # such as stale, unsupported, disputed, retracted or gone
     signals: dict[str, Any] | None = field(default=None, compare=False)  # with `explain`
+    retractions: tuple[Retraction, ...] = ()  # a source's own, or of those that a note rests on
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,11 @@ class Searcher:
         """A candidate as a hit, with flags for its quotations and for any code that it cites."""
         checker = Checker(self.index.store.folder)
         hit = make_hit(catalog, self.base, self.root, candidate, checker, explain=explain)
-        entry = candidate.entry
+        entry, retractions = candidate.entry, self.index.retractions(catalog)
+        if flags := retractions.flags(entry.path):
+            hit = replace(
+                hit, flags=flags + hit.flags, retractions=tuple(retractions.of(entry.path))
+            )
         if entry.kind != "fact" or not catalog.labels_of(entry.row, "ref"):
             return hit
         return replace(hit, flags=hit.flags + self.code_flags(entry.path, catalog.text(entry.row)))

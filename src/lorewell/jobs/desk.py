@@ -9,6 +9,7 @@ from lorewell.facts.staged_facts import Staging
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
 from lorewell.index.records import Entry
+from lorewell.index.retractions import Retractions
 from lorewell.index.search import SearchRequest
 from lorewell.jobs.question_size import cut, gist
 from lorewell.notes.note import Note
@@ -51,6 +52,13 @@ class Desk:
     @cached_property
     def matcher(self) -> Matcher:
         return Matcher(self.wiki)
+
+    def retractions(self) -> Retractions:
+        """What rests on a retracted source, with the changes that are staged by now."""
+        staged = self.transaction.contents
+        return Retractions(
+            self.layout, self.catalog, lambda p: self.note(p) if p in staged else None
+        )
 
     def changes(self) -> dict[str, tuple[bytes | None, bytes | None]]:
         """What has been staged here, beyond what was already planned."""

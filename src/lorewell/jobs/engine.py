@@ -14,6 +14,7 @@ from lorewell.jobs.instructions import Override, compose
 from lorewell.jobs.job import Asking, Job, parse_answer, schema_of
 from lorewell.jobs.plan_review import check_applicable, partly_applied, review_plan
 from lorewell.jobs.plans import apply_in, fold_in, plan_of, report_left_out
+from lorewell.jobs.retracted_material import with_retractions
 from lorewell.jobs.runs import ENDED, JobStep, Question, Run, RunFolder, Task
 from lorewell.models.provider import Provider, ProviderError
 from lorewell.plurals import plural
@@ -154,6 +155,7 @@ class Engine:
                 if not isinstance(asking, Asking):
                     self._complete(task, lambda desk: asking, None)
                     return
+                asking = with_retractions(desk, asking)
         except (Rejected, LimitExceeded, PermissionError) as error:
             self.skip(str(error))
             return

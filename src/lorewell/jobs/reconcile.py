@@ -25,6 +25,7 @@ from lorewell.notes.claims import normalised
 from lorewell.notes.marks import STUB_LINE, cited_name, find_citations
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import is_retracted
 from lorewell.notes.sections import sections
 from lorewell.notes.sentences import find_sentences
 from lorewell.sources.quotations import has_quotation
@@ -272,7 +273,8 @@ def _is_newer(desk: Desk, source: str, page: str) -> bool:
     """Whether the page rests on other sources, none of them later than this one."""
     cited = [each.rpartition(" of ") for each in _cited(desk, desk.note(page))]
     note = desk.note(source)
-    is_later = all(name != desk.id_of(source) and day <= dated(note) for name, _, day in cited)
+    own = "" if is_retracted(note) else dated(note)
+    is_later = all(name != desk.id_of(source) and "" < day <= own for name, _, day in cited)
     return bool(cited) and is_later and not is_aside(note)
 
 

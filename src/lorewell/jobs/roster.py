@@ -71,6 +71,7 @@ JOBS = {
     "wrap-up": JobEntry("Fix what the mechanical repairs leave, and refresh stale pages."),
     "autolink": JobEntry("Link pages that speak of each other in different words."),
     "reconcile": JobEntry("Find and settle contradictions between pages.", (_FOCUS,)),
+    "reassess": JobEntry("Work through what rests on retracted sources, or on one.", (_SOURCE,)),
     "dream": JobEntry(
         "Learn from conversations, and tidy the attached bases.",
         (_FOCUS, Option("all", "Every conversation here, not just the latest ten.", bool, False)),

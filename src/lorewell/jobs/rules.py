@@ -9,6 +9,7 @@ from lorewell.jobs.instructions import Override
 from lorewell.notes.links import find_links
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.reliance import KEPT, TRAIL
 from lorewell.notes.secrets import refuse_secrets
 from lorewell.notes.tags import find_tags
 from lorewell.sources.quotations import Checker
@@ -29,6 +30,8 @@ _SET_BY_CODE = (
     "updated",
     "verified_by",
     "supersedes",
+    TRAIL,
+    KEPT,
 )
 
 
@@ -124,3 +127,5 @@ def _check_citations(desk: Desk, note: Note, olds: list[Note]) -> None:
             check = checker.check(citation)
             if not check.supported:
                 raise Rejected(check.describe())
+            if source := desk.retractions().source_called(citation.alias):
+                raise Rejected(f"{desk.id_of(source)} is retracted, so it can't support a claim.")

@@ -25,6 +25,8 @@ class Ingest(Tool):
     target: str | None = Field(None, description="A path, a URL, or $ for this conversation.")
     text: str | None = Field(None, description="Text to capture, or that of an image or scan.")
     title: str | None = None
+    date: str | None = None
+    author: str | None = None
     alias: str | None = None
     force: bool = Field(False, description="Replace the source, and mark its dependants stale.")
     trajectory: Literal["success", "failure", "partial"] | None = Field(

@@ -120,8 +120,14 @@ class Delete(_PageChange):
     destructive = True
 
     id: str
+    source: Literal["retract", "reinstate"] | None = Field(None, description="Keep it instead.")
     expect: Expect = None
     reason: Reason = None
+
+    def call(self, session: Session) -> Reply:
+        method = getattr(session.open(self.base), self.source or self.name)
+        change = method(self.id, expect=self.expect, reason=self.reason, run=session.run)
+        return changed(change, session)
 
 
 class Undo(Tool):

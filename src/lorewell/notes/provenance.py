@@ -2,13 +2,36 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 from lorewell.errors import LimitExceeded
 from lorewell.notes.dates import parse_period
-from lorewell.notes.note import Note
+from lorewell.notes.note import Note, shortened
 
 RETRACTED, RETRACTION_REASON = "retracted", "retraction_reason"
+_REASON_CHARS = 300
 _DATE_KEYS = ("date", "published", "pubdate", "publishdate", "date_published", "issued", "year")
+
+
+@dataclass(frozen=True)
+class Retraction:
+    """A retracted source. `through` has the notes by which another rests on it, nearest first."""
+
+    source: str
+    day: str
+    reason: str
+    through: tuple[str, ...] = ()
+
+    @property
+    def route(self) -> str:
+        """The source, and the way to it."""
+        return f"{self.source} through {' > '.join(self.through)}" if self.through else self.source
+
+    @property
+    def event(self) -> str:
+        """When and why it was retracted, as far as that is known."""
+        when = f" on {self.day}" if self.day else ""
+        return f"retracted{when}: {self.reason}" if self.reason else f"retracted{when}"
 
 
 def is_captured(note: Note) -> bool:
@@ -51,6 +74,13 @@ def declared_author(note: Note) -> str:
 
 def is_retracted(source: Note) -> bool:
     return source.get_text(RETRACTED).lower() not in ("", "false", "no")
+
+
+def retraction_of(source_id: str, source: Note) -> Retraction | None:
+    if not is_retracted(source):
+        return None
+    day, reason = parse_period(source.get_text(RETRACTED)), source.get_text(RETRACTION_REASON)
+    return Retraction(source_id, day, shortened(reason, _REASON_CHARS))
 
 
 def _describing(source: Note) -> Note:

@@ -17,6 +17,7 @@ from lorewell.notes.encoding import clean, split_lines
 from lorewell.notes.marks import STALE_LINE
 from lorewell.notes.merge import merge
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, has_capture_day_as_date
 from lorewell.notes.statement import RELATIONS, read_statement, ref_key
 from lorewell.store.layout import MANIFEST
 
@@ -54,6 +55,19 @@ def merge_note(
         with suppress(LorewellError):
             note = _with_source_count(note, Note.from_bytes(base), notes)
     return note.form.encode_or_widen(note.text), clashes
+
+
+def merge_source(base: bytes | None, main: bytes, peer: bytes) -> bytes:
+    """Main's copy of a source, with the corrections and the retraction that only the peer made."""
+    old, ours, theirs = (Note.from_bytes(data or b"") for data in (base, main, peer))
+    note, keys = ours, ["title", "author", RETRACTED, RETRACTION_REASON]
+    # Two captures by different releases may mean different things by `date:`.
+    if base or has_capture_day_as_date(ours) == has_capture_day_as_date(theirs):
+        keys += ["date", "captured"]
+    for key in keys:
+        if ours.get(key) == old.get(key) != (value := theirs.get(key)):
+            note = splice.set_meta(note, key, value) if value else splice.remove_meta(note, key)
+    return main if note == ours else note.form.encode_or_widen(note.text)
 
 
 def merge_settings(path: str, base: bytes | None, main: bytes, peer: bytes) -> bytes | None:

@@ -303,7 +303,9 @@ class _Merging:
         layout, kind = self._layout, self._layout.kind_of(path)
         is_record = path.startswith(layout.conflicts) and path.endswith(".json")
         # Two equal appends to a page are two events. Anything else that is equal is one change.
-        if kind == "source" or is_record or (main == peer and (kind != "page" or base is None)):
+        if kind == "source":
+            return note_merge.merge_source(base, main, peer)
+        if is_record or (main == peer and (kind != "page" or base is None)):
             return main
         if path in (MANIFEST, layout.ontology):
             merged = note_merge.merge_settings(path, base, main, peer)

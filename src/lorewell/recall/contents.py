@@ -38,6 +38,7 @@ class Contents:
     whole: dict[str, Item] | None
     schema: str
     owners_index: str  # the lines that people wrote in its index
+    marks: dict[str, list[str]]  # by id, for what is retracted or rests on that
 
 
 def contents_of(wiki: Wiki, scope: str, standing: Standing, room: int) -> Contents:
@@ -54,6 +55,8 @@ def contents_of(wiki: Wiki, scope: str, standing: Standing, room: int) -> Conten
             sum(len(catalog.text(e.row)) for e in notes) <= room * _FILE_BYTES_TO_A_GIVEN_ONE
         )
         describer = Describer(wiki, catalog, standing, rules)
+        retractions = wiki.index.retractions(catalog)
+        flagged = [*sorted(retractions.sources), *retractions.dependants()]
         return Contents(
             name=wiki.name,
             scope=scope,
@@ -64,6 +67,7 @@ def contents_of(wiki: Wiki, scope: str, standing: Standing, room: int) -> Conten
             whole={e.id: _in_full(catalog, describer, e) for e in notes} if may_fit else None,
             schema=wiki.folder.read_text(wiki.layout.schema),
             owners_index=wiki.views.owners_index(),
+            marks={wiki.layout.id_of(path): retractions.marks(path) for path in flagged},
         )
 
     with wiki.store.call():

@@ -123,9 +123,11 @@ def _section(base: Contents, room: int) -> _Part:
     prose = {"SCHEMA.md": base.schema.strip(), "the owner's index": base.owners_index.strip()}
     opening = heading + "".join(_quoted(label, content) for label, content in prose.items())
     if base.whole is not None:
-        whole = opening + _in_full(base.entries, base.whole)
+        whole = opening + _in_full(base.entries, base.whole, base.marks)
         if size(whole) <= room:
             return _Part(whole, list(base.whole.values()))
+    retracted = _retraction_lines(base.marks, room // 5)
+    opening, heading = opening + retracted, heading + retracted
     index = _listing(base.entries[:room])  # more than that can't fit, and would only take time
     mapped = opening + _topic_lines(base.topics) + index
     if size(mapped) <= room:
@@ -151,13 +153,14 @@ def _section(base: Contents, room: int) -> _Part:
     return _Part(brief, folded=["its index and SCHEMA.md"])
 
 
-def _in_full(entries: list[Entry], whole: dict[str, Item]) -> str:
+def _in_full(entries: list[Entry], whole: dict[str, Item], marks: dict[str, list[str]]) -> str:
     """The pages, each with its text, the sources by name, and then the facts."""
     text, facts = "", dict(whole)
     for entry in entries:
         item = facts.pop(entry.id, None)
         if item is None:
-            text += _index_line(entry)
+            is_marked = entry.id in marks
+            text += f"- {one_line(entry.id)} (retracted)\n" if is_marked else _index_line(entry)
             continue
         about = ", ".join([item.hit.date, *item.hit.flags])
         summary, lines = entry.summary, item.hit.text.splitlines()
@@ -169,6 +172,17 @@ def _in_full(entries: list[Entry], whole: dict[str, Item]) -> str:
         text += "".join(f"  > {line}\n" for line in lines)
     text += "".join(map(line_of, facts.values()))
     return f"\n{text}" if text else ""
+
+
+def _retraction_lines(marks: dict[str, list[str]], room: int) -> str:
+    """The retracted sources and what rests on them, as far as that fits."""
+    if not marks:
+        return ""
+    lines = [one_line(f"- {name} ({', '.join(each)})") for name, each in marks.items()]
+    kept = _fitting(lines, room - 50, extra=1)
+    if left_out := len(lines) - len(kept):
+        kept.append(f"- {plural(left_out, 'note')}, which `lint` lists")
+    return "\n".join(["\nNot to be relied on:", *kept, ""])
 
 
 def _topic_lines(topics: list[Topic]) -> str:

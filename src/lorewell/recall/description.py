@@ -44,7 +44,8 @@ class Describer:
 
     def hit(self, entry: Entry, content: Content) -> Recalled:
         """A note as it is recalled, with no score or snippet yet."""
-        flags = [*self._checker.flags(content.marks, content.citations)]
+        flags = self._wiki.index.retractions(self._catalog).marks(entry.path)
+        flags += self._checker.flags(content.marks, content.citations)
         flags += self._code_marks(entry, content)
         if lapse := lapse_of(self._catalog, entry):
             flags.append(lapse)

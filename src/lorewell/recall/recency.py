@@ -23,9 +23,13 @@ def newer_rival(layout: Layout, catalog: Catalog, entry: Entry) -> Entry | None:
 
 
 def is_later(first: Recalled, second: Recalled) -> bool:
-    """Whether the first note is the newer, by date or, on one day, by when it was saved."""
-    if first.date != second.date:
-        return first.date > second.date
+    """Whether the first note is the newer, by date or, on one day, by when it was saved.
+
+    A source's date may be a year, a month or unknown, and counts only as far as it goes.
+    """
+    known = min(len(first.date), len(second.date))
+    if known < len("2026-05-11") or first.date != second.date:
+        return first.date[:known] > second.date[:known]
     with suppress(OSError):
         return os.stat(first.path).st_mtime_ns > os.stat(second.path).st_mtime_ns
     return False

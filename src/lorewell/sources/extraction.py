@@ -3,13 +3,16 @@
 import io
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import PurePosixPath
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import declared_author, declared_date
 from lorewell.sources import transcripts
+from lorewell.sources.byline import Byline, from_opening, from_properties
 from lorewell.sources.formats.delimited import as_table
 from lorewell.sources.formats.json_text import read_json
 from lorewell.sources.formats.office import read_office
@@ -33,6 +36,7 @@ _BY_MEDIA_TYPE = {
 }  # fmt: skip
 # Menus and the like are left out on purpose, so a small loss is not worth a notice.
 _NOTICED_SHARE, _NOTICED_LETTERS = 0.6, 200
+_OPENING_LINES = 8
 _SUPPLY_TEXT = "Transcribe or describe it, and pass that as `text` (--text)."
 
 
@@ -56,9 +60,33 @@ def extract(raw: Raw, supplied_text: str | None = None) -> Material:
     if not re.sub(r"<!-- page \d+ -->", "", text).strip():
         why = "is a scan, or has no text layer" if suffix == ".pdf" else "has no text"
         raise NoText(f"{raw.origin} {why}. Nothing was stored.", _SUPPLY_TEXT)
-    title = " ".join(found.title.split()) or file.stem
+    byline = found.byline
+    if extractor in ("text", "office", "caller") and suffix not in (".log", ".xlsx"):
+        byline = _own_byline(text).filled_from(byline)
+    title = byline.title or " ".join(found.title.split()) or file.stem
     notices = (*found.notices, *_much_left_out(text, found.whole))
-    return Material(raw.origin, name, title, text, extractor, raw.data, notices=notices)
+    return Material(
+        raw.origin,
+        name,
+        title,
+        text,
+        extractor,
+        raw.data,
+        notices=notices,
+        date=byline.date,
+        author=byline.author,
+    )
+
+
+def _own_byline(text: str) -> Byline:
+    """The date and the author in a text's frontmatter, or else in its first lines."""
+    with suppress(LimitExceeded):
+        note = Note(text)
+        opening = filter(str.strip, text[note.body_start :][:4000].split("\n"))
+        printed = from_opening(islice(opening, _OPENING_LINES))
+        author = from_properties(authors=[declared_author(note)]).author
+        return Byline("", declared_date(note), author).filled_from(printed)
+    return Byline()
 
 
 def _much_left_out(text: str, whole: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from lorewell import limits
 from lorewell.errors import LorewellError
+from lorewell.sources.byline import Byline
 
 # Text that fits in a page is kept as it is, if laying it out would leave no room for frontmatter.
 LARGEST_LAYOUT = limits.PAGE_BYTES - 64 * 1024
@@ -36,6 +37,7 @@ class Extracted:
     title: str = ""
     whole: str = ""  # all the words in the file, in any order, to tell how much `text` leaves out
     notices: tuple[str, ...] = ()  # what it knows that it couldn't read, as whole sentences
+    byline: Byline = field(default_factory=Byline)  # its title comes before `title`
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Material:
     meta: dict[str, Any] = field(default_factory=dict)
     notices: tuple[str, ...] = ()  # of what the text lacks
     renews: str | None = None  # the path of the source whose own original it was read from
+    date: str = ""  # the document's own day, month or year
+    author: str = ""
 
     @property
     def sha256(self) -> str:

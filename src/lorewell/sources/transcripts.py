@@ -204,10 +204,17 @@ def as_records(steps: list[Step]) -> list[Record]:
 def as_material(talk: Conversation, origin: str) -> Material:
     """A conversation as a source. Its transcript is not kept, since that is not redacted."""
     about = {"type": "conversation", "conversation": talk.id, "damaged_lines": talk.damaged_lines}
-    about |= {"date": talk.ended[:10], "started": talk.started, "ended": talk.ended}
+    about |= {"started": talk.started, "ended": talk.ended}
     meta = {key: value for key, value in about.items() if value}
     return Material(
-        origin, f"{talk.heading}.md", talk.heading, render(talk.steps), talk.format, None, meta=meta
+        origin,
+        f"{talk.heading}.md",
+        talk.heading,
+        render(talk.steps),
+        talk.format,
+        None,
+        meta=meta,
+        date=talk.ended[:10],
     )
 
 

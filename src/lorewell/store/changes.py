@@ -47,6 +47,11 @@ class Changes:
         self._watcher: _Watcher | None = None
         self._touched: dict[str, set[str]] = {}
 
+    @property
+    def is_watching(self) -> bool:
+        """Whether surveys after the first can do without a scan."""
+        return self._watch
+
     @contextmanager
     def survey(self, reader: str) -> Iterator[Survey]:
         """What a reader should look at again. One that fails gets the whole folder next time."""

@@ -13,6 +13,7 @@ from lorewell.facts.ontology import read_ontology
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.index.resolver import link_key
+from lorewell.index.retractions import RESTS_ON_RETRACTED
 from lorewell.notes.links import PLACEHOLDER, find_links
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
@@ -58,6 +59,7 @@ def lint(wiki: Wiki) -> list[Finding]:
             *_links(wiki, catalog, graph, templates),
             *_orphans(wiki, catalog, graph, templates),
             *_marks(wiki, catalog),
+            *_retractions(wiki, catalog),
             *_facts(wiki, catalog),
             *_code(wiki, catalog),
             *_sources(wiki, catalog, entries),
@@ -195,6 +197,22 @@ def _marks(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
                 yield Finding("unsupported_claim", entry.id, check.source, check.line, detail)
     for entry in catalog.entries_labelled("mark", ["open_conflict"]):
         yield Finding("open_conflict", entry.id, detail=entry.title)
+
+
+def _retractions(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
+    retractions = wiki.index.retractions(catalog)
+    for path in retractions.dependants():
+        starts = (
+            m.start
+            for g, each in retractions.grounds(path).items()
+            if retractions.flags(g)
+            for m in each
+        )
+        start, entry = min(filter(None, starts), default=None), catalog.entry_at(path)
+        line = catalog.text(entry.row).count("\n", 0, start) + 1 if entry and start else None
+        for each in retractions.of(path):
+            detail = f"It rests on {each.route}, which was {each.event}"
+            yield Finding(RESTS_ON_RETRACTED, wiki.layout.id_of(path), each.source, line, detail)
 
 
 def _facts(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:

@@ -25,12 +25,16 @@ def verify(wiki: Wiki, note_ids: Sequence[str], request: Request) -> Verified:
         paths = [wiki.locate(note_id) for note_id in note_ids] or wiki.index.use(
             lambda catalog: sorted(e.path for e in catalog.entries_labelled("mark", ["citation"]))
         )
+        marks = wiki.index.use(
+            lambda catalog: {path: wiki.index.retractions(catalog).marks(path) for path in paths}
+        )
         checker, passed, failed = Checker(wiki.folder), [], {}
         for path in paths:
             check_editable(wiki, path)
             note = transaction.read_note(path)
             stamped = splice.set_meta(note, "verified", clock.today().isoformat())
             reasons = _objections(note.cleaned(), checker)
+            reasons += [f"It {mark}." for mark in marks[path]]
             if isinstance(note.get("verified"), list | dict) or not stamped.has("verified"):
                 reasons.append("Its frontmatter can't take a plain `verified:` date.")
             if reasons:

@@ -35,7 +35,8 @@ def page_view(wiki: Wiki, note_id: str, addresses: Addresses) -> dict[str, Any]:
 
 def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) -> dict[str, Any]:
     """`page_view` for many pages in a row, since each `index.use` may look over all files."""
-    page, path = page_read.read(wiki, note_id, None, None, None, None), wiki.locate(note_id)
+    page = page_read.read(wiki, note_id, None, None, None, None, catalog=catalog)
+    path = wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
 
     original = original_of(wiki.layout, path, note)
@@ -50,6 +51,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
         "html": render(wiki, path, note, addresses, wiki.index.resolver(catalog)),
         "version": page.version,
         "flags": page.flags,
+        "retractions": page.retractions,
         "banners": page.banners,
         "problem": page.problem,
         "original": addresses.file(original) if original and kind == "source" else None,

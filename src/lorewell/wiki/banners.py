@@ -5,6 +5,7 @@ import re
 from lorewell import clock
 from lorewell.anchors.verdicts import WHAT_TO_DO, CodeCheck, flags_of, marks_of
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import Retraction
 
 FRESH_DAYS = 90
 FLAG_BANNERS = {
@@ -14,7 +15,8 @@ FLAG_BANNERS = {
 }
 _BANNERS = re.compile(
     r"(?:\[note: this \w+ "
-    r"(?:has no verif|was last verif|is stale|quotes w|is disp|cites c).*\]\s*\n)+"
+    r"(?:has no verif|was last verif|is stale|quotes w|is disp|cites c"
+    r"|was retr|rests on).*\]\s*\n)+"
 )
 
 
@@ -32,6 +34,13 @@ def banners_for(note: Note) -> list[str]:
         f"[note: this page was last verified {days} days ago; "
         "check its sources again before you cite it as current]"
     ]
+
+
+def retraction_banner(retractions: list[Retraction], *, is_source: bool) -> str:
+    if is_source:
+        return f"[note: this source was {retractions[0].event}]"
+    named = "; and on ".join(f"{each.route}, which was {each.event}" for each in retractions[:3])
+    return f"[note: this page rests on {named}; see `reassess`]"
 
 
 def code_banners(checks: list[CodeCheck]) -> list[str]:

@@ -8,15 +8,20 @@ from typing import Any
 from lorewell import limits
 from lorewell.anchors.verdicts import flags_of
 from lorewell.errors import InvalidInput
+from lorewell.index.catalog import Catalog
+from lorewell.index.retractions import RESTS_ON_RETRACTED
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import RETRACTED, Retraction, retraction_of
+from lorewell.notes.reliance import TRAIL, mentions_in
 from lorewell.notes.sections import find_section
 from lorewell.notes.statement import dispute_marks
 from lorewell.notes.suffixes import name_in_id
 from lorewell.sources.quotations import Checker
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
-from lorewell.wiki.banners import FLAG_BANNERS, banners_for, code_banners
+from lorewell.wiki.banners import FLAG_BANNERS, banners_for, code_banners, retraction_banner
+from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 
 _RANGE = re.compile(r"(\d{1,9})?(?:\.(\d{1,9}))?(\s*[-:]\s*(\d{1,9})?)?")
@@ -34,7 +39,7 @@ class Page:
     version: str
     frontmatter: str = ""  # the block as written, when the read is of the whole page
     banners: list[str] = field(default_factory=list)
-    flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
+    flags: tuple[str, ...] = ()  # such as stale, unsupported, disputed, retracted or gone
     problem: str | None = None
     first_line: int = 1
     last_line: int = 0
@@ -42,6 +47,7 @@ class Page:
     remaining_lines: int = 0
     next_lines: str | None = None  # the range that reads on, when `max_bytes` cut the text short
     as_of: str | None = None
+    retractions: tuple[Retraction, ...] = ()  # a source's own, or of those that a note rests on
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ def read(
     max_bytes: int | None,
     *,
     checks_code: bool = False,
+    catalog: Catalog | None = None,
 ) -> Page:
     """Read a note or a part of it, now or `as_of` an op, with its flags and banners."""
     if section is not None and lines is not None:
@@ -101,6 +108,10 @@ def read(
         else:
             flags = quotations.flags(marks + disputes, find_citations(note))
     banners = [FLAG_BANNERS[flag] for flag in flags] + (banners_for(note) if is_shaped else [])
+    if retractions := retractions_for(wiki, path, note, op, catalog):
+        is_source = wiki.layout.kind_of(path) == "source"
+        flags = (RETRACTED if is_source else RESTS_ON_RETRACTED, *flags)
+        banners.insert(0, retraction_banner(retractions, is_source=is_source))
     is_checked = checks_code and not as_of and wiki.layout.kind_of(path) == "fact"
     if is_checked and (checker := wiki.code_checker()):
         checks = checker.check(path, note)
@@ -123,7 +134,25 @@ def read(
         remaining_lines=total - last + mid_line,
         next_lines=_range_from(note, stop, end) if stop < end else None,
         as_of=op,
+        retractions=tuple(retractions),
     )
+
+
+def retractions_for(
+    wiki: Wiki, path: str, note: Note, op: str | None, catalog: Catalog | None = None
+) -> list[Retraction]:
+    """A source's retraction, or those of the sources under a note, now or just after an op."""
+    kind = wiki.layout.kind_of(path)
+    if kind == "source":
+        return list(filter(None, [retraction_of(wiki.layout.id_of(path), note)]))
+    if catalog:
+        return wiki.index.retractions(catalog).of(path)
+    if not (note.has(TRAIL) or mentions_in(note, is_fact=kind == "fact")):
+        return []
+    if not (wiki.retracted_sources.existed_at(op) if op else wiki.retracted_sources.exist()):
+        return []
+    with reading(wiki, op) as then:
+        return then.index.use(lambda catalog: then.index.retractions(catalog).of(path))
 
 
 def _present(wiki: Wiki, note_id: str) -> tuple[str, bytes, None]:

@@ -22,6 +22,7 @@ from lorewell.store.transaction import Transaction
 from lorewell.wiki import links, shape
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
 from lorewell.wiki.namesakes import namesakes
+from lorewell.wiki.retracted_sources import newly_cited, warnings_of
 from lorewell.wiki.wiki import Wiki
 
 NEW = "new"
@@ -44,6 +45,7 @@ class Change:
     relinked: list[str] = field(default_factory=list)  # the pages whose links a move rewrote
     citations: list[Check] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)  # the pages that a deleted source leaves stale
+    flagged: list[str] = field(default_factory=list)  # the notes that rest on a retracted source
 
 
 @dataclass(frozen=True)
@@ -322,9 +324,11 @@ def _commit(
     op = transaction.commit(request.intent(operation, note_id))
     checks = _check_citations(wiki, note, before)
     warnings = warnings + [f"Unsupported claim {c.describe()}" for c in checks if not c.supported]
+    is_fact = wiki.layout.kind_of(path) == "fact"
+    warnings += warnings_of(newly_cited(wiki.folder, note, before.cleaned(), is_fact=is_fact))
     if labels := unchecked_footnotes(note):
         warnings.append(f"[^{labels[0]}] isn't checked, since it doesn't cite [[sources/ALIAS]].")
-    if data and wiki.layout.kind_of(path) == "fact":
+    if data and is_fact:
         warnings += read_statement(note).problems
     version = None if data is None else blob_hash(data)
     return Change(note_id, wiki.absolute(path), version, op, created, warnings, citations=checks)

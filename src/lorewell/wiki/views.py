@@ -36,7 +36,8 @@ _COPIES_KEPT = 8
 VERBS = {
     "sync": "synced", "promote": "promoted",
     "learn": "learned", "update": "updated", "retract": "retracted", "resolve": "resolved",
-    "ingest": "ingested", "reingest": "re-ingested",
+    "ingest": "ingested", "reingest": "re-ingested", "correct": "corrected",
+    "reinstate": "reinstated",
     "write": "wrote", "append": "appended", "edit": "edited", "move": "renamed",
     "delete": "deleted", "undo": "undid", "baseline": "started", "outside-edit": "edited outside",
 }  # fmt: skip

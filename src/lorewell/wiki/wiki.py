@@ -26,6 +26,7 @@ from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.ledgers import keep_ledgers
 from lorewell.wiki.pi_files import refresh_registry
+from lorewell.wiki.retracted_sources import RetractedSources
 from lorewell.wiki.views import Views
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class Wiki:
         root = os.path.join(self._root, "")
         self.searcher = Searcher(self.name, root, self.index, self.meaning, self._code_flags)
         self.views = Views(self.name, self.store, self.index)
+        self.retracted_sources = RetractedSources(self.store)
         self._upkeep_timer: threading.Timer | None = None
 
     def absolute(self, path: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
+from lorewell.sources.formats.pdf_byline import PROPERTIES, pdf_byline
 from lorewell.sources.formats.pdf_columns import in_reading_order
 from lorewell.sources.formats.pdf_hyphens import Hyphens, ends_in_a_hyphen
 from lorewell.sources.formats.pdf_lines import Line, Page, lines_of
@@ -26,7 +27,7 @@ _MOST_RANGES = 20
 
 def read_pdf(raw: Raw) -> Extracted:
     """Raises `NoText` if the file can't be opened, and `LimitExceeded` for too much text."""
-    title, pages, unread = _open(raw)
+    properties, pages, unread = _open(raw)
     whole = "\n".join(line.text for page in pages for line in page.lines)
     margins = running_lines(pages)
     bodies = []
@@ -43,11 +44,13 @@ def read_pdf(raw: Raw) -> Extracted:
         text = _BREAK_IN_UNSPACED_TEXT.sub("", "\n".join(body).replace("\xad", "").strip())
         parts.append(escape_line_starts(escape_inline(text)))
     notices = (_unread_notice(unread),) if unread else ()
-    return Extracted("\n\n".join(filter(None, parts)), title, whole, notices)
+    first_page = [line.text for page in pages[:1] for line in page.lines]
+    byline = pdf_byline(properties, first_page, raw.data)
+    return Extracted("\n\n".join(filter(None, parts)), "", whole, notices, byline)
 
 
-def _open(raw: Raw) -> tuple[str, list[Page], list[int]]:
-    """The title, each page's lines, and the numbers of the pages that have no text layer."""
+def _open(raw: Raw) -> tuple[dict[str, str], list[Page], list[int]]:
+    """The properties, each page's lines, and the numbers of the pages that have no text layer."""
     import pypdfium2
 
     pages, unread, size, runs = [], [], 0, 0
@@ -63,13 +66,20 @@ def _open(raw: Raw) -> tuple[str, list[Page], list[int]]:
                     _check_runs(runs, raw)
                     if _lacks_text(page, pages[-1].lines):
                         unread.append(number)
-            return document.get_metadata_value("Title"), pages, unread
+            return {key: _property(document, key) for key in PROPERTIES}, pages, unread
     except pypdfium2.PdfiumError as error:
         raise NoText(
             f"{raw.origin} can't be opened as a PDF ({error}). Nothing was stored.",
             "If it has a password, save a copy without one.",
             code="unreadable",
         ) from error
+
+
+def _property(document: Any, key: str) -> str:
+    try:
+        return str(document.get_metadata_value(key))
+    except UnicodeError:
+        return ""
 
 
 def _check_runs(count: int, raw: Raw) -> None:

@@ -1,5 +1,6 @@
 """The content of an HTML page."""
 
+from lorewell.sources.formats.html_byline import html_byline
 from lorewell.sources.formats.html_chrome import remove_chrome, remove_hidden
 from lorewell.sources.formats.html_markdown import as_markdown
 from lorewell.sources.formats.html_tree import BLOCKS, Element, parse
@@ -9,13 +10,13 @@ from lorewell.sources.material import Extracted
 def read_html(html: str) -> Extracted:
     """All that a page shows, except the site around it. Raises `LimitExceeded`."""
     root = parse(html)
-    title = _title(root)
+    title, byline = _title(root), html_byline(root)
     remove_hidden(root)
     shown = _words(root)
     remove_chrome(root)
     if not title.strip():
         title = next((heading.text() for heading in root.find("h1")), "")
-    return Extracted(as_markdown(root), title, shown)
+    return Extracted(as_markdown(root), title, shown, byline=byline)
 
 
 def _title(root: Element) -> str:

@@ -46,6 +46,10 @@ class Moved(Change):
     new: str
 
 
+class OfNote(Change):
+    id: str
+
+
 class UnsavedPage(Body):
     content: str
     id: str = "untitled"
@@ -55,6 +59,8 @@ class Ingesting(Storing):
     target: str | None = None
     text: str | None = None
     title: str | None = None
+    date: str | None = None
+    author: str | None = None
     alias: str | None = None
     force: bool = False
 
@@ -239,16 +245,33 @@ def ingest(opened: Opened, body: Ingesting) -> Response:
     return reply(opened.ingest(**body.given()))
 
 
+@router.post("/retract")
+def retract(opened: Opened, body: OfNote, if_match: Condition = None) -> Response:
+    """Retract a source, which is kept, or a fact. It needs a `reason`."""
+    given: dict[str, Any] = {"reason": ""} | body.given()
+    return _changed(opened.retract(expect=expected_version(if_match), **given))
+
+
+@router.post("/reinstate")
+def reinstate(opened: Opened, body: OfNote, if_match: Condition = None) -> Response:
+    """Lift the retraction of a source."""
+    return _changed(opened.reinstate(expect=expected_version(if_match), **body.given()))
+
+
 @router.post("/upload")
 def upload(
     opened: Opened,
     file: UploadFile,
     text: Annotated[str | None, Form(description="That of an image or a scan.")] = None,
+    title: Annotated[str | None, Form()] = None,
+    date: Annotated[str | None, Form(description="A day, a month or a year.")] = None,
+    author: Annotated[str | None, Form()] = None,
     force: Annotated[bool, Form()] = False,
     allow_secrets: Annotated[bool, Form()] = False,
 ) -> Response:
     """Capture an uploaded file as a source."""
     options: dict[str, Any] = {"text": text, "force": force, "allow_secrets": allow_secrets}
+    options |= {"title": title, "date": date, "author": author}
     return reply(opened.ingest_bytes(file.filename or "upload", file.file.read(), **options))
 
 

@@ -4,6 +4,8 @@ Their XML is read directly. The formats' libraries give what is stored and not w
 leave out fields, numbering, text boxes and equations, and apply no number format.
 """
 
+from dataclasses import replace
+
 from lorewell.errors import install_command
 from lorewell.sources.material import Extracted, NoText, Raw
 
@@ -11,7 +13,7 @@ from lorewell.sources.material import Extracted, NoText, Raw
 def read_office(raw: Raw, suffix: str) -> Extracted:
     """The text of a .docx, .pptx or .xlsx file. Raises `NoText` or `LimitExceeded`."""
     try:
-        from lorewell.sources.formats.office import package, slides, word, workbook
+        from lorewell.sources.formats.office import package, properties, slides, word, workbook
     except ImportError as error:
         raise NoText(
             f"Reading {suffix} files needs the `office` extra.",
@@ -30,7 +32,7 @@ def read_office(raw: Raw, suffix: str) -> Extracted:
         kind = package.name_of(root)
         if kind not in readers:
             raise package.Unreadable("it holds no document, presentation or workbook")
-        return readers[kind](opened, main, root)
+        return replace(readers[kind](opened, main, root), byline=properties.office_byline(opened))
     except package.DAMAGE as error:
         raise NoText(
             f"{raw.origin} can't be opened ({str(error)[:200]}). Nothing was stored.",
