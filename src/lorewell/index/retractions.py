@@ -236,4 +236,5 @@ class Retractions:
 def quotes_only(mentions: list[Mention], ground: Note) -> bool:
     """Whether a note's body takes nothing from another but quotations that this text has."""
     quotes = [mention.quote for mention in mentions if mention.start is not None]
-    return bool(quotes) and all(quote and has_quotation(ground.body, quote) for quote in quotes)
+    words = reliance.own_words(ground)
+    return bool(quotes) and all(quote and has_quotation(words, quote) for quote in quotes)

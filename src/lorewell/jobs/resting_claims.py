@@ -37,7 +37,7 @@ class Claim(NamedTuple):
 def claims_resting_on(note: Note, places: Collection[int], *, with_uncited: bool) -> list[Claim]:
     """The claims that have a link at one of these places, or a footnote with one.
 
-    Those that cite nothing count `with_uncited`, or if no claim is tied to the places.
+    `with_uncited` adds those that cite nothing.
     """
     footnotes = footnotes_of(note)
     doubted = {f"[{f.label}]" for f in footnotes if any(f.start <= at < f.end for at in places)}
@@ -53,8 +53,7 @@ def claims_resting_on(note: Note, places: Collection[int], *, with_uncited: bool
                 claims.append(Claim(start, end, text, markers, True))
             elif not (following or heading in _NO_CLAIMS or _is_quotation(text)):
                 claims.append(Claim(start, end, text, [], False))
-    cited = [claim for claim in claims if claim.is_cited]
-    return sorted(cited if cited and not with_uncited else claims)
+    return sorted(claim for claim in claims if claim.is_cited or with_uncited)
 
 
 def footnotes_of(note: Note) -> list[Definition]:

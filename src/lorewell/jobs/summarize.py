@@ -217,7 +217,7 @@ class Summarize(Job):
 
 
 def _days(source: Note) -> str:
-    return days_between(source.get_text("started"), source.get_text("date")) or "unknown"
+    return days_between(source.get_text("started"), day_of(source)) or "unknown"
 
 
 def _demoted(body: str) -> str:

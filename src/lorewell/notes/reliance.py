@@ -81,7 +81,12 @@ def is_drawn_from_others(note: Note) -> bool:
 
 def fingerprint(note: Note) -> str:
     """Stands for what a note says, whatever it cites for that."""
-    return _digest(_FOOTNOTES.sub("", STALE_LINE.sub("", note.body)))
+    return _digest(own_words(note))
+
+
+def own_words(note: Note) -> str:
+    """A note's body without its footnotes and stale markers."""
+    return _FOOTNOTES.sub("", STALE_LINE.sub("", note.body))
 
 
 def trail_of(note: Note) -> list[Way]:
