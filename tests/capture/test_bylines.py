@@ -1,11 +1,13 @@
 """A source's own title, date and author."""
 
+import io
 import json
 import re
 from pathlib import Path
 
 import pytest
 from office_files import parts_of, relations, zipped
+from reportlab.pdfgen.canvas import Canvas
 from scripted import say
 from serving import client, served
 from support import ids, refused, run
@@ -66,6 +68,26 @@ def test_a_pdfs_properties_count_only_where_they_are_believable():
         b"<p:coverDate>2009-02</p:coverDate><creator><li>Ann</li><li>Bo</li></creator></x:xmpmeta>"
     )
     assert byline(data=xmp, **made) == ("", "2009-02", "Ann; Bo")
+
+
+@pytest.mark.parametrize(
+    ("opening", "declared", "title"),
+    [
+        ([(9, "Vol. 3"), (20, "Kilns of"), (20, "Orla"), (14, "Ann")], "", "Kilns of Orla"),
+        ([(20, "Kilns of Orla")], "Survey", "Survey"),
+        ([(20, "Kilns of Orla")], "Microsoft Word - x.doc", "Kilns of Orla"),
+        ([(20, "1 Introduction")], "", "scan-7"),
+        ([(11, "Dear Ann,")], "", "scan-7"),
+    ],
+)
+def test_a_pdf_with_no_title_has_that_in_its_largest_type(base, opening, declared, title):
+    canvas = Canvas(data := io.BytesIO())
+    canvas.setTitle(declared)
+    for number, (size, text) in enumerate([*opening, *[(10, TEXT)] * 8]):
+        canvas.setFont("Helvetica", size)
+        canvas.drawString(50, 780 - 30 * number, text)
+    canvas.save()
+    assert base.ingest_bytes("scan-7.pdf", data.getvalue()).title == title
 
 
 @pytest.mark.parametrize(("saved", "date"), [("2009-03-01", "2009-03-01"), ("2020-01-01", "")])

@@ -32,7 +32,8 @@ OAK = {"source": "sources/new", "quote": "burns oak logs"}
 
 def answer_page(says, quote):
     head = f"---\ntype: analysis\nsources: [kiln]\nsummary: {says}\n---\n"
-    return f'{head}## Question\n\nWell?\n\n## Answer\n\n{says}\n\n## Evidence\n\n- [[kiln]]: "{quote}"\n'
+    body = f"## Question\n\nWell?\n\n## Answer\n\n{says}\n\n"
+    return f'{head}{body}## Evidence\n\n- [[kiln]]: "{quote}"\n'
 
 
 def decide(*actions):

@@ -37,7 +37,7 @@ def test_all_that_rests_on_a_retracted_source_is_flagged_with_its_way(either):
     assert set(change.flagged) == flagged(either) == {stub, "kiln", "answer", fact, synthesis}
     page = either.read("answer")
     assert page.flags == (FLAG,)
-    assert f"{source} through kiln" in page.banners[0]
+    assert f"{source} (through kiln)" in page.banners[0]
     assert "The count was invented." in page.banners[0]
     assert either.read("tour").flags == ()
     assert either.read(source).flags == ("retracted",)
@@ -131,6 +131,19 @@ def test_mending_a_page_by_hand_leaves_in_doubt_what_quoted_the_lost_claim(base)
     assert "answer" not in flagged(base)
 
 
+def test_the_way_follows_a_move_and_its_undo(either):
+    build(either)
+    either.retract("sources/old", "Invented.")
+    before = snapshot(either.path)
+    op = either.move("kiln", "kilns/orla").op
+    assert either.read("answer").retractions[0].through == ("kilns/orla",)
+    either.undo(op)
+    assert snapshot(either.path) == before
+    either.move("kiln", "orla")
+    either.write("orla", "It holds 12 shelves, as we counted.\n")
+    assert not flagged(either) & {"orla", "answer"}
+
+
 def test_it_is_not_pending_and_a_new_version_stays_retracted(base):
     base.ingest(text=OLD, alias="old")
     base.retract("sources/old", "Invented: all of it\n--- # 'really'")
@@ -184,10 +197,46 @@ def test_a_peers_retraction_survives_a_correction_here(team):  # noqa: F811
         assert {"later", "answer"} <= flagged(base)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_retraction_survives_anothers_new_version(team, order):  # noqa: F811
+    ann = team.found()
+    build(ann)
+    team.publish(ann)
+    bob = team.join("bob")
+    one, other = (ann, bob)[::order]
+    one.retract("sources/old", "Invented.")
+    one.ingest("sources/old", date="2009")
+    other.ingest(text=f"{OLD} It is blue.", alias="old", force=True)
+    team.converge()
+    for base in (ann, bob):
+        (source,) = base.sources()
+        assert (source.retraction.reason, source.date) == ("Invented.", "")
+        assert "It is blue." in base.read(source.id).body
+        assert "answer" in flagged(base)
+
+
+def test_the_librarian_lets_a_retraction_in_but_not_a_later_citation(team):  # noqa: F811
+    ann = team.found()
+    build(ann)
+    team.publish(ann)
+    bob = team.join("bob")
+
+    def held():
+        bob.sync()
+        return " ".join(reason for each in ann.promote_all(apply=True) for reason in each.held)
+
+    bob.retract("sources/old", "Invented.")
+    assert held() == ""
+    ann.sync()
+    assert "answer" in flagged(ann)
+    bob.write("later", KILN)
+    assert f"{FLAG} in later sources/old" in held()
+
+
 def test_in_the_shell_and_over_rest(base):
     build(base)
     assert "Flagged: 5 notes" in run("retract", "notes", "sources/old", "Invented.").stderr
-    assert "through kiln" in run("read", "notes", "answer").stdout
+    assert "(through kiln)" in run("read", "notes", "answer").stdout
     assert "(retracted on" in run("sources", "notes").stdout
     assert run_json("reinstate", "notes", "sources/old")["op"]
     with served() as url, client(f"{url}/api/bases/notes") as http:

@@ -28,6 +28,12 @@ class Retraction:
         return f"{self.source} through {' > '.join(self.through)}" if self.through else self.source
 
     @property
+    def clause(self) -> str:
+        """What a note rests on, with when and why that was retracted."""
+        way = f" (through {' > '.join(self.through)})" if self.through else ""
+        return f"{self.source}{way}, which was {self.event}"
+
+    @property
     def event(self) -> str:
         """When and why it was retracted, as far as that is known."""
         when = f" on {self.day}" if self.day else ""

@@ -57,17 +57,34 @@ def merge_note(
     return note.form.encode_or_widen(note.text), clashes
 
 
+def is_one_source(base: bytes | None, main: bytes, peer: bytes) -> bool:
+    """Whether the two sides have one document, or only one of them has a new version of it."""
+    ours, theirs = _document(main), _document(peer)
+    return ours == theirs or (base is not None and _document(base) in (ours, theirs))
+
+
 def merge_source(base: bytes | None, main: bytes, peer: bytes) -> bytes:
-    """Main's copy of a source, with the corrections and the retraction that only the peer made."""
-    old, ours, theirs = (Note.from_bytes(data or b"") for data in (base, main, peer))
+    """Main's copy of a source, or the peer's new version, with what only the other side changed.
+
+    That may be a correction or a retraction. The date of one version is not that of another.
+    """
+    is_same = _document(main) == _document(peer)
+    is_peers = not is_same and base is not None and _document(main) == _document(base)
+    kept, other = (peer, main) if is_peers else (main, peer)
+    old, ours, theirs = (Note.from_bytes(data or b"") for data in (base, kept, other))
     note, keys = ours, ["title", "author", RETRACTED, RETRACTION_REASON]
     # Two captures by different releases may mean different things by `date:`.
-    if base or has_capture_day_as_date(ours) == has_capture_day_as_date(theirs):
+    if is_same and (base or has_capture_day_as_date(ours) == has_capture_day_as_date(theirs)):
         keys += ["date", "captured"]
     for key in keys:
         if ours.get(key) == old.get(key) != (value := theirs.get(key)):
             note = splice.set_meta(note, key, value) if value else splice.remove_meta(note, key)
-    return main if note == ours else note.form.encode_or_widen(note.text)
+    return kept if note == ours else note.form.encode_or_widen(note.text)
+
+
+def _document(source: bytes) -> tuple[str, object]:
+    note = Note.from_bytes(source)
+    return note.body, note.get("sha256")
 
 
 def merge_settings(path: str, base: bytes | None, main: bytes, peer: bytes) -> bytes | None:

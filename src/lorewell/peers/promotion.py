@@ -9,6 +9,7 @@ from typing import Literal
 from lorewell.errors import StaleVersion
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement
+from lorewell.index.retractions import RESTS_ON_RETRACTED
 from lorewell.peers.audit import suspects
 from lorewell.peers.checkout import unsafe_names
 from lorewell.peers.erasures import is_on_old_history
@@ -25,6 +26,7 @@ from lorewell.upkeep.lint import Finding, lint
 from lorewell.wiki import past, timeline
 from lorewell.wiki.page_write import Request
 from lorewell.wiki.timeline import FileDiff, Op
+from lorewell.wiki.wiki import Wiki
 
 _ATTACHMENT = re.compile(r"(?i)\.(?!md\b)[a-z][a-z0-9]{1,5}(#|$)")
 
@@ -163,15 +165,23 @@ def _is_to_attachment(finding: Finding, layout: Layout) -> bool:
     return finding.kind == "broken_link" and bool(is_file) and not layout.pages
 
 
+def _retracted_sources(wiki: Wiki) -> set[str]:
+    paths = wiki.index.use(lambda catalog: wiki.index.retractions(catalog).sources)
+    return set(map(wiki.layout.id_of, paths))
+
+
 def _objections(
     peer: Peer, result: Promotion, main: str, op: str, moves: dict[str, str]
 ) -> list[str]:
     layout, policy, objections = peer.wiki.layout, peer.trust.policy, []
     moved = {layout.id_of(old): layout.id_of(new) for old, new in moves.items()}
-    states = []
+    states, retracted = [], []
     for commit in map(peer.history.commit, (main, op)):
         with past.wiki_at(peer.wiki, commit, "review") as then:
             states.append((lint(then) if policy.no_new_findings else [], declared_conflicts(then)))
+            retracted.append(_retracted_sources(then))
+    # The flags that the branch's own retractions bring are no fault of it.
+    excused = {(RESTS_ON_RETRACTED, source) for source in retracted[1] - retracted[0]}
     (old_findings, old_conflicts), (findings, conflicts) = states
     known = {(f.kind, moved.get(f.page, f.page), f.target) for f in old_findings}
     result.findings.extend(
@@ -179,6 +189,7 @@ def _objections(
         for f in findings
         if (f.kind, f.page, f.target) not in known
         and f.kind not in policy.ignored_findings
+        and (f.kind, f.target) not in excused
         and not _is_to_attachment(f, layout)
     )
     known_conflicts = {conflict.id for conflict in old_conflicts}

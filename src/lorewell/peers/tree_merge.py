@@ -139,8 +139,8 @@ class _Merging:
         main, peer = self._read(file.main[1]), self._read(file.peer[1])
         try:
             if kind == "source":
-                ours, theirs = Note.from_bytes(main), Note.from_bytes(peer)
-                is_one = (ours.body, ours.get("sha256")) == (theirs.body, theirs.get("sha256"))
+                base = self._read(file.base) if file.base else None
+                is_one = note_merge.is_one_source(base, main, peer)
             elif kind == "fact":
                 is_one = not is_new or note_merge.is_same_claim(main, peer)
             elif is_own_canvas(self._layout, file.place):

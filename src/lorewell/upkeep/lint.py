@@ -211,7 +211,7 @@ def _retractions(wiki: Wiki, catalog: Catalog) -> Iterator[Finding]:
         start, entry = min(filter(None, starts), default=None), catalog.entry_at(path)
         line = catalog.text(entry.row).count("\n", 0, start) + 1 if entry and start else None
         for each in retractions.of(path):
-            detail = f"It rests on {each.route}, which was {each.event}"
+            detail = f"It rests on {each.clause}"
             yield Finding(RESTS_ON_RETRACTED, wiki.layout.id_of(path), each.source, line, detail)
 
 

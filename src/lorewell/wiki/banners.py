@@ -39,7 +39,7 @@ def banners_for(note: Note) -> list[str]:
 def retraction_banner(retractions: list[Retraction], *, is_source: bool) -> str:
     if is_source:
         return f"[note: this source was {retractions[0].event}]"
-    named = "; and on ".join(f"{each.route}, which was {each.event}" for each in retractions[:3])
+    named = "; and on ".join(each.clause for each in retractions[:3])
     return f"[note: this page rests on {named}; see `reassess`]"
 
 

@@ -11,6 +11,7 @@ from lorewell.wiki.folder_move import plan_folder_move
 from lorewell.wiki.page_write import Change, Request, check_editable, check_version
 from lorewell.wiki.relative_paths import MODULE_SIGNS, RelativePaths
 from lorewell.wiki.relinker import Relinker, linking_paths
+from lorewell.wiki.source_retraction import follow_moves
 from lorewell.wiki.wiki import Wiki
 
 _SKIPPED_NAMED = 5
@@ -110,6 +111,7 @@ def stage_move(
     unseen = [f"{path} was skipped, so any links in it were not rewritten." for path in skipped]
     for path, data in rewritten.items():
         transaction.write(path, data)
+    follow_moves(wiki.layout, catalog, transaction, moves)
     transaction.move(moves)
     return [moves.get(path, path) for path in rewritten], relinker.warnings + unseen
 

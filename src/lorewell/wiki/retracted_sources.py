@@ -78,7 +78,7 @@ def retracted_among(folder: Folder, names: Iterable[str]) -> list[Retraction]:
 
 
 def warnings_of(retractions: list[Retraction]) -> list[str]:
-    return [f"It cites {each.source}, which was {each.event}" for each in retractions]
+    return [f"It cites {each.clause}" for each in retractions]
 
 
 def _cited(note: Note, is_fact: bool) -> set[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Retracting a source, which is kept, and reinstating it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lorewell import clock
 from lorewell.errors import InvalidInput
@@ -8,7 +8,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.retractions import Retractions
 from lorewell.notes import splice
 from lorewell.notes.encoding import clean
-from lorewell.notes.note import shortened
+from lorewell.notes.note import Note, shortened
 from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, is_retracted
 from lorewell.notes.reliance import TRAIL, Way, fingerprint, trail_of
 from lorewell.notes.secrets import redact
@@ -93,6 +93,18 @@ def add_to_trail(layout: Layout, transaction: Transaction, path: str, ways: Iter
             trail[way[:2]] = way
     if list(trail.values()) != old:
         set_trail(layout, transaction, path, list(trail.values()))
+
+
+def follow_moves(
+    layout: Layout, catalog: Catalog, transaction: Transaction, moves: Mapping[str, str]
+) -> None:
+    """Give the trails the new ids of the notes between that are about to move."""
+    moved = {layout.id_of(old): layout.id_of(new) for old, new in moves.items()}
+    for entry in catalog.entries_labelled("mark", [TRAIL]):
+        trail = trail_of(Note.from_bytes(transaction.read(entry.path) or b""))
+        if any(way.through in moved for way in trail):
+            ways = [way._replace(through=moved.get(way.through, way.through)) for way in trail]
+            set_trail(layout, transaction, entry.path, ways)
 
 
 def set_trail(layout: Layout, transaction: Transaction, path: str, trail: list[Way]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
-from lorewell.sources.formats.pdf_byline import PROPERTIES, pdf_byline
+from lorewell.sources.formats.pdf_byline import PROPERTIES, pdf_byline, printed_title
 from lorewell.sources.formats.pdf_columns import in_reading_order
 from lorewell.sources.formats.pdf_hyphens import Hyphens, ends_in_a_hyphen
 from lorewell.sources.formats.pdf_lines import Line, Page, lines_of
@@ -46,7 +46,8 @@ def read_pdf(raw: Raw) -> Extracted:
     notices = (_unread_notice(unread),) if unread else ()
     first_page = [line.text for page in pages[:1] for line in page.lines]
     byline = pdf_byline(properties, first_page, raw.data)
-    return Extracted("\n\n".join(filter(None, parts)), "", whole, notices, byline)
+    text = "\n\n".join(filter(None, parts))
+    return Extracted(text, printed_title(pages), whole, notices, byline)
 
 
 def _open(raw: Raw) -> tuple[dict[str, str], list[Page], list[int]]:

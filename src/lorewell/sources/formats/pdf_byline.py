@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile, takewhile
+from statistics import median
 
 from lorewell.sources.byline import Byline, from_opening, from_properties
+from lorewell.sources.formats.pdf_lines import Line, Page
 
 PROPERTIES = ("Title", "Author", "CreationDate", "Creator", "Producer")
 _OPENING_LINES = 20
 _LARGEST_XMP = 200_000
+_SAMPLED_PAGES, _TITLE_LINES = 5, 4
+_TITLE_SIZE = 1.3  # times that of the running text
+_SECTION = re.compile(
+    r"(?i)(?:\d\d?(?:\.\d+)*\.?|(?:chapter|section|part) \w+\W?)(?: .*)?"
+    r"|abstract|introduction|preface|summary|(?:table of )?contents|draft|confidential"
+)
 # These make the file whenever a document is built, printed or scanned, maybe decades after.
 _REMAKERS = re.compile(
     r"(?i)tex\b|dvi|\bfop\b|ghostscript|xsl|asciidoc|roff|cairo|skia|chrom|mozilla|firefox|safari"
@@ -23,6 +32,30 @@ def pdf_byline(properties: Mapping[str, str], first_page: Sequence[str], data: b
     made = [] if is_remade else [properties["CreationDate"].removeprefix("D:")[:8]]
     own = from_properties(properties["Title"], made, [properties["Author"]])
     return _published(data).filled_from(printed).filled_from(own)
+
+
+def printed_title(pages: Sequence[Page]) -> str:
+    """The words in the first page's largest type, if they stand out and are no mere heading."""
+    # A stamp or a watermark is turned, and an initial is one letter.
+    lines = [
+        line
+        for page in pages[:1]
+        for line in page.lines[:_OPENING_LINES]
+        if not line.angle and len(line.text) > 1
+    ]
+    if not lines:
+        return ""
+    largest = max(line.size for line in lines)
+
+    def is_largest(line: Line) -> bool:
+        return line.size > 0.95 * largest
+
+    title = list(takewhile(is_largest, dropwhile(lambda line: not is_largest(line), lines)))
+    usual = median(line.size for page in pages[:_SAMPLED_PAGES] for line in page.lines)
+    text = " ".join(line.text for line in title)
+    if largest < _TITLE_SIZE * usual or len(title) > _TITLE_LINES or _SECTION.fullmatch(text):
+        return ""
+    return from_properties(text).title
 
 
 def _published(data: bytes) -> Byline:
