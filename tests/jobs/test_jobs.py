@@ -169,11 +169,11 @@ def test_reconcile_keeps_both_claims(workspace, at_odds, verdict, page, mark):
 
 
 def test_reconcile_brings_a_page_up_to_a_newer_source(workspace, base):
-    base.ingest(text=FIFTEEN, alias="old")
+    base.ingest(text=FIFTEEN, alias="old", date="2009")
     base.write(
         "old", f'---\nsources: [old]\n---\n{FIFTEEN}[^1]\n\n[^1]: [[sources/old]] "15 minutes"'
     )
-    base.ingest(text=THIRTY, alias="new")
+    base.ingest(text=THIRTY, alias="new", date="2024")
     script = Script(workspace, "reconcile", "notes")
     assert "source freshness\n<" in script.prompt
     assert script.good(findings=finding("clear_winner", replacement=THIRTY)).status.done

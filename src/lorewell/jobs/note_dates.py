@@ -40,9 +40,11 @@ def is_before(moment: str, other: str) -> bool:
 
 
 def carry_date(desk: Desk, day: str, only: Collection[str] | None = None) -> None:
-    """Date the notes that an answer made or edited. An edited note never gets older."""
-    if not parse_date(day):
-        return
+    """Date the notes that an answer made or edited. An edited note never gets older.
+
+    With no day, or only a month or a year, an edited note keeps the date that it had.
+    """
+    day = day if parse_date(day) else ""
     today = clock.today().isoformat()
     for path, (old, new) in desk.changes().items():
         if new is None or (only is not None and path not in only):
