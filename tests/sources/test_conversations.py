@@ -199,7 +199,9 @@ def test_a_conversation_has_its_own_dates(base, name, key, first, last):
 @pytest.mark.parametrize(
     "time", [None, True, "soon", 7, 1e300, "2999-01-01", "0001-01-01T00:00+09"]
 )
-def test_a_conversation_with_no_credible_time_has_the_day_of_capture(base, set_day, time):
+def test_a_conversation_with_no_credible_time_has_no_date(base, set_day, time):
     set_day("2026-05-11")
     Path("talk.jsonl").write_text(json.dumps(claude("user", "Hello.", timestamp=time)))
-    assert str(base.read(base.ingest("talk.jsonl").source).meta["date"]) == "2026-05-11"
+    meta = base.read(base.ingest("talk.jsonl").source).meta
+    date = "2026-05-11" if time == "2999-01-01" else None  # a clock that is ahead counts as now
+    assert (meta.get("date"), meta["captured"]) == (date, "2026-05-11")
