@@ -52,7 +52,7 @@ def material_from(
     check_text((text or "") + (title or "") + (target or ""))
     if target is None:
         material = _from_text(clean(text or ""), title)
-    elif not text and (source := _source_named(wiki, target, access)):
+    elif not text and (source := source_named(wiki, target, access)):
         material = _from_own_original(wiki, source)
     elif target == current_transcript.CURRENT or not (
         is_url(target) or os.path.lexists(resolve(target, access))
@@ -97,7 +97,7 @@ def conversation(name: str, access: Access) -> tuple[Conversation, Path]:
 def is_folder(wiki: Wiki, target: str, access: Access) -> bool:
     """Whether a target names a folder. That of a source's original stands for the source."""
     is_there = bool(target) and "\0" not in target and os.path.isdir(resolve(target, access))
-    return is_there and not _source_named(wiki, target, access)
+    return is_there and not source_named(wiki, target, access)
 
 
 def ingest_all(
@@ -153,7 +153,7 @@ def _is_ours(wiki: Wiki, file: Path) -> bool:
     return bool(is_ours) or inside in (*wiki.layout.support_files, *wiki.layout.views)
 
 
-def _source_named(wiki: Wiki, target: str, access: Access) -> str | None:
+def source_named(wiki: Wiki, target: str, access: Access) -> str | None:
     """The path of the source that a target means: by its id, or by the original kept beside it."""
     if is_url(target) or "/" not in target.replace("\\", "/"):
         return None
@@ -221,4 +221,14 @@ def _from_text(text: str, title: str | None) -> Material:
     # A title goes into the stub's text, where a link would become a broken one of the base's.
     opening = re.sub(r"\[\[(?:[^]|]*\|)?|\]\([^)]*\)|[][]", "", text[:2000])
     title = title or Note(text).title("") or " ".join(opening.split()[:8])[:60] or "Text"
-    return Material(origin, f"{title.replace('/', ' ')}.md", title, text.strip("\n"), "text", None)
+    name = f"{title.replace('/', ' ')}.md"
+    return Material(
+        origin,
+        name,
+        title,
+        text.strip("\n"),
+        "text",
+        None,
+        date=material.date,
+        author=material.author,
+    )

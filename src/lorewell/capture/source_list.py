@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lorewell.capture.coverage import coverage_of, released_marks
+from lorewell.capture.coverage import Coverage, coverage_of, released_marks
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import (
+    Retraction,
+    capture_day,
+    retraction_of,
+    source_author,
+    source_date,
+)
 from lorewell.plurals import plural
 from lorewell.wiki.dependants import dependants
 from lorewell.wiki.wiki import Wiki
@@ -25,9 +32,15 @@ class Source:
     parts: int = 1  # of about 8 KB each
     pending_parts: int = 0
     changes: int = 0  # the passages that a new version has changed, and no digest has seen
+    date: str = ""  # the document's own day, month or year, if that is known
+    author: str = ""
+    captured: str = ""
+    retraction: Retraction | None = None
 
     def describe(self) -> str:
-        """What is pending, or else the first few notes that rest on it."""
+        """Its retraction, or what is pending, or else the first few notes that rest on it."""
+        if self.retraction:
+            return self.retraction.event
         if self.changes:
             return f"pending: {plural(self.changes, 'changed passage')}"
         if self.pending and self.parts > 1:
@@ -50,21 +63,30 @@ def list_sources(wiki: Wiki, *, pending: bool, type: str | None) -> list[Source]
                 citing = dependants(wiki, catalog, entry.path)
                 writers = sorted((e for e in citing if e.row not in stubs), key=_is_fact)
                 coverage = coverage_of(wiki, catalog, entry, citing, marks)
-                parts, pending_parts = coverage.count_parts()
-                yield Source(
-                    id=entry.id,
-                    title=entry.title,
-                    type=entry.type or "document",
-                    origin=Note(catalog.text(entry.row)).get_text("origin"),
-                    written_up_in=[writer.id for writer in writers],
-                    pending=coverage.is_pending,
-                    parts=parts,
-                    pending_parts=pending_parts,
-                    changes=len(coverage.changes),
-                )
+                yield _listed(entry, Note(catalog.text(entry.row)), writers, coverage)
 
     found = wiki.index.use(lambda catalog: list(gather(catalog)))
     return [source for source in found if source.pending or not pending]
+
+
+def _listed(entry: Entry, source: Note, writers: list[Entry], coverage: Coverage) -> Source:
+    parts, pending_parts = coverage.count_parts()
+    retraction = retraction_of(entry.id, source)
+    return Source(
+        id=entry.id,
+        title=entry.title,
+        type=entry.type or "document",
+        origin=source.get_text("origin"),
+        written_up_in=[writer.id for writer in writers],
+        pending=coverage.is_pending and not retraction,
+        parts=parts,
+        pending_parts=pending_parts,
+        changes=len(coverage.changes),
+        date=source_date(source),
+        author=source_author(source),
+        captured=capture_day(source),
+        retraction=retraction,
+    )
 
 
 def _is_fact(entry: Entry) -> bool:

@@ -141,6 +141,7 @@ def _describe(hit: Hit) -> str:
         lines += [f"    {line}" for line in passage.text.split("\n")]
     if not hit.passages:
         lines.append(f"    {hit.snippet}")
+    lines += [f"    ({each.route}, {each.event})" for each in hit.retractions]
     if hit.signals:
         lines.append("    " + ", ".join(f"{name}={value}" for name, value in hit.signals.items()))
     return "\n".join(map(str.rstrip, lines)).rstrip()

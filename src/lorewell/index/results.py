@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from lorewell.notes.provenance import Retraction
+
 T = TypeVar("T")
 
 
@@ -31,10 +33,11 @@ class Hit:
     line: int
     heading: str
     type: str
-    flags: tuple[str, ...] = ()  # stale, unsupported, disputed, changed, gone
+    flags: tuple[str, ...] = ()  # such as stale, unsupported, disputed, retracted or gone
     signals: dict[str, Any] | None = field(default=None, compare=False)  # with `explain`
     page: int | None = None  # of the snippet, in a source that has pages
     passages: tuple[HitPassage, ...] = ()  # with `passages`, the best first
+    retractions: tuple[Retraction, ...] = ()  # a source's own, or of those that a note rests on
 
 
 @dataclass(frozen=True)

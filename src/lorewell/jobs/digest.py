@@ -37,6 +37,7 @@ from lorewell.jobs.source_changes import (
     show_changes,
 )
 from lorewell.jobs.write_up import WriteUp, coverage_at, summary_page
+from lorewell.notes.provenance import retraction_of
 from lorewell.notes.spans import Span, shared, without
 from lorewell.plurals import plural
 from lorewell.sources.contents import Contents
@@ -82,11 +83,16 @@ class Digest(Job):
         named = self["source"] and desk.wiki.locate_source(self["source"])
         if not named and (selection.sections or selection.pages):
             raise InvalidInput("Sections and pages are those of one source.", "Name the source.")
+        if named and (retraction := retraction_of(desk.id_of(named), desk.note(named))):
+            raise InvalidInput(
+                f"{desk.id_of(named)} was {retraction.event}, so nothing is written up from it.",
+                "Reinstate it first, if it is sound after all.",
+            )
         stale = {entry.id for entry in desk.catalog.entries_labelled("mark", ["stale"])}
         paths = [
             desk.wiki.locate(source.id)
             for source in list_sources(desk.wiki, pending=False, type=None)
-            if source.type != "trajectory"
+            if source.type != "trajectory" and not source.retraction
             if named or selection or source.pending or stale & {*source.written_up_in}
         ]
         paths = [path for path in paths if path == named or not named]

@@ -82,6 +82,7 @@ JOBS = {
         (Option("term", "Only this term.", is_argument=True),),
     ),
     "reconcile": JobEntry("Find and settle contradictions between pages.", (_FOCUS,)),
+    "reassess": JobEntry("Work through what rests on retracted sources, or on one.", (_SOURCE,)),
     "dream": JobEntry(
         "Learn from conversations, and tidy the attached bases.",
         (_FOCUS, Option("all", "Every conversation here, not just the latest ten.", bool, False)),

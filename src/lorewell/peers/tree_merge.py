@@ -139,8 +139,8 @@ class _Merging:
         main, peer = self._read(file.main[1]), self._read(file.peer[1])
         try:
             if kind == "source":
-                ours, theirs = Note.from_bytes(main), Note.from_bytes(peer)
-                is_one = (ours.body, ours.get("sha256")) == (theirs.body, theirs.get("sha256"))
+                base = self._read(file.base) if file.base else None
+                is_one = note_merge.is_one_source(base, main, peer)
             elif kind == "fact":
                 is_one = not is_new or note_merge.is_same_claim(main, peer)
             elif is_own_canvas(self._layout, file.place):
@@ -303,7 +303,9 @@ class _Merging:
         layout, kind = self._layout, self._layout.kind_of(path)
         is_record = path.startswith(layout.conflicts) and path.endswith(".json")
         # Two equal appends to a page are two events. Anything else that is equal is one change.
-        if kind == "source" or is_record or (main == peer and (kind != "page" or base is None)):
+        if kind == "source":
+            return note_merge.merge_source(base, main, peer)
+        if is_record or (main == peer and (kind != "page" or base is None)):
             return main
         if path in (MANIFEST, layout.ontology):
             merged = note_merge.merge_settings(path, base, main, peer)
