@@ -41,6 +41,30 @@ def test_a_row_comes_with_its_header(handbook):
     assert row.text.startswith("| Name | Recipe |\n|---|---|\n[…]\n| glaze150 |")
 
 
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("header", ["Load Peak Cost\nname °C €", "Партия Жар Цена"])
+def test_a_table_without_markup_keeps_its_header(vault, header, gap):
+    rows = [f"batch{n} {900 + n} ${n},50" for n in range(300)]
+    for name, count in (("small", 5), ("large", 300)):
+        table = header + gap + "\n".join(rows[:count])
+        put(vault, name, f"{FILLER}\nThe firings follow.\n{table}\nThat was all of them.")
+    small = next(hit for hit in vault.search(header, passages=1) if hit.id == "small")
+    assert small.passages[0].text.endswith(header + gap + "\n".join(rows[:5]))
+    (row,) = vault.search("batch250", passages=1)[0].passages
+    assert row.text.endswith(f"{header}\n[…]\n{rows[250]}")
+
+
+def test_a_running_header_is_a_passage_only_if_nothing_else_matches(vault):
+    page = "<!-- page {0} -->\n\n<!-- margin: Kiln Quarterly {0} -->\n\n{1}"
+    pages = [page.format(n, text) for n, text in enumerate([FILLER, FILLER, "Shut the kiln."], 1)]
+    put(vault, "journal", "\n\n".join(pages))
+    assert [each.text for each in vault.search("kiln", passages=3)[0].passages] == [
+        "Shut the kiln."
+    ]
+    (only,) = vault.search("quarterly", passages=3)[0].passages
+    assert "Kiln Quarterly" in only.text
+
+
 @pytest.mark.parametrize(
     "text", ["", "---\ntags: [kiln]\n---\n", "# Kiln", "```\nkiln", "| kiln |\n|-|", "kiln " * 900]
 )

@@ -189,6 +189,26 @@ def test_a_filed_answer_may_draw_on_any_look(workspace, base, handbook):
     assert "(page 3)" in base.read("analyses/permit").body
 
 
+def test_an_answer_may_draw_on_any_part_of_a_note_that_it_cites(workspace, base, handbook):
+    base.write("other", "It is at https://example.org/elsewhere too.")
+    script = ask(workspace, "cracked", file=True)
+    assert "2019-04-02" not in script.prompt
+    cited = {"known": True, "citations": [{"page": handbook, "quote": "early cracked"}]}
+    script.wrong("not in the material", answer="See https://example.org/elsewhere", **cited)
+    script.good(answer="Since 2019-04-02: https://example.org/permit", **cited)
+    assert "Since 2019-04-02" in base.read("analyses/cracked").body
+
+
+@pytest.mark.parametrize("where", ["2.1. Glazing", "glazing"])
+def test_reading_from_a_heading_that_has_no_markup(workspace, base, where):
+    text = f"{PERMIT}\n\n{filler('a', 100)}\n\n2.1. GLAZING\n\n{filler('b', 100)}"
+    base.ingest(text=text, alias="scan")
+    shown = entries(
+        ask(workspace, "permit").good(read=[{"page": "sources/scan", "where": where}]).prompt
+    )
+    assert "b0" in shown and "a99" not in shown
+
+
 def test_words_on_two_pages_are_cited_from_the_one_that_was_shown(workspace, handbook):
     script = ask(workspace, "opening early cracked", material_bytes=1000)
     cited = [{"page": handbook, "quote": COOLING}]

@@ -15,7 +15,7 @@ _TABLE_BYTES = 2500
 def passages_of(
     catalog: Catalog, query: KeywordQuery, candidates: list[Candidate], most: int
 ) -> list[tuple[HitPassage, ...]]:
-    """For each candidate, its best passages. The first is that of its snippet."""
+    """For each candidate, its best passages. Its snippet's comes first, unless it is a margin."""
     notes = score_segments(catalog, query, candidates)
     by_row = {note.candidate.entry.row: tuple(_passages(note, most)) for note in notes}
     return [by_row.get(candidate.entry.row, ()) for candidate in candidates]
@@ -25,9 +25,10 @@ def _passages(note: ScoredNote, most: int) -> list[HitPassage]:
     segments, text = note.segments, note.segments.content.text
     best = segments.number_at(best_span(note.candidate, segments.content)[0])
     others = [n for n in note.best_first() if n in note.matching or note.candidate.likeness]
+    numbers = [n for n in (best, *others) if not segments.is_margin(n)] or [best]
     passages: list[HitPassage] = []
     shown: set[int] = set()
-    for number in (best, *others):
+    for number in numbers:
         if number in shown:
             continue
         segment = segments[number]

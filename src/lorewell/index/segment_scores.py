@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 
 from lorewell.index.catalog import Catalog
 from lorewell.index.documents import HEAD_LINES, Stored
@@ -65,6 +66,8 @@ def score_segments(
             words / best + _MEANING_WEIGHT * meaning + standing
             for words, meaning in zip(note.scores, _meanings(note), strict=True)
         ]
+        for number in filter(note.segments.is_margin, range(len(note.segments))):
+            note.scores[number] = -inf  # it repeats on every page, and would fill the room
     return notes
 
 

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from lorewell.index.plain_tables import plain_tables
 from lorewell.index.records import Content
 from lorewell.notes.outline import Heading
-from lorewell.notes.page_marks import PAGE_MARK
+from lorewell.notes.page_marks import MARGIN_MARK, PAGE_MARK
 
 _LONGEST_BYTES = 500
 _SHORTEST_CHARS = 40
@@ -78,6 +79,11 @@ class Segments(list[Segment]):
     def text_of(self, numbers: range) -> str:
         return self.content.text[self[numbers[0]].start : self[numbers[-1]].end]
 
+    def is_margin(self, number: int) -> bool:
+        """Whether a segment is the running header or footer of a page."""
+        segment = self[number]
+        return bool(MARGIN_MARK.match(self.content.text, segment.start, segment.end))
+
     def heading_path(self, number: int) -> str:
         """The headings above a segment, as `Setup > Linux`, without the note's title."""
         names = [heading.text[:200] for heading in self[number].headings]
@@ -112,6 +118,10 @@ class Segments(list[Segment]):
 def _blocks(text: str, start: int, end: int) -> Iterator[_Block]:
     """The blocks of a stretch that has no headings."""
     lines = [line for line in _LINE.finditer(text, start, end) if not line[0].isspace()]
+    plain = {
+        table.header.start: table
+        for table in plain_tables([line[0] for line in lines], _may_be_cells)
+    }
     at = 0
     while at < len(lines):
         first, following = lines[at], at + 1
@@ -127,11 +137,21 @@ def _blocks(text: str, start: int, end: int) -> Iterator[_Block]:
                 following += 1
             rows = [row.span() for row in lines[at + 2 : following]]
             yield _Block("table", [(first.start(), lines[at + 1].end()), *rows])
+        elif table := plain.get(at):
+            following = table.rows.stop
+            rows = [lines[row].span() for row in table.rows]
+            yield _Block("table", [(first.start(), lines[table.header[-1]].end()), *rows])
         else:
-            while _is_wrapped(lines, following):
+            while following not in plain and _is_wrapped(lines, following):
                 following += 1
             yield _Block("prose", [(first.start(), lines[following - 1].end())])
         at = following
+
+
+def _may_be_cells(line: str) -> bool:
+    """Whether a line is neither a sentence nor markup of some other kind."""
+    is_marked = _ITEM.match(line) or _FENCE.match(line) or "|" in line or line.startswith("<!--")
+    return not is_marked and not _is_finished(line)
 
 
 def _is_next_line(lines: list[re.Match[str]], at: int) -> bool:

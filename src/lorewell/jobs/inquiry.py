@@ -76,6 +76,7 @@ class Inquiry(Job):
     asked and for what, and `said` and `quotations` what it has found. What it was shown is in
     `seen` as keys, in `passages` with page numbers, and in `shown` as text. `now` has the last
     three and `tried` with the open question added, since that question may have to be built again.
+    `cited` has the notes that the latest answer quotes.
     """
 
     def show(self, desk: Desk, task: Task, queries: Sequence[str]) -> Asking | None:
@@ -112,12 +113,16 @@ class Inquiry(Job):
     def check(
         self, desk: Desk, task: Task, citations: Sequence[Citation], text: str
     ) -> list[Quotation]:
-        """Check an answer's quotations, links, addresses and dates, against all that was shown."""
+        """Check an answer's quotations and links, and that it makes up no address or date.
+
+        Those may come from anything that was shown, or from any part of a note that it cites.
+        """
         known = task.data | task.data.get("now", {})
         cited = [_checked(desk, each, known.get("passages", [])) for each in citations]
         for each in find_links(Note(text)):
             desk.require(each.target, EVERYTHING)
-        check_grounded(text, known["shown"])
+        task.data["cited"] = sorted({each.path for each in cited})
+        check_grounded(text, known["shown"] + self.shown_earlier(task))
         return cited
 
     def looks_again(self, task: Task, answer: Looking) -> bool:
@@ -151,7 +156,9 @@ class Inquiry(Job):
         self.run.answer = f"{_UNFINISHED}\n\n{self.run.scratch['draft']}".strip()
 
     def shown_earlier(self, task: Task) -> str:
-        return "\n" + str(task.data.get("shown", ""))
+        desk = self.desk_of(task.base)
+        cited = (desk.note(path).text for path in task.data.get("cited", []))
+        return "\n".join(["", task.data.get("shown", ""), *cited])
 
     def rests_on(self, task: Task, written: Collection[str]) -> set[str]:
         return set(written)  # quotations are checked against the notes as they are by then

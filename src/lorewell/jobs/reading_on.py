@@ -10,6 +10,7 @@ from lorewell.notes.sections import heading_key
 
 _NEAR = re.compile(r"(?:(after|before|around)\s*¶?|¶)\s*(\d{1,9})", re.IGNORECASE)
 _PAGES = re.compile(r"(?:pages?|pp?\.|slides?)\s*(\d{1,9})(?:\s*[-–]\s*(\d{1,9}))?", re.IGNORECASE)
+_SECTION_NUMBER = re.compile(r"^\d[\d.\\]*\s+")
 _FORMS = "Use `after N`, `before N` or `around N` for ¶N, `page N`, or a heading."
 _HEADINGS_LISTED = 20
 
@@ -40,6 +41,9 @@ def _numbers(segments: Segments, where: str, name: str) -> Sequence[int]:
         raise Rejected(f"{name} has no text there. Its pages go from {min(pages)} to {max(pages)}.")
     if found := [n for n in body if _is_under(segments[n], wanted)]:
         return found
+    for number in body:  # a PDF's headings are lines like any other
+        if _has_line(segments.text_of(range(number, number + 1)), wanted[-1]):
+            return range(number, body.stop)
     outermost = sorted(segments.content.headings, key=lambda heading: heading.level)
     known = "; ".join(heading.text[:60] for heading in outermost[:_HEADINGS_LISTED])
     has = f"Its headings include: {known}" if known else "It has no headings."
@@ -54,6 +58,13 @@ def _near(body: range, number: int, side: str, name: str) -> Sequence[int]:
     if side == "before":
         return range(number - 1, body.start - 1, -1)
     return sorted(body, key=lambda other: abs(other - number))
+
+
+def _has_line(text: str, wanted: str) -> bool:
+    """Whether a line is this heading, with or without a section number before it."""
+    lines = (line.strip() for line in text.split("\n"))
+    forms = (form for line in lines for form in (line, _SECTION_NUMBER.sub("", line)))
+    return any(heading_key(form) == wanted for form in forms if form)
 
 
 def _is_under(segment: Segment, wanted: list[str]) -> bool:

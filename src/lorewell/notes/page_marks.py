@@ -3,6 +3,7 @@
 import re
 
 PAGE_MARK = re.compile(r"<!-- page (\d{1,9}) -->")
+MARGIN_MARK = re.compile("<!-- margin: (.*) -->")  # a page's running header and footer
 
 
 def page_at(text: str, offset: int) -> int | None:

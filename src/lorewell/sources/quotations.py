@@ -14,14 +14,14 @@ from itertools import accumulate, pairwise
 from lorewell.errors import LorewellError
 from lorewell.notes.marks import Citation, Mark
 from lorewell.notes.note import Note
-from lorewell.notes.page_marks import PAGE_MARK
+from lorewell.notes.page_marks import MARGIN_MARK, PAGE_MARK
 from lorewell.notes.sentence_breaks import split_sentences
 from lorewell.sources.formats.plain_text import escape_inline
 from lorewell.store import ids
 from lorewell.store.folder import Folder
 
 # A PDF's running headers and footers, which a sentence passes over on its way to the next page.
-_MARGIN_LINE = "<!-- margin: (.*) -->"
+_MARGIN_LINE = MARGIN_MARK.pattern
 _MARGIN = re.compile(rf"\A\s*{_MARGIN_LINE}$", re.MULTILINE)
 # A hyphen between letters may be one that a line end put there, so none of those count.
 _HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W\d].)\s*(?=[^\W\d])")
