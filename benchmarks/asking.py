@@ -122,9 +122,7 @@ def main() -> None:
         print("| Set | Search | Part | Questions | Of all evidence | Mean of questions |")
         print("|---|---|---|---|---|---|")
         for collection in collections(options.data, options.split):
-            # Only the English embedder is fetched.
-            is_english = collection.name in ("locomo", "xquad-en")
-            for search in ("keywords", "hybrid") if is_english else ("keywords",):
+            for search in ("keywords", "hybrid") if collection.name == "locomo" else ("keywords",):
                 name = f"{collection.name}-{search}"
                 ingested(workspace, work, collection, name)
                 if search == "hybrid":
