@@ -135,12 +135,20 @@ class Meaning:
 
     def vectors_of(self, catalog: Catalog, rows: Collection[int]) -> dict[int, "Vectors"]:
         """One vector a note, made now if need be, as far as an installed model can make them."""
-        model = self._shelf.find(self.model_name(catalog))
-        if model is None or catalog.is_in_memory:
+        model = self.installed_model(catalog)
+        if model is None:
             return {}
         self._store(catalog, model).fill(progress=self._index.store.progress, rows=rows)
         matrix = self._space(catalog, model).matrix
         return {row: vector for row in rows if (vector := matrix.vector_of(row)) is not None}
+
+    def installed_model(self, catalog: Catalog) -> Model | None:
+        """The base's embedder, if it can be used without a download."""
+        return None if catalog.is_in_memory else self._shelf.find(self.model_name(catalog))
+
+    def embed_texts(self, catalog: Catalog, model: Model, texts: list[str]) -> "Vectors":
+        """A vector for each text. Raises `ModelError` if the model doesn't run."""
+        return self._store(catalog, model).vectors_for(texts, self._index.store.progress)
 
     def rest_after(self, name: str, error: ModelError) -> list[str]:
         """Leave a failing model alone for a while, or every search would wait for it."""

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -146,14 +147,26 @@ class VectorStore:
                 known = self._cached(cache, list(wanted))
                 missing = [] if only_cached else [text for text in wanted if text not in known]
                 for texts, records in self._embed(missing, pool, workers, must_stop, load):
-                    known |= dict(zip(texts, records, strict=True))
-                    cache.executemany(
-                        "REPLACE INTO cache VALUES (?, ?)", [(_hash(t), known[t]) for t in texts]
-                    )
+                    known |= _added(cache, texts, records)
                 self._store(notes, known)
                 progress("Embedding", min(first + _NOTES_AT_ONCE, len(pending)), len(pending))
                 if must_stop():
                     return
+
+    def vectors_for(self, texts: list[str], progress: Progress) -> "Vectors":
+        """The vectors of texts that are no passages, each of length one. They are cached too."""
+        texts = [self.model.passage_prefix + text for text in texts]
+        load = partial(self._shelf.load, self.model)
+        with self._cache() as cache, ThreadPoolExecutor(1) as pool:
+            wanted = list(dict.fromkeys(texts))
+            known = self._cached(cache, wanted)
+            missing = [text for text in wanted if text not in known]
+            for batch, made in self._embed(missing, pool, 1, lambda: False, load):
+                known |= _added(cache, batch, made)
+                progress("Embedding", len(known), len(wanted))
+        records = np.frombuffer(b"".join(known[text] for text in texts), record_type(self.model))
+        vectors: Vectors = records["values"] * records["scale"][:, None]
+        return vectors
 
     def _texts(self, row: int) -> list[str]:
         entry = self._catalog.entries_by_row([row]).get(row)
@@ -225,6 +238,13 @@ def keep_only_cached(homes: Homes, passages: list[str]) -> None:
                 db.executescript(_KEEP_ONLY)
         except sqlite3.DatabaseError:
             _remove_database(file)
+
+
+def _added(cache: sqlite3.Connection, texts: list[str], records: list[bytes]) -> dict[str, bytes]:
+    """Put records in the cache, and return them by text."""
+    made = dict(zip(texts, records, strict=True))
+    cache.executemany("REPLACE INTO cache VALUES (?, ?)", [(_hash(t), made[t]) for t in made])
+    return made
 
 
 def _remove_database(file: Path) -> None:

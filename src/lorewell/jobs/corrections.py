@@ -1,16 +1,20 @@
 """Correcting one line of a page, and keeping what it said under `## History`."""
 
 import re
+from collections.abc import Iterator
 
+from lorewell.index.analysis import Analyzer
 from lorewell.jobs import page_edits
+from lorewell.jobs.base_claims import Claim
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.model_text import MARKER, line
+from lorewell.notes.boilerplate import settled_spans
 from lorewell.notes.encoding import clean
+from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
-from lorewell.notes.sections import sections
+from lorewell.sources.quotations import Checker
 
 BLOCK_MARK = re.compile(r"\A(?:>\s*)*(?:(?:[-*+]|\d+[.)]|#+) +(?:\[.\] +)?)?")
-_SETTLED = ("History", "Timeline")
 _DAY = re.compile(r" \((\d{4}-\d\d-\d\d)\)")
 
 
@@ -21,7 +25,7 @@ def with_day(text: str, day: str) -> str:
 
 def current_part(note: Note) -> Note:
     """A note without the sections that record what is no longer claimed."""
-    for start, end in reversed(_settled(note)):
+    for start, end in reversed(settled_spans(note)):
         note = note.spliced(start, end, "")
     return note
 
@@ -41,23 +45,57 @@ def correct(desk: Desk, path: str, quote: str, text: str, day: str, why: str) ->
     page_edits.add_text(desk, path, f"- {day}: this page said “{former}” {why}", "History")
 
 
+def footnotes_for(desk: Desk, path: str, quote: str, text: str, winner: Claim) -> str:
+    """The markers for a text that corrects the quoted words, so that it stays cited.
+
+    It takes the winner's citations, and keeps those of its own that don't vouch for what was wrong.
+    If that leaves a cited claim with none, a footnote names the winner's note.
+    """
+    former = desk.saved(path).shown[slice(*_span_of(desk, path, quote))]
+    wrong = _words(MARKER.sub("", former)) - _words(text)
+    own = [marker.strip() for marker in MARKER.findall(former)]
+    is_denied = not wrong  # words were only added, such as "not"
+    outdated = {
+        f"[^{citation.label}]"
+        for citation in find_citations(desk.note(path))
+        if is_denied or not citation.quote or wrong & _words(citation.quote)
+    }
+    markers = [marker for marker in own if marker not in outdated]
+    markers += [_cite(desk, path, *evidence) for evidence in _evidence(desk, winner)]
+    if own and not markers:
+        elsewhere = winner.speaker.path != path
+        where = page_edits.link(desk, winner.speaker.path) if elsewhere else "this page's History"
+        markers.append(page_edits.add_footnote(desk, path, f"See {where}."))
+    return "".join(dict.fromkeys(markers))
+
+
+def _evidence(desk: Desk, claim: Claim) -> Iterator[tuple[str, str]]:
+    """The sources that bear a claim out, each with its words."""
+    if claim.speaker.kind == "source":
+        yield claim.speaker.path, claim.text
+    checker = Checker(desk.wiki.folder)
+    for citation in claim.citations:
+        source = desk.resolve(f"sources/{citation.alias}")
+        if source and not checker.flags([], [citation]):
+            yield source, citation.quote
+
+
+def _cite(desk: Desk, path: str, source: str, quote: str) -> str:
+    if quote:
+        return page_edits.cite(desk, path, source, quote)
+    return page_edits.add_footnote(desk, path, page_edits.link(desk, source))
+
+
+def _words(text: str) -> set[str]:
+    return {word for token in Analyzer().tokens(text) for word in token.words}
+
+
 def _span_of(desk: Desk, path: str, quote: str) -> tuple[int, int]:
     """Where a quoted claim stands, without its bullet but with its footnotes and date."""
     note, quote = desk.saved(path), BLOCK_MARK.sub("", quote)
-    start, end = page_edits.span_of(desk, path, quote, _settled(note))
+    start, end = page_edits.span_of(desk, path, quote, settled_spans(note))
     if re.search(r"\n[ \t>]*(?:\n|[-*+|] |\d+[.)] )", clean(note.text[start:end])):
         raise Rejected(f"{quote[:200]!r} is several paragraphs, items or rows. Quote just one.")
     while mark := MARKER.match(note.text, end) or _DAY.match(note.text, end):
         end = mark.end()
     return start, end
-
-
-def _settled(note: Note) -> list[tuple[int, int]]:
-    """The spans of History and Timeline, short of any footnotes, which are the whole page's."""
-    spans: list[tuple[int, int]] = []
-    for section in sections(note):
-        start, is_inside = section.heading.start, bool(spans) and section.end <= spans[-1][1]
-        if section.heading.level > 1 and section.heading.text in _SETTLED and not is_inside:
-            footnotes = re.search(r"[\r\n]\[\^", note.text[start : section.end])
-            spans.append((start, start + footnotes.start() if footnotes else section.end))
-    return spans

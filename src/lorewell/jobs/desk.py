@@ -122,7 +122,7 @@ class Desk:
         }
         new = sorted(likeness, key=lambda path: (-likeness[path], path))[: limit // 2 or 1]
         new = [path for path in new if likeness[path] >= _LIKE_A_NEW_PAGE]
-        return [path for path in dict.fromkeys(new + found) if self._is_readable(path)][:limit]
+        return [path for path in dict.fromkeys(new + found) if self.is_readable(path)][:limit]
 
     def listing(self, paths: Sequence[str], room: int) -> str:
         """One line for each note, with its id, title and summary."""
@@ -130,7 +130,8 @@ class Desk:
         lines = (f"- {self.id_of(p)}: {self.title(p)}. {self.note(p).summary}" for p in paths)
         return "\n".join(cut(line, each) for line in lines) or "(none)"
 
-    def _is_readable(self, path: str) -> bool:
+    def is_readable(self, path: str) -> bool:
+        """Whether a note is there, and can be read as text."""
         try:
             return self.exists(path) and self.note(path).meta is not None
         except (OSError, LorewellError):

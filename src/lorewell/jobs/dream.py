@@ -12,11 +12,12 @@ from lorewell import clock
 from lorewell.jobs import duplicates, insights, page_edits
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.evidence import evidence_in
+from lorewell.jobs.findings import Findings
 from lorewell.jobs.job import Answer, Asking
 from lorewell.jobs.model_text import Line, check_figures, line
 from lorewell.jobs.note_dates import days_between
 from lorewell.jobs.question_size import cut, parts_left
-from lorewell.jobs.reconcile import Findings, Reconcile
+from lorewell.jobs.reconcile import Reconcile
 from lorewell.jobs.rules import check_grounded
 from lorewell.jobs.runs import Task
 from lorewell.notes.links import find_links
@@ -180,9 +181,9 @@ class Dream(Reconcile):
             self.run.scratch.setdefault("apart", []).append([task.base, keeper, other])
 
     def ask_touched(self, desk: Desk, task: Task) -> list[Task]:
-        """Queue a check of each page that gained text against itself."""
+        """Queue a check of the pages that gained text, against themselves and each other."""
         paths = dict.fromkeys(self.run.scratch.get("touched", {}).get(task.base, []))
-        return [Task("pair", task.base, {"first": path, "second": path}) for path in paths]
+        return self._search(desk, task.base).among(paths, self.room)
 
     def ask_audit(self, desk: Desk, task: Task) -> None:
         """Write the page that reports the run. It asks nothing."""

@@ -13,12 +13,13 @@ from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.job import Answer, Asking
 from lorewell.jobs.model_text import MARKER, quoted
 from lorewell.jobs.question_size import excerpt, numbered, size_of
-from lorewell.jobs.reconcile import is_aside
 from lorewell.jobs.rules import is_kept
 from lorewell.notes import seams
+from lorewell.notes.boilerplate import is_record
 from lorewell.notes.claims import normalised
 from lorewell.notes.definitions import redefined
 from lorewell.notes.links import prose_of
+from lorewell.notes.marks import STUB_LINE
 from lorewell.notes.note import Note
 from lorewell.notes.sections import sections
 from lorewell.notes.sentence_breaks import split_sentences
@@ -48,7 +49,7 @@ class Merge(Answer):
 def twin_of(desk: Desk, path: str) -> str | None:
     """The path of a page that is so like this one that they may be merged."""
     note = desk.note(path)
-    if not desk.exists(path) or is_aside(note):
+    if not desk.exists(path) or _is_aside(note):
         return None
     for other in desk.find(f"{desk.title(path)} {note.body[:1000]}", 3):
         theirs = desk.note(other)
@@ -57,7 +58,7 @@ def twin_of(desk: Desk, path: str) -> str | None:
         if (
             other != path
             and is_alike
-            and not is_aside(theirs)
+            and not _is_aside(theirs)
             and not (note.problem or theirs.problem)  # what can't be read can't be carried over
             and not (is_kept(note) and is_kept(theirs))
         ):
@@ -118,6 +119,11 @@ def merge_pages(desk: Desk, keeper: str, other: str, repeats: list[int]) -> None
         page_edits.add_text(desk, keeper, record + quoted("; ".join(outvoted)), "History")
     transaction.write(other, None)
     desk.actions.append(f"Merge {desk.id_of(other)} into {desk.id_of(keeper)}")
+
+
+def _is_aside(note: Note) -> bool:
+    """Whether a note is never merged: a stub, or one that is meant to hold old claims."""
+    return STUB_LINE in note.text or is_record(note)
 
 
 def _body(note: Note) -> Note:

@@ -10,6 +10,7 @@ from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.model_text import check_same_structure, line, quoted
 from lorewell.notes import seams, splice, yaml_values
 from lorewell.notes.blocks import Blocks, first_disturbed
+from lorewell.notes.boilerplate import CLOSING_SECTIONS
 from lorewell.notes.definitions import definitions
 from lorewell.notes.encoding import LINE_END, split_lines
 from lorewell.notes.links import prose_of
@@ -24,7 +25,6 @@ from lorewell.wiki.namesakes import namesakes
 
 OPENING = "\n"
 """Stands for the text above a page's first section."""
-_CLOSING = ("Related", "History", "Timeline")
 _SPACED = "[0-9A-Za-z]"
 _ECHO = re.compile(r"(?<![^\r\n])(?:\[\^[^\]\s]+\]:|Description: )[^\r\n]*")
 
@@ -100,7 +100,7 @@ def with_text(note: Note, text: str, heading: str | None) -> Note:
         text = f"## {heading}\n\n{text}" if heading else text
         # Only the sections that end the page: an article may well open with its own History.
         for each in reversed([each for each in headings if each.level == 2]):
-            if each.text not in _CLOSING:
+            if each.text not in CLOSING_SECTIONS:
                 break
             end = min(end, each.start)
     at = len(note.text[:end].rstrip())
@@ -137,13 +137,19 @@ def _last_definitions(note: Note) -> int:
 def cite(desk: Desk, path: str, source: str, quote: str) -> str:
     """Add a checked footnote, and return its marker."""
     desk.check_quotation(source, quote)
-    note, definition = seams.closed(desk.saved(path)), f'{link(desk, source)} "{quoted(quote)}"'
+    marker = add_footnote(desk, path, f'{link(desk, source)} "{quoted(quote)}"')
+    add_to_list(desk, path, "sources", [f"sources/{alias_of(source)}"])
+    return marker
+
+
+def add_footnote(desk: Desk, path: str, definition: str) -> str:
+    """Add a footnote, unless the page has it, and return its marker."""
+    note = seams.closed(desk.saved(path))
     if known := re.search(rf"\[\^([^\]\s]+)\]: {re.escape(definition)}", note.text):
         return f"[^{known[1]}]"
     label = next(n for n in count(1) if f"[^{n}]" not in note.text)
     gap = "" if _last_definitions(note) < len(note.text) else "\n"
     save(desk, path, splice.append(note, f"{gap}[^{label}]: {definition}"))
-    add_to_list(desk, path, "sources", [f"sources/{alias_of(source)}"])
     return f"[^{label}]"
 
 

@@ -1,12 +1,14 @@
-"""The sentences of a page that make a claim by themselves."""
+"""The claims of a note: its sentences, list items and table rows, without the boilerplate."""
 
 import re
 from bisect import bisect
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from lorewell.notes.boilerplate import boilerplate_spans
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
-from lorewell.notes.outline import Heading
+from lorewell.notes.outline import Heading, blank_out
 from lorewell.notes.sentence_breaks import sentence_spans
 
 _BLOCK_START = r"[ \t]*(?:[-*+] |\d+[.)] |[#>|]|\[\^|---|```|~~~|Description: )"
@@ -35,26 +37,57 @@ _STEP = re.compile(
     rf"(?:right-)?(?:{_STEPS})(?:e?s)? (?!(?:\S+ )?(?:is|are|was|were|has|have|must)\b)"
     r"|(?!this|as)[a-z]+s (?:the|an?|true|false) "
 )
-_MARKUP = re.compile(r"\[\^\w+\]|\[\[(?:[^\[\]|]*\|)?|\]\]|\]\([^()]*\)|[*`\[]")
+_MARKERS = re.compile(r"(?: ?\[\^[^\]\s]+\](?!:))*")
+_TABLE = re.compile(
+    r"^[ \t]*(\|.*)\n[ \t]*\|[ :|-]*-[ :|-]*((?:\n[ \t]*\|.*)+)",
+    re.MULTILINE,
+)
+_MARKUP = re.compile(r"\[\^[^\]\s]+\]|\[\[(?:[^\[\]|]*\|)?|\]\]|\]\([^()]*\)|[*`\[]")
 _SHORTEST_BYTES = 15
 _LONGEST = 400
+_LONGEST_IN_CONTEXT = 1200
 
 
 class Sentence(NamedTuple):
-    """A sentence, as it is `written` in the page, and `plain`: without markup or line ends."""
+    """A sentence or a row, as it is `written` in the page, and `plain`: without markup.
+
+    `context` is what it can't be read without: a row's header, or the sentence before an "It".
+    """
 
     written: str
     plain: str
     line: int
     heading: Heading | None
+    context: str = ""
 
 
 def find_sentences(note: Note) -> list[Sentence]:
-    """The sentences of a cleaned note that can be compared with others as claims."""
-    text, prose = note.text, prose_of(note)
+    """The sentences of a cleaned note that can be compared by themselves, with no context."""
+    return [
+        sentence
+        for sentence in _sentences(note, _claiming_text(note))
+        if len(sentence.plain) <= _LONGEST and _stands_alone(sentence.plain)
+    ]
+
+
+def find_claims(note: Note) -> list[Sentence]:
+    """All that a cleaned note claims, for a reader who is also given each claim's context."""
+    prose = _claiming_text(note)
+    return [
+        claim
+        for claim in sorted([*_sentences(note, prose), *_rows(note, prose)], key=lambda c: c.line)
+        if len(claim.plain) <= _LONGEST_IN_CONTEXT and not claim.plain.endswith(("?", "？"))
+    ]
+
+
+def _claiming_text(note: Note) -> str:
+    """The note's text, with NULs for its code and its boilerplate."""
+    return blank_out(prose_of(note), boilerplate_spans(note))
+
+
+def _sentences(note: Note, prose: str) -> Iterator[Sentence]:
+    text = note.text
     callouts = [match.span(1) for match in _CALLOUT.finditer(text)]
-    headings = note.outline.headings
-    found = []
     for paragraph in _PARAGRAPH.finditer(text, note.body_start):
         leading = _LEADING.match(text, paragraph.start(), paragraph.end())
         start = leading.end() if leading else paragraph.start()
@@ -62,17 +95,36 @@ def find_sentences(note: Note) -> list[Sentence]:
         is_quoted = is_quoted and not any(first < start <= last for first, last in callouts)
         if is_quoted or _NOT_A_CLAIM.match(text, start):
             continue
-        for first, last in sentence_spans(prose[start : paragraph.end()], wrapped=True):
-            written = text[start + first : start + last].strip()
-            at = text.find(written, start + first)
-            plain = " ".join(_MARKUP.sub("", written).split())
-            is_code = not prose[at : start + last].strip("\0 \n")
-            fits = len(plain.encode()) >= _SHORTEST_BYTES and len(plain) <= _LONGEST
-            if fits and not is_code and _stands_alone(plain):
-                above = bisect(headings, at, key=lambda heading: heading.start)
-                heading = headings[above - 1] if above else None
-                found.append(Sentence(written, plain, note.line_at(at), heading))
-    return found
+        before, done = "", start
+        for _, last in sentence_spans(prose[start : paragraph.end()], wrapped=True):
+            # Where no space follows a full stop, the breaker gives its footnotes to what follows.
+            markers = _MARKERS.match(text, start + last, paragraph.end())
+            end = max(done, markers.end() if markers else start + last)
+            written = text[done:end].strip()
+            at, done, plain = text.find(written, done), end, _plain(written)
+            if len(plain.encode()) >= _SHORTEST_BYTES and prose[at:end].strip("\0 \n"):
+                context = before if _LEANS_ON_CONTEXT.match(plain) else ""
+                yield Sentence(written, plain, note.line_at(at), _heading_at(note, at), context)
+                before = plain
+
+
+def _rows(note: Note, prose: str) -> Iterator[Sentence]:
+    for table in _TABLE.finditer(prose, note.body_start):
+        header, heading = _plain(note.text[slice(*table.span(1))]), _heading_at(note, table.start())
+        first_line = note.line_at(table.start(2) + 1)
+        for line, row in enumerate(note.text[table.start(2) + 1 : table.end()].split("\n")):
+            if re.search(r"\w", plain := _plain(row)):
+                yield Sentence(row.strip(), plain, first_line + line, heading, header)
+
+
+def _plain(written: str) -> str:
+    return " ".join(_MARKUP.sub("", written).split())
+
+
+def _heading_at(note: Note, at: int) -> Heading | None:
+    headings = note.outline.headings
+    above = bisect(headings, at, key=lambda heading: heading.start)
+    return headings[above - 1] if above else None
 
 
 def _stands_alone(plain: str) -> bool:

@@ -1,0 +1,119 @@
+"""From changed notes to the questions about their claims."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from lorewell.index.query import parse_query
+from lorewell.jobs.base_claims import Claim, ClaimReader, Speaker
+from lorewell.jobs.claim_batches import pack
+from lorewell.jobs.claim_likeness import Likeness
+from lorewell.jobs.claim_rivals import Meeting, RivalFinder
+from lorewell.jobs.desk import Desk
+from lorewell.jobs.runs import Task
+from lorewell.plurals import plural
+
+# Beyond these, the search index chooses the notes to read, and a run leaves some for the next.
+_NOTES_READ = 1000
+_CLAIMS_IN_A_RUN = 12_000
+_NOTES_FOR_A_CLAIM = 10
+
+
+class ClaimSearch:
+    """One search in one base. `seen` has the marks of earlier runs."""
+
+    def __init__(self, desk: Desk, base: str, seen: Mapping[str, Any], notices: list[str]):
+        self._desk, self._base, self._seen, self._notices = desk, base, seen, notices
+        self._reader = ClaimReader(desk)
+
+    def in_base(self, changed: Mapping[str, str], room: int) -> list[Task]:
+        """Ask about the new claims of notes, given with their versions, and all that they touch."""
+        taken, fresh = self._first_of(changed)
+        versions = {speaker.path: changed[speaker.path] for speaker in taken}
+        if not fresh:
+            return [Task("checked", self._base, marks=versions)] if versions else []
+        around = [*versions, *self._notes_around(fresh)]
+        return self._tasks(fresh, around, versions, room)
+
+    def among(self, paths: Collection[str], room: int) -> list[Task]:
+        """Ask about the claims of a few notes, against those notes alone."""
+        speakers = map(self._reader.speaker, paths)
+        fresh = [c for speaker in speakers for c in speaker.claims if c.key not in self._seen]
+        return self._tasks(fresh, paths, {}, room) if fresh else []
+
+    def _first_of(self, paths: Collection[str]) -> tuple[list[Speaker], list[Claim]]:
+        """As many of the notes as one run takes, and their new claims."""
+        taken: list[Speaker] = []
+        fresh: list[Claim] = []
+        for path in paths:
+            if len(fresh) >= _CLAIMS_IN_A_RUN:
+                left = plural(len(paths) - len(taken), "changed note")
+                self._notices.append(f"Another run goes on with {left}.")
+                break
+            if self._desk.is_readable(path):
+                taken.append(self._reader.speaker(path))
+                fresh += [c for c in taken[-1].claims if c.key not in self._seen]
+        return taken, fresh
+
+    def _notes_around(self, fresh: Sequence[Claim]) -> list[str]:
+        """All the notes, or in a large base those that have most of these claims' words."""
+        catalog = self._desk.catalog
+        if catalog.size <= _NOTES_READ:
+            return [entry.path for entry in catalog.entries()]
+        keywords = self._desk.wiki.index.keywords(catalog)
+        votes: dict[int, float] = Counter()
+        for claim in fresh:
+            query = f"{claim.speaker.title} {claim.sentence.plain}".replace('"', " ")
+            weights = parse_query(keywords, query).weights
+            for rank, hit in enumerate(
+                keywords.search(weights, _NOTES_FOR_A_CLAIM) if weights else []
+            ):
+                votes[hit.row] += 1 / (rank + 1)
+        rows = sorted(votes, key=lambda row: (-votes[row], row))[: 2 * _NOTES_READ]
+        return [entry.path for entry in catalog.entries_by_row(rows).values()]
+
+    def _tasks(
+        self, fresh: list[Claim], paths: Collection[str], versions: dict[str, str], room: int
+    ) -> list[Task]:
+        """The questions, after a task that marks all. A mark holds once its questions are done."""
+        speakers = map(self._reader.speaker, filter(self._desk.is_readable, sorted(set(paths))))
+        likeness = Likeness(self._desk, [c for speaker in speakers for c in speaker.claims])
+        if likeness.failure:
+            self._notices.append(f"Claims were paired by their words alone: {likeness.failure}")
+        marks: dict[str, Any] = {c.key: True for c in fresh if c.speaker.kind != "source"}
+        tasks = [Task("checked", self._base, marks=marks | versions)]
+        meetings = [m for m in _meetings(likeness, fresh) if _source_mark(m) not in self._seen]
+        for batch in pack(meetings, room):
+            claims = [[claim.speaker.path, claim.key] for claim in batch.claims]
+            task = Task("pair", self._base, {"claims": claims})
+            for meeting in batch.meetings:
+                notes = [meeting.claim.speaker.path]
+                if mark := _source_mark(meeting):
+                    task.marks[mark] = True
+                    notes.append(meeting.rivals[0].speaker.path)
+                task.marks[meeting.claim.key] = True
+                task.marks |= {path: versions[path] for path in notes if path in versions}
+            tasks.append(task)
+        return tasks
+
+
+def _meetings(likeness: Likeness, fresh: Sequence[Claim]) -> Iterator[Meeting]:
+    """Pages look for their rivals in sources, never the reverse: a book costs what cites it."""
+    finder, is_fresh = RivalFinder(likeness), set(fresh)
+    sources = {claim.speaker for claim in likeness.claims if claim.speaker.kind == "source"}
+    new_sources = sources & {claim.speaker for claim in fresh}
+    for claim in likeness.claims:
+        if claim in is_fresh and claim.speaker.kind != "source":
+            yield from finder.in_notes(claim)
+        among = sources if claim in is_fresh else new_sources
+        if among and claim.speaker.kind == "page":
+            yield from finder.in_sources(claim, among)
+
+
+def _source_mark(meeting: Meeting) -> str:
+    """The mark of a claim's meeting with a source's, which a new version of it needn't repeat."""
+    if meeting.rivals[0].speaker.kind != "source":
+        return ""
+    keys = meeting.claim.key + meeting.rivals[0].key
+    return f"pair {hashlib.sha256(keys.encode()).hexdigest()[:14]}"
