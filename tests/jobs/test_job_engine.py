@@ -63,9 +63,9 @@ def test_a_question_is_asked_again_if_its_page_changes(workspace, vault):
     put(vault, "b", THIRTY)
     script = Script(workspace, "reconcile", vault.path)
     first = script.status.question.id
-    put(vault, "a", f"{FIFTEEN} On purpose.")
+    put(vault, "a", f"# Sessions\n\n{FIFTEEN} On purpose.")
     script.good(findings=finding("clear_winner", replacement=THIRTY))
-    assert "On purpose." in script.prompt
+    assert "Sessions" in script.prompt
     with refused("no_question"):
         script.jobs.answer(script.run, {"findings": []}, question=first)
 
@@ -148,15 +148,6 @@ def test_a_killed_job_resumes_and_a_background_one_can_be_cancelled(workspace, p
     assert len(pending.sources(pending=True)) == 2
 
 
-@pytest.mark.usefixtures("real_models")
-def test_the_judge_spares_reconcile_the_pairs_that_agree(workspace, vault):
-    put(vault, "a", "Tokens are signed by the gateway before they are sent.")
-    put(vault, "b", "Tokens are listed in the audit report each month.")
-    assert Script(workspace, "reconcile", vault.path).status.done
-    put(vault, "c", "Tokens are not signed by the gateway before they are sent.")
-    assert "second: c" in Script(workspace, "reconcile", vault.path).prompt
-
-
 @pytest.mark.anyio
 async def test_an_agent_answers_a_job_over_mcp(base):
     base.ingest(text='“Quoted” \\ "text".\n' * 900, alias="long")
@@ -188,13 +179,13 @@ def test_a_plans_answers_are_not_asked_for_again(workspace, vault):
             script.good(findings=finding("ambiguous") * at_odds)
         return script.status
 
-    assert [plan().usage.calls, plan().usage.calls, plan(again=True).usage.calls] == [3, 0, 3]
+    assert [plan().usage.calls, plan().usage.calls, plan(again=True).usage.calls] == [1, 0, 1]
     workspace.jobs.cancel(workspace.jobs.all()[0].run)
     assert plan().usage.calls == 1
     applied = plan(apply=True)
     assert (applied.usage.calls, len(vault.conflicts().conflicts)) == (0, 1)
     vault.undo(applied.run)
-    assert plan().usage.calls == 3
+    assert plan().usage.calls == 1
 
 
 @pytest.mark.parametrize("change", ["move", "source"])

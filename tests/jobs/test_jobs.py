@@ -175,7 +175,7 @@ def test_reconcile_brings_a_page_up_to_a_newer_source(workspace, base):
     )
     base.ingest(text=THIRTY, alias="new")
     script = Script(workspace, "reconcile", "notes")
-    assert "source freshness\n<" in script.prompt
+    assert f"{FIFTEEN} ⟨sources/old⟩" in script.prompt
     assert script.good(findings=finding("clear_winner", replacement=THIRTY)).status.done
     assert f"{THIRTY}[^2]" in text_of(base, "old")
     assert f"{FIFTEEN}[^1]”" in text_of(base, "old")
@@ -389,7 +389,7 @@ def test_a_correction_touches_only_the_claim(workspace, base):
     script.good(
         findings=findings + finding("clear_winner", **row, replacement="| refresh | 7 days |")
     )
-    assert f"- {THIRTY}\n\n{table.replace('5', '7')}\n{footnote}" in text_of(base, "a")
+    assert f"- {THIRTY}[^2]\n\n{table.replace('5', '7')}\n{footnote}" in text_of(base, "a")
 
 
 def test_a_refresh_cannot_do_away_with_the_evidence(workspace, base):

@@ -137,13 +137,13 @@ def test_a_digested_conversation_dates_its_pages(workspace, base):
         assert str(base.read(page).meta["updated"]) == "2025-03-03"
 
 
-def test_the_pages_of_conversations_are_screened_together_and_keep_their_dates(workspace, base):
+def test_the_pages_of_conversations_are_compared_together_and_keep_their_dates(workspace, base):
     for day, text in enumerate((MONDAYS, FRIDAYS, "Invoices go out as PDF files."), 1):
         put(base, f"talk-{day}", f"---\ncategory: session\nupdated: 2025-03-0{day}\n---\n{text}\n")
-    script = Script(workspace, "reconcile", "notes").wrong("no pair 9", findings=[9])
-    assert f"1. {MONDAYS} / {FRIDAYS}" in script.prompt
+    script = Script(workspace, "reconcile", "notes")
+    assert f"# talk-1 (2025-03-01, a conversation)\n- {MONDAYS}" in script.prompt
     said = {"topic": "Invoices", "first_says": MONDAYS, "second_says": FRIDAYS, "reason": "Moved."}
-    script.good(findings=[1]).good(findings=[said | {"verdict": "evolution", "current": "second"}])
+    script.good(findings=[said | {"verdict": "evolution", "current": "second"}])
     page = base.read("talk-1")
     assert (script.status.done, str(page.meta["updated"])) == (True, "2025-03-01")
     assert FRIDAYS in page.body

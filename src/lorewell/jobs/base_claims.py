@@ -124,8 +124,8 @@ class Claim:
 
     @cached_property
     def key(self) -> str:
-        """What stays the same while the claim does, wherever in its note it is moved to."""
-        identity = f"{self.speaker.path}\n{self.text}".encode(errors="replace")
+        """What stays the same while the claim does, whatever is edited around it."""
+        identity = f"{self.speaker.path}\n{self.heading}\n{self.text}".encode(errors="replace")
         return f"claim {hashlib.sha256(identity).hexdigest()[:14]}"
 
     @cached_property
@@ -142,16 +142,16 @@ class Claim:
     def sources(self) -> list[Speaker]:
         return self.speaker.sources(self.citations)
 
-    def stands(self, desk: Desk) -> bool:
-        """Whether its note still makes it, after the changes staged since it was read."""
-        return self.key in ClaimReader(desk).speaker(self.speaker.path).by_key
+    def as_staged(self, desk: Desk) -> "Claim | None":
+        """This claim after the changes staged since it was read, if its note still makes it."""
+        return ClaimReader(desk).speaker(self.speaker.path).by_key.get(self.key)
 
     def may_be_outdated_by(self, source: Speaker) -> bool:
         """Whether a source may be news to this claim. An unknown date rules nothing out."""
         if self.speaker.kind != "page" or source in self.sources or source.flags:
             return False
         if not self.sources:
-            return is_before(self.speaker.day, source.day)
+            return not is_before(source.day, self.speaker.day)
         return not any(is_before(source.day, own.day) and not own.flags for own in self.sources)
 
 

@@ -20,11 +20,12 @@ class Batch:
 
     claims: dict[Claim, None] = field(default_factory=dict)
     meetings: list[Meeting] = field(default_factory=list)
+    size: int = 0
 
 
 def pack(meetings: Sequence[Meeting], room: int) -> Iterator[Batch]:
     """Fill each question with the meetings that add least to it, so that few claims come twice."""
-    members = [[meeting.claim, *meeting.rivals] for meeting in meetings]
+    members = [_fitting(meeting, room) for meeting in meetings]
     attended: dict[Claim, list[int]] = defaultdict(list)
     for number, claims in enumerate(members):
         for claim in claims:
@@ -32,14 +33,19 @@ def pack(meetings: Sequence[Meeting], room: int) -> Iterator[Batch]:
     left = dict.fromkeys(range(len(meetings)))
     while left:
         batch, size = Batch(), _Size()
-        nearest: list[tuple[float, int]] = []  # a heap, by the share of its claims that is new
+        # A heap, by the share of a meeting's claims that is new. One claim's meetings all come
+        # first, so that a run that is cut short after this question has still finished something.
+        opener = meetings[next(iter(left))].claim
+        nearest = [(-1.0, n) for n in attended[opener] if meetings[n].claim is opener]
         while left:
             number = heapq.heappop(nearest)[1] if nearest else next(iter(left))
             if number not in left:
                 continue
             new = [claim for claim in members[number] if claim not in batch.claims]
-            if size.add(new) > room and batch.claims:
+            grown = size.add(new)
+            if grown > room and batch.claims:
                 break
+            batch.size = grown
             del left[number]
             batch.meetings.append(meetings[number])
             batch.claims |= dict.fromkeys(new)
@@ -87,9 +93,16 @@ class _Size:
         return self._bytes
 
 
+def _fitting(meeting: Meeting, room: int) -> list[Claim]:
+    """A meeting's claims, without the last rivals if no question could hold them all."""
+    size = _Size()
+    claims = [meeting.claim, *meeting.rivals]
+    return [claim for n, claim in enumerate(claims) if size.add([claim]) <= room or n < 2]
+
+
 def _note_line(speaker: Speaker) -> str:
     about = [speaker.label] if speaker.label else []
-    if sources := speaker.sources([])[:_SOURCES_NAMED] if not speaker.citations else []:
+    if not speaker.citations and (sources := speaker.sources([])[:_SOURCES_NAMED]):
         about.append(f"from {' and '.join(source.id for source in sources)}")
     return f"# {speaker.id} ({', '.join(about)})" if about else f"# {speaker.id}"
 
@@ -108,4 +121,5 @@ def _claim_line(claim: Claim, *, with_context: bool) -> str:
 
 
 def _cited(claim: Claim) -> list[Speaker]:
+    """The sources that are named for a claim: its own, or those of a note that has no footnotes."""
     return claim.sources[:_SOURCES_NAMED] if claim.citations or not claim.speaker.citations else []

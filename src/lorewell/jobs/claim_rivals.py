@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 from lorewell.jobs.base_claims import Claim, Speaker
 from lorewell.jobs.claim_likeness import Likeness
 
-_LEAST = 0.12
-_CLOSE = (0.5,)
-_LEAST_IN_A_NOTE = 0.3
-_LEAST_WITH_A_SOURCE = 0.35
+# Scores of likeness: the least for any rival, and for one that needs no other reason.
+_LEAST, _CLOSE = 0.12, 0.3
+_LEAST_IN_A_NOTE = _LEAST_WITH_A_SOURCE = 0.35
+_WIDE_WITH_A_SOURCE = 0.2
 # How much better than its own note another must fit a claim, for each further section.
-_LEADS = (0.0, 0.05, 0.08, 0.1, 0.1, 0.1)
+_LEADS = (0.08, 0.08, 0.1, 0.1, 0.15)
 _SHARE_OF_THE_BEST = 0.6
-_FROM_A_SECTION = 4
-_SHARE_IN_A_SECTION = 0.4
+_FROM_A_SECTION, _SHARE_IN_A_SECTION = 6, 0.25
 _MOST_COPIES = 5
 _LOOKED_AT = 100
 
@@ -40,32 +39,37 @@ class RivalFinder:
         for number, claim in enumerate(self._claims):
             self._sections.setdefault(claim.section, []).append(number)
 
-    def in_notes(self, claim: Claim) -> Iterator[Meeting]:
+    def in_notes(self, claim: Claim, *, is_wide: bool) -> Iterator[Meeting]:
         """A claim's rivals in its own note, and in other pages and facts.
 
         A claim that fits other notes better than its own is a mention of their subject. Those are
-        what goes out of date unseen, so they get more rivals, and the others only a close one.
+        what goes out of date unseen, so they get more rivals. In a wide search, every claim does.
         """
         scores = np.where(self._is_source, 0, self._likeness.scores(claim))
         ranked = list(self._ranked(claim, scores, _LEAST))
-        at_home = [each for each in ranked if each[1].speaker is claim.speaker]
-        fit = at_home[0][0] if at_home else 0
-        if fit >= _LEAST_IN_A_NOTE:
-            yield Meeting(claim, [at_home[0][1]])
+        at_home = (each for each in ranked if each[1].speaker is claim.speaker)
+        fit, likest = next(at_home, (0, None))
+        if likest and is_wide:
+            yield Meeting(claim, self._around(claim, likest, fit, scores))
+        elif likest and fit >= _LEAST_IN_A_NOTE:
+            yield Meeting(claim, [likest])
         away = [each for each in ranked if _may_disagree(claim.speaker, each[1].speaker)]
         for rank, score, best in _best_of_each_section(away):
-            is_close = rank < len(_CLOSE) and score >= _CLOSE[rank]
             if rank == len(_LEADS) or score < _SHARE_OF_THE_BEST * away[0][0]:
                 return
-            if score >= fit + _LEADS[rank]:
+            if is_wide or score >= fit + _LEADS[rank]:
                 yield Meeting(claim, self._around(claim, best, score, scores))
-            elif is_close:
+            elif rank == 0 and score >= _CLOSE:
                 yield Meeting(claim, [best])
 
-    def in_sources(self, claim: Claim, among: Collection[Speaker]) -> Iterator[Meeting]:
+    def in_sources(
+        self, claim: Claim, among: Collection[Speaker], *, is_wide: bool
+    ) -> Iterator[Meeting]:
         """The likest claim of the sources that may outdate a page's."""
         scores = np.where(self._is_source, self._likeness.scores(claim), 0)
-        for _, other in self._ranked(claim, scores, _LEAST_WITH_A_SOURCE):
+        for _, other in self._ranked(
+            claim, scores, _WIDE_WITH_A_SOURCE if is_wide else _LEAST_WITH_A_SOURCE
+        ):
             if other.speaker in among and claim.may_be_outdated_by(other.speaker):
                 yield Meeting(claim, [other])
                 return

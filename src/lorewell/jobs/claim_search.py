@@ -1,13 +1,13 @@
 """From changed notes to the questions about their claims."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from lorewell.index.query import parse_query
 from lorewell.jobs.base_claims import Claim, ClaimReader, Speaker
-from lorewell.jobs.claim_batches import pack
+from lorewell.jobs.claim_batches import Batch, pack
 from lorewell.jobs.claim_likeness import Likeness
 from lorewell.jobs.claim_rivals import Meeting, RivalFinder
 from lorewell.jobs.desk import Desk
@@ -18,6 +18,8 @@ from lorewell.plurals import plural
 _NOTES_READ = 1000
 _CLAIMS_IN_A_RUN = 12_000
 _NOTES_FOR_A_CLAIM = 10
+# The most new claims for which a wide search is tried, and the most material that it may come to.
+_WIDE_CLAIMS, _WIDE_BYTES = 600, 60_000
 
 
 class ClaimSearch:
@@ -62,13 +64,12 @@ class ClaimSearch:
         if catalog.size <= _NOTES_READ:
             return [entry.path for entry in catalog.entries()]
         keywords = self._desk.wiki.index.keywords(catalog)
-        votes: dict[int, float] = Counter()
+        votes: dict[int, float] = defaultdict(float)
         for claim in fresh:
             query = f"{claim.speaker.title} {claim.sentence.plain}".replace('"', " ")
             weights = parse_query(keywords, query).weights
-            for rank, hit in enumerate(
-                keywords.search(weights, _NOTES_FOR_A_CLAIM) if weights else []
-            ):
+            hits = keywords.search(weights, _NOTES_FOR_A_CLAIM) if weights else []
+            for rank, hit in enumerate(hits):
                 votes[hit.row] += 1 / (rank + 1)
         rows = sorted(votes, key=lambda row: (-votes[row], row))[: 2 * _NOTES_READ]
         return [entry.path for entry in catalog.entries_by_row(rows).values()]
@@ -83,8 +84,7 @@ class ClaimSearch:
             self._notices.append(f"Claims were paired by their words alone: {likeness.failure}")
         marks: dict[str, Any] = {c.key: True for c in fresh if c.speaker.kind != "source"}
         tasks = [Task("checked", self._base, marks=marks | versions)]
-        meetings = [m for m in _meetings(likeness, fresh) if _source_mark(m) not in self._seen]
-        for batch in pack(meetings, room):
+        for batch in self._batches(likeness, fresh, room):
             claims = [[claim.speaker.path, claim.key] for claim in batch.claims]
             task = Task("pair", self._base, {"claims": claims})
             for meeting in batch.meetings:
@@ -97,18 +97,31 @@ class ClaimSearch:
             tasks.append(task)
         return tasks
 
+    def _batches(self, likeness: Likeness, fresh: Sequence[Claim], room: int) -> list[Batch]:
+        """Those of a wide search if that is cheap, as it is in a small base or after an edit."""
 
-def _meetings(likeness: Likeness, fresh: Sequence[Claim]) -> Iterator[Meeting]:
+        def search(*, is_wide: bool) -> Iterator[Batch]:
+            meetings = _meetings(likeness, fresh, is_wide)
+            return pack([each for each in meetings if _source_mark(each) not in self._seen], room)
+
+        if sum(claim.speaker.kind != "source" for claim in fresh) <= _WIDE_CLAIMS:
+            batches = list(search(is_wide=True))
+            if sum(batch.size for batch in batches) <= _WIDE_BYTES:
+                return batches
+        return list(search(is_wide=False))
+
+
+def _meetings(likeness: Likeness, fresh: Sequence[Claim], is_wide: bool) -> Iterator[Meeting]:
     """Pages look for their rivals in sources, never the reverse: a book costs what cites it."""
     finder, is_fresh = RivalFinder(likeness), set(fresh)
     sources = {claim.speaker for claim in likeness.claims if claim.speaker.kind == "source"}
     new_sources = sources & {claim.speaker for claim in fresh}
     for claim in likeness.claims:
         if claim in is_fresh and claim.speaker.kind != "source":
-            yield from finder.in_notes(claim)
+            yield from finder.in_notes(claim, is_wide=is_wide)
         among = sources if claim in is_fresh else new_sources
         if among and claim.speaker.kind == "page":
-            yield from finder.in_sources(claim, among)
+            yield from finder.in_sources(claim, among, is_wide=is_wide)
 
 
 def _source_mark(meeting: Meeting) -> str:

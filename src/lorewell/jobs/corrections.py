@@ -1,8 +1,9 @@
-"""Correcting one line of a page, and keeping what it said under `## History`."""
+"""Correcting one line of a page, with its citation, and keeping what it said under `## History`."""
 
 import re
 from collections.abc import Iterator
 
+from lorewell import clock
 from lorewell.index.analysis import Analyzer
 from lorewell.jobs import page_edits
 from lorewell.jobs.base_claims import Claim
@@ -12,7 +13,7 @@ from lorewell.notes.boilerplate import settled_spans
 from lorewell.notes.encoding import clean
 from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
-from lorewell.sources.quotations import Checker
+from lorewell.sources.quotations import Checker, has_quotation
 
 BLOCK_MARK = re.compile(r"\A(?:>\s*)*(?:(?:[-*+]|\d+[.)]|#+) +(?:\[.\] +)?)?")
 _DAY = re.compile(r" \((\d{4}-\d\d-\d\d)\)")
@@ -39,19 +40,39 @@ def day_of_line(desk: Desk, path: str, quote: str) -> str:
 
 def correct(desk: Desk, path: str, quote: str, text: str, day: str, why: str) -> None:
     """Put a text in place of a sentence, a list item or a table row."""
-    start, end = _span_of(desk, path, quote)
-    former = line(desk.saved(path).shown[start:end])
-    page_edits.replace_span(desk, path, (start, end), text)
+    _replace(desk, path, _span_of(desk, path, quote), text, day, why)
+
+
+def correct_claim(desk: Desk, claim: Claim, quote: str, text: str, winner: Claim, why: str) -> None:
+    """Put a text in place of the quoted words of a claim, with the footnotes that it is due."""
+    path = claim.speaker.path
+    if claim.text.count(quote) == 1:  # the whole is rewritten, since its footnotes are at its end
+        quote, text = claim.sentence.written, claim.text.replace(quote, text)
+    elif has_quotation(quote, claim.text) and has_quotation(claim.text, quote):
+        quote = claim.sentence.written  # it was copied without its markup
+
+    def span() -> tuple[int, int]:
+        staged = claim.as_staged(desk) if quote == claim.sentence.written else None
+        return _span_of(desk, path, quote, staged.sentence.line if staged else None)
+
+    markers = _footnotes(desk, path, desk.saved(path).shown[slice(*span())], text, winner)
+    cited = re.sub(r"\s*\|?\Z", lambda edge: markers + edge[0], text, count=1)
+    _replace(desk, path, span(), cited, clock.today().isoformat(), why)
+
+
+def _replace(desk: Desk, path: str, span: tuple[int, int], text: str, day: str, why: str) -> None:
+    """The former words keep their markers under History, so no footnote is left dangling."""
+    former = line(desk.saved(path).shown[slice(*span)])
+    page_edits.replace_span(desk, path, span, text)
     page_edits.add_text(desk, path, f"- {day}: this page said “{former}” {why}", "History")
 
 
-def footnotes_for(desk: Desk, path: str, quote: str, text: str, winner: Claim) -> str:
-    """The markers for a text that corrects the quoted words, so that it stays cited.
+def _footnotes(desk: Desk, path: str, former: str, text: str, winner: Claim) -> str:
+    """The markers for a text that corrects the former words, so that it stays cited.
 
     It takes the winner's citations, and keeps those of its own that don't vouch for what was wrong.
     If that leaves a cited claim with none, a footnote names the winner's note.
     """
-    former = desk.saved(path).shown[slice(*_span_of(desk, path, quote))]
     wrong = _words(MARKER.sub("", former)) - _words(text)
     own = [marker.strip() for marker in MARKER.findall(former)]
     is_denied = not wrong  # words were only added, such as "not"
@@ -90,10 +111,14 @@ def _words(text: str) -> set[str]:
     return {word for token in Analyzer().tokens(text) for word in token.words}
 
 
-def _span_of(desk: Desk, path: str, quote: str) -> tuple[int, int]:
+def _span_of(desk: Desk, path: str, quote: str, on_line: int | None = None) -> tuple[int, int]:
     """Where a quoted claim stands, without its bullet but with its footnotes and date."""
     note, quote = desk.saved(path), BLOCK_MARK.sub("", quote)
-    start, end = page_edits.span_of(desk, path, quote, settled_spans(note))
+    outside = settled_spans(note)
+    if on_line:
+        starts = [*note.line_starts, len(note.text)]
+        outside += [(0, starts[on_line - 1]), (starts[on_line], len(note.text))]
+    start, end = page_edits.span_of(desk, path, quote, outside)
     if re.search(r"\n[ \t>]*(?:\n|[-*+|] |\d+[.)] )", clean(note.text[start:end])):
         raise Rejected(f"{quote[:200]!r} is several paragraphs, items or rows. Quote just one.")
     while mark := MARKER.match(note.text, end) or _DAY.match(note.text, end):

@@ -104,8 +104,7 @@ def _claims_of(desk: Desk, task: Task) -> list[Claim]:
     """A task's claims that still stand. One that an earlier version saved names two whole notes."""
     reader = ClaimReader(desk)
     if "claims" not in task.data:
-        return [
-            c for path in dict.fromkeys(task.data.values()) for c in reader.speaker(path).claims
-        ]
+        speakers = map(reader.speaker, dict.fromkeys(task.data.values()))
+        return [claim for speaker in speakers for claim in speaker.claims]
     claims = (reader.speaker(path).by_key.get(key) for path, key in task.data["claims"])
     return list(filter(None, claims))

@@ -45,7 +45,7 @@ _TABLE = re.compile(
 _MARKUP = re.compile(r"\[\^[^\]\s]+\]|\[\[(?:[^\[\]|]*\|)?|\]\]|\]\([^()]*\)|[*`\[]")
 _SHORTEST_BYTES = 15
 _LONGEST = 400
-_LONGEST_IN_CONTEXT = 1200
+_LONGEST_CLAIM_BYTES = 1800
 
 
 class Sentence(NamedTuple):
@@ -76,7 +76,8 @@ def find_claims(note: Note) -> list[Sentence]:
     return [
         claim
         for claim in sorted([*_sentences(note, prose), *_rows(note, prose)], key=lambda c: c.line)
-        if len(claim.plain) <= _LONGEST_IN_CONTEXT and not claim.plain.endswith(("?", "？"))
+        if len(claim.written.encode()) <= _LONGEST_CLAIM_BYTES
+        if not claim.plain.endswith(("?", "？"))
     ]
 
 
