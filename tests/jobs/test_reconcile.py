@@ -13,34 +13,20 @@ from lorewell.notes.marks import STUB_LINE, stale_marker
 from lorewell.notes.note import Note
 from lorewell.notes.sentences import find_claims, find_sentences
 
-THINGS = [
-    "kiln",
-    "pump",
-    "ferry",
-    "orchard",
-    "bridge",
-    "lantern",
-    "quarry",
-    "bakery",
-    "harbour",
-    "mill",
-    "tram",
-    "dyke",
-]
-OWNERS = [
-    "Okafor",
-    "Lindqvist",
-    "Moreau",
-    "Tanaka",
-    "Silva",
-    "Novak",
-    "Haddad",
-    "Byrne",
-    "Kowalski",
-    "Rossi",
-    "Amari",
-    "Voss",
-]
+OWNERS = {
+    "kiln": "Okafor",
+    "pump": "Lindqvist",
+    "ferry": "Moreau",
+    "orchard": "Tanaka",
+    "bridge": "Silva",
+    "lantern": "Novak",
+    "quarry": "Haddad",
+    "bakery": "Byrne",
+    "harbour": "Kowalski",
+    "mill": "Rossi",
+    "tram": "Amari",
+    "dyke": "Voss",
+}
 
 
 def questions(workspace, base, **options):
@@ -56,7 +42,7 @@ def meet(asked, *claims):
 
 
 def fill(base):
-    for thing, owner in zip(THINGS, OWNERS, strict=True):
+    for thing, owner in OWNERS.items():
         said = f"{owner} built the {thing}. The {thing} closes in winter. A {thing} needs upkeep."
         put(base, thing, f"# The {thing}\n\n{said}\n")
 
@@ -80,6 +66,7 @@ def dated_source(base, alias, text, day):
         ("Der Brennofen fasst vierzig Bretter.", "In den Brennofen passen nur zwölf Bretter."),
         ("窯には棚板が四十枚入ります。", "この窯に入る棚板は十二枚だけです。"),
         ("Печь вмещает сорок полок.", "В печи помещается двенадцать полок."),
+        ("Port: 8080", "Port: 9090"),
         ("| Plus plan | 12 months |", "History is kept for a week on the Plus plan."),
     ],
 )
@@ -111,6 +98,41 @@ def test_a_later_run_asks_only_about_what_changed(workspace, vault, monkeypatch,
     (asked,) = questions(workspace, vault)
     assert meet([asked], "Okafor never saw", "Okafor built the kiln.")
     assert "ferry" not in asked and "mill closes" not in asked
+
+
+@pytest.mark.parametrize("corrected_by", ["hand", "job"])
+def test_a_claim_that_comes_back_is_asked_about_again(workspace, vault, corrected_by):
+    put(vault, "a", FIFTEEN)
+    put(vault, "b", THIRTY)
+    script = Script(workspace, "reconcile", vault.path)
+    if corrected_by == "job":
+        script.good(findings=finding("clear_winner", replacement=THIRTY))
+    else:
+        script.good(findings=[])
+        put(vault, "a", THIRTY)
+        assert questions(workspace, vault) == []
+    put(vault, "a", f"{FIFTEEN}\n\n")
+    assert meet(questions(workspace, vault), FIFTEEN, THIRTY)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: b"\xef\xbb\xbf" + text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.encode("cp1252"),
+    ],
+    ids=["bom", "crlf", "utf-16", "cp1252"],
+)
+def test_a_correction_keeps_the_form_of_its_file(workspace, vault, saved):
+    page = "# Café\n\nTokens expire\nafter 15 minutes. The café is shut.\n"
+    put(vault, "b", THIRTY)
+    (file := Path(vault.path, "a.md")).write_bytes(saved(page))
+    script = Script(workspace, "reconcile", vault.path)
+    assert f"- {FIFTEEN}\n" in script.prompt
+    script.good(findings=finding("clear_winner", replacement=THIRTY))
+    assert file.read_bytes().startswith(saved(f"# Café\n\n{THIRTY} The café is shut.\n"))
 
 
 def test_capped_runs_get_through_a_base_in_questions_that_fit(workspace, vault):
@@ -200,6 +222,75 @@ def test_of_two_like_sentences_the_one_on_the_subject_is_corrected(workspace, va
     right = finding("clear_winner", replacement=same.replace("5", "9"), **said)
     Script(workspace, "reconcile", vault.path).good(findings=right).finish(findings=[])
     assert f"{same}\r\n\r\n## Uploads\r\n\r\nThe limit is 9" in text_of(vault, "a")
+
+
+@pytest.mark.parametrize(
+    ("written", "says", "replacement", "corrected"),
+    [
+        ("Keys last **15** days.", "Keys last **15** days.", "Keys last **30** days.", None),
+        ("Keys last **15** days.", "Keys last 15 days.", "Keys last 30 days.", None),
+        ("Keys last 15 days.", "last 15 days", "last 30 days", "Keys last 30 days."),
+        ("- Keys last 15 days.", "- Keys last 15 days.", "- Keys last 30 days.", None),
+        (
+            "Keys rot. They last 15 days.",
+            "Keys rot. They last 15 days.",
+            "Keys last 30 days.",
+            None,
+        ),
+        ("> Keys last 15 days.", "Keys last 15 days.", "Keys last 30 days.", "> Keys last 30"),
+        (
+            "- [x] Keys last 15 days.",
+            "Keys last 15 days.",
+            "Keys last 30 days.",
+            "[x] Keys last 30",
+        ),
+        ("Do keys last 15 days?", "Do keys last 15 days?", "Do keys last 30 days?", None),
+    ],
+)
+def test_an_answer_may_quote_any_words_of_a_page(
+    workspace, vault, written, says, replacement, corrected
+):
+    """The first release showed whole pages, and took answers like these."""
+    put(vault, "a", f"{FIFTEEN}\n\n{written}\n")
+    put(vault, "b", f"{THIRTY}\n\nA key is good for 30 days.\n")
+    sides = {"first_says": says, "second_says": "A key is good for 30 days."}
+    script = Script(workspace, "reconcile", vault.path)
+    script.good(findings=finding("clear_winner", replacement=replacement, **sides))
+    current, _, history = text_of(vault, "a").partition("## History")
+    assert (corrected or replacement) in current and "days" in history
+    assert current.count("15") == 1
+
+
+def test_a_few_quoted_words_are_sought_outside_the_claim_that_they_dispute(workspace, vault):
+    put(vault, "a", "Tokens expire after 15 minutes, and not 30 minutes.")
+    put(vault, "b", THIRTY)
+    sides = {"first_says": "15 minutes", "second_says": "30 minutes"}
+    Script(workspace, "reconcile", vault.path).good(findings=finding("ambiguous", **sides))
+    assert '[[b]] says: "30 minutes"' in vault.read("conflict-token-life").body
+
+
+def test_a_finding_about_boilerplate_is_taken_and_changes_nothing(workspace, base):
+    lines = {}
+    for page, claim in (("a", FIFTEEN), ("b", THIRTY)):
+        base.ingest(text=claim, alias=f"spec-{page}")
+        lines[page] = f"The captured text is in [[sources/spec-{page}]]."
+        base.write(page, f"{claim}\n\n{lines[page]}\n")
+    script = Script(workspace, "reconcile", "notes")
+    assert "captured text" not in script.prompt
+    script.wrong("not in the claims", findings=finding("ambiguous", first_says="Walruses dive."))
+    script.good(findings=finding("ambiguous", first_says=lines["a"], second_says=lines["b"]))
+    assert script.status.done and base.conflicts().conflicts == []
+
+
+def test_an_open_question_about_conversations_is_still_answered_by_number(workspace, vault):
+    put(vault, "a", FIFTEEN)
+    put(vault, "b", THIRTY)
+    script = Script(workspace, "reconcile", vault.path)
+    (file,) = workspace.settings().homes.data.rglob("run.json")
+    run = json.loads(file.read_text())
+    run["queue"][0] |= {"kind": "sentences", "data": {"pairs": [["a.md", "b.md", "15 / 30"]]}}
+    file.write_text(json.dumps(run))
+    assert meet([script.good(findings=[1]).prompt], FIFTEEN, THIRTY)
 
 
 def test_an_override_for_pairs_applies(workspace, vault):

@@ -98,12 +98,6 @@ class Comparer:
         may = self.can_judge(text) and not parse(text, language_of(text)).is_timeless
         return may and self._weigh(text, "Something has changed.").entails >= least
 
-    def may_contradict(self, a: str, b: str) -> bool:
-        """Whether two claims might disagree: a wide net, to choose what a language model reads."""
-        if self.compare(a, b).relation in ("contradicts", "unsure"):
-            return True
-        return self.closeness(a, b) >= _NEAR and self._weigh(a, b).contradicts >= _PERHAPS
-
     def bears_out(self, observation: str, hypothesis: str) -> bool:
         """Whether the hypothesis, without its hedges, follows from the observation."""
         if is_hedged(observation):

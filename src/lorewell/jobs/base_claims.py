@@ -9,15 +9,22 @@ from lorewell.jobs.evidence import evidence_of
 from lorewell.jobs.model_text import MARKER, line
 from lorewell.jobs.note_dates import dated, is_before
 from lorewell.jobs.question_size import cut
+from lorewell.notes.boilerplate import boilerplate_spans
 from lorewell.notes.claims import normalised
 from lorewell.notes.marks import Citation, cited_name, find_citations, find_marks
 from lorewell.notes.names import slug
 from lorewell.notes.note import Note
+from lorewell.notes.outline import blank_out
 from lorewell.notes.sentences import Sentence, find_claims
-from lorewell.sources.quotations import Checker
+from lorewell.sources.quotations import Checker, has_quotation
 from lorewell.store.layout import alias_of
 
 _TITLE_BYTES = 120
+
+
+def fingerprint(*texts: str) -> str:
+    """A short name for some texts, from which they can't be read."""
+    return hashlib.sha256("\n".join(texts).encode(errors="replace")).hexdigest()[:10]
 
 
 class Speaker:
@@ -42,6 +49,11 @@ class Speaker:
             claim = Claim(self, sentence, place)
             claims.setdefault(claim.key, claim)
         return claims
+
+    @cached_property
+    def key(self) -> str:
+        """How the keys of its claims begin."""
+        return f"claim {fingerprint(self.path)}"
 
     @cached_property
     def title(self) -> str:
@@ -88,6 +100,13 @@ class Speaker:
             parts.append("a conversation")
         return ", ".join([*parts, *self.flags])
 
+    def passage(self, words: str) -> "Claim | None":
+        """Any words of the note outside its boilerplate, such as a block quote's, as a claim."""
+        text = blank_out(self.note.text, boilerplate_spans(self.note))[self.note.body_start :]
+        if not has_quotation(text.replace("\0", " "), words):
+            return None
+        return Claim(self, Sentence(words, words, line=0, heading=None), len(self.claims))
+
     def sources(self, citations: list[Citation]) -> list["Speaker"]:
         """The sources of these footnotes, or with none, those that the whole note rests on."""
         names = [citation.alias for citation in citations]
@@ -125,8 +144,7 @@ class Claim:
     @cached_property
     def key(self) -> str:
         """What stays the same while the claim does, whatever is edited around it."""
-        identity = f"{self.speaker.path}\n{self.heading}\n{self.text}".encode(errors="replace")
-        return f"claim {hashlib.sha256(identity).hexdigest()[:14]}"
+        return f"{self.speaker.key} {fingerprint(self.heading, self.text)}"
 
     @cached_property
     def heading(self) -> str:
@@ -144,7 +162,10 @@ class Claim:
 
     def as_staged(self, desk: Desk) -> "Claim | None":
         """This claim after the changes staged since it was read, if its note still makes it."""
-        return ClaimReader(desk).speaker(self.speaker.path).by_key.get(self.key)
+        staged = ClaimReader(desk).speaker(self.speaker.path)
+        if self.key in self.speaker.by_key:
+            return staged.by_key.get(self.key)
+        return staged.passage(self.text)
 
     def may_be_outdated_by(self, source: Speaker) -> bool:
         """Whether a source may be news to this claim. An unknown date rules nothing out."""

@@ -1,12 +1,11 @@
 """From changed notes to the questions about their claims."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from lorewell.index.query import parse_query
-from lorewell.jobs.base_claims import Claim, ClaimReader, Speaker
+from lorewell.jobs.base_claims import Claim, ClaimReader, Speaker, fingerprint
 from lorewell.jobs.claim_batches import Batch, pack
 from lorewell.jobs.claim_likeness import Likeness
 from lorewell.jobs.claim_rivals import Meeting, RivalFinder
@@ -33,16 +32,15 @@ class ClaimSearch:
         """Ask about the new claims of notes, given with their versions, and all that they touch."""
         taken, fresh = self._first_of(changed)
         versions = {speaker.path: changed[speaker.path] for speaker in taken}
-        if not fresh:
-            return [Task("checked", self._base, marks=versions)] if versions else []
-        around = [*versions, *self._notes_around(fresh)]
-        return self._tasks(fresh, around, versions, room)
+        if not taken:
+            return []
+        around = [*versions, *self._notes_around(fresh)] if fresh else []
+        return [self._marking(taken, fresh, versions), *self._tasks(fresh, around, versions, room)]
 
     def among(self, paths: Collection[str], room: int) -> list[Task]:
         """Ask about the claims of a few notes, against those notes alone."""
-        speakers = map(self._reader.speaker, paths)
-        fresh = [c for speaker in speakers for c in speaker.claims if c.key not in self._seen]
-        return self._tasks(fresh, paths, {}, room) if fresh else []
+        taken, fresh = self._first_of(paths)
+        return [self._marking(taken, fresh, {}), *self._tasks(fresh, paths, {}, room)]
 
     def _first_of(self, paths: Collection[str]) -> tuple[list[Speaker], list[Claim]]:
         """As many of the notes as one run takes, and their new claims."""
@@ -55,7 +53,7 @@ class ClaimSearch:
                 break
             if self._desk.is_readable(path):
                 taken.append(self._reader.speaker(path))
-                fresh += [c for c in taken[-1].claims if c.key not in self._seen]
+                fresh += [c for c in taken[-1].claims if not self._seen.get(c.key)]
         return taken, fresh
 
     def _notes_around(self, fresh: Sequence[Claim]) -> list[str]:
@@ -74,16 +72,31 @@ class ClaimSearch:
         rows = sorted(votes, key=lambda row: (-votes[row], row))[: 2 * _NOTES_READ]
         return [entry.path for entry in catalog.entries_by_row(rows).values()]
 
+    def _marking(self, taken: list[Speaker], fresh: list[Claim], versions: dict[str, str]) -> Task:
+        """A task that marks all as dealt with. A mark holds once its questions are done too.
+
+        A claim that has left its note loses its mark, so that it is new if it comes back.
+        """
+        notes = {speaker.key: speaker for speaker in taken}
+        marks: dict[str, Any] = {
+            key: False
+            for key in self._seen
+            if (speaker := notes.get(key.rpartition(" ")[0])) and key not in speaker.by_key
+        }
+        marks |= {claim.key: True for claim in fresh if claim.speaker.kind != "source"}
+        return Task("checked", self._base, marks=marks | versions)
+
     def _tasks(
         self, fresh: list[Claim], paths: Collection[str], versions: dict[str, str], room: int
     ) -> list[Task]:
-        """The questions, after a task that marks all. A mark holds once its questions are done."""
+        """The questions about new claims and their rivals in these notes."""
+        if not fresh:
+            return []
         speakers = map(self._reader.speaker, filter(self._desk.is_readable, sorted(set(paths))))
         likeness = Likeness(self._desk, [c for speaker in speakers for c in speaker.claims])
         if likeness.failure:
             self._notices.append(f"Claims were paired by their words alone: {likeness.failure}")
-        marks: dict[str, Any] = {c.key: True for c in fresh if c.speaker.kind != "source"}
-        tasks = [Task("checked", self._base, marks=marks | versions)]
+        tasks = []
         for batch in self._batches(likeness, fresh, room):
             claims = [[claim.speaker.path, claim.key] for claim in batch.claims]
             task = Task("pair", self._base, {"claims": claims})
@@ -128,5 +141,4 @@ def _source_mark(meeting: Meeting) -> str:
     """The mark of a claim's meeting with a source's, which a new version of it needn't repeat."""
     if meeting.rivals[0].speaker.kind != "source":
         return ""
-    keys = meeting.claim.key + meeting.rivals[0].key
-    return f"pair {hashlib.sha256(keys.encode()).hexdigest()[:14]}"
+    return f"pair {fingerprint(meeting.claim.key)} {fingerprint(meeting.rivals[0].key)}"

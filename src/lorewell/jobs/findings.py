@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -49,13 +51,22 @@ class Side(NamedTuple):
         return self.claim.speaker.path
 
 
-def sides_of(finding: Finding, shown: Sequence[Claim]) -> tuple[Side, Side]:
-    """Find a finding's claims by its quotations. Raises `Rejected` if they aren't there."""
+def sides_of(finding: Finding, shown: Sequence[Claim]) -> tuple[Side, Side] | None:
+    """Find a finding's claims by its quotations. Raises `Rejected` if they aren't there.
+
+    Returns None if either is boilerplate, which is never a finding.
+    """
     if normalised(finding.first_says) == normalised(finding.second_says):
         raise Rejected("The two quotations say the same, so they don't disagree.")
-    quotes = _words_of(finding.first_says), _words_of(finding.second_says)
-    first = _side(quotes[0], finding.first_in, shown, f"{finding.topic} {quotes[1]}")
-    return first, _side(quotes[1], finding.second_in, shown, f"{finding.topic} {quotes[0]}")
+    ours, theirs = _words_of(finding.first_says), _words_of(finding.second_says)
+    winner = finding.current if finding.verdict != "ambiguous" else None
+    claims = _likeliest_first(shown, f"{finding.topic} {theirs}", is_winner=winner == "first")
+    first = _side(ours, finding.first_in, claims)
+    claims = _likeliest_first(shown, f"{finding.topic} {ours}", is_winner=winner == "second")
+    # A few quoted words may also stand in the claim that they are held against.
+    claims.sort(key=lambda claim: first is not None and claim is first.claim)
+    second = _side(theirs, finding.second_in, claims)
+    return (first, second) if first and second else None
 
 
 def settle(desk: Desk, finding: Finding, first: Side, second: Side) -> list[Claim]:
@@ -81,24 +92,40 @@ def _words_of(quote: str) -> str:
     return line(MARKER.sub("", BLOCK_MARK.sub("", _SOURCE_TAG.sub("", quote))))
 
 
-def _side(words: str, note_id: str | None, shown: Sequence[Claim], subject: str) -> Side:
-    """The claim with these words. Of several, the one whose title and heading suit the subject."""
+def _likeliest_first(shown: Sequence[Claim], subject: str, *, is_winner: bool) -> list[Claim]:
+    """Claims in the order in which to take one, where several have a finding's words.
+
+    A winner is best taken from a source, which can be cited, and a loser from a page, which can be
+    corrected. Then the title and heading that suit the subject decide.
+    """
+    kinds = ("source", "page", "fact") if is_winner else ("page", "fact", "source")
+    fit = cache(lambda title, heading: overlap(f"{title} {heading}", subject))
+    ranks = {kind: rank for rank, kind in enumerate(kinds)}
+    return sorted(
+        shown, key=lambda c: (ranks.get(c.speaker.kind or "", 0), -fit(c.speaker.title, c.heading))
+    )
+
+
+def _side(words: str, note_id: str | None, shown: Sequence[Claim]) -> Side | None:
+    """The first claim with these words, or None if they are boilerplate."""
     speakers = [s for s in dict.fromkeys(c.speaker for c in shown) if note_id in (None, s.id)]
     if note_id and not speakers:
         raise Rejected(f"There is no note {note_id[:100]!r}. Use an id from the material.")
     shown = [claim for claim in shown if claim.speaker in speakers]
     if whole := [claim for claim in shown if normalised(claim.text) == normalised(words)]:
-        whole.sort(key=lambda claim: -overlap(f"{claim.speaker.title} {claim.heading}", subject))
-        return Side(whole[0].text, whole[0], whole[1:])
+        copies = [claim for claim in whole[1:] if claim.speaker.kind != "source"]
+        return Side(whole[0].text, whole[0], copies)
     # It may be part of a claim, a claim with more around it, or one that wasn't shown.
     speakers = [speaker for speaker in speakers if has_quotation(speaker.note.body, words)]
+    if not speakers:
+        raise Rejected(f"{words[:200]!r} is not in the claims. Copy one claim exactly.")
     claims = [claim for claim in shown if claim.speaker in speakers]
     claims += [claim for speaker in speakers for claim in speaker.claims]
     holding = (claim for claim in claims if has_quotation(claim.text, words))
     held = (claim for claim in claims if has_quotation(words, claim.text))
-    if found := next(holding, None) or next(held, None):
-        return Side(words, found, [])
-    raise Rejected(f"{words[:200]!r} is not in the claims. Copy one claim exactly.")
+    passages = filter(None, (speaker.passage(words) for speaker in speakers))
+    found = next(chain(holding, held, passages), None)
+    return Side(words, found, []) if found else None
 
 
 def _rewrite(desk: Desk, finding: Finding, old: Side, new: Side) -> None:

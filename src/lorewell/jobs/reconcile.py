@@ -68,6 +68,7 @@ class Reconcile(Job):
             return self._search(desk, task.base).among(set(task.data.values()), self.room)
         claims = _claims_of(desk, task)
         if len({claim.wording for claim in claims}) < 2:
+            _unmark_gone(desk, task)
             return None
         speakers = list(dict.fromkeys(claim.speaker for claim in claims))
         about = " and ".join(speaker.id for speaker in speakers)
@@ -80,11 +81,12 @@ class Reconcile(Job):
     def take_pair(self, desk: Desk, task: Task, answer: Findings) -> list[Task]:
         """Settle each finding. Other notes that repeat an outdated claim are asked about next."""
         shown = _claims_of(desk, task)
-        found = [(finding, *sides_of(finding, shown)) for finding in answer.findings]
+        found = [(each, *sides) for each in answer.findings if (sides := sides_of(each, shown))]
         again = [settle(desk, *each) for each in found]
         # Settling brings no news to a conversation's record, or to a page at odds with itself.
         no_newer = [first.path for _, first, second in found if first.path == second.path]
         carry_date(desk, "", no_newer + [c.speaker.path for c in shown if c.speaker.is_session])
+        _unmark_gone(desk, task)
         claims = [[claim.speaker.path, claim.key] for claim in dict.fromkeys(chain(*again))]
         return [Task("pair", task.base, {"claims": claims})] if claims else []
 
@@ -108,3 +110,9 @@ def _claims_of(desk: Desk, task: Task) -> list[Claim]:
         return [claim for speaker in speakers for claim in speaker.claims]
     claims = (reader.speaker(path).by_key.get(key) for path, key in task.data["claims"])
     return list(filter(None, claims))
+
+
+def _unmark_gone(desk: Desk, task: Task) -> None:
+    """Leave no mark on a claim that was corrected, so that it is new if somebody puts it back."""
+    standing = {claim.key for claim in _claims_of(desk, task)}
+    task.marks |= {key: False for _, key in task.data.get("claims", []) if key not in standing}

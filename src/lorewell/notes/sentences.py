@@ -66,6 +66,7 @@ def find_sentences(note: Note) -> list[Sentence]:
     return [
         sentence
         for sentence in _sentences(note, _claiming_text(note))
+        if len(sentence.plain.encode()) >= _SHORTEST_BYTES
         if len(sentence.plain) <= _LONGEST and _stands_alone(sentence.plain)
     ]
 
@@ -103,7 +104,7 @@ def _sentences(note: Note, prose: str) -> Iterator[Sentence]:
             end = max(done, markers.end() if markers else start + last)
             written = text[done:end].strip()
             at, done, plain = text.find(written, done), end, _plain(written)
-            if len(plain.encode()) >= _SHORTEST_BYTES and prose[at:end].strip("\0 \n"):
+            if _says_something(plain) and prose[at:end].strip("\0 \n"):
                 context = before if _LEANS_ON_CONTEXT.match(plain) else ""
                 yield Sentence(written, plain, note.line_at(at), _heading_at(note, at), context)
                 before = plain
@@ -116,6 +117,14 @@ def _rows(note: Note, prose: str) -> Iterator[Sentence]:
         for line, row in enumerate(note.text[table.start(2) + 1 : table.end()].split("\n")):
             if re.search(r"\w", plain := _plain(row)):
                 yield Sentence(row.strip(), plain, first_line + line, heading, header)
+
+
+def _says_something(plain: str) -> bool:
+    """Whether words are more than a label. "Port: 8080" and "Ann is CEO." are, short as they are."""
+    if len(plain.encode()) >= _SHORTEST_BYTES:
+        return True
+    has_figure = any(map(str.isdigit, plain))
+    return any(map(str.isalpha, plain)) and (has_figure or len(plain.split()) > 2)
 
 
 def _plain(written: str) -> str:
