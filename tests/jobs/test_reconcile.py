@@ -237,6 +237,8 @@ def test_of_two_like_sentences_the_one_on_the_subject_is_corrected(workspace, va
             "Keys last 30 days.",
             None,
         ),
+        ("Keys rot[^a]. In 15 days.", "Keys rot[^a]. In 15 days.", "Keys last 30 days.", None),
+        ("Keys[^a] last 15 days.", "Keys[^a] last 15 days.", "Keys last 30 days.", None),
         ("> Keys last 15 days.", "Keys last 15 days.", "Keys last 30 days.", "> Keys last 30"),
         (
             "- [x] Keys last 15 days.",
@@ -251,7 +253,7 @@ def test_an_answer_may_quote_any_words_of_a_page(
     workspace, vault, written, says, replacement, corrected
 ):
     """The first release showed whole pages, and took answers like these."""
-    put(vault, "a", f"{FIFTEEN}\n\n{written}\n")
+    put(vault, "a", f"{FIFTEEN}\n\n{written}\n\n[^a]: A remark.\n")
     put(vault, "b", f"{THIRTY}\n\nA key is good for 30 days.\n")
     sides = {"first_says": says, "second_says": "A key is good for 30 days."}
     script = Script(workspace, "reconcile", vault.path)

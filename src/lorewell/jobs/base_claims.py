@@ -103,7 +103,7 @@ class Speaker:
     def passage(self, words: str) -> "Claim | None":
         """Any words of the note outside its boilerplate, such as a block quote's, as a claim."""
         text = blank_out(self.note.text, boilerplate_spans(self.note))[self.note.body_start :]
-        if not has_quotation(text.replace("\0", " "), words):
+        if not has_quotation(MARKER.sub("", text).replace("\0", " "), words):
             return None
         return Claim(self, Sentence(words, words, line=0, heading=None), len(self.claims))
 

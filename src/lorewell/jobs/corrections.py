@@ -45,10 +45,10 @@ def correct(desk: Desk, path: str, quote: str, text: str, day: str, why: str) ->
 
 def correct_claim(desk: Desk, claim: Claim, quote: str, text: str, winner: Claim, why: str) -> None:
     """Put a text in place of the quoted words of a claim, with the footnotes that it is due."""
-    path = claim.speaker.path
-    if claim.text.count(quote) == 1:  # the whole is rewritten, since its footnotes are at its end
-        quote, text = claim.sentence.written, claim.text.replace(quote, text)
-    elif has_quotation(quote, claim.text) and has_quotation(claim.text, quote):
+    path, words = claim.speaker.path, line(MARKER.sub("", BLOCK_MARK.sub("", quote)))
+    if claim.text.count(words) == 1:  # the whole is rewritten, since its footnotes are at its end
+        quote, text = claim.sentence.written, claim.text.replace(words, text)
+    elif has_quotation(words, claim.text) and has_quotation(claim.text, words):
         quote = claim.sentence.written  # it was copied without its markup
 
     def span() -> tuple[int, int]:

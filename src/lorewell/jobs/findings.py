@@ -43,6 +43,7 @@ class Side(NamedTuple):
     """The words that a finding quotes, and their claim. `copies` are others that it may mean."""
 
     quote: str
+    with_footnotes: str
     claim: Claim
     copies: list[Claim]
 
@@ -58,7 +59,7 @@ def sides_of(finding: Finding, shown: Sequence[Claim]) -> tuple[Side, Side] | No
     """
     if normalised(finding.first_says) == normalised(finding.second_says):
         raise Rejected("The two quotations say the same, so they don't disagree.")
-    ours, theirs = _words_of(finding.first_says), _words_of(finding.second_says)
+    ours, theirs = finding.first_says, finding.second_says
     winner = finding.current if finding.verdict != "ambiguous" else None
     claims = _likeliest_first(shown, f"{finding.topic} {theirs}", is_winner=winner == "first")
     first = _side(ours, finding.first_in, claims)
@@ -106,17 +107,20 @@ def _likeliest_first(shown: Sequence[Claim], subject: str, *, is_winner: bool) -
     )
 
 
-def _side(words: str, note_id: str | None, shown: Sequence[Claim]) -> Side | None:
-    """The first claim with these words, or None if they are boilerplate."""
+def _side(quote: str, note_id: str | None, shown: Sequence[Claim]) -> Side | None:
+    """The first claim with the quoted words, or None if they are boilerplate."""
+    words = _words_of(quote)
     speakers = [s for s in dict.fromkeys(c.speaker for c in shown) if note_id in (None, s.id)]
     if note_id and not speakers:
         raise Rejected(f"There is no note {note_id[:100]!r}. Use an id from the material.")
     shown = [claim for claim in shown if claim.speaker in speakers]
     if whole := [claim for claim in shown if normalised(claim.text) == normalised(words)]:
         copies = [claim for claim in whole[1:] if claim.speaker.kind != "source"]
-        return Side(whole[0].text, whole[0], copies)
+        return Side(whole[0].text, whole[0].text, whole[0], copies)
     # It may be part of a claim, a claim with more around it, or one that wasn't shown.
-    speakers = [speaker for speaker in speakers if has_quotation(speaker.note.body, words)]
+    speakers = [
+        speaker for speaker in speakers if has_quotation(MARKER.sub("", speaker.note.body), words)
+    ]
     if not speakers:
         raise Rejected(f"{words[:200]!r} is not in the claims. Copy one claim exactly.")
     claims = [claim for claim in shown if claim.speaker in speakers]
@@ -125,7 +129,7 @@ def _side(words: str, note_id: str | None, shown: Sequence[Claim]) -> Side | Non
     held = (claim for claim in claims if has_quotation(words, claim.text))
     passages = filter(None, (speaker.passage(words) for speaker in speakers))
     found = next(chain(holding, held, passages), None)
-    return Side(words, found, []) if found else None
+    return Side(words, _SOURCE_TAG.sub("", quote), found, []) if found else None
 
 
 def _rewrite(desk: Desk, finding: Finding, old: Side, new: Side) -> None:
@@ -136,7 +140,7 @@ def _rewrite(desk: Desk, finding: Finding, old: Side, new: Side) -> None:
     why = finding.reason
     if new.path != old.path:
         why += f" See {link(desk, new.path)}."
-    correct_claim(desk, old.claim, old.quote, replacement, new.claim, why)
+    correct_claim(desk, old.claim, old.with_footnotes, replacement, new.claim, why)
     desk.actions.append(f"Correct {desk.id_of(old.path)}: {old.quote!r} → {replacement!r}")
 
 
