@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lorewell.jobs.desk import Desk
 from lorewell.jobs.evidence import evidence_of
@@ -20,6 +20,7 @@ from lorewell.sources.quotations import Checker, has_quotation
 from lorewell.store.layout import alias_of
 
 _TITLE_BYTES = 120
+_NOTES_KEPT, _LONGEST_KEPT = 256, 100_000
 
 
 def fingerprint(*texts: str) -> str:
@@ -45,7 +46,7 @@ class Speaker:
     @cached_property
     def by_key(self) -> dict[str, "Claim"]:
         claims: dict[str, Claim] = {}
-        for place, sentence in enumerate(find_claims(self.note)):
+        for place, sentence in enumerate(_sentences_of(self.note)):
             claim = Claim(self, sentence, place)
             claims.setdefault(claim.key, claim)
         return claims
@@ -196,3 +197,13 @@ class ClaimReader:
             self._sources[alias] = self.desk.resolve(f"sources/{alias}")
         path = self._sources[alias]
         return self.speaker(path) if path else None
+
+
+def _sentences_of(note: Note) -> list[Sentence]:
+    """A note's claims. A run reads one note for many questions, so those of most are kept."""
+    return _kept_sentences(note.text) if len(note.text) <= _LONGEST_KEPT else find_claims(note)
+
+
+@lru_cache(_NOTES_KEPT)
+def _kept_sentences(text: str) -> list[Sentence]:
+    return find_claims(Note(text))

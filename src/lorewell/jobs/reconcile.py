@@ -80,6 +80,8 @@ class Reconcile(Job):
 
     def take_pair(self, desk: Desk, task: Task, answer: Findings) -> list[Task]:
         """Settle each finding. Other notes that repeat an outdated claim are asked about next."""
+        if not answer.findings:
+            return []
         shown = _claims_of(desk, task)
         found = [(each, *sides) for each in answer.findings if (sides := sides_of(each, shown))]
         again = [settle(desk, *each) for each in found]
