@@ -364,7 +364,8 @@ The kiln burns gas today.
 
 
 def test_a_claim_has_its_own_footnotes_and_context():
-    page = "窯には棚板が入ります。[^1]窯は古いものです。[^2]\n\nThe kiln is old. It was built in 1998.\n"
+    page = "窯には棚板が入ります。[^1]窯は古いものです。[^2]\n\n"
+    page += "The kiln is old. It was built in 1998.\n"
     assert [(claim.written, claim.context) for claim in find_claims(Note(page))] == [
         ("窯には棚板が入ります。[^1]", ""),
         ("窯は古いものです。[^2]", ""),

@@ -99,7 +99,7 @@ class Reconcile(Job):
     ask_sessions = ask_sentences = ask_note
 
     def take_sentences(self, desk: Desk, task: Task, answer: Screened) -> list[Task]:
-        """Take the answer to a question that an earlier version left open: the pairs to look into."""
+        """Take the pairs to look into, in answer to a question that an earlier version left."""
         pairs = (pair for n, pair in enumerate(task.data["pairs"], 1) if n in answer.findings)
         return [Task("pair", task.base, {"first": a, "second": b}) for a, b, _ in pairs]
 

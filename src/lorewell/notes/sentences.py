@@ -120,7 +120,7 @@ def _rows(note: Note, prose: str) -> Iterator[Sentence]:
 
 
 def _says_something(plain: str) -> bool:
-    """Whether words are more than a label. "Port: 8080" and "Ann is CEO." are, short as they are."""
+    """Whether words are more than a label, as even "Port: 8080" and "Ann is CEO." are."""
     if len(plain.encode()) >= _SHORTEST_BYTES:
         return True
     has_figure = any(map(str.isdigit, plain))
