@@ -134,7 +134,23 @@ def test_a_long_summary_is_asked_in_parts(sources, workspace):
 def test_other_jobs_are_told(sources, workspace):
     sources.write("kiln", KILN)
     sources.retract("sources/old", "Invented.")
-    prompt = Script(workspace, "ask", "notes", text="How many shelves has the kiln?").prompt
-    assert "- kiln rests on retracted sources/old" in prompt
+    script = Script(workspace, "ask", "notes", text="How many shelves has the kiln?")
+    assert "- kiln rests on retracted sources/old" in script.prompt
+    citations = [{"page": name, "quote": "holds 12 shelves"} for name in ("kiln", "sources/old")]
+    answer = script.good(known=True, answer="Twelve.", citations=citations).status.answer
+    assert "Warning: kiln rests on sources/old, which was retracted" in answer
+    assert "Warning: sources/old was retracted" in answer
     with refused("invalid_input"):
         Script(workspace, "reassess", "notes", source="sources/new")
+
+
+def test_a_retracted_source_is_neither_digested_nor_held_against_a_page(sources, workspace):
+    sources.write("kiln", "The Orla kiln holds 40 shelves.")
+    assert "12 shelves" in Script(workspace, "reconcile", "notes", apply=False).prompt
+    sources.retract("sources/old", "Invented.")
+    assert [source.id for source in sources.sources(pending=True)] == ["sources/new"]
+    with refused("invalid_input"):
+        Script(workspace, "digest", "notes", source="sources/old")
+    assert "sources/old" not in Script(workspace, "digest", "notes", again=True).prompt
+    question = Script(workspace, "reconcile", "notes", again=True).status.question
+    assert not question or "12 shelves" not in question.prompt

@@ -50,7 +50,7 @@ class Ask(Inquiry):
             return [self.next_look(desk, task, answer, answer.answer, cited, text if cited else "")]
         if answer.known and not (cited and answer.answer):
             raise Rejected("An answer needs a citation. If there is none, `known` is false.")
-        self.run.answer = text
+        self.conclude(desk, text, cited)
         if self["file"] and answer.known:
             asked = quoted(self["text"])
             parts = ["## Question", asked, "## Answer", answer.answer, "## Evidence", quotes]

@@ -64,7 +64,7 @@ class Challenge(Inquiry):
             return [self.next_look(desk, task, answer, prose, cited, text if cited else "")]
         if not (answer.position and answer.verdict):
             raise Rejected("A final answer needs a `position` and a `verdict`.")
-        self.run.answer = text
+        self.conclude(desk, text, cited)
         return None
 
 

@@ -151,7 +151,7 @@ class Desk:
         return "\n".join(cut(line, each) for line in lines) or "(none)"
 
     def is_readable(self, path: str) -> bool:
-        """Whether a note is there, and within the limits."""
+        """Whether a note is there, and can be read as text."""
         try:
             return self.exists(path) and self.note(path).meta is not None
         except (OSError, LorewellError):

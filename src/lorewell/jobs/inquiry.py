@@ -125,6 +125,20 @@ class Inquiry(Job):
         check_grounded(text, known["shown"] + self.shown_earlier(task))
         return cited
 
+    def conclude(self, desk: Desk, text: str, cited: list[Quotation]) -> None:
+        """Give the answer, with a warning for each quoted note that a retraction bears on."""
+        retractions = desk.retractions()
+        warnings = []
+        for path in dict.fromkeys(each.path for each in cited):
+            for each in retractions.of(path):
+                state = (
+                    f"was {each.event}"
+                    if path in retractions.sources
+                    else f"rests on {each.clause}"
+                )
+                warnings.append(f"Warning: {desk.id_of(path)} {state}")
+        self.run.answer = "\n\n".join([text, *warnings])
+
     def looks_again(self, task: Task, answer: Looking) -> bool:
         """Whether an answer asks for more, and may have it."""
         return bool(task.data.get("may_look") and (any(answer.search) or answer.read))
