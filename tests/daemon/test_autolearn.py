@@ -179,6 +179,9 @@ async def test_done_means_that_nothing_waits(learner):
             ends.append(
                 (await agent("job", run=asked["run"], answer=PAGE | {"body": text}))["done"]
             )
+        asked = await agent("job", job="auto-learn")
+        assert asked["run"].startswith("reconcile")
+        ends.append((await agent("job", run=asked["run"], answer={"findings": []}))["done"])
         assert (await agent("job", job="auto-learn"))["done"]
-    assert ends == [False, False, True]
+    assert ends == [False, False, False, True]
     assert len(list(Path(learner.base.path).glob("pages/*.md"))) == 3
