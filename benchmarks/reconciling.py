@@ -139,19 +139,24 @@ def digested(text: str) -> dict[str, Any]:
     return {"summary": " ".join(said[:2]) or "A list.", "points": claims[2:7], "subjects": subjects}
 
 
+def count_pages(workspace: lorewell.Workspace, base: str) -> int:
+    """The pages, without the facts that a digest makes beside them."""
+    return sum(not page.id.startswith("facts/") for page in workspace.open(base).pages())
+
+
 def cost(options: argparse.Namespace) -> None:
     every = real_pages(options.data, options.language)
     related = dict([page for page in every.items() if page[0].startswith(RELATED)][:30])
     with workspace_with({}) as (workspace, base):
         for name, text in sorted(related.items(), key=lambda page: -len(page[1])):
-            if len(workspace.open(base).pages()) >= 30:
+            if count_pages(workspace, base) >= 30:
                 break
             workspace.open(base).ingest(text=text, title=Path(name).stem)
             job = workspace.jobs.start("digest", base, apply=True)
             while job.question:
                 part = "\n".join(line for line in text.split("\n") if line in job.question.prompt)
                 job = workspace.jobs.answer(job.run, digested(part))
-        reconcile(workspace, base, f"{len(workspace.open(base).pages())} digested pages")
+        reconcile(workspace, base, f"{count_pages(workspace, base)} digested pages")
     with workspace_with(related) as (workspace, base):
         reconcile(workspace, base, f"{len(related)} pages of help")
         page = workspace.open(base).pages()[0].id

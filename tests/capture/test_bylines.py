@@ -10,7 +10,7 @@ from office_files import parts_of, relations, zipped
 from reportlab.pdfgen.canvas import Canvas
 from scripted import say
 from serving import client, served
-from support import ids, refused, run
+from support import ids, refused, run, text_of
 
 from lorewell.sources.formats.pdf_byline import PROPERTIES, pdf_byline
 
@@ -160,3 +160,40 @@ def test_in_the_shell_and_by_upload(base):
         assert reply["date"] == "2010"
         reply = http.post("/sources", json={"target": "sources/b", "author": "Bo"}).json()
         assert (reply["outcome"], reply["author"]) == ("corrected", "Bo")
+
+
+def test_a_text_file_has_the_underlined_title_that_opens_it(base):
+    titled = base.ingest_bytes("a.txt", f"\r\nKiln FAQ\r\n========\r\n\r\n{TEXT}".encode())
+    later = base.ingest_bytes("b.txt", f"{TEXT}\n\nUsage\n-----\n".encode())
+    assert (titled.title, later.title) == ("Kiln FAQ", "b")
+
+
+def test_a_stub_follows_a_corrected_title_and_a_summary_does_not(base):
+    for alias in "ab":
+        base.ingest(text=f"{TEXT} {alias}", alias=alias, title=f"Scan {alias}")
+    base.write("b", "---\ntitle: Scan b\n---\nSee [[sources/b]].")
+    for alias in "ab":
+        base.ingest(f"sources/{alias}", title=f"Survey: {alias}")
+    assert "Scan" not in text_of(base, "a") and "# Survey: a\n" in text_of(base, "a")
+    assert "Survey" not in text_of(base, "b")
+
+
+def test_a_new_version_keeps_the_title_and_author_and_says_that_it_has_no_date(base, tmp_path):
+    (file := tmp_path / "a.txt").write_text(TEXT)
+    base.ingest(file, title="Survey", date="2009", author="Ann")
+    file.write_text(f"{TEXT} More.")
+    new = base.ingest(file, force=True)
+    assert (new.title, new.date, new.author) == ("Survey", "", "Ann")
+    assert "was of 2009" in new.notes[0]
+    file.write_text(f"Author: Bo\n\n{TEXT}")
+    assert base.ingest(file, force=True).author == "Bo"
+    file.write_text(TEXT)
+    assert base.ingest(file, force=True, author="unknown").author == ""
+
+
+def test_the_same_file_read_anew_keeps_its_corrected_date(base, tmp_path):
+    (file := tmp_path / "a.txt").write_text(f"2001-01-01\n\n{TEXT}")
+    stored = Path(base.ingest(file, date="2009").path)
+    stored.write_text(stored.read_text().replace(TEXT, "What an earlier reader made of it."))
+    again = base.ingest("sources/a", force=True)
+    assert (again.outcome, again.date) == ("replaced", "2009")

@@ -211,6 +211,7 @@ class _Storing:
 
     def _replace(self, old: Entry) -> Ingested:
         alias = alias_of(old.path)
+        undated = self._inherit_byline(old)
         citing = dependants(self.wiki, self.catalog, old.path)
         if record := record_for_next_version(self.wiki, self.catalog, old, citing):
             self.material = replace(self.material, meta={**self.material.meta, **record})
@@ -231,7 +232,7 @@ class _Storing:
         if not path.endswith(".md"):  # another tool's text file, which has no place for frontmatter
             self.transaction.write(path, None)
             path = f"{path.rpartition('.')[0]}.md"
-        notices = self._write_source(path)
+        notices = self._write_source(path) + undated
         stale = mark_stale(self.transaction, pages, alias, "re-ingested")
         op = self.transaction.commit(self.options.request.intent("reingest", alias))
         if stale and old.type not in TOLD_WHOLE:
@@ -240,6 +241,27 @@ class _Storing:
         checks = [(entry, checker.check(citation)) for entry, citation in held_before]
         gone = [{"id": entry.id, **vars(check)} for entry, check in checks if not check.supported]
         return self._result(path, "replaced", op, stale=stale, unsupported=gone, notes=notices)
+
+    def _inherit_byline(self, old: Entry) -> list[str]:
+        """Keep what was known of the document. A new version has its own date, or a notice."""
+        source, new = Note(self.catalog.text(old.row)), self.material
+        if old.type in TOLD_WHOLE:
+            return []
+        was = Byline(source.declared_title, source_date(source), source_author(source))
+        is_file_name = new.title == PurePosixPath(new.name).stem
+        found = Byline("" if is_file_name else new.title, new.date, new.author)
+        if source.get_text("sha256") == new.sha256 and not has_capture_day_as_date(source):
+            found = was.filled_from(found)  # it is the same file, and may have been corrected
+        kept: dict[str, Any] = byline_keys(
+            self.options.byline.filled_from(found).filled_from(replace(was, date=""))
+        )
+        self.material = replace(new, **kept)
+        if was.date and "date" not in kept:
+            return [
+                f"The old version was of {was.date}, and this one's date is unknown. "
+                f"Ingest {old.id} with `date` (--date) to give it."
+            ]
+        return []
 
     def _supported(self, claims: list[tuple[Entry, Citation]]) -> list[tuple[Entry, Citation]]:
         checker = Checker(self.wiki.folder)

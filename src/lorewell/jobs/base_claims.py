@@ -15,7 +15,7 @@ from lorewell.notes.marks import Citation, cited_name, find_citations, find_mark
 from lorewell.notes.names import slug
 from lorewell.notes.note import Note
 from lorewell.notes.outline import blank_out
-from lorewell.notes.provenance import RETRACTED, is_retracted
+from lorewell.notes.provenance import RETRACTED, is_retracted, source_author
 from lorewell.notes.sentences import Sentence, find_claims
 from lorewell.sources.quotations import Checker, has_quotation
 from lorewell.store.layout import alias_of
@@ -66,6 +66,11 @@ class Speaker:
         return dated(self.note)
 
     @cached_property
+    def is_dated(self) -> bool:
+        """Whether `day` is that of what it says, rather than that of its last edit."""
+        return self.is_session or self.note.has("date")
+
+    @cached_property
     def is_session(self) -> bool:
         """Whether it records one conversation, and so speaks only of its own day."""
         return self.note.get_text("category") == "session"
@@ -89,17 +94,18 @@ class Speaker:
 
     @cached_property
     def label(self) -> str:
-        """Its title, date and warnings."""
+        """Its title, author, date and warnings."""
         parts = []
         if self.title and slug(self.title) != slug(self.id.rpartition("/")[2]):
             parts.append(f'"{cut(line(self.title), _TITLE_BYTES)}"')
         if self.kind == "fact":
             parts.append(f"a fact, {evidence_of(self._reader.desk, self.path).describe()}")
         elif self.kind == "source":
+            if author := source_author(self.note):
+                parts.append(f"by {cut(line(author), _TITLE_BYTES)}")
             parts.append(self.day or "undated")
         elif self.day:
-            is_dated = self.is_session or self.note.has("date")
-            parts.append(self.day if is_dated else f"edited {self.day}")
+            parts.append(self.day if self.is_dated else f"edited {self.day}")
         if self.is_session:
             parts.append("a conversation")
         return ", ".join([*parts, *self.flags])
@@ -176,7 +182,7 @@ class Claim:
         if self.speaker.kind != "page" or source in self.sources or source.flags:
             return False
         if not self.sources:
-            return not is_before(source.day, self.speaker.day)
+            return not (self.speaker.is_dated and is_before(source.day, self.speaker.day))
         return not any(is_before(source.day, own.day) and not own.flags for own in self.sources)
 
 

@@ -46,7 +46,7 @@ def pages_bearing_on(desk: Desk, text: str, own: str | None, room: int) -> dict[
     paths = [
         path
         for path in dict.fromkeys([*(path for path, _ in hits.most_common()), *desk.made("page")])
-        if path != own and STUB_LINE not in desk.note(path).text
+        if path != own and not _is_bare_stub(desk.note(path))
     ]
     sentences = [(path, sentence) for path in paths for sentence in _sentences(desk.note(path))]
     shown: dict[str, list[str]] = {}
@@ -84,6 +84,11 @@ def nearest(sentences: Sequence[str], claims: Sequence[str]) -> list[int]:
         for number in sorted(close, key=lambda n: (-scores[n], n))[:2]:
             best[number] = max(best.get(number, 0), scores[number])
     return sorted(best, key=lambda number: (-best[number], number))
+
+
+def _is_bare_stub(page: Note) -> bool:
+    """A stub that has a subject's name may have been given other sources' claims."""
+    return STUB_LINE in page.text and not any(claim_spans(page))
 
 
 def _sentences(page: Note) -> Iterator[str]:

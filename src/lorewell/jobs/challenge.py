@@ -9,8 +9,7 @@ from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.inquiry import DOES_NOT_KNOW, Citation, Inquiry, Looking, Quotation
 from lorewell.jobs.job import Asking
 from lorewell.jobs.model_text import line, quoted
-from lorewell.jobs.note_dates import dated
-from lorewell.jobs.passages import EVERYTHING
+from lorewell.jobs.passages import EVERYTHING, date_to_show
 from lorewell.jobs.question_size import gist
 from lorewell.jobs.runs import Task
 
@@ -71,7 +70,7 @@ class Challenge(Inquiry):
 def _laid_out(desk: Desk, answer: Challenged, cited: list[Quotation]) -> str:
     lines = []
     for quotation, objection in zip(cited, answer.counter_evidence, strict=True):
-        where = " ".join(filter(None, [quotation.where(desk), dated(desk.note(quotation.path))]))
+        where = " ".join(filter(None, [quotation.where(desk), date_to_show(desk, quotation.path)]))
         lines.append(f'- {where}: "{quoted(quotation.quote)}" {line(objection.why)}')
     sections = {
         "Your position": answer.position,

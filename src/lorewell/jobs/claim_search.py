@@ -10,6 +10,7 @@ from lorewell.jobs.claim_batches import Batch, pack
 from lorewell.jobs.claim_likeness import Likeness
 from lorewell.jobs.claim_rivals import Meeting, RivalFinder
 from lorewell.jobs.desk import Desk
+from lorewell.jobs.evidence import documents_behind
 from lorewell.jobs.runs import Task
 from lorewell.plurals import plural
 
@@ -93,13 +94,15 @@ class ClaimSearch:
         if not fresh:
             return []
         speakers = map(self._reader.speaker, filter(self._desk.is_readable, sorted(set(paths))))
-        likeness = Likeness(self._desk, [c for speaker in speakers for c in speaker.claims])
+        claims = self._without_echoes([c for speaker in speakers for c in speaker.claims])
+        likeness = Likeness(self._desk, claims)
         if likeness.failure:
             self._notices.append(f"Claims were paired by their words alone: {likeness.failure}")
         tasks = []
-        for batch in self._batches(likeness, fresh, room):
-            claims = [[claim.speaker.path, claim.key] for claim in batch.claims]
-            task = Task("pair", self._base, {"claims": claims})
+        kept = set(claims)
+        for batch in self._batches(likeness, [c for c in fresh if c in kept], room):
+            keys = [[claim.speaker.path, claim.key] for claim in batch.claims]
+            task = Task("pair", self._base, {"claims": keys})
             for meeting in batch.meetings:
                 notes = [meeting.claim.speaker.path]
                 if mark := _source_mark(meeting):
@@ -109,6 +112,17 @@ class ClaimSearch:
                 task.marks |= {path: versions[path] for path in notes if path in versions}
             tasks.append(task)
         return tasks
+
+    def _without_echoes(self, claims: list[Claim]) -> list[Claim]:
+        """The claims, but for the facts that a digest made of a page's, which stands for both."""
+        on_pages = {claim.wording for claim in claims if claim.speaker.kind == "page"}
+        return [
+            claim
+            for claim in claims
+            if claim.speaker.kind != "fact"
+            or claim.wording not in on_pages
+            or not documents_behind(self._desk, claim.speaker.path)
+        ]
 
     def _batches(self, likeness: Likeness, fresh: Sequence[Claim], room: int) -> list[Batch]:
         """Those of a wide search if that is cheap, as it is in a small base or after an edit."""

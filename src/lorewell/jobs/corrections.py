@@ -9,7 +9,9 @@ from lorewell.jobs import page_edits
 from lorewell.jobs.base_claims import Claim
 from lorewell.jobs.desk import Desk, Rejected
 from lorewell.jobs.model_text import MARKER, line
+from lorewell.jobs.resting_claims import removal
 from lorewell.notes.boilerplate import settled_spans
+from lorewell.notes.claims import normalised
 from lorewell.notes.encoding import clean
 from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
@@ -55,6 +57,10 @@ def correct_claim(desk: Desk, claim: Claim, quote: str, text: str, winner: Claim
         staged = claim.as_staged(desk) if quote == claim.sentence.written else None
         return _span_of(desk, path, quote, staged.sentence.line if staged else None)
 
+    is_said = winner.section == claim.section and normalised(text) == normalised(winner.text)
+    if is_said and quote == claim.sentence.written:  # the winner stands beside it already
+        _replace(desk, path, span(), "", clock.today().isoformat(), why)
+        return
     markers = _footnotes(desk, path, desk.saved(path).shown[slice(*span())], text, winner)
     cited = re.sub(r"\s*\|?\Z", lambda edge: markers + edge[0], text, count=1)
     _replace(desk, path, span(), cited, clock.today().isoformat(), why)
@@ -62,8 +68,12 @@ def correct_claim(desk: Desk, claim: Claim, quote: str, text: str, winner: Claim
 
 def _replace(desk: Desk, path: str, span: tuple[int, int], text: str, day: str, why: str) -> None:
     """The former words keep their markers under History, so no footnote is left dangling."""
-    former = line(desk.saved(path).shown[slice(*span)])
-    page_edits.replace_span(desk, path, span, text)
+    note = desk.saved(path)
+    former = line(note.shown[slice(*span)])
+    if text:
+        page_edits.replace_span(desk, path, span, text)
+    else:
+        page_edits.save(desk, path, note.spliced(*removal(note, *span), ""))
     page_edits.add_text(desk, path, f"- {day}: this page said “{former}” {why}", "History")
 
 

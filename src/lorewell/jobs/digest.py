@@ -85,7 +85,7 @@ class Digest(Job):
             raise InvalidInput("Sections and pages are those of one source.", "Name the source.")
         if named and (retraction := retraction_of(desk.id_of(named), desk.note(named))):
             raise InvalidInput(
-                f"{desk.id_of(named)} was {retraction.event}, so nothing is written up from it.",
+                f"Nothing is written up from {desk.id_of(named)}, which was {retraction.event}",
                 "Reinstate it first, if it is sound after all.",
             )
         stale = {entry.id for entry in desk.catalog.entries_labelled("mark", ["stale"])}

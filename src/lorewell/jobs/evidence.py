@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from lorewell.capture.coverage import TOLD_WHOLE
 from lorewell.facts.drafts import make_draft
 from lorewell.facts.learner import learn_one
 from lorewell.facts.matcher import overlap
 from lorewell.index.fact_labels import topic_of
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.model_text import line
+from lorewell.jobs.model_text import line, quoted
 from lorewell.jobs.note_dates import day_of, is_before
 from lorewell.notes.dates import parse_date
 from lorewell.notes.note import Note, shortened
+from lorewell.notes.provenance import source_date
 from lorewell.notes.standing_rules import is_from_the_user, is_rule_fact
-from lorewell.notes.statement import read_statement
+from lorewell.notes.statement import read_statement, ref_target
 from lorewell.sources.quotations import has_quotation
 from lorewell.sources.transcripts import Step, shown_text
 
@@ -32,7 +34,7 @@ _PASTED = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a claim rests on. `method` is as in `verified_by`; `at` is a timestamp or a day."""
+    """What a claim rests on. `method` is as in `verified_by`; `at` is a time, a date or ""."""
 
     method: str
     at: str
@@ -68,15 +70,36 @@ def evidence_in(steps: Sequence[Step], claim: str, quote: str, default_time: str
 
 
 def evidence_of(desk: Desk, path: str) -> Evidence:
-    """What a stored fact rests on. It dates from its verification, or else from its last edit."""
+    """What a stored fact rests on. It dates from its documents, verification or last edit."""
     stamp = desk.staging.fact(path).verified_by or {}
     at = stamp.get("verified_at", "").replace(" ", "T")
     day = parse_date(at)
-    if day is None:
+    if documents := documents_behind(desk, path):
+        at = max(source_date(desk.note(document)) for document in documents)
+    elif day is None:
         at = day_of(desk.note(path))
     elif not at.startswith(day.isoformat()):
         at = day.isoformat()
     return Evidence(stamp.get("method", UNVERIFIED), at[:19], stamp.get("evidence", ""))
+
+
+def quoting(quote: str) -> dict[str, str]:
+    """The `verified_by` of a fact that quotes a document. That it says so verifies nothing."""
+    return {"method": UNVERIFIED, "evidence": quoted(quote)[:_QUOTE_CHARS]}
+
+
+def documents_behind(desk: Desk, path: str) -> list[str]:
+    """The sources that a fact quotes, if it has no other evidence and none is a conversation."""
+    fact = desk.staging.fact(path)
+    if (fact.verified_by or {}).get("method") != UNVERIFIED or fact.sources > len(fact.refs):
+        return []
+    documents = [
+        found
+        for name in filter(None, map(ref_target, fact.refs))
+        if (found := desk.resolve(name)) and desk.layout.kind_of(found) == "source"
+        if desk.note(found).get_text("type") not in TOLD_WHOLE
+    ]
+    return documents if len(documents) == len(fact.refs) else []
 
 
 def why_it_stands(desk: Desk, path: str, against: Evidence) -> str | None:

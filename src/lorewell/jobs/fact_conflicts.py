@@ -10,7 +10,14 @@ from lorewell.facts.inbox import declared_conflicts
 from lorewell.facts.pairs import Disagreement, Side
 from lorewell.facts.resolution import BOTH, MERGE, settle_facts
 from lorewell.jobs.desk import Desk, Rejected
-from lorewell.jobs.evidence import UNVERIFIED, USER, evidence_of, is_rule, why_it_stands
+from lorewell.jobs.evidence import (
+    UNVERIFIED,
+    USER,
+    documents_behind,
+    evidence_of,
+    is_rule,
+    why_it_stands,
+)
 from lorewell.jobs.job import Answer, Asking
 from lorewell.jobs.model_text import line
 from lorewell.jobs.note_dates import carry_date, day_of
@@ -86,13 +93,24 @@ def _replace(desk: Desk, conflict: Disagreement, ruling: Ruling) -> None:
         raise Rejected(f"Say which side of pair {ruling.pair} is `current`.")
     winner, loser = conflict.sides if ruling.current == "first" else conflict.sides[::-1]
     kept, gone = (desk.layout.path_of(side.id) for side in (winner, loser))
-    evidence = evidence_of(desk, kept)
-    is_guess = evidence_of(desk, gone).method == UNVERIFIED and not is_rule(desk, gone)
-    beats_a_guess = is_guess and evidence.method != UNVERIFIED
-    if not beats_a_guess and (why := why_it_stands(desk, gone, evidence)):
+    if why := _why_not_replaced(desk, gone, kept):
         raise Rejected(f"{why}. Leave pair {ruling.pair} out, for a person to settle.")
     settle_facts(desk.staging, desk.matcher, conflict, winner, None)
     desk.actions.append(f"Replace {loser.id} with {winner.id}")
+
+
+def _why_not_replaced(desk: Desk, gone: str, kept: str) -> str | None:
+    """Why one fact may not replace another, or None if it may."""
+    theirs, ours = evidence_of(desk, gone), evidence_of(desk, kept)
+    is_guess = theirs.method == UNVERIFIED and not is_rule(desk, gone)
+    marks = desk.retractions().marks
+    if marks(kept):
+        return f"{desk.id_of(kept)} {marks(kept)[0]}"
+    if is_guess and (ours.method != UNVERIFIED or marks(gone)):
+        return None
+    if theirs.at and not ours.at and documents_behind(desk, kept):
+        return f"{desk.id_of(kept)} is undated, so nothing shows that it is the newer"
+    return why_it_stands(desk, gone, ours)
 
 
 def _merge(desk: Desk, conflict: Disagreement, ruling: Ruling) -> None:

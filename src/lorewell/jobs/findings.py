@@ -10,9 +10,10 @@ from pydantic import Field
 
 from lorewell.facts.matcher import overlap
 from lorewell.jobs import page_edits
-from lorewell.jobs.base_claims import Claim
+from lorewell.jobs.base_claims import Claim, ClaimReader
 from lorewell.jobs.corrections import BLOCK_MARK, correct_claim
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.evidence import documents_behind
 from lorewell.jobs.job import Answer
 from lorewell.jobs.model_text import MARKER, Line, check_figures, line, quoted
 from lorewell.jobs.page_edits import link
@@ -21,6 +22,7 @@ from lorewell.notes.sections import sections
 from lorewell.sources.quotations import has_quotation
 
 _SOURCE_TAG = re.compile(r" ⟨[^⟨⟩]*⟩\Z")
+_LIKEST_FACTS = 5
 
 
 class Finding(Answer):
@@ -81,11 +83,34 @@ def settle(desk: Desk, finding: Finding, first: Side, second: Side) -> list[Clai
     if finding.verdict == "ambiguous" or old.claim.speaker.kind == "fact":
         _open_conflict(desk, finding, (first, second))  # a fact gives way only to evidence
         return []
+    if old.claim.speaker.kind == "page" and _is_withdrawn(desk, new.claim):
+        raise Rejected(
+            f"{new.quote[:200]!r} rests on a retracted source, so it corrects nothing. "
+            "Leave this finding out, or call it ambiguous."
+        )
+    copies = list(old.copies)
     # A source is never changed, and an earlier finding may have corrected the page already.
     if old.claim.speaker.kind == "page" and old.claim.as_staged(desk):
+        if finding.verdict == "clear_winner":
+            copies += _echoes_of(desk, old.claim)
         change = _rewrite if finding.verdict == "clear_winner" else _add_timeline
         change(desk, finding, old, new)
-    return [*old.copies, new.claim] if old.copies else []
+    return [*copies, new.claim] if copies else []
+
+
+def _echoes_of(desk: Desk, claim: Claim) -> list[Claim]:
+    """The facts that a digest made of a page's claim, which no question shows beside it."""
+    reader, found = ClaimReader(desk), desk.find(claim.sentence.plain, _LIKEST_FACTS, ["fact"])
+    facts = (path for path in found if desk.exists(path) and documents_behind(desk, path))
+    return [c for path in facts for c in reader.speaker(path).claims if c.wording == claim.wording]
+
+
+def _is_withdrawn(desk: Desk, claim: Claim) -> bool:
+    """Whether a claim's note is flagged by a retraction, and no sound source vouches for it."""
+    retractions = desk.retractions()
+    if not retractions.flags(claim.speaker.path):
+        return False
+    return all(source.path in retractions.sources for source in claim.sources)
 
 
 def _words_of(quote: str) -> str:

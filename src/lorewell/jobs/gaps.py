@@ -101,7 +101,9 @@ class Gaps(Job):
         room = self.room - size_of("".join(material.values()))
         passages = best_passages(desk, words, room, ["source"])
         if not any(_mentions(each.text, words) for each in passages.passages()):
-            self.run.notes.append(f"No source mentions {term!r}. Ingest one, or write its page.")
+            sound = " that isn't retracted" if desk.retractions().sources else ""
+            notice = f"No source{sound} mentions {term!r}. Ingest one, or write its page."
+            self.run.notes.append(notice)
             return None
         task.data["words"] = words
         return Asking(repr(term), material | passages.material())

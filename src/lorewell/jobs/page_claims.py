@@ -10,7 +10,7 @@ from lorewell.notes import splice
 from lorewell.notes.definitions import definitions
 from lorewell.notes.encoding import clean
 from lorewell.notes.links import prose_of
-from lorewell.notes.marks import find_citations
+from lorewell.notes.marks import STUB_LINE, find_citations
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
 from lorewell.notes.sentence_breaks import sentence_spans
@@ -18,7 +18,10 @@ from lorewell.notes.spans import Span
 from lorewell.store.layout import alias_of
 
 _BULLET = r"[ \t]*(?:[-*+]|\d+[.)]) +"
-_NO_PROSE = r"[ \t]*(?:[#>]|\[[^\]\n]*\]:|---|Description: |The captured text is in |\S+:: )"
+_NO_PROSE = (
+    r"[ \t]*(?:[#>]|\[[^\]\n]*\]:|---|Description: |The captured text is in |\S+:: "
+    rf"|{re.escape(STUB_LINE)})"
+)
 _BLOCK = re.compile(
     rf"^(?!{_NO_PROSE})(?:{_BULLET})?([^\n]*\S[^\n]*(?:\n(?!{_BULLET}|{_NO_PROSE}|\|)[^\n]*\S.*)*)",
     re.MULTILINE,

@@ -14,9 +14,12 @@ from lorewell.index.segment_scores import ScoredNote, score_segments
 from lorewell.index.segments import Segments
 from lorewell.index.selection import stretches_of, ways_to_show
 from lorewell.jobs.desk import Desk
+from lorewell.jobs.evidence import documents_behind, evidence_of
+from lorewell.jobs.model_text import line
 from lorewell.jobs.note_dates import dated
 from lorewell.jobs.question_size import cut, gist, size_of
 from lorewell.notes.marks import find_citations, find_marks
+from lorewell.notes.provenance import source_author
 from lorewell.notes.statement import dispute_marks
 from lorewell.sources.quotations import Checker
 
@@ -82,7 +85,7 @@ class Gathering:
         return taken
 
     def material(self) -> dict[str, str]:
-        """Each note's passages in the order of its text, under its id, date and flags."""
+        """Each note's passages in the order of its text, under its id, author, date and flags."""
         shown = (note for note in self._notes.values() if note.numbers)
         return {note.label: _rendered(note.segments, note.numbers) for note in shown}
 
@@ -126,15 +129,28 @@ class Gathering:
     def _label(self, path: str) -> str:
         note = self._desk.note(path)
         flags = self._checker.flags(find_marks(note) + dispute_marks(note), find_citations(note))
-        return ", ".join(filter(None, [self._desk.id_of(path), dated(note), *flags]))
+        author = source_author(note) if self._desk.layout.kind_of(path) == "source" else ""
+        by = author and f"by {cut(line(author), _TITLE_BYTES)}"
+        parts = [self._desk.id_of(path), by, date_to_show(self._desk, path), *flags]
+        return ", ".join(filter(None, parts))
+
+
+def date_to_show(desk: Desk, path: str) -> str:
+    """A note's date. What was written up from documents today is no newer than they are."""
+    note, kind = desk.note(path), desk.layout.kind_of(path)
+    if kind == "fact" and documents_behind(desk, path):
+        return evidence_of(desk, path).day
+    is_written_up = kind == "page" and not note.has("date") and find_citations(note)
+    return f"edited {dated(note)}" if is_written_up and dated(note) else dated(note)
 
 
 def best_passages(
     desk: Desk, query: str, room: int, kinds: Sequence[str] = EVERYTHING
 ) -> Gathering:
-    """The best passages of the stored notes of some kinds, in at most `room` bytes."""
-    gathering = Gathering(desk, room)
-    gathering.take(ranked_places(desk, [query], room, kinds), room)
+    """The best passages of some kinds of notes in `room` bytes, and none that is retracted."""
+    gathering, retracted = Gathering(desk, room), desk.retractions().sources
+    places = ranked_places(desk, [query], room, kinds)
+    gathering.take((place for place in places if place.path not in retracted), room)
     return gathering
 
 

@@ -9,8 +9,9 @@ from lorewell.errors import InvalidInput, NotFound
 from lorewell.index.retractions import Retractions
 from lorewell.jobs import reassessment
 from lorewell.jobs.desk import Desk, Rejected
+from lorewell.jobs.evidence import documents_behind
 from lorewell.jobs.job import Answer, Asking, Job
-from lorewell.jobs.model_text import MARKER, Line, check_figures, line
+from lorewell.jobs.model_text import MARKER, Line, check_figures, line, quoted
 from lorewell.jobs.note_dates import dated
 from lorewell.jobs.question_size import cut, excerpt, numbered, size_of
 from lorewell.jobs.reassessment import Doubted
@@ -52,8 +53,18 @@ class Reassess(Job):
         paths = [
             p for p in retractions.dependants() if not only or only in retractions.sources_under(p)
         ]
+        # Pages that cite the source itself come first, since their decisions settle facts too.
+        paths.sort(key=lambda path: not _rests_on_sources_only(desk, retractions, path))
         for path in paths:
             yield Task("note", self.base, {"path": path, "decided": []})
+
+    def ask_echo(self, desk: Desk, task: Task) -> None:
+        """Do to a fact what was decided for its claim on a page."""
+        doubted = Doubted(desk, task.data["path"])
+        if doubted.sources:
+            decision = Decision.model_validate(task.data["decision"])
+            _carry_out(doubted, doubted.claims(with_uncited=True), [decision], decision.text or "")
+            reassessment.finish(desk, doubted.path)
 
     def ask_note(self, desk: Desk, task: Task) -> Asking | None:
         """Show a note's claims that are in doubt, with what other sources say of them."""
@@ -94,19 +105,12 @@ class Reassess(Job):
         decisions = sorted(answer.decisions, key=lambda decision: decision.claim)
         if [decision.claim for decision in decisions] != list(range(1, len(claims) + 1)):
             raise Rejected(f"Give one decision for each of the claims 1 to {len(claims)}.")
-        edits = [
-            _edit_for(doubted, *pair, task.data["shown"])
-            for pair in zip(claims, decisions, strict=True)
+        echoes = [
+            Task("echo", task.base, {"path": fact, "decision": decision.model_dump()})
+            for fact, decision in _echoes(doubted, claims, decisions)
         ]
-        reassessment.hand_down(doubted, [e.claim for e in edits if e.changes_the_claim])
-        decided = list(task.data["decided"])
-        for edit, decision in zip(edits, decisions, strict=True):
-            verb = _VERBS[decision.action]
-            if doubted.is_fact and decision.action == "remove":
-                verb = "Retract"
-            desk.actions.append(f"{verb} in {desk.id_of(path)}: {cut(_key(edit.claim.text), 100)}")
-            decided.append(_key(edit.text or ""))
-        reassessment.apply(doubted, edits)
+        edits = _carry_out(doubted, claims, decisions, task.data["shown"])
+        decided = [*task.data["decided"], *(_key(edit.text or "") for edit in edits)]
         if not desk.exists(path):
             return []
         if answer.summary and not doubted.is_fact:
@@ -117,11 +121,11 @@ class Reassess(Job):
         if any(e.text and not e.source and not e.claim.is_cited for e in edits):
             following.data["needs_its_list"] = True
         if self._next_claims(Doubted(desk, path), following):
-            return [following]
+            return [*echoes, following]
         if not (doubted.is_fact or following.data.get("needs_its_list")):
             reassessment.unlist(desk, path)
         reassessment.finish(desk, path)
-        return []
+        return echoes
 
     def _next_claims(self, doubted: Doubted, task: Task) -> list[Claim]:
         """As many of the undecided claims as fit in a question."""
@@ -136,6 +140,44 @@ class Reassess(Job):
                 break
             claims.append(claim)
         return claims
+
+
+def _rests_on_sources_only(desk: Desk, retractions: Retractions, path: str) -> bool:
+    is_direct = retractions.grounds(path).keys() <= retractions.sources
+    return desk.layout.kind_of(path) == "page" and is_direct and not any(retractions.ways(path))
+
+
+def _echoes(
+    doubted: Doubted, claims: list[Claim], decisions: list[Decision]
+) -> Iterator[tuple[str, Decision]]:
+    """The facts that a digest made of a page's claims, from no sources but those in doubt."""
+    desk, sources = doubted.desk, set(doubted.sources)
+    if doubted.is_fact:
+        return
+    decided = {
+        quoted(_key(claim.text)): decision
+        for claim, decision in zip(claims, decisions, strict=True)
+    }
+    for path in sorted(set().union(*map(doubted.retractions.naming, sources))):
+        if desk.layout.kind_of(path) != "fact" or not desk.exists(path):
+            continue
+        decision = decided.get(line(desk.staging.fact(path).text))
+        if decision and (documents := documents_behind(desk, path)) and sources >= {*documents}:
+            yield path, decision
+
+
+def _carry_out(
+    doubted: Doubted, claims: list[Claim], decisions: list[Decision], shown: str
+) -> list[reassessment.Edit]:
+    desk, name = doubted.desk, doubted.desk.id_of(doubted.path)
+    edits = [_edit_for(doubted, *pair, shown) for pair in zip(claims, decisions, strict=True)]
+    reassessment.hand_down(doubted, [edit.claim for edit in edits if edit.changes_the_claim])
+    for edit, decision in zip(edits, decisions, strict=True):
+        is_retracted = doubted.is_fact and decision.action == "remove"
+        verb = "Retract" if is_retracted else _VERBS[decision.action]
+        desk.actions.append(f"{verb} in {name}: {cut(_key(edit.claim.text), 100)}")
+    reassessment.apply(doubted, edits)
+    return edits
 
 
 def _key(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lorewell.index.retractions import quotes_only
 from lorewell.jobs import page_edits
 from lorewell.jobs.desk import Desk
+from lorewell.jobs.evidence import documents_behind, quoting
 from lorewell.jobs.model_text import MARKER, quoted
 from lorewell.jobs.resting_claims import Claim, claims_resting_on, footnotes_of, removal
 from lorewell.notes import reliance, splice
@@ -175,6 +176,8 @@ def _apply_to_fact(doubted: Doubted, edit: Edit) -> None:
     if edit.changes_the_claim:
         staging.set(path, wordings=None, title=None)
     if edit.source:
+        if documents_behind(desk, path):  # its evidence was the retracted source's words
+            staging.set(path, verified_by=quoting(edit.quote))
         refs = [
             r for r in staging.fact(path).refs if reliance.ground_name(r) not in doubted.targets
         ]

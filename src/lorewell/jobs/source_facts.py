@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from lorewell.capture.coverage import TOLD_WHOLE
 from lorewell.facts.drafts import make_draft
 from lorewell.facts.learner import learn_one
 from lorewell.facts.retraction import withdraw
 from lorewell.jobs.desk import Desk
-from lorewell.jobs.evidence import UNVERIFIED
+from lorewell.jobs.evidence import quoting
 from lorewell.jobs.model_text import quoted
 from lorewell.jobs.note_dates import day_of
 from lorewell.jobs.page_edits import without_stale_marker
@@ -14,14 +15,14 @@ from lorewell.jobs.rules import check_grounded
 from lorewell.notes.standing_rules import is_rule_fact
 from lorewell.notes.statement import ref_target
 
-_QUOTE_CHARS = 1000
-
 
 class SourceFacts:
     def __init__(self, desk: Desk, source: str):
         self._desk, self._source, self._name = desk, source, desk.id_of(source)
         note = desk.note(source)
-        self._day, self._text = day_of(note), note.text
+        self._text = note.text
+        # A document's date may be corrected, so `evidence_of` looks that up.
+        self._day = day_of(note) if note.get_text("type") in TOLD_WHOLE else ""
 
     def learn(self, text: str, quote: str, entities: Sequence[str] = ()) -> str | None:
         """Pass a claim through `learn`, and return its fact's path.
@@ -36,10 +37,8 @@ class SourceFacts:
             return None
         path = desk.layout.path_of(learn_one(desk.staging, desk.matcher, draft, []).id)
         if self._is_only_ours(path):
-            # That a document says so verifies nothing.
-            stamp = {"method": UNVERIFIED, "evidence": quoted(quote)[:_QUOTE_CHARS]}
             when = {"verified_at": self._day} if self._day else {}
-            desk.staging.set(path, verified_by=stamp | when)
+            desk.staging.set(path, verified_by=quoting(quote) | when)
         return path
 
     def quotation_of(self, path: str) -> str:

@@ -41,6 +41,8 @@ def boilerplate_spans(note: Note) -> list[tuple[int, int]]:
     if is_record(note) or is_outline:
         return [(0, len(note.text))]
     lines = [match.span() for match in _APPARATUS.finditer(note.text, note.body_start)]
+    if note.document_start > note.body_start:
+        lines.append((note.body_start, note.document_start))
     return sorted([*lines, *_closing_spans(note, ("Related",)), *settled_spans(note)])
 
 

@@ -81,7 +81,16 @@ class Note:
 
     @cached_property
     def outline(self) -> Outline:
-        return read_outline(self.shown, self.body_start)
+        return read_outline(self.shown, self.document_start)
+
+    @cached_property
+    def document_start(self) -> int:
+        """Where the body starts, past any frontmatter that a source's document had of its own."""
+        start = self.body_start
+        if self.text.startswith("---", start) and "text_sha256:" in self.yaml_text:
+            own = frontmatter.find_block(self.text[start:])
+            return start + own.body_start if own else start
+        return start
 
     @cached_property
     def _properties(self) -> tuple[dict[str, str], int]:

@@ -14,7 +14,8 @@ from lorewell.notes.sentence_breaks import sentence_spans
 _BLOCK_START = r"[ \t]*(?:[-*+] |\d+[.)] |[#>|]|\[\^|---|```|~~~|Description: )"
 _PARAGRAPH = re.compile(rf"^[^\n]*\S[^\n]*(?:\n(?!{_BLOCK_START})[^\n]*\S[^\n]*)*", re.MULTILINE)
 _LEADING = re.compile(
-    r"(?:(?:#{1,6} |---|Description: ).*\n)*[ \t]*(?:> ?)?(?:(?:[-*+]|\d+[.)]) +)?"
+    r"(?:(?:#{1,6} |---|Description: ).*\n|.+\n={3,}[ \t]*(?:\n|\Z))*"
+    r"[ \t]*(?:> ?)?(?:(?:[-*+]|\d+[.)]) +)?"
 )
 # A callout is the author's own text, unlike a plain quotation.
 _CALLOUT = re.compile(
@@ -43,6 +44,7 @@ _TABLE = re.compile(
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"\[\^[^\]\s]+\]|\[\[(?:[^\[\]|]*\|)?|\]\]|\]\([^()]*\)|[*`\[]")
+_LEADER = re.compile(r"(?:\. ?){8}")  # of a table of contents, or an index
 _SHORTEST_BYTES = 15
 _LONGEST = 400
 _LONGEST_CLAIM_BYTES = 1800
@@ -78,7 +80,7 @@ def find_claims(note: Note) -> list[Sentence]:
         claim
         for claim in sorted([*_sentences(note, prose), *_rows(note, prose)], key=lambda c: c.line)
         if len(claim.written.encode()) <= _LONGEST_CLAIM_BYTES
-        if not claim.plain.endswith(("?", "？"))
+        if not claim.plain.endswith(("?", "？")) and not _LEADER.search(claim.plain)
     ]
 
 

@@ -128,6 +128,8 @@ def _text_of(raw: Raw, suffix: str) -> tuple[Extracted, str]:
     title = ""
     if suffix == ".rst" and (heading := _RST_TITLE.search(text[:4000])):
         title = re.sub(r":\w+:(?=`)| <[^>]*>`_*|[`*]", "", heading[1])
+    elif suffix in (".txt", ".text") and (heading := _RST_TITLE.match(text[:4000].lstrip())):
+        title = heading[1]
     elif suffix in MARKDOWN:
         with suppress(LimitExceeded):
             title = Note(text).title("")
