@@ -42,6 +42,12 @@ def test_lint_names_a_term_with_its_pages(studio):
     assert found.detail == "3 pages use it, and none explains it: bowls, mugs, tiles."
 
 
+def test_words_cut_from_a_longer_phrase_are_no_term(base):
+    pages = {"mugs": "Fire mugs at 1200", "bowls": "Bowls need 1100", "tiles": "Tiles take 990"}
+    write(base, {name: f"{text} degrees or hotter." for name, text in pages.items()})
+    assert terms(base) == []
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [

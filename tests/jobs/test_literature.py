@@ -44,6 +44,18 @@ def test_a_digested_fact_has_its_sources_date(workspace, base, date, shown):
     assert facts_of(base) == [THIRTY]
 
 
+@pytest.mark.parametrize("date", ["2009-02", None])
+def test_recall_takes_a_fact_for_no_newer_than_its_source(workspace, base, date):
+    digest(workspace, base, "spec", THIRTY, date="2024")
+    digest(workspace, base, "memo", FIFTEEN, date=date)
+    assert base.conflicts()
+    hits = workspace.recall("When do tokens expire?", ["notes"], type="fact").hits
+    by_date = {hit.date: hit for hit in hits}
+    assert by_date.keys() == {"2024", date or ""}
+    assert not any("older" in flag for flag in by_date["2024"].flags)
+    assert any("older" in flag for flag in by_date[date or ""].flags) == bool(date)
+
+
 def test_what_rests_on_a_retracted_source_wins_nothing_however_new(workspace, base):
     digest(workspace, base, "spec", FIFTEEN, date="2009")
     digest(workspace, base, "memo", THIRTY, date="2024", title="Session")

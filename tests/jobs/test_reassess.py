@@ -131,6 +131,16 @@ def test_a_long_summary_is_asked_in_parts(sources, workspace):
     assert not flagged(sources)
 
 
+def test_a_heading_goes_with_its_last_claim(sources, workspace):
+    kept = "Its door is blue.[^2]\n\n## To do\n\n"
+    note = '[^2]: [[sources/new]] "door is blue"\n'
+    gone = "## Size\n\n### Shelves\n\n- It holds 12 shelves.[^1]\n\n"
+    put(sources, "kiln", f'{kept}{gone}[^1]: [[sources/old]] "holds 12 shelves"\n{note}')
+    sources.retract("sources/old", "Invented.")
+    assert Script(workspace, "reassess", "notes").good(decisions=decide("remove")).status.done
+    assert text_of(sources, "kiln").endswith(kept + note)
+
+
 def test_other_jobs_are_told(sources, workspace):
     sources.write("kiln", KILN)
     sources.retract("sources/old", "Invented.")

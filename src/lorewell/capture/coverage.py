@@ -15,6 +15,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.notes.marks import STALE_LINE, find_marks
 from lorewell.notes.note import Note
+from lorewell.notes.provenance import TOLD_WHOLE
 from lorewell.notes.spans import Span, joined, shared, without
 from lorewell.sources.versions import compare, words_of
 from lorewell.store.files import blob_hash
@@ -28,8 +29,6 @@ LONG_BYTES = 3 * PART_BYTES
 _VERSION_CHARS = 12
 _ENTRY = re.compile(r"([0-9a-f]{12})((?: \d{1,9}-\d{1,9})+)")
 _RELEASED_MARK = re.compile(r"(.*)@(\w+)#\d+")
-# Other jobs read these, and follow them as they grow.
-TOLD_WHOLE = ("conversation", "trajectory")
 Record = dict[str, list[str]]
 """The entries under each of the two keys."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from lorewell import clock, limits
 from lorewell.capture.corrections import byline_keys, stage_byline
-from lorewell.capture.coverage import TOLD_WHOLE, record_for_next_version
+from lorewell.capture.coverage import record_for_next_version
 from lorewell.errors import Conflict, InvalidInput, LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
@@ -21,6 +21,7 @@ from lorewell.notes.note import Note
 from lorewell.notes.provenance import (
     RETRACTED,
     RETRACTION_REASON,
+    TOLD_WHOLE,
     has_capture_day_as_date,
     is_retracted,
     source_author,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lorewell.facts.clashes import open_clashes
 from lorewell.facts.conflict_scan import Survey
+from lorewell.facts.documents import recency_of
 from lorewell.facts.matcher import Matcher
 from lorewell.facts.pairs import Disagreement, Kind, Side, disagreement
 from lorewell.facts.staged_facts import Staging
@@ -60,7 +61,7 @@ def _recorded(staging: Staging) -> Iterator[Disagreement]:
 
     def recency(side: Side) -> tuple[str, list[str]]:
         entry = catalog.entry_at(wiki.layout.path_of(side.id))
-        return catalog.recency_of(entry.row) if entry else ("", [])
+        return recency_of(wiki.layout, catalog, entry) if entry else ("", [])
 
     yield from open_clashes(wiki)
     for mark, (kind, reason) in _RELATIONS.items():

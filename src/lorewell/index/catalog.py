@@ -305,10 +305,6 @@ class Catalog:
         query = f"SELECT max({_DAY}) FROM notes JOIN files USING (path) WHERE row = ?"
         return str(self.db.execute(query, (row,)).fetchone()[0] or "")
 
-    def recency_of(self, row: int) -> tuple[str, list[str]]:
-        """A sort key that is greater for the newer of two facts, even of one day."""
-        return self.day_of(row), self.labels_of(row, "contested")
-
     def label_values(self, field: str) -> list[str]:
         """The values that a field has in any note, sorted."""
         query = "SELECT DISTINCT value FROM labels WHERE field = ? ORDER BY value"

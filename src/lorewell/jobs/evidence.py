@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lorewell.capture.coverage import TOLD_WHOLE
+from lorewell.facts.documents import quoted_documents
 from lorewell.facts.drafts import make_draft
 from lorewell.facts.learner import learn_one
 from lorewell.facts.matcher import overlap
@@ -14,9 +14,9 @@ from lorewell.jobs.model_text import line, quoted
 from lorewell.jobs.note_dates import day_of, is_before
 from lorewell.notes.dates import parse_date
 from lorewell.notes.note import Note, shortened
-from lorewell.notes.provenance import source_date
+from lorewell.notes.provenance import TOLD_WHOLE, source_date
 from lorewell.notes.standing_rules import is_from_the_user, is_rule_fact
-from lorewell.notes.statement import read_statement, ref_target
+from lorewell.notes.statement import read_statement
 from lorewell.sources.quotations import has_quotation
 from lorewell.sources.transcripts import Step, shown_text
 
@@ -90,16 +90,14 @@ def quoting(quote: str) -> dict[str, str]:
 
 def documents_behind(desk: Desk, path: str) -> list[str]:
     """The sources that a fact quotes, if it has no other evidence and none is a conversation."""
-    fact = desk.staging.fact(path)
-    if (fact.verified_by or {}).get("method") != UNVERIFIED or fact.sources > len(fact.refs):
-        return []
-    documents = [
-        found
-        for name in filter(None, map(ref_target, fact.refs))
-        if (found := desk.resolve(name)) and desk.layout.kind_of(found) == "source"
-        if desk.note(found).get_text("type") not in TOLD_WHOLE
-    ]
-    return documents if len(documents) == len(fact.refs) else []
+
+    def document_called(name: str) -> str | None:
+        found = desk.resolve(name)
+        if not found or desk.layout.kind_of(found) != "source":
+            return None
+        return None if desk.note(found).get_text("type") in TOLD_WHOLE else found
+
+    return quoted_documents(desk.staging.fact(path), document_called)
 
 
 def why_it_stands(desk: Desk, path: str, against: Evidence) -> str | None:

@@ -12,7 +12,9 @@ from lorewell.jobs.resting_claims import Claim, claims_resting_on, footnotes_of,
 from lorewell.notes import reliance, splice
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
+from lorewell.notes.outline import Heading, blank_out
 from lorewell.notes.reliance import KEPT, Way
+from lorewell.notes.sections import sections
 from lorewell.notes.statement import RELATIONS
 from lorewell.wiki.source_retraction import add_to_trail, set_list, set_trail, trail_name
 
@@ -110,6 +112,7 @@ def apply(doubted: Doubted, edits: list[Edit]) -> None:
             page_edits.save(desk, path, saved.spliced(*removal(saved, *span), ""))
         elif edit.changes_the_claim or edit.source:
             _replace(doubted, edit, span)
+    _drop_emptied_sections(doubted)
     _drop_unused_footnotes(doubted)
     opening = doubted.summary.rstrip("…")
     gone = [quoted(MARKER.sub("", edit.claim.text)) for edit in edits if edit.changes_the_claim]
@@ -225,6 +228,29 @@ def _without_doubted(doubted: Doubted, edit: Edit) -> str:
         lambda m: "" if m[0].strip().casefold() in doubted_markers else m[0], edit.text or ""
     )
     return _WIKILINK.sub(relinked, text)
+
+
+def _drop_emptied_sections(doubted: Doubted) -> None:
+    """Drop the headings whose last claim the edits took away."""
+    desk, path = doubted.desk, doubted.path
+    were_empty = {heading.text for heading in _bare_headings(doubted.note)}
+    note = desk.saved(path)
+    while bare := [each for each in _bare_headings(note) if each.text not in were_empty]:
+        blank = re.compile(r"\s*").match(note.text, bare[-1].end)
+        note = note.spliced(bare[-1].start, blank.end() if blank else bare[-1].end, "")
+    if note != desk.saved(path):
+        page_edits.save(desk, path, note)
+
+
+def _bare_headings(note: Note) -> list[Heading]:
+    """The headings below the title that have nothing under them but footnotes."""
+    text = blank_out(note.text, [(each.start, each.end) for each in footnotes_of(note)])
+    return [
+        section.heading
+        for section in sections(note)
+        if section.heading.level > 1
+        if not text[section.heading.end : section.end].replace("\0", "").strip()
+    ]
 
 
 def _drop_unused_footnotes(doubted: Doubted) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from lorewell.capture.coverage import TOLD_WHOLE
 from lorewell.facts.drafts import make_draft
 from lorewell.facts.learner import learn_one
 from lorewell.facts.retraction import withdraw
@@ -12,6 +11,7 @@ from lorewell.jobs.model_text import quoted
 from lorewell.jobs.note_dates import day_of
 from lorewell.jobs.page_edits import without_stale_marker
 from lorewell.jobs.rules import check_grounded
+from lorewell.notes.provenance import TOLD_WHOLE
 from lorewell.notes.standing_rules import is_rule_fact
 from lorewell.notes.statement import ref_target
 

@@ -9,6 +9,8 @@ from lorewell.notes.dates import parse_period
 from lorewell.notes.note import Note, shortened
 
 RETRACTED, RETRACTION_REASON = "retracted", "retraction_reason"
+TOLD_WHOLE = ("conversation", "trajectory")
+"""The types of source that are no documents: jobs read them whole, and follow them as they grow."""
 _REASON_CHARS = 300
 _DATE_KEYS = ("date", "published", "pubdate", "publishdate", "date_published", "issued", "year")
 

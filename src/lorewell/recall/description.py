@@ -7,6 +7,7 @@ from functools import cache
 
 from lorewell import clock
 from lorewell.anchors.verdicts import marks_of
+from lorewell.facts.documents import date_of
 from lorewell.index.catalog import Catalog
 from lorewell.index.recall_labels import RULE, name_key
 from lorewell.index.records import Content, Entry
@@ -65,7 +66,7 @@ class Describer:
             score=0,
             snippet="",
             flags=tuple(flags),
-            date=self._catalog.day_of(entry.row),
+            date=date_of(self._wiki.layout, self._catalog, entry),
         )
 
     def _code_marks(self, entry: Entry, content: Content) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 
+from lorewell.facts.documents import recency_of
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.recall.block import Recalled
@@ -16,10 +17,19 @@ def newer_rival(layout: Layout, catalog: Catalog, entry: Entry) -> Entry | None:
     """The latest of the later facts that dispute this one or await review beside it."""
     paths = map(layout.path_of, catalog.labels_of(entry.row, "rival"))
     rivals = {
-        rival: catalog.recency_of(rival.row) for rival in map(catalog.entry_at, paths) if rival
+        rival: recency_of(layout, catalog, rival) for rival in map(catalog.entry_at, paths) if rival
     }
-    newer = [rival for rival, age in rivals.items() if age > catalog.recency_of(entry.row)]
+    if not rivals:
+        return None
+    own = recency_of(layout, catalog, entry)
+    newer = [rival for rival, age in rivals.items() if age > own and _tell_apart(age[0], own[0])]
     return max(newer, key=rivals.__getitem__, default=None)
+
+
+def _tell_apart(date: str, other: str) -> bool:
+    """Whether two dates are known well enough to put their notes in order."""
+    known = min(len(date), len(other))
+    return known == len("2026-05-11") or date[:known] != other[:known]
 
 
 def is_later(first: Recalled, second: Recalled) -> bool:
@@ -27,9 +37,10 @@ def is_later(first: Recalled, second: Recalled) -> bool:
 
     A source's date may be a year, a month or unknown, and counts only as far as it goes.
     """
-    known = min(len(first.date), len(second.date))
-    if known < len("2026-05-11") or first.date != second.date:
-        return first.date[:known] > second.date[:known]
+    if not _tell_apart(first.date, second.date):
+        return False
+    if first.date != second.date:
+        return first.date > second.date
     with suppress(OSError):
         return os.stat(first.path).st_mtime_ns > os.stat(second.path).st_mtime_ns
     return False

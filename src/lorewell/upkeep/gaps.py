@@ -48,6 +48,15 @@ class _Usage:
         return min(len(self.pages), len({use.clause.strip() for use in self.uses}))
 
     @property
+    def is_part_of_a_phrase(self) -> bool:
+        """Whether one word, or a number, nearly always stands before it or after it."""
+        for side in zip(*(use.neighbours for use in self.uses), strict=True):
+            counts = Counter(filter(None, side))
+            if max(counts.values(), default=0) >= _NEARLY_ALWAYS * len(side):
+                return True
+        return False
+
+    @property
     def spelling(self) -> str:
         """How it is mostly written, inside a sentence if it ever is."""
         inside = [use for use in self.uses if not use.opens]
@@ -135,7 +144,9 @@ class _Survey:
         return sum(points for points, is_there in signs if is_there)
 
     def _is_set_phrase(self, key: Key) -> bool:
-        """Whether its words mostly come together."""
+        """Whether its words mostly come together, and are not cut from a longer phrase."""
+        if self._usages[key].is_part_of_a_phrase:
+            return False
         alone = geometric_mean(len(self._usages[stem,].uses) for stem in key)
         return len(key) > 1 and len(self._usages[key].uses) >= _STICKS_TOGETHER * alone
 

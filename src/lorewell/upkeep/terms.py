@@ -58,6 +58,7 @@ class Use(NamedTuple):
     clause: str
     opens: bool
     is_capitalised: bool
+    neighbours: tuple[str, str]  # the words before and after it, unless they are function words
 
 
 class TermReader:
@@ -77,13 +78,16 @@ class TermReader:
         """Every run of a few words in a note's prose that could be a term."""
         for clause in _CLAUSE_END.split(_prose(note)):
             words = self._words(clause)
+            telling = ["", *(stem or _number(clause[a:b]) for a, b, stem in words), ""]
             for first, (start, _, opening) in enumerate(words):
                 key: Key = ()
-                for last, end, stem in words[first : first + MOST_WORDS] if opening else ():
+                run = words[first : first + MOST_WORDS] if opening else []
+                for after, (last, end, stem) in enumerate(run, first + 2):
                     if stem:
                         key = (*key, stem)
                         has_capitals = clause[start].isupper() and clause[last].isupper()
-                        yield Use(key, clause[start:end], clause, first == 0, has_capitals)
+                        around = telling[first], telling[after]
+                        yield Use(key, clause[start:end], clause, first == 0, has_capitals, around)
                     elif not clause[end - 1].isascii():
                         break  # "Code of Conduct" is one term, but a particle ends a phrase
 
@@ -117,6 +121,10 @@ class TermReader:
         if folded in self._idle or _HIRAGANA.search(word) or not any(map(str.isalpha, folded)):
             return ""
         return self._stems.term(folded, self._language)
+
+
+def _number(word: str) -> str:
+    return "0" if word[0].isdigit() else ""
 
 
 def _prose(note: Note) -> str:
