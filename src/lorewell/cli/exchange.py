@@ -61,13 +61,29 @@ def export(workspace: Workspace, base: str, out: str | None, okf: bool) -> Outpu
 @command("html", "site")
 @base_argument()
 @click.argument("out", required=False, type=click.Path())
-def html(workspace: Workspace, base: str, out: str | None) -> Output:
+@click.option(
+    "--dry-run", is_flag=True, help="List all that would be published, and write nothing."
+)
+def html(workspace: Workspace, base: str, out: str | None, dry_run: bool) -> Output:
     """Write a base as one HTML file that works offline.
 
     OUT is a file ending in .html, or a folder for index.html. Default: ./NAME-site.
+    Comments, sources' text and pages with `publish: false` are left out.
     """
     from lorewell.web.export import export_html
 
-    made = export_html(workspace.open(base), out)
-    text = f"Wrote {plural(made.pages, 'page')} to {made.path} ({made.bytes // 1024:,} KB)."
-    return Output(made, text, made.notes)
+    made = export_html(workspace.open(base), out, dry_run=dry_run)
+    lists = {
+        "To publish" if dry_run else "Published": made.published,
+        "Renamed": made.renamed,
+        "Left out": made.left_out,
+    }
+    lines = []
+    for heading, items in lists.items():
+        rows = [f"  {name}: {about}" if about else f"  {name}" for name, about in items.items()]
+        if rows:
+            lines.append(f"{heading}:")
+            lines += rows if dry_run else abridged(rows, _LISTED, "; --dry-run lists all")
+    verb = "Would write" if dry_run else "Wrote"
+    lines.append(f"{verb} {plural(made.pages, 'page')} to {made.path} ({made.bytes // 1024:,} KB).")
+    return Output(made, "\n".join(lines), made.notes)

@@ -10,8 +10,10 @@ from icu4py.locale import Locale
 
 from lorewell.index.folding import fold_text
 from lorewell.index.languages import Stems, function_words
+from lorewell.notes.comments import find_comments
 from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
+from lorewell.notes.outline import blank_out
 
 Key = tuple[str, ...]
 """A term's stems, which are the same however it is inflected or capitalised."""
@@ -23,7 +25,7 @@ _HIRAGANA = re.compile("[\u3041-\u3096]")  # Japanese writes its particles and e
 # Links have a page or are reported as broken, and the rest is not the page's own prose.
 _NOT_PROSE = re.compile(
     r"^[ \t]*(?:#{1,6} |\[[^\]\n]+\]:|Description: |> ⚠).*|\[\[[^\]\n]*\]\]|\[[!^][^\]\n]*\]"
-    r"|\[[^\[\]\n]*\]\([^()\n]*\)|<[^<>\n]*>|\b\w+://\S+|\^[\w-]+$|%%(?s:.*?)%%",
+    r"|\[[^\[\]\n]*\]\([^()\n]*\)|<[^<>\n]*>|\b\w+://\S+|\^[\w-]+$",
     re.MULTILINE,
 )
 _CLAUSE_END = re.compile(
@@ -120,4 +122,5 @@ class TermReader:
 
 
 def _prose(note: Note) -> str:
-    return _NOT_PROSE.sub("\0", prose_of(note)[note.body_start :])
+    comments = [comment[:2] for comment in find_comments(note.shown, note.body_start)]
+    return _NOT_PROSE.sub("\0", blank_out(prose_of(note), comments)[note.body_start :])

@@ -13,6 +13,7 @@ import pyromark
 
 from lorewell.index.resolver import Resolver
 from lorewell.notes import splice
+from lorewell.notes.comments import without_comments
 from lorewell.notes.dialects import tabbed_lists
 from lorewell.notes.links import Link, brackets_of, find_links, is_destination, prose_of
 from lorewell.notes.marks import find_citations
@@ -42,7 +43,6 @@ _QUERY_AND_ANCHOR = re.compile(r"[?#][^\s)>\"']*")
 _IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|svg|bmp)$")
 _TAG = re.compile(r"<!--.*?-->|</?([A-Za-z][\w-]*)(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>|<", re.DOTALL)
 _ACTIVE = re.compile(r"(?i)[\s/\"']on\w+\s*=|javascript\s*:")
-_COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
 _OBSIDIAN = re.compile(r"==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE)
 _NESTING = re.compile(r"(?i)<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|wbr|col|img|input)\b)[a-z]")
 _DEEPEST = 500
@@ -67,8 +67,8 @@ def render(
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
     if sum(map(note.text.count, _MARKS)) > _MOST_MARKS:  # each takes a kilobyte to render
-        return f"<pre>{html.escape(_COMMENT.sub('', note.body))}</pre>"
-    title, note = shown_title(note.title("")), _without_comments(_with_lists_dedented(note))
+        return f"<pre>{html.escape(without_comments(note).body)}</pre>"
+    title, note = shown_title(note.title("")), without_comments(_with_lists_dedented(note))
     linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
     edits, reached = [], note.body_start
     for start, end, text in sorted([*linker.links(), *linker.citations(), *_obsidian_marks(note)]):
@@ -178,20 +178,9 @@ def _with_lists_dedented(note: Note) -> Note:
     return splice.replace_spans(note, edits) if edits else note
 
 
-def _without_comments(note: Note) -> Note:
-    """Remove `%%` comments. They go first, so that no label or citation carries one along."""
-    comments = list(_COMMENT.finditer(prose_of(note), note.body_start))
-    if not comments:
-        return note
-    edits = [(*comment.span(), "") for comment in comments]
-    # A rule that follows an opening comment must not become frontmatter.
-    edits[0] = (*comments[0].span(), "\n" if comments[0].start() == 0 else "")
-    return splice.replace_spans(note, edits)
-
-
 def shown_title(title: str) -> str:
     """A title without any comment that its heading holds or opens."""
-    return re.sub(r"\s*%%.*?%%|\s%%.*", "", title).strip() or "Untitled"
+    return re.sub(r"\s(?:%%|<!--).*", "", without_comments(Note(title)).text).strip() or "Untitled"
 
 
 def _obsidian_marks(note: Note) -> Iterator[tuple[int, int, str]]:

@@ -53,7 +53,7 @@ export function openPalette({ placeholder, filters, find }) {
     isAnswered = true;
     fill(
       list,
-      found.hits.map((hit, number) => row(hit, number, text)),
+      found.hits.map((hit, number) => row(hit, number, hit.matched ?? text)),
     );
     const count = found.hits.length ? `${found.hits.length} shown.` : "Nothing was found.";
     status.textContent = text ? [count, ...(found.notes ?? [])].join(" ") : "";

@@ -4,45 +4,50 @@ import { empty, encodePath, fill, h, heading, icon, plural } from "./dom.js";
 import { graphView } from "./graph-view.js";
 import { openPalette } from "./palette.js";
 import { parse } from "./prose.js";
-import { contents, reader } from "./reader.js";
+import { contents, notice, reader } from "./reader.js";
 import { mountShell, startRouter } from "./shell.js";
+import { searchOver } from "./site-search.js";
 import { noteTree } from "./tree.js";
 
 const MOST_HITS = 30;
-const { name, notes, files, graph } = JSON.parse(document.getElementById("data").textContent);
+const { name, notes, files, graph, language } = JSON.parse(
+  document.getElementById("data").textContent,
+);
 const readable = notes.filter((note) => note.kind !== "source");
 const addressOf = (id) => `#/page/${encodePath(id)}`;
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+let search;
 
 function plainText(note) {
-  note.plain ??= parse(note.html)
-    .textContent.replace(/\[![\w-]+\][+-]?/g, "")
+  const content = parse(note.html);
+  // Or the words of neighbouring cells and lines would run together.
+  for (const part of content.querySelectorAll("td, th, li, br")) part.after(" ");
+  return content.textContent
+    .replace(/\[![\w-]+\][+-]?/g, "")
     .replace(/\s+/g, " ")
     .trim();
-  return note.plain;
 }
 
-/** Every word must occur, as a substring, which also serves scripts that have no spaces. */
+function searchable(note) {
+  const names = [note.id, note.topic, note.tags, note.meta.aliases ?? []].flat().join(" ");
+  return { note, title: note.title, names, text: plainText(note) };
+}
+
 function find(text, { tag, kind }) {
-  const words = folded(text).split(/\s+/);
-  const hits = [];
-  for (const note of readable) {
-    if ((tag && !note.tags.includes(tag)) || (kind && note.kind !== kind)) continue;
-    note.body ??= folded(plainText(note));
-    const label = folded([note.title, note.id, note.topic, ...note.tags].join(" "));
-    const scores = words.map(
-      (word) => 4 * label.includes(word) + Math.log(note.body.split(word, 20).length || 1),
-    );
-    if (!scores.every(Boolean)) continue;
-    const start = Math.max(note.body.indexOf(words[0]) - 40, 0);
-    const snippet = (start ? "…" : "") + plainText(note).slice(start, start + 200);
-    const score = scores.reduce(
-      (sum, each) => sum + each,
-      8 * (folded(note.title) === folded(text)),
-    );
-    hits.push({ ...note, href: addressOf(note.id), snippet, score });
-  }
-  return { hits: hits.sort((a, b) => b.score - a.score).slice(0, MOST_HITS) };
+  search ??= searchOver(readable.map(searchable), language);
+  const isWanted = ({ note }) => (!tag || note.tags.includes(tag)) && (!kind || note.kind === kind);
+  const hits = search(text, isWanted, MOST_HITS).map(({ page: { note }, ...found }) => ({
+    ...note,
+    ...found,
+    href: addressOf(note.id),
+  }));
+  return { hits };
+}
+
+/** Anybody can put words in an address, so only those that the export confirmed are shown. */
+function quotationOf(source, quotation) {
+  if (!quotation) return null;
+  if (source.quotations.includes(quotation)) return h("blockquote", { dir: "auto" }, quotation);
+  return notice("The quotation that led here was not found in this source.");
 }
 
 function openSearch() {
@@ -69,9 +74,9 @@ function pageView(id, route) {
   );
   const view = reader(page, { ...route, addressOf, files, actions });
   if (page.kind === "source") {
-    const quotation = route.query.get("quote");
+    const quotation = quotationOf(page, route.query.get("quote"));
     const apology = h("p.muted", "The text of sources is not part of this site.");
-    fill(view.querySelector(".prose"), quotation && h("blockquote", quotation), apology);
+    fill(view.querySelector(".prose"), quotation, apology);
   }
   return view;
 }
@@ -84,7 +89,6 @@ startRouter(main, name, (route) => {
   tree.select(view === "page" ? rest.join("/") : null);
   if (view === "page") return pageView(rest.join("/"), route);
   if (view === "graph") return graphView(graph, addressOf, route);
-  // From the rendered page, since the file's own first line may hold a private comment.
   const opening = (note) => parse(note.html).querySelector("p, li")?.textContent ?? "";
   const summaryOf = (note) => note.topic || opening(note).slice(0, 200);
   return h(
