@@ -23,14 +23,25 @@ _LONGEST = 200
 def find_tags(note: Note) -> list[str]:
     """Every tag, without its `#`. Only `Note.tags` are the frontmatter's, and may be written."""
     first_spellings: dict[str, str] = {}
-    for tag in (*note.tags, *note.listed_property("tags"), *_inline_tags(note)):
+    inline = (tag for _, _, tag in tag_spans(note))
+    for tag in (*note.tags, *note.listed_property("tags"), *inline):
         first_spellings.setdefault(tag.casefold(), tag)
     return list(first_spellings.values())
 
 
-def _inline_tags(note: Note) -> list[str]:
+def tag_spans(note: Note) -> list[tuple[int, int, str]]:
+    """The start, the end and the name of each `#tag` in the text."""
     if not _MAY_HAVE_TAGS.search(note.text, note.body_start):
         return []
-    prose = _NO_TAGS_INSIDE.sub("\0", _DEFINED.sub("", prose_of(note)[note.body_start :]))
-    tags = ((match[1] or match[2]).strip("/ ") for match in _TAG.finditer(prose))
-    return [tag for tag in tags if 0 < len(tag) <= _LONGEST and not tag.isdigit()]
+    start = note.body_start
+    prose = _NO_TAGS_INSIDE.sub(_blanked, _DEFINED.sub(_blanked, prose_of(note)[start:]))
+    spans = []
+    for match in _TAG.finditer(prose):
+        tag = (match[1] or match[2]).strip("/ ")
+        if 0 < len(tag) <= _LONGEST and not tag.isdigit():
+            spans.append((start + match.start(), start + match.end(), tag))
+    return spans
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return "\0" * len(match[0])

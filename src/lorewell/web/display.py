@@ -16,6 +16,8 @@ from lorewell.notes.note import Note
 from lorewell.notes.tags import find_tags
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
+from lorewell.web.linking import Linker
+from lorewell.web.properties import render_properties
 from lorewell.web.rendering import Addresses, render, shown_title
 from lorewell.wiki import links, page_read
 from lorewell.wiki.dependants import original_of
@@ -38,6 +40,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
     page = page_read.read(wiki, note_id, None, None, None, None, catalog=catalog)
     path = wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
+    linker = Linker(wiki.layout, path, addresses, wiki.index.resolver(catalog))
 
     original = original_of(wiki.layout, path, note)
     kind = wiki.layout.kind_of(path)
@@ -54,6 +57,7 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
         "retractions": page.retractions,
         "banners": page.banners,
         "problem": page.problem,
+        "properties": render_properties(page.meta, linker),
         "original": addresses.file(original) if original and kind == "source" else None,
     } | surroundings(wiki, catalog, path, page.title)
 

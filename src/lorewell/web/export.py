@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import html
-import mimetypes
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from lorewell.errors import LorewellError, storage_errors
 from lorewell.index.catalog import Catalog
 from lorewell.serialize import to_json
 from lorewell.web import display
+from lorewell.web.media import media_type
 from lorewell.web.rendering import Addresses
 from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
@@ -25,6 +25,7 @@ _STYLES = ("shell.css", "reader.css", "graph.css")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w.-]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|const|class) (\w+))", re.MULTILINE)
 _SHOWN = ("id", "kind", "title", "topic", "tags", "meta", "html", "flags", "banners", "backlinks")
+_SHOWN += ("properties",)
 _IMAGE_BYTES = 2 * 1024 * 1024
 _ALL_IMAGES_BYTES = 50 * 1024 * 1024
 
@@ -98,8 +99,8 @@ class _Images:
         return self._addresses[path]
 
     def _embed(self, path: str) -> str | None:
-        kind = mimetypes.guess_type(path)[0] or ""
-        if not kind.startswith("image/") or path.startswith(self._wiki.layout.sources):
+        kind = media_type(path)
+        if not kind or path.startswith(self._wiki.layout.sources):
             return None
         try:
             self._wiki.folder.check_included(path)
@@ -122,7 +123,7 @@ def _document(name: str, data: dict[str, Any]) -> str:
     script = "const modules = {};\n" + bundle("site.js", set())
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'"
+        "img-src data:; media-src data:; base-uri 'none'; form-action 'none'"
     )
     # With no `<` in it, nothing that a page says can end the element.
     island = to_json(data).replace("<", "\\u003c")

@@ -3,20 +3,25 @@
 import html
 import re
 import textwrap
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import nh3
 import pyromark
 
+from lorewell.errors import LorewellError
 from lorewell.index.resolver import Resolver
 from lorewell.notes import splice
+from lorewell.notes.anchored import anchored_part
 from lorewell.notes.dialects import tabbed_lists
-from lorewell.notes.links import Link, brackets_of, find_links, is_destination, prose_of
+from lorewell.notes.links import Edit, prose_of
 from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
+from lorewell.web import maths, media, obsidian_syntax, sanitising
+from lorewell.web.code_colours import with_code_colours
+from lorewell.web.linking import Addresses as Addresses
+from lorewell.web.linking import Linker, Target
 from lorewell.wiki.wiki import Wiki
 
 _OPTIONS = (
@@ -25,38 +30,13 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
 )
-_TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer"} | {"input"}
-_ATTRIBUTES = {
-    "a": {"href", "title"},
-    "img": {"src", "alt", "title", "width", "height"},
-    "code": {"class"},
-    "div": {"class", "id"},
-    "sup": {"class"},
-    "input": {"checked"},
-    "ol": {"start"},
-    "td": {"colspan", "rowspan", "style"},
-    "th": {"colspan", "rowspan", "style"},
-}
 _HEADER = re.compile(r"\s*# [^\n]*\n(?:(?:Description: [^\n]*\n)?---\n)?")
-_QUERY_AND_ANCHOR = re.compile(r"[?#][^\s)>\"']*")
-_IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|svg|bmp)$")
-_TAG = re.compile(r"<!--.*?-->|</?([A-Za-z][\w-]*)(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>|<", re.DOTALL)
-_ACTIVE = re.compile(r"(?i)[\s/\"']on\w+\s*=|javascript\s*:")
 _COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
-_OBSIDIAN = re.compile(r"==(?=\S)([^=\n]+)(?<=\S)==|(?<![^ \n])\^[\w-]+$", re.MULTILINE)
-_NESTING = re.compile(r"(?i)<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|wbr|col|img|input)\b)[a-z]")
-_DEEPEST = 500
-_MARKS = "\n*_`[<>|~=^&"
+_MARKS = "\n*_`[<>|~=^&$#"
 _MOST_MARKS = 200_000
-_ALIGNED = re.compile(r'<(t[dh]) style="text-align:\s*(\w+);?"')
-
-
-@dataclass(frozen=True)
-class Addresses:
-    """Where a note and a file are shown. A file that can't be has None."""
-
-    page: Callable[[str], str]
-    file: Callable[[str], str | None]
+_EMBED_DEPTH = 4
+_MOST_EMBEDS = 100
+_EMBEDDED_CHARS = 2_000_000
 
 
 def render(
@@ -66,107 +46,162 @@ def render(
 
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
-    if sum(map(note.text.count, _MARKS)) > _MOST_MARKS:  # each takes a kilobyte to render
+    if _marks_in(note) > _MOST_MARKS:  # each takes a kilobyte to render
         return f"<pre>{html.escape(_COMMENT.sub('', note.body))}</pre>"
-    title, note = shown_title(note.title("")), _without_comments(_with_lists_dedented(note))
-    linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
-    edits, reached = [], note.body_start
-    for start, end, text in sorted([*linker.links(), *linker.citations(), *_obsidian_marks(note)]):
-        if start >= reached:
-            edits.append((start, end, text))
-            reached = end
-    body = splice.replace_spans(note, edits).text[note.body_start :]
-    header = _HEADER.match(body)
-    is_title = header and title == header[0].split("# ", 1)[1].partition("\n")[0].strip()
-    made = pyromark.html(
-        _with_active_html_as_text(body[header.end() :] if header and is_title else body),
-        options=_OPTIONS,
-    )
-    if _depth(made) > _DEEPEST:  # the sanitiser's time grows with the square of the depth
-        return f"<pre>{html.escape(body)}</pre>"
-    cleaned = nh3.clean(
-        made,
-        tags=_TAGS,
-        attributes=_ATTRIBUTES,
-        attribute_filter=_filter,
-        set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},
-        filter_style_properties={"text-align"},
-        url_schemes={"http", "https", "mailto", "data"},
-    )
-    # The content security policy forbids inline styles.
-    return re.sub(r'(<t[dh]) style=""', r"\1", _ALIGNED.sub(r'<\1 align="\2"', cleaned))
+    return _Page(
+        wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver)
+    ).html()
 
 
-class _Linker:
+class _Page:
+    """One page with all that it embeds, which share its limits and its TeX macros.
+
+    Formulas and embedded notes are sanitised apart, so that no page can spoil or forge them.
+    Until then an empty element holds the place of each.
+    """
+
     def __init__(self, wiki: Wiki, path: str, note: Note, addresses: Addresses, resolver: Resolver):
-        self._layout, self._path, self._note = wiki.layout, path, note
-        self._addresses, self._resolver = addresses, resolver
+        self._wiki, self._addresses, self._resolver = wiki, addresses, resolver
+        self._path, self._note = path, note
+        self._keeps_line_breaks = not obsidian_syntax.has_strict_line_breaks(
+            wiki.shown_root or wiki.store.root
+        )
+        self._formulas: list[maths.Formula] = []
+        # A page's own sections come from the text in hand, which may be an unsaved draft.
+        self._read: dict[str, Note | None] = {path: note}
+        self._open = [(path, "")]
+        self._embeds_left, self._chars_left = _MOST_EMBEDS, _EMBEDDED_CHARS
+        self._marks_left = _MOST_MARKS
 
-    def links(self) -> Iterator[tuple[int, int, str]]:
-        """Each link's span, and the markdown or HTML to put there."""
-        text = self._note.text
-        for link in (
-            link for link in find_links(self._note) if link.start >= self._note.body_start
-        ):
-            address, is_image = self._address(link)
-            if link.style == "markdown":
-                rest = _QUERY_AND_ANCHOR.match(text, link.end)
-                yield link.start, rest.end() if rest else link.end, address
-                continue
-            brackets = brackets_of(self._note, link)
-            if not brackets:
-                continue
-            if is_destination(self._note, brackets):
-                yield *brackets, address
-                continue
-            start, end = brackets[0], brackets[1] - 2
-            is_embed, label = (
-                text[start - 1 : start] == "!",
-                text[start + 2 : end].partition("|")[2],
-            )
-            if is_embed and is_image:
-                width = re.search(r"(?:^|\|)(\d+)(?:x\d+)?$", label)
-                size = f' width="{width[1]}"' if width else ""
-                alt = html.escape(link.target.rpartition("/")[2])
-                yield start - 1, end + 2, f'\u2060<img src="{address}" alt="{alt}"{size}>'
-            else:
-                label = label or " › ".join(filter(None, [link.target, link.anchor.lstrip("^")]))
-                yield start - 1 if is_embed else start, end + 2, f"[{_escaped(label)}]({address})"
+    def html(self) -> str:
+        title = shown_title(self._note.title(""))
+        made = self._body(self._path, _prepared(self._note), title)
+        return _filled(with_code_colours(made), "maths", maths.typeset(self._formulas))
 
-    def citations(self) -> Iterator[tuple[int, int, str]]:
+    def _body(self, path: str, note: Note, title: str | None) -> str:
+        """A prepared note's HTML, without a first heading that only gives its `title`."""
+        note = obsidian_syntax.with_inline_footnotes_defined(note)
+        embedded: list[Target] = []
+
+        def embed(target: Target) -> str:
+            embedded.append(target)
+            return _placeholder("embed", len(embedded) - 1)
+
+        linker = Linker(self._wiki.layout, path, self._addresses, self._resolver)
+        edits = [
+            *linker.edits(note, embed),
+            *self._citations(path, note),
+            *self._formulas_in(note),
+            *obsidian_syntax.marks(note, _title_end(note.text, note.body_start, title)),
+        ]
+        body = splice.replace_spans(note, _apart(edits)).text[note.body_start :]
+        markdown = _for_the_parser(body[_title_end(body, 0, title) :], self._keeps_line_breaks)
+        made = pyromark.html(markdown, options=_OPTIONS)
+        if sanitising.is_too_deep(made):
+            return f"<pre>{html.escape(note.body)}</pre>"
+        cleaned = sanitising.clean(media.with_image_sizes(made))
+        return _filled(cleaned, "embed", list(map(self._embed, embedded)))
+
+    def _formulas_in(self, note: Note) -> Iterator[Edit]:
+        for start, end, formula in maths.find_formulas(note):
+            if not obsidian_syntax.is_in_attribute(note.text, start):
+                self._formulas.append(formula)
+                yield start, end, _placeholder("maths", len(self._formulas) - 1)
+
+    def _citations(self, path: str, note: Note) -> Iterator[Edit]:
         """The first quotation of a footnote becomes a chip that leads to it."""
         chips = {}
-        for citation in reversed(find_citations(self._note)):
-            paths = self._resolver.resolve(self._path, "wiki", f"sources/{citation.alias}").paths
-            source = self._layout.id_of(paths[0]) if paths else f"sources/{citation.alias}"
+        for citation in reversed(find_citations(note)):
+            paths = self._resolver.resolve(path, "wiki", f"sources/{citation.alias}").paths
+            source = self._wiki.layout.id_of(paths[0]) if paths else f"sources/{citation.alias}"
             query = urlencode({"quote": citation.quote}, quote_via=quote)
             address = f"{self._addresses.page(source)}?{query}"
-            chips[citation.label] = (
-                f'[{_escaped(citation.label)}]({address} "{_escaped(citation.quote)}")'
-            )
-        if not chips:
-            return
-        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(self._note)):
+            label, words = sanitising.escaped(citation.label), sanitising.escaped(citation.quote)
+            chips[citation.label] = f'[{label}]({address} "{words}")'
+        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(note) if chips else ""):
             if marker[1] in chips:
                 yield *marker.span(), "\u2060" + chips[marker[1]]
 
-    def _address(self, link: Link) -> tuple[str, bool]:
-        paths = self._resolver.resolve(self._path, link.style, link.target).paths
-        if paths and self._layout.kind_of(paths[0]):
-            anchor = f"?h={quote(link.anchor, safe='')}" if link.anchor else ""
-            return self._addresses.page(self._layout.id_of(paths[0])) + anchor, False
-        if address := paths and self._addresses.file(paths[0]):
-            return str(address), bool(_IMAGE.search(paths[0]))
-        return f"{self._addresses.page(link.target.removesuffix('.md'))}?missing=1", False
+    def _embed(self, target: Target) -> str:
+        """An embedded note under a link to it, or the link with the reason why it isn't shown."""
+        place = (target.path, target.anchor)
+        name = self._wiki.layout.id_of(target.path).rpartition("/")[2]
+        frame = partial(_frame, target)
+        self._embeds_left -= 1
+        if place in self._open:
+            return frame(name, problem="Not shown again inside itself.")
+        if len(self._open) > _EMBED_DEPTH:
+            return frame(name, problem=f"Not shown: embeds go {_EMBED_DEPTH} deep.")
+        if self._embeds_left < 0 or self._chars_left < 0:
+            return frame(name, problem="Not shown: this page embeds too much.")
+        whole = self._load(target.path)
+        if whole is None:
+            return frame(name, problem="Not shown: it can't be read.")
+        self._chars_left -= len(whole.text)  # a part costs as much, since all must be parsed
+        if self._chars_left < 0 or _marks_in(whole) > self._marks_left:
+            return frame(name, problem="Not shown: this page embeds too much.")
+        title = shown_title(whole.title(name))
+        part = anchored_part(_prepared(whole), target.anchor) if target.anchor else _prepared(whole)
+        if part is None:
+            missing = "block" if target.anchor.startswith("^") else "heading"
+            return frame(title, problem=f"It has no {missing} “{target.anchor}”.")
+        self._marks_left -= _marks_in(part)
+        self._open.append(place)
+        body = self._body(target.path, part, None if target.anchor else title)
+        self._open.pop()
+        return frame(title, body)
+
+    def _load(self, path: str) -> Note | None:
+        if path not in self._read:
+            try:
+                data = self._wiki.folder.read(path)
+                note = None if data is None else Note.from_bytes(data).cleaned()
+                if note:
+                    note.has("title")  # raises now for frontmatter that is over the limits
+            except (LorewellError, OSError):
+                note = None
+            self._read[path] = note
+        return self._read[path]
 
 
-def _depth(made: str) -> int:
-    """About how deeply elements nest, without those that close by themselves."""
-    depth = deepest = 0
-    for closes in _NESTING.findall(made):
-        depth = max(depth - 1, 0) if closes else depth + 1
-        deepest = max(deepest, depth)
-    return deepest
+def _frame(target: Target, title: str, body: str = "", problem: str = "") -> str:
+    link = f'<a href="{html.escape(target.address)}">{html.escape(title)}</a>'
+    remark = problem and f" <span>{html.escape(problem)}</span>"
+    return f'<div class="embed"><div class="embed-title">{link}{remark}</div>{body}</div>'
+
+
+def _placeholder(kind: str, number: int) -> str:
+    return f'<span data-{kind}="{number}"></span>'
+
+
+def _filled(cleaned: str, kind: str, pieces: list[str]) -> str:
+    """Put each piece in its place, once. Only an element matches: elsewhere `<` or `"` is escaped."""
+    left = {str(number): piece for number, piece in enumerate(pieces)}
+    return re.sub(rf'<span data-{kind}="(\d+)"></span>', lambda at: left.pop(at[1], ""), cleaned)
+
+
+def _marks_in(note: Note) -> int:
+    return sum(map(note.text.count, _MARKS))
+
+
+def _prepared(note: Note) -> Note:
+    return _without_comments(_with_lists_dedented(note))
+
+
+def _title_end(text: str, start: int, title: str | None) -> int:
+    """Where a body's header ends, or `start` if it doesn't open with this title."""
+    header = _HEADER.match(text, start)
+    is_title = header and title == header[0].split("# ", 1)[1].partition("\n")[0].strip()
+    return header.end() if header and is_title else start
+
+
+def _apart(edits: Iterable[Edit]) -> list[Edit]:
+    """The edits in order, without any that starts inside another."""
+    kept: list[Edit] = []
+    for edit in sorted(edits):
+        if not kept or edit[0] >= kept[-1][1]:
+            kept.append(edit)
+    return kept
 
 
 def _with_lists_dedented(note: Note) -> Note:
@@ -194,46 +229,19 @@ def shown_title(title: str) -> str:
     return re.sub(r"\s*%%.*?%%|\s%%.*", "", title).strip() or "Untitled"
 
 
-def _obsidian_marks(note: Note) -> Iterator[tuple[int, int, str]]:
-    """Block ids are hidden, and highlights marked."""
-    for match in _OBSIDIAN.finditer(prose_of(note), note.body_start):
-        if match[1]:
-            yield match.start(), match.start(1), "<mark>"
-            yield match.end(1), match.end(), "</mark>"
-        else:
-            yield *match.span(), ""
-
-
-def _with_active_html_as_text(markdown: str) -> str:
-    """Escape scripts and the like, which the sanitiser would drop without a trace."""
-    if "<" not in markdown:
-        return markdown
-
-    def inert(tag: re.Match[str]) -> str:
-        is_plain = (tag[1] or "").lower() in _TAGS - {"input"} and not _ACTIVE.search(tag[0])
-        return tag[0] if is_plain or tag[0].startswith("<!--") else html.escape(tag[0], quote=False)
-
+def _for_the_parser(markdown: str, keeps_line_breaks: bool) -> str:
+    """Make text of active HTML, and a hard break of each line end within a paragraph."""
     data, pieces, position = markdown.encode(), [], 0
     events: Any = pyromark.events_with_range(markdown, options=_OPTIONS)
     for event, span in events:
-        is_html = "InlineHtml" in event or (
-            isinstance(event, dict) and event.get("Start") == "HtmlBlock"
-        )
-        if is_html and span["start"] >= position:
-            pieces += [data[position : span["start"]].decode()]
-            pieces += [_TAG.sub(inert, data[span["start"] : span["end"]].decode())]
-            position = span["end"]
+        start, end = span["start"], span["end"]
+        if start < position:
+            continue
+        if event == "SoftBreak" and keeps_line_breaks:
+            pieces += [data[position:start].decode(), "  "]
+            position = start
+        elif "InlineHtml" in event or event == {"Start": "HtmlBlock"}:
+            pieces += [data[position:start].decode()]
+            pieces += [sanitising.with_active_tags_as_text(data[start:end].decode())]
+            position = end
     return "".join([*pieces, data[position:].decode()])
-
-
-def _filter(tag: str, name: str, value: str) -> str | None:
-    if name == "class":
-        return value if re.fullmatch(r"footnote-[a-z-]+|language-[\w+#-]+", value) else None
-    if name == "id":
-        return f"fn-{value}"  # so that it can't stand in for one of the app's own
-    is_data = value.strip().lower().startswith("data:")
-    return None if is_data and not (name == "src" and value.startswith("data:image/")) else value
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", text)

@@ -1,6 +1,5 @@
 """Reading, finding and changing pages and sources."""
 
-import mimetypes
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -17,6 +16,7 @@ from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.serialize import fields_of
 from lorewell.web import display
+from lorewell.web.media import media_type
 from lorewell.web.rendering import Addresses, render
 from lorewell.web.replies import Paging, expected_version, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing
@@ -287,14 +287,12 @@ def attachment(opened: Opened, path: str) -> Response:
         wiki.folder.check_included(path)
         if not (file := wiki.store.root / path).is_file():
             raise NotFound(f"There is no file {path[:200]!r}.", "Check the link.")
-    kind = mimetypes.guess_type(path)[0] or ""
-    is_media = kind.startswith(("image/", "audio/", "video/"))
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
         "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
     }
     return FileResponse(
-        file, headers=headers, media_type=kind if is_media else "application/octet-stream"
+        file, headers=headers, media_type=media_type(path) or "application/octet-stream"
     )
 
 

@@ -1,9 +1,9 @@
 // One page with its flags, properties, outline and backlinks; and a base's table of contents.
 
+import { directionOf } from "./directions.js";
 import { badge, h, icon } from "./dom.js";
 import { findHeading, headingsOf, markQuotation, prose, withoutMarkup } from "./prose.js";
 
-const UNLISTED = ["title", "topic", "tags", "compared"];
 const MOST_IN_A_FOLDER = 60;
 
 export function reader(page, { addressOf, query, onShown, actions, files, asOf }) {
@@ -23,11 +23,11 @@ export function reader(page, { addressOf, query, onShown, actions, files, asOf }
   const article = h(
     "article",
     h("div.crumbs", h("span", page.id.split("/").join("  /  ")), h("div.actions", actions)),
-    h("h1", { dir: "auto" }, page.title),
+    h("h1", { dir: directionOf(page.title, body.dir) }, page.title),
     page.topic && page.topic !== page.title && h("p.lede", page.topic),
     h("div.labels", labels),
     warnings.filter(Boolean).map((text, number) => banner(text, number < page.flags?.length)),
-    properties(page, addressOf),
+    properties(page, { files, asOf }),
     !(page.kind === "fact" && body.textContent.trim() === page.title) && body,
   );
   return h("div.reader", article, h("aside", outline(body), backlinks(page, addressOf)));
@@ -73,28 +73,14 @@ function reveal(element, block) {
   for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details"))
     fold.open = true;
   element.scrollIntoView({ block });
+  element.classList.toggle("linked", "block" in element.dataset);
 }
 
-function properties(page, addressOf) {
-  const linked = (text) =>
-    text
-      .split(/\[\[([^\]|#]+)[^\]]*\]\]/)
-      .map((piece, n) => (n % 2 ? h("a", { href: addressOf(piece) }, piece) : piece));
-  const rows = Object.entries(page.meta ?? {})
-    .filter(([key, value]) => !UNLISTED.includes(key) && spelled(value))
-    .map(([key, value]) => [h("dt", key.replaceAll("_", " ")), h("dd", linked(spelled(value)))]);
+function properties(page, options) {
+  if (!page.properties) return null;
+  const list = h("dl", [...prose(page.properties, options).children]);
   const open = page.kind === "fact";
-  return (
-    rows.length && h("details.properties", { open }, h("summary", "Properties"), h("dl", rows))
-  );
-}
-
-function spelled(value) {
-  if (Array.isArray(value)) return value.map(spelled).join(", ");
-  if (value?.constructor !== Object) return String(value ?? "");
-  return Object.entries(value)
-    .map(([key, inner]) => `${key}: ${spelled(inner)}`)
-    .join(", ");
+  return h("details.properties", { open }, h("summary", "Properties"), list);
 }
 
 function outline(body) {
@@ -105,9 +91,8 @@ function outline(body) {
       { onclick: () => reveal(heading, "start") },
       heading.textContent,
     );
-  return (
-    headings.length > 1 && h("section.outline", h("h2.label", "On this page"), headings.map(row))
-  );
+  const label = h("h2.label", "On this page");
+  return headings.length > 1 && h("section.outline", { dir: body.dir }, label, headings.map(row));
 }
 
 function backlinks(page, addressOf) {
