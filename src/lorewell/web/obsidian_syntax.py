@@ -10,7 +10,7 @@ from lorewell.notes import splice
 from lorewell.notes.anchored import BLOCK_ID
 from lorewell.notes.links import Edit, prose_of
 from lorewell.notes.note import Note
-from lorewell.notes.outline import character_offsets, parser_events
+from lorewell.notes.outline import blank_out, character_offsets, parser_events
 from lorewell.notes.tags import tag_spans
 from lorewell.store import files
 from lorewell.web.sanitising import escaped
@@ -19,9 +19,10 @@ URL = re.compile(
     # It stops at the punctuation of scripts that put no space after it, and keeps paired brackets.
     r"(?i)(?<![a-z0-9/@.])(?:https?://|www\.)"
     r"(?:[^\s\0<>()\[\]\"`|\\\u060c\u061b\u061f\u2018-\u201f\u3000-\u3011\uff01-\uff1f]"
-    r"|\([^\s\0<>()]*+\)){1,2000}(?<![.,:;!?'*_~])(?<!==)(?<!=(?==))"
+    r"|\([^\s\0<>()]*+\)){1,2000}(?<![.,:;!?'*_~])"
 )
 _HIGHLIGHT = re.compile(r"==(?<![=\\]==)(?=[^\s=])((?:[^=\n]|=(?!=)|\n(?![ \t>]*+\n))++)(?<=\S)==")
+_OPEN_URL = re.compile(r"://[^\s)]*+\Z")
 _STARTS_A_BLOCK = re.compile(r"\n[ \t>]*+(?:[-*+|#]|\d+[.)])[ #]")
 _OPENING = r"(?m)^((?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])++)"
 _TASK = re.compile(_OPENING + r"\[([^\s\0xX\[\]\\])\](?=[ \t])")
@@ -68,17 +69,14 @@ def marks(note: Note, start: int) -> Iterator[Edit]:
     for task in _TASK.finditer(prose, start):
         if task[1].rstrip()[-1:] not in ("", ">") and text.holds(task.start(2)):
             yield task.end(1), task.end(), f'[x] <span data-task="{escaped(task[2])}"></span>'
-    for mark in _HIGHLIGHT.finditer(prose, start):
-        is_text = text.holds(mark.start(), or_label=True) and text.holds(mark.end(1), or_label=True)
-        if is_text and not _STARTS_A_BLOCK.search(mark[1]):
-            yield mark.start(), mark.start(1), "<mark>"
-            yield mark.end(1), mark.end(), "</mark>"
+    highlights = list(_highlights(prose, start, text))
+    yield from highlights
     for block in BLOCK_ID.finditer(prose, start):
         yield *block.span(), f'<span data-block="{escaped(block[1])}"></span>'
     for first, last, _ in tag_spans(note):
         if first >= start and text.holds(first) and prose[first + 1] != "[":
             yield first, last, f'<span data-tag="">{escaped(note.text[first:last])}</span>'
-    for url in URL.finditer(prose, start):
+    for url in URL.finditer(blank_out(prose, [edit[:2] for edit in highlights]), start):
         if text.holds(url.start()):
             yield *url.span(), f'<a href="{escaped(with_scheme(url[0]))}">{escaped(url[0])}</a>'
 
@@ -90,6 +88,19 @@ def is_in_attribute(text: str, offset: int) -> bool:
 
 def with_scheme(url: str) -> str:
     return f"https://{url}" if url.lower().startswith("www.") else url
+
+
+def _highlights(prose: str, start: int, text: "_Text") -> Iterator[Edit]:
+    while mark := _HIGHLIGHT.search(prose, start):
+        opening, closing = mark.start(), mark.end(1)
+        is_text = text.holds(opening, or_label=True) and text.holds(closing, or_label=True)
+        is_in_url = _OPEN_URL.search(prose, max(opening - 300, 0), opening)
+        if is_text and not is_in_url and not _STARTS_A_BLOCK.search(mark[1]):
+            yield opening, mark.start(1), "<mark>"
+            yield closing, mark.end(), "</mark>"
+            start = mark.end()
+        else:
+            start = closing
 
 
 def _callouts(prose: str, start: int) -> Iterator[Edit]:

@@ -175,7 +175,7 @@ def _placeholder(kind: str, number: int) -> str:
 
 
 def _filled(cleaned: str, kind: str, pieces: list[str]) -> str:
-    """Put each piece in its place, once. Only an element matches: elsewhere `<` or `"` is escaped."""
+    """Put each piece in its place, once. Text can't match, nor can an attribute's value."""
     left = {str(number): piece for number, piece in enumerate(pieces)}
     return re.sub(rf'<span data-{kind}="(\d+)"></span>', lambda at: left.pop(at[1], ""), cleaned)
 
