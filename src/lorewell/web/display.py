@@ -16,6 +16,7 @@ from lorewell.notes.note import Note
 from lorewell.notes.tags import find_tags
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
+from lorewell.web.captured_text import captured_view
 from lorewell.web.rendering import Addresses, render, shown_title
 from lorewell.wiki import links, page_read
 from lorewell.wiki.dependants import original_of
@@ -28,12 +29,19 @@ class Combining(BaseModel):
     content: str
 
 
-def page_view(wiki: Wiki, note_id: str, addresses: Addresses) -> dict[str, Any]:
-    """A page as HTML, with its text, flags and backlinks."""
-    return wiki.index.use(lambda catalog: page_in(wiki, catalog, note_id, addresses))
+def page_view(
+    wiki: Wiki, note_id: str, addresses: Addresses, quote: str | None = None
+) -> dict[str, Any]:
+    """A page as HTML, with its text, flags and backlinks.
+
+    With a `quote`, even an empty one, a source comes as `captured` in place of HTML and text.
+    """
+    return wiki.index.use(lambda catalog: page_in(wiki, catalog, note_id, addresses, quote))
 
 
-def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) -> dict[str, Any]:
+def page_in(
+    wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses, quote: str | None = None
+) -> dict[str, Any]:
     """`page_view` for many pages in a row, since each `index.use` may look over all files."""
     page = page_read.read(wiki, note_id, None, None, None, None, catalog=catalog)
     path = wiki.locate(note_id)
@@ -41,14 +49,18 @@ def page_in(wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses) ->
 
     original = original_of(wiki.layout, path, note)
     kind = wiki.layout.kind_of(path)
+    captured = captured_view(note, quote) if kind == "source" and quote is not None else None
     return {
         "id": page.id,
         "kind": kind,
         "topic": note.topic,
         "tags": note.tags if kind == "source" else find_tags(note),
         "meta": page.meta,
-        "text": note.text,
-        "html": render(wiki, path, note, addresses, wiki.index.resolver(catalog)),
+        "text": "" if captured else note.text,
+        "html": ""
+        if captured
+        else render(wiki, path, note, addresses, wiki.index.resolver(catalog)),
+        "captured": captured,
         "version": page.version,
         "flags": page.flags,
         "retractions": page.retractions,

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import nh3
 import pyromark
@@ -15,8 +15,8 @@ from lorewell.index.resolver import Resolver
 from lorewell.notes import splice
 from lorewell.notes.dialects import tabbed_lists
 from lorewell.notes.links import Link, brackets_of, find_links, is_destination, prose_of
-from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
+from lorewell.web.chips import marks_kept_apart, with_chips
 from lorewell.wiki.wiki import Wiki
 
 _OPTIONS = (
@@ -71,7 +71,9 @@ def render(
     title, note = shown_title(note.title("")), _without_comments(_with_lists_dedented(note))
     linker = _Linker(wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver))
     edits, reached = [], note.body_start
-    for start, end, text in sorted([*linker.links(), *linker.citations(), *_obsidian_marks(note)]):
+    for start, end, text in sorted(
+        [*linker.links(), *marks_kept_apart(note), *_obsidian_marks(note)]
+    ):
         if start >= reached:
             edits.append((start, end, text))
             reached = end
@@ -93,6 +95,7 @@ def render(
         filter_style_properties={"text-align"},
         url_schemes={"http", "https", "mailto", "data"},
     )
+    cleaned = with_chips(cleaned, wiki, note, addresses.page)
     # The content security policy forbids inline styles.
     return re.sub(r'(<t[dh]) style=""', r"\1", _ALIGNED.sub(r'<\1 align="\2"', cleaned))
 
@@ -132,23 +135,6 @@ class _Linker:
             else:
                 label = label or " › ".join(filter(None, [link.target, link.anchor.lstrip("^")]))
                 yield start - 1 if is_embed else start, end + 2, f"[{_escaped(label)}]({address})"
-
-    def citations(self) -> Iterator[tuple[int, int, str]]:
-        """The first quotation of a footnote becomes a chip that leads to it."""
-        chips = {}
-        for citation in reversed(find_citations(self._note)):
-            paths = self._resolver.resolve(self._path, "wiki", f"sources/{citation.alias}").paths
-            source = self._layout.id_of(paths[0]) if paths else f"sources/{citation.alias}"
-            query = urlencode({"quote": citation.quote}, quote_via=quote)
-            address = f"{self._addresses.page(source)}?{query}"
-            chips[citation.label] = (
-                f'[{_escaped(citation.label)}]({address} "{_escaped(citation.quote)}")'
-            )
-        if not chips:
-            return
-        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(self._note)):
-            if marker[1] in chips:
-                yield *marker.span(), "\u2060" + chips[marker[1]]
 
     def _address(self, link: Link) -> tuple[str, bool]:
         paths = self._resolver.resolve(self._path, link.style, link.target).paths

@@ -158,10 +158,15 @@ def typed(
 
 
 @router.get("/view/{id:path}")
-def view(opened: Opened, base: str, id: str, as_of: AsOf = None) -> Response:
-    """A page as sanitised HTML, with its text, flags and backlinks."""
+def view(
+    opened: Opened, base: str, id: str, as_of: AsOf = None, captured: bool = False, quote: str = ""
+) -> Response:
+    """A page as sanitised HTML, with its text, flags and backlinks.
+
+    With `captured`, a source comes as blocks of plain text, with the verdict on `quote`.
+    """
     with reading(wiki_of(opened), as_of) as wiki:
-        shown = display.page_view(wiki, id, _addresses(base))
+        shown = display.page_view(wiki, id, _addresses(base), quote if captured else None)
     return reply(shown, version=shown["version"])
 
 

@@ -8,10 +8,13 @@ import { editor } from "./editor.js";
 import { undoButton } from "./history.js";
 import { reader } from "./reader.js";
 import { forgetListings, notesOf } from "./sidebar.js";
+import { formatSwitch, missingSource } from "./source.js";
 
 export async function pageView(route) {
   const { base, id, asOf, mayWrite } = route;
-  const page = await load(route);
+  const [quote, isFormatted] = [route.query.get("quote"), route.query.has("formatted")];
+  const page = await load(route, { captured: !isFormatted, quote });
+  if (!page && quote != null) return missingSource(route, address(base, "history", id));
   if (!page) {
     const create =
       mayWrite && h("a.button.primary", { href: address(base, "edit", id) }, "Create it");
@@ -21,6 +24,7 @@ export async function pageView(route) {
   const link = (picture, label, href) =>
     h("a.button.quiet", { href, title: label }, icon(picture), h("span", label));
   const actions = [
+    page.kind === "source" && formatSwitch(page, route),
     page.original && h("a.button.quiet", { href: page.original }, "Original"),
     link("graph", "Graph", address(base, "graph", "", { focus: page.id, as_of: asOf })),
     link("clock", "History", address(base, "history", page.id)),
@@ -56,9 +60,9 @@ export async function editView(route) {
   });
 }
 
-async function load({ base, id, asOf }) {
+async function load({ base, id, asOf }, query) {
   try {
-    return await get(inBase(base, "view", id), { as_of: asOf });
+    return await get(inBase(base, "view", id), { as_of: asOf, ...query });
   } catch (error) {
     if (error.code === "page_not_found") return null;
     throw error;

@@ -56,34 +56,6 @@ export function findHeading(body, anchor) {
   return headingsOf(body).find((heading) => letters(heading.textContent) === wanted);
 }
 
-/** Mark a quotation, whatever its spacing, punctuation and case. Returns the first mark. */
-export function markQuotation(body, quotation) {
-  const walker = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
-  const nodes = [];
-  while (walker.nextNode()) nodes.push(walker.currentNode);
-  const texts = nodes.map((node) => letters(node.data));
-  const whole = texts.join("");
-  const parts = [quotation, ...quotation.split(/…|\.\.\./)].map(letters);
-  const wanted = parts.find((part) => part && whole.includes(part));
-  if (!wanted) return null;
-  let start = whole.indexOf(wanted);
-  const marks = [];
-  nodes.forEach((node, number) => {
-    const [from, to] = [Math.max(start, 0), Math.min(start + wanted.length, texts[number].length)];
-    start -= texts[number].length;
-    if (from >= to) return;
-    const spans = [...node.data.matchAll(/[\p{L}\p{N}\p{M}]/gu)].flatMap((match) =>
-      Array(letters(match[0]).length).fill([match.index, match.index + match[0].length]),
-    );
-    const range = new Range();
-    range.setStart(node, spans[from][0]);
-    range.setEnd(node, spans[to - 1][1]);
-    marks.push(h("mark.quotation"));
-    range.surroundContents(marks.at(-1));
-  });
-  return marks[0];
-}
-
 function letters(text) {
   return text.toLowerCase().replace(/[^\p{L}\p{N}\p{M}]/gu, "");
 }
@@ -111,11 +83,8 @@ function dressLink(link, body, asOf) {
   const address = link.getAttribute("href");
   if (address.startsWith("#/")) {
     const query = new URLSearchParams(address.split("?")[1]);
-    link.className = query.has("quote")
-      ? "chip"
-      : query.has("missing")
-        ? "wikilink missing"
-        : "wikilink";
+    if (!link.matches(".chip"))
+      link.className = query.has("missing") ? "wikilink missing" : "wikilink";
     if (asOf)
       link.setAttribute(
         "href",

@@ -1,20 +1,18 @@
 // One page with its flags, properties, outline and backlinks; and a base's table of contents.
 
 import { badge, h, icon } from "./dom.js";
-import { findHeading, headingsOf, markQuotation, prose, withoutMarkup } from "./prose.js";
+import { findHeading, headingsOf, prose, withoutMarkup } from "./prose.js";
+import { byline, capturedText } from "./source.js";
 
 const UNLISTED = ["title", "topic", "tags", "compared"];
 const MOST_IN_A_FOLDER = 60;
 
-export function reader(page, { addressOf, query, onShown, actions, files, asOf }) {
-  const body = prose(page.html, { files, asOf });
-  const quotation = query.get("quote");
-  const mark = quotation && markQuotation(body, quotation);
+export function reader(page, { addressOf, query, onShown, signal, actions, files, asOf }) {
+  const source = page.captured && capturedText(page, { query, onShown, signal });
+  const body = source?.body ?? prose(page.html, { files, asOf });
   const warnings = [...(page.banners ?? []), page.problem];
-  if (quotation && !mark && page.html)
-    warnings.push(`This source doesn't hold the quotation “${quotation}”.`);
-  const target = mark || (query.has("h") && findHeading(body, query.get("h")));
-  if (target) onShown(() => reveal(target, mark ? "center" : "start"));
+  const target = !source && query.has("h") && findHeading(body, query.get("h"));
+  if (target) onShown(() => reveal(target, "start"));
   const labels = [
     page.kind !== "page" && badge(page.kind, "info"),
     page.flags?.map((flag) => badge(flag, "warn")),
@@ -25,9 +23,11 @@ export function reader(page, { addressOf, query, onShown, actions, files, asOf }
     h("div.crumbs", h("span", page.id.split("/").join("  /  ")), h("div.actions", actions)),
     h("h1", { dir: "auto" }, page.title),
     page.topic && page.topic !== page.title && h("p.lede", page.topic),
+    source && byline(page.captured),
     h("div.labels", labels),
     warnings.filter(Boolean).map((text, number) => banner(text, number < page.flags?.length)),
     properties(page, addressOf),
+    source?.bar,
     !(page.kind === "fact" && body.textContent.trim() === page.title) && body,
   );
   return h("div.reader", article, h("aside", outline(body), backlinks(page, addressOf)));
@@ -103,7 +103,7 @@ function outline(body) {
     h(
       `button.${heading.tagName.toLowerCase()}`,
       { onclick: () => reveal(heading, "start") },
-      heading.textContent,
+      heading.dataset.title ?? heading.textContent,
     );
   return (
     headings.length > 1 && h("section.outline", h("h2.label", "On this page"), headings.map(row))
