@@ -1,16 +1,21 @@
-"""One pass through the app and the exported file in Firefox, driven over WebDriver BiDi."""
+"""One pass through the app and the exported file in Firefox.
 
-import os
+Mozilla's own driver runs it, since Playwright needs its own build or commands that an ESR lacks.
+"""
+
 import shutil
 from pathlib import Path
 
 import pytest
-from browser import PATIENCE, PIXEL, expect_title, open_focused_node
-from playwright.sync_api import expect, sync_playwright
+from browser import PATIENCE, PIXEL
+from marionette_driver import By, Wait
+from marionette_driver.errors import NoSuchElementException, StaleElementException
+from marionette_driver.keys import Keys
+from marionette_driver.marionette import Marionette
 from serving import served
 from support import put, run_json, text_of
 
-# Playwright turns off updates, telemetry and safe browsing. These are the rest of Firefox's own
+# The driver turns off updates, telemetry and safe browsing. These are the rest of Firefox's own
 # requests, and with no names resolved, one that is missed reaches nobody.
 OFFLINE = {
     "app.normandy.enabled": False,
@@ -24,7 +29,6 @@ OFFLINE = {
     "network.dns.disabled": True,
     "network.proxy.type": 0,
     "network.trr.mode": 5,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
 }
 WATERING = """# Watering
 
@@ -38,76 +42,128 @@ The [[pump]] runs at sunrise.[^a] It never stops.[^b]
 [^a]: [[sources/manual]] "the final rule … never run dry"
 [^b]: [[sources/manual]] "runs for ever"
 """
+IN_SIGHT = """const { top, bottom } = arguments[0].getBoundingClientRect();
+return top >= 0 && bottom <= innerHeight;"""
+# Uncaught errors and what the content security policy blocked, without Firefox's own complaints.
+PROBLEMS = """return Services.console.getMessageArray()
+  .filter((said) => said instanceof Ci.nsIScriptError && /^(http|file):/.test(said.sourceName))
+  .filter((said) => !(said.flags & (said.warningFlag | said.infoFlag)))
+  .map((said) => said.message);"""
+
+
+class Tab:
+    """Finds elements by CSS selectors, and waits for them."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def until(self, condition, about):
+        passing = (NoSuchElementException, StaleElementException)
+        wait = Wait(self.driver, PATIENCE / 1000, ignored_exceptions=passing)
+        return wait.until(lambda _: condition(), message=about)
+
+    def find(self, selector):
+        return self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, selector), selector)
+
+    def texts(self, selector):
+        return [each.text for each in self.driver.find_elements(By.CSS_SELECTOR, selector)]
+
+    def expect(self, selector, *texts):
+        self.until(lambda: self.texts(selector) == list(texts), f"{selector} should say {texts}")
+
+    def type(self, keys, holding=None):
+        sequence = self.driver.actions.sequence("key", "keyboard")
+        if holding:
+            sequence.key_down(holding).send_keys(keys).key_up(holding).perform()
+        else:
+            sequence.send_keys(keys).perform()
+
+    def problems(self):
+        with self.driver.using_context("chrome"):
+            return self.driver.execute_script(PROBLEMS)
 
 
 @pytest.fixture
-def firefox():
-    """A tab in which an uncaught error fails the test."""
+def tab(monkeypatch, tmp_path):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if not program:
         pytest.skip("needs firefox-esr or firefox on PATH")
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(
-            channel="moz-firefox",
-            executable_path=program,
-            firefox_user_prefs=OFFLINE,
-            env=os.environ | {"MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
-        )
-        tab, problems = browser.new_page(), []
-        tab.set_default_timeout(PATIENCE)
-        tab.on("pageerror", lambda error: problems.append(str(error)))
-        yield tab
-        browser.close()
-    assert not problems
+    monkeypatch.setenv("MOZ_DISABLE_NONLOCAL_CONNECTIONS", "1")
+    driver = Marionette(
+        app="fxdesktop",
+        bin=program,
+        port=0,
+        headless=True,
+        prefs=OFFLINE,
+        workspace=str(tmp_path),
+        gecko_log=str(tmp_path / "firefox.log"),
+    )
+    try:
+        driver.start_session()
+        driver.set_window_rect(width=1280, height=800)
+        yield Tab(driver)
+    finally:
+        driver.cleanup()
 
 
-def read_search_and_open_the_graph(page):
+def read_search_and_open_the_graph(tab):
     """What the app and the exported file share. It starts and ends on the page about watering."""
-    expect(page.locator(".prose img")).to_have_js_property("naturalWidth", 1)
-    expect(page.locator(".chip")).to_have_class(["chip holds", "chip fails"])
-    page.locator(".callout summary").click()
-    expect(page.get_by_text("Check each evening.")).to_be_visible()
-    page.locator(".prose").get_by_role("link", name="pump").click()
-    expect_title(page, "Pump")
+    tab.until(lambda: tab.find(".prose img").get_property("naturalWidth") == 1, "the image")
+    tab.expect(".chip.holds", "1")
+    tab.expect(".chip.fails", "2")
+    tab.find(".callout summary").click()
+    tab.expect(".callout p", "Check each evening.")
+    tab.find(".prose .wikilink").click()
+    tab.expect("article > h1", "Pump")
 
-    page.keyboard.press("/")
-    page.keyboard.type("sunrise")
-    expect(page.locator(".hit strong")).to_have_text(["Watering"])
-    page.keyboard.press("Enter")
-    expect_title(page, "Watering")
+    tab.type("/")
+    tab.find("dialog[open] input:focus")
+    tab.type("sunrise")
+    tab.expect(".hit strong", "Watering")
+    tab.type(Keys.ENTER)
+    tab.expect("article > h1", "Watering")
 
-    page.locator("article").get_by_role("link", name="Graph").click()
-    open_focused_node(page)
-    expect_title(page, "Watering")
+    tab.find("article a[href*='graph?focus']").click()
+    tab.find("canvas")
+
+    def opens_the_node_in_the_middle():
+        for canvas in tab.driver.find_elements(By.TAG_NAME, "canvas"):
+            canvas.click()
+        return "/page/" in tab.driver.get_url()
+
+    tab.until(opens_the_node_in_the_middle, "the focused node")
+    tab.expect("article > h1", "Watering")
 
 
-def test_the_app_and_the_exported_file(base, firefox):
-    page, filler = firefox, "A line of the manual, 😀 and no more than that.\n\n" * 3000
+def test_the_app_and_the_exported_file(base, tab):
+    filler = "A line of the manual, 😀 and no more than that.\n\n" * 3000
     base.ingest(text=f"{filler}The ﬁnal rule: it must never *run dry*.\n\n{filler}", alias="manual")
     put(base, "pump", "# Pump\n\nIt lifts four litres.\n")
     put(base, "watering", WATERING).with_name("pixel.png").write_bytes(PIXEL)
     with served() as url:
-        page.goto(f"{url}/#/b/notes/page/watering")
-        read_search_and_open_the_graph(page)
+        tab.driver.navigate(f"{url}/#/b/notes/page/watering")
+        read_search_and_open_the_graph(tab)
 
-        page.locator(".chip.holds").click()
-        expect(page.locator("mark")).to_have_text(["The ﬁnal rule", "never *run dry"])
-        expect(page.locator("mark").first).to_be_in_viewport()
-        page.locator(".tree").get_by_role("link", name="Pump").click()
+        tab.find(".chip.holds").click()
+        tab.expect("mark", "The ﬁnal rule", "never *run dry")
+        tab.until(lambda: tab.driver.execute_script(IN_SIGHT, [tab.find("mark")]), "the mark")
+        tab.find(".tree a[href$='/pump']").click()
 
-        page.get_by_role("link", name="Edit").click()
-        page.get_by_label("Text").press("Control+End")
-        page.keyboard.type("See [[wat")
-        expect(page.get_by_role("option")).to_have_count(1)
-        page.keyboard.press("Enter")
-        expect(page.locator(".preview .wikilink")).to_have_text("watering")
-        page.keyboard.press("Control+s")
-        expect_title(page, "Pump")
+        tab.find("article a[href$='/edit/pump']").click()
+        tab.find(".editor textarea").click()
+        tab.type(Keys.END, holding=Keys.CONTROL)
+        tab.type("See [[wat")
+        tab.find(".editor [role=option]")
+        tab.type(Keys.ENTER)
+        tab.expect(".preview .wikilink", "watering")
+        tab.type("s", holding=Keys.CONTROL)
+        tab.expect("article > h1", "Pump")
         assert "four litres.\nSee [[watering]]" in text_of(base, "pump")
-        page.goto("about:blank")
+        assert tab.problems() == []
+        tab.driver.navigate("about:blank")
 
-    page.goto(f"{Path(run_json('html', 'notes')['path']).as_uri()}#/page/watering")
-    read_search_and_open_the_graph(page)
-    page.locator(".chip.holds").click()
-    expect(page.locator(".prose")).to_contain_text("never run dry")
+    tab.driver.navigate(f"{Path(run_json('html', 'notes')['path']).as_uri()}#/page/watering")
+    read_search_and_open_the_graph(tab)
+    tab.find(".chip.holds").click()
+    tab.until(lambda: "never run dry" in tab.find(".prose blockquote").text, "the quotation")
+    assert tab.problems() == []
