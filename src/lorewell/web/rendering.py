@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
-from urllib.parse import quote, urlencode
 
 import pyromark
 
@@ -16,9 +15,9 @@ from lorewell.notes import splice
 from lorewell.notes.anchored import anchored_part
 from lorewell.notes.dialects import tabbed_lists
 from lorewell.notes.links import Edit, prose_of
-from lorewell.notes.marks import find_citations
 from lorewell.notes.note import Note
 from lorewell.web import maths, media, obsidian_syntax, sanitising
+from lorewell.web.chips import marks_kept_apart, with_chips
 from lorewell.web.code_colours import with_code_colours
 from lorewell.web.linking import Addresses as Addresses
 from lorewell.web.linking import Linker, Target
@@ -90,7 +89,7 @@ class _Page:
         linker = Linker(self._wiki.layout, path, self._addresses, self._resolver)
         edits = [
             *linker.edits(note, embed),
-            *self._citations(path, note),
+            *marks_kept_apart(note),
             *self._formulas_in(note),
             *obsidian_syntax.marks(note, _title_end(note.text, note.body_start, title)),
         ]
@@ -100,6 +99,7 @@ class _Page:
         if sanitising.is_too_deep(made):
             return f"<pre>{html.escape(note.body)}</pre>"
         cleaned = sanitising.clean(media.with_image_sizes(made))
+        cleaned = with_chips(cleaned, self._wiki, note, self._addresses.page)
         return _filled(cleaned, "embed", list(map(self._embed, embedded)))
 
     def _formulas_in(self, note: Note) -> Iterator[Edit]:
@@ -107,20 +107,6 @@ class _Page:
             if not obsidian_syntax.is_in_attribute(note.text, start):
                 self._formulas.append(formula)
                 yield start, end, _placeholder("maths", len(self._formulas) - 1)
-
-    def _citations(self, path: str, note: Note) -> Iterator[Edit]:
-        """The first quotation of a footnote becomes a chip that leads to it."""
-        chips = {}
-        for citation in reversed(find_citations(note)):
-            paths = self._resolver.resolve(path, "wiki", f"sources/{citation.alias}").paths
-            source = self._wiki.layout.id_of(paths[0]) if paths else f"sources/{citation.alias}"
-            query = urlencode({"quote": citation.quote}, quote_via=quote)
-            address = f"{self._addresses.page(source)}?{query}"
-            label, words = sanitising.escaped(citation.label), sanitising.escaped(citation.quote)
-            chips[citation.label] = f'[{label}]({address} "{words}")'
-        for marker in re.finditer(r"\[\^([^\]\s]+)\](?!:)", prose_of(note) if chips else ""):
-            if marker[1] in chips:
-                yield *marker.span(), "\u2060" + chips[marker[1]]
 
     def _embed(self, target: Target) -> str:
         """An embedded note under a link to it, or the link with the reason why it isn't shown."""
