@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import html
-import mimetypes
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from lorewell.index.irregular import BASE_FORM
 from lorewell.index.languages import ENGLISH, function_words, votes
 from lorewell.serialize import to_json
 from lorewell.web import display
+from lorewell.web.media import media_type
 from lorewell.web.publication import opened, publication_of
 from lorewell.web.rendering import Addresses
 from lorewell.wiki.past import reading
@@ -29,6 +29,7 @@ _STYLES = ("shell.css", "reader.css", "graph.css")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w.-]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|const|class) (\w+))", re.MULTILINE)
 _SHOWN = ("id", "kind", "title", "topic", "tags", "meta", "html", "flags", "banners", "backlinks")
+_SHOWN += ("properties",)
 _IMAGE_BYTES = 2 * 1024 * 1024
 _ALL_IMAGES_BYTES = 50 * 1024 * 1024
 _SAMPLE_CHARS = 1500
@@ -136,9 +137,11 @@ class _Images:
         return self._addresses[path]
 
     def _embed(self, path: str) -> str | None:
-        kind = mimetypes.guess_type(path)[0] or ""
-        if not kind.startswith("image/") or path.startswith(self._wiki.layout.sources):
-            self.left_out[path] = "other files than images, and sources' originals, stay private"
+        kind = media_type(path)
+        if not kind or path.startswith(self._wiki.layout.sources):
+            self.left_out[path] = (
+                "it is a source's original" if kind else "it can't be shown or played"
+            )
             return None
         try:
             self._wiki.folder.check_included(path)
@@ -166,7 +169,7 @@ def _document(name: str, data: dict[str, Any]) -> str:
     script = "const modules = {};\n" + bundle("site.js", set())
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'"
+        "img-src data:; media-src data:; base-uri 'none'; form-action 'none'"
     )
     # With no `<` in it, nothing that a page says can end the element.
     island = to_json(data).replace("<", "\\u003c")

@@ -1,20 +1,18 @@
 // One page with its flags, properties, outline and backlinks; and a base's table of contents.
 
+import { directionOf } from "./directions.js";
 import { badge, h, icon } from "./dom.js";
-import { findHeading, headingsOf, markQuotation, prose, withoutMarkup } from "./prose.js";
+import { findHeading, headingsOf, prose, withoutMarkup } from "./prose.js";
+import { byline, capturedText } from "./source.js";
 
-const UNLISTED = ["title", "topic", "tags", "compared"];
 const MOST_IN_A_FOLDER = 60;
 
-export function reader(page, { addressOf, query, onShown, actions, files, asOf }) {
-  const body = prose(page.html, { files, asOf });
-  const quotation = query.get("quote");
-  const mark = quotation && markQuotation(body, quotation);
+export function reader(page, { addressOf, query, onShown, signal, actions, files, asOf }) {
+  const source = page.captured && capturedText(page, { query, onShown, signal });
+  const body = source?.body ?? prose(page.html, { files, asOf });
   const warnings = [...(page.banners ?? []), page.problem];
-  if (quotation && !mark && page.html)
-    warnings.push(`This source doesn't hold the quotation “${quotation}”.`);
-  const target = mark || (query.has("h") && findHeading(body, query.get("h")));
-  if (target) onShown(() => reveal(target, mark ? "center" : "start"));
+  const target = !source && query.has("h") && findHeading(body, query.get("h"));
+  if (target) onShown(() => reveal(target, "start"));
   const labels = [
     page.kind !== "page" && badge(page.kind, "info"),
     page.flags?.map((flag) => badge(flag, "warn")),
@@ -23,11 +21,13 @@ export function reader(page, { addressOf, query, onShown, actions, files, asOf }
   const article = h(
     "article",
     h("div.crumbs", h("span", page.id.split("/").join("  /  ")), h("div.actions", actions)),
-    h("h1", { dir: "auto" }, page.title),
+    h("h1", { dir: directionOf(page.title, body.dir) }, page.title),
     page.topic && page.topic !== page.title && h("p.lede", page.topic),
+    source && byline(page.captured),
     h("div.labels", labels),
     warnings.filter(Boolean).map((text, number) => banner(text, number < page.flags?.length)),
-    properties(page, addressOf),
+    properties(page, { files, asOf }),
+    source?.bar,
     !(page.kind === "fact" && body.textContent.trim() === page.title) && body,
   );
   return h("div.reader", article, h("aside", outline(body), backlinks(page, addressOf)));
@@ -73,28 +73,14 @@ function reveal(element, block) {
   for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details"))
     fold.open = true;
   element.scrollIntoView({ block });
+  element.classList.toggle("linked", "block" in element.dataset);
 }
 
-function properties(page, addressOf) {
-  const linked = (text) =>
-    text
-      .split(/\[\[([^\]|#]+)[^\]]*\]\]/)
-      .map((piece, n) => (n % 2 ? h("a", { href: addressOf(piece) }, piece) : piece));
-  const rows = Object.entries(page.meta ?? {})
-    .filter(([key, value]) => !UNLISTED.includes(key) && spelled(value))
-    .map(([key, value]) => [h("dt", key.replaceAll("_", " ")), h("dd", linked(spelled(value)))]);
+function properties(page, options) {
+  if (!page.properties) return null;
+  const list = h("dl", [...prose(page.properties, options).children]);
   const open = page.kind === "fact";
-  return (
-    rows.length && h("details.properties", { open }, h("summary", "Properties"), h("dl", rows))
-  );
-}
-
-function spelled(value) {
-  if (Array.isArray(value)) return value.map(spelled).join(", ");
-  if (value?.constructor !== Object) return String(value ?? "");
-  return Object.entries(value)
-    .map(([key, inner]) => `${key}: ${spelled(inner)}`)
-    .join(", ");
+  return h("details.properties", { open }, h("summary", "Properties"), list);
 }
 
 function outline(body) {
@@ -103,11 +89,10 @@ function outline(body) {
     h(
       `button.${heading.tagName.toLowerCase()}`,
       { onclick: () => reveal(heading, "start") },
-      heading.textContent,
+      heading.dataset.title ?? heading.textContent,
     );
-  return (
-    headings.length > 1 && h("section.outline", h("h2.label", "On this page"), headings.map(row))
-  );
+  const label = h("h2.label", "On this page");
+  return headings.length > 1 && h("section.outline", { dir: body.dir }, label, headings.map(row));
 }
 
 function backlinks(page, addressOf) {
