@@ -147,13 +147,14 @@ def test_a_withheld_source_takes_its_stub_along(base):
 
 def test_only_confirmed_quotations_are_a_sources(either):
     source = either.ingest(text=MANUAL, alias="manual").source
-    quotes = ("Never run dry", "Oil it yearly", "Always run dry", "Oil it … run dry")
+    quotes = ("It yearly", "Never run dry", "Always run dry", "yearly … run dry")
     for number, quote in enumerate(quotes):
         put(either, f"p{number}", f'![[sources/manual]][^1]\n\n[^1]: [[sources/manual]] "{quote}"')
     notes = site_of(either)[1]
     assert notes[source]["quotations"] == list(quotes[:2])
     for number, holds in enumerate((True, True, False, False)):
         note = notes[f"p{number}"]
+        assert ("chip holds" in note["html"]) == holds
         assert ("Not found in the source" not in note["html"], not note["flags"]) == (holds, holds)
 
 
@@ -231,3 +232,10 @@ def test_no_byte_of_private_text_reaches_the_file(base):
         assert (len(notes), notes["other"]["backlinks"]) == (len(pages) + 4, [])
 
     check()
+
+
+def test_the_site_says_that_a_source_was_retracted(base):
+    base.ingest(text=MANUAL, alias="manual")
+    put(base, "pump", 'So.[^1]\n\n[^1]: [[sources/manual]] "Never run dry"\n')
+    base.retract("sources/manual", "It was a draft. %%zq%%")
+    assert "It was a draft." in site_of(base)[1]["pump"]["banners"][0]

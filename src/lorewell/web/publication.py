@@ -26,7 +26,7 @@ from lorewell.notes.note import Note
 from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, source_date
 from lorewell.notes.reliance import listed_grounds
 from lorewell.notes.turns import find_turns
-from lorewell.sources.quotations import Checker
+from lorewell.sources.quotations import Checker, place_of_citation
 from lorewell.store.homes import Homes
 from lorewell.store.layout import alias_of
 from lorewell.store.store import Store
@@ -68,9 +68,9 @@ def opened(publication: Publication, wiki: Wiki) -> Iterator[Wiki]:
         for path, text in (dict.fromkeys(publication.attachments, "") | publication.files).items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(text.encode(errors="replace"))
-        homes = Homes(*(Path(scratch, name) for name in ("config", "data", "cache")))
+        homes = Homes(Path(scratch, "config"), Path(scratch, "data"), Path(scratch, "cache"))
         store = Store(root, wiki.layout, homes, progress=wiki.store.progress)
-        with closing(Wiki(wiki.name, store)) as public:
+        with closing(Wiki(wiki.name, store, shown_root=wiki.store.root)) as public:
             yield public
 
 
@@ -98,7 +98,7 @@ class _Selection:
         self._notes: dict[str, Note] = {}  # those to publish; of a source, its frontmatter
         self._hidden: dict[str, Hidden] = {}
         self._openings: dict[str, str] = {}  # each conversation's first message
-        self._quoted: defaultdict[str, dict[str, int]] = defaultdict(dict)  # with their pages
+        self._quoted: defaultdict[str, set[str]] = defaultdict(set)
         self._given_names: set[str] = set()
         self._checker = Checker(wiki.folder)
 
@@ -261,8 +261,7 @@ class _Selection:
             if citation.quote and not check.supported:
                 failed.add(note.text.index("]:", note.line_starts[citation.line - 1]) + 2)
             elif citation.quote:
-                source = self._wiki.locate_source(check.source)
-                self._quoted[source][citation.quote] = check.page or 0
+                self._quoted[self._wiki.locate_source(check.source)].add(citation.quote)
         if failed:
             self._result.notices.append(
                 f"{self._entries[path].id} quotes words that are not in its source, and says so."
@@ -271,14 +270,17 @@ class _Selection:
 
     def _source(self, path: str, mentions: Mentions) -> str:
         """A source's title and standing. Its text is only what published notes quote from it."""
-        note, quoted = self._notes[path], self._quoted[path]
+        note, quoted = self._notes[path], sorted(self._quoted[path])
         title = note.declared_title or public_text(self._entries[path].title)
         keys = (RETRACTED, RETRACTION_REASON, "origin")
         meta = {key: note.get_text(key) for key in keys if note.get_text(key)}
-        self._result.quotations[self._public_path(path)] = list(quoted)
+        self._result.quotations[self._public_path(path)] = quoted
+        body = Note(self._catalog.text(self._entries[path].row)).body if quoted else ""
+        places = {quote: place for quote in quoted if (place := place_of_citation(body, quote))}
+        # In the source's order, or two true quotations would confirm a false one with an ellipsis.
         passages = (
-            f"<!-- page {page} -->\n\n{quote}" if page else quote
-            for quote, page in sorted(quoted.items(), key=lambda item: item[1])
+            f"<!-- page {place.page} -->\n\n{quote}" if place.page else quote
+            for quote, place in sorted(places.items(), key=lambda item: item[1].spans)
         )
         head = yaml_values.block(mentions.in_value(path, "", meta) | {"title": title})
         return head + "\n\n…\n\n".join(passages)
