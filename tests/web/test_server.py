@@ -134,7 +134,7 @@ def test_other_tools_links_lists_and_tags_are_shown(web, base):
     links = re.findall(r'<a href="[^"?]*/kiln"[^>]*>([^<]*)', shown["html"])
     assert links == ["a", "kiln", "The oven"]
     assert shown["html"].count("<ul>") == 2
-    assert "$R[[x]]$" in shown["html"]
+    assert "R[[x]]" in re.sub("<[^>]*>", "", shown["html"].partition("<math")[2])
     assert "kiln.md" not in shown["html"]
     assert shown["tags"] == ["fired"]
 

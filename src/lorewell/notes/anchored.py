@@ -9,7 +9,7 @@ from lorewell.notes.links import prose_of
 from lorewell.notes.note import Note
 from lorewell.notes.outline import character_offsets, parser_events
 from lorewell.notes.sections import heading_key, sections
-from lorewell.notes.spans import Span
+from lorewell.notes.spans import Span, without
 
 BLOCK_ID = re.compile(r"\^(?:(?<![^\s]\^)|(?<=\]\]\^))([\w-]++)[ \t]*+$", re.MULTILINE)
 _FOOTNOTE_LABEL = re.compile(r"\[\^[^\]\s]++\]")
@@ -31,9 +31,8 @@ def anchored_part(note: Note, anchor: str) -> Note | None:
     if not span:
         return None
     start = note.line_starts[note.line_at(span[0]) - 1]
-    text = textwrap.dedent(note.text[start : span[1]])
     # The first line end keeps a rule from opening frontmatter.
-    return Note("\n" + "\n\n".join([text, *_definitions(note, start, span[1])]))
+    return Note("\n" + "\n\n".join(_with_definitions(note, (start, span[1]))))
 
 
 def _section(note: Note, anchor: str) -> Span | None:
@@ -93,16 +92,18 @@ def _elements(note: Note) -> tuple[list[_Element], list[_Element]]:
     )
 
 
-def _definitions(note: Note, start: int, end: int) -> list[str]:
-    """The definitions of links outside a span, and those of the footnotes that it refers to."""
-    if "]:" not in note.text:
-        return []
-    blocks = Blocks(note)
-    used = set(_FOOTNOTE_LABEL.findall(note.text[start:end].casefold()))
-    spans = [(block.start, block.end) for block in blocks.all if block.kind == "Definition"]
-    for first, last in blocks.footnotes:
-        label = _FOOTNOTE_LABEL.search(note.text, first, last)
+def _with_definitions(note: Note, span: Span) -> list[str]:
+    """A span's text, the footnotes that it refers to and no others, and the links' definitions."""
+    blocks = Blocks(note) if "]:" in note.text else None
+    footnotes = blocks.footnotes if blocks else []
+    text = textwrap.dedent("".join(note.text[a:b] for a, b in without([span], footnotes)))
+    used = set(_FOOTNOTE_LABEL.findall(text.casefold()))
+    pieces = [text]
+    for start, end in footnotes:
+        label = _FOOTNOTE_LABEL.search(note.text, start, end)
         if label and label[0].casefold() in used:
-            spans.append((first, last))
-    outside = (note.text[first:last] for first, last in spans if not start <= first < end)
-    return [text for text in outside if text.lstrip().startswith("[")]
+            pieces.append(note.text[start:end])
+    for block in blocks.all if blocks else ():
+        if block.kind == "Definition" and note.text.startswith("[", block.start):
+            pieces.append(note.text[block.start : block.end])
+    return pieces

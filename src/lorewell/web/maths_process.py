@@ -11,9 +11,28 @@ from contextlib import suppress
 
 from math_core import LatexError, LatexToMathML
 
-_MEMORY_BYTES = 1024**3
+_MEMORY_BYTES = 512 * 1024 * 1024
 _FORMULA_CHARS = 200_000
 _ALL_CHARS = 10_000_000
+_GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
+# What Obsidian's MathJax takes and math-core doesn't, each with a spelling that it does.
+_RESPELLINGS = {
+    # MathJax defines a macro whether or not it exists.
+    r"\\(?:re)?newcommand\s*(?:\{(\\[A-Za-z]+)\}|(\\[A-Za-z]+))": (
+        r"\\providecommand{\1\2}{}\\renewcommand{\1\2}"
+    ),
+    r"\\DeclareMathOperator(\*?)\{(\\[A-Za-z]+)\}" + _GROUP: r"\\def\2{\\operatorname\1{\3}}",
+    r"\\(begin|end)\{split\}": r"\\\1{aligned}",
+    r"\\begin\{eqnarray\*?\}": r"\\begin{array}{rcl}",
+    r"\\end\{eqnarray\*?\}": r"\\end{array}",
+    r"\\begin\{smallmatrix\}": r"\\begin{subarray}{c}",
+    r"\\end\{smallmatrix\}": r"\\end{subarray}",
+    r"\\substack" + _GROUP: r"\\begin{subarray}{c}\1\\end{subarray}",
+    r"\\[mh]box\b": r"\\text",
+    # These only load a package or adjust a size.
+    r"(?<!\\)\\(?:require\{\w+\}|(?:smash|tiny|small|normalsize|[lL]arge|LARGE|[hH]uge)\b)": " ",
+}
+_TEXT = re.compile(r"\\text" + _GROUP)
 _NUMBERED = re.compile(r"\\begin\{(?:align|equation|gather|multline)\*?\}")
 
 
@@ -36,10 +55,9 @@ def main() -> None:
 
 
 def _as_in_latex(tex: str) -> str:
-    """Respell what Obsidian's MathJax takes and math-core doesn't."""
-    tex = re.sub(r"\\(begin|end)\{split\}", r"\\\1{aligned}", tex)
-    tex = re.sub(r"\\begin\{eqnarray\*?\}", r"\\begin{array}{rcl}", tex)
-    tex = re.sub(r"\\end\{eqnarray\*?\}", r"\\end{array}", tex)
+    for pattern, spelling in _RESPELLINGS.items():
+        tex = re.sub(pattern, spelling, tex)
+    tex = _TEXT.sub(lambda text: re.sub(r"(?<!\\)\$([^$]+)\$", r"}{\1}\\text{", text[0]), tex)
     if re.search(r"\\(?:tag|label)\b", tex) and not _NUMBERED.search(tex):
         return f"\\begin{{equation*}}{tex}\n\\end{{equation*}}"
     return tex

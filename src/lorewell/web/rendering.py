@@ -31,6 +31,7 @@ _OPTIONS = (
 )
 _HEADER = re.compile(r"\s*# [^\n]*\n(?:(?:Description: [^\n]*\n)?---\n)?")
 _COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
+_BREAK_TAGS = (b"<br>", b"<br/>", b"<br />")
 _MARKS = "\n*_`[<>|~=^&$#"
 _MOST_MARKS = 200_000
 _EMBED_DEPTH = 4
@@ -152,7 +153,7 @@ class _Page:
 
 def _frame(target: Target, title: str, body: str = "", problem: str = "") -> str:
     link = f'<a href="{html.escape(target.address)}">{html.escape(title)}</a>'
-    remark = problem and f" <span>{html.escape(problem)}</span>"
+    remark = problem and f' <span dir="ltr">{html.escape(problem)}</span>'
     return f'<div class="embed"><div class="embed-title">{link}{remark}</div>{body}</div>'
 
 
@@ -223,7 +224,8 @@ def _for_the_parser(markdown: str, keeps_line_breaks: bool) -> str:
         start, end = span["start"], span["end"]
         if start < position:
             continue
-        if event == "SoftBreak" and keeps_line_breaks:
+        follows_break = data.endswith(_BREAK_TAGS, 0, start)
+        if event == "SoftBreak" and keeps_line_breaks and not follows_break:
             pieces += [data[position:start].decode(), "  "]
             position = start
         elif "InlineHtml" in event or event == {"Start": "HtmlBlock"}:

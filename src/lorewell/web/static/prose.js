@@ -146,7 +146,8 @@ function placeMedium(medium, files) {
   else if (!isOwnFile(source)) {
     // Loading it would tell another site who is reading, so the reader gets a link instead.
     const href = /^(https?:|#\/)/.test(source) && source;
-    medium.replaceWith(h("a", { href }, name || (medium.matches("img") ? "Image" : "Recording")));
+    const address = /^https?:/.test(source) && source;
+    medium.replaceWith(h("a", { href }, name || address || "Attachment"));
   }
 }
 
