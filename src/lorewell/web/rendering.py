@@ -13,8 +13,9 @@ from lorewell.errors import LorewellError
 from lorewell.index.resolver import Resolver
 from lorewell.notes import splice
 from lorewell.notes.anchored import anchored_part
+from lorewell.notes.comments import without_comments
 from lorewell.notes.dialects import tabbed_lists
-from lorewell.notes.links import Edit, prose_of
+from lorewell.notes.links import Edit
 from lorewell.notes.note import Note
 from lorewell.web import maths, media, obsidian_syntax, sanitising
 from lorewell.web.chips import marks_kept_apart, with_chips
@@ -30,7 +31,6 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_TASKLISTS
 )
 _HEADER = re.compile(r"\s*# [^\n]*\n(?:(?:Description: [^\n]*\n)?---\n)?")
-_COMMENT = re.compile(r"%%.*?%%", re.DOTALL)
 _BREAK_TAGS = (b"<br>", b"<br/>", b"<br />")
 _MARKS = "\n*_`[<>|~=^&$#"
 _MOST_MARKS = 200_000
@@ -47,7 +47,7 @@ def render(
     A link to a heading ends in `?h=`, a broken one in `?missing=1`, and a citation in `?quote=`.
     """
     if _marks_in(note) > _MOST_MARKS:  # each takes a kilobyte to render
-        return f"<pre>{html.escape(_COMMENT.sub('', note.body))}</pre>"
+        return f"<pre>{html.escape(without_comments(note).body)}</pre>"
     return _Page(
         wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver)
     ).html()
@@ -172,7 +172,7 @@ def _marks_in(note: Note) -> int:
 
 
 def _prepared(note: Note) -> Note:
-    return _without_comments(_with_lists_dedented(note))
+    return without_comments(_with_lists_dedented(note))
 
 
 def _title_end(text: str, start: int, title: str | None) -> int:
@@ -200,20 +200,9 @@ def _with_lists_dedented(note: Note) -> Note:
     return splice.replace_spans(note, edits) if edits else note
 
 
-def _without_comments(note: Note) -> Note:
-    """Remove `%%` comments. They go first, so that no label or citation carries one along."""
-    comments = list(_COMMENT.finditer(prose_of(note), note.body_start))
-    if not comments:
-        return note
-    edits = [(*comment.span(), "") for comment in comments]
-    # A rule that follows an opening comment must not become frontmatter.
-    edits[0] = (*comments[0].span(), "\n" if comments[0].start() == 0 else "")
-    return splice.replace_spans(note, edits)
-
-
 def shown_title(title: str) -> str:
     """A title without any comment that its heading holds or opens."""
-    return re.sub(r"\s*%%.*?%%|\s%%.*", "", title).strip() or "Untitled"
+    return re.sub(r"\s(?:%%|<!--).*", "", without_comments(Note(title)).text).strip() or "Untitled"
 
 
 def _for_the_parser(markdown: str, keeps_line_breaks: bool) -> str:
