@@ -6,12 +6,14 @@ import re
 import shutil
 from pathlib import Path
 
+import foreign
 import pytest
 from browser import PIXEL
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import put, run, run_json
 
+import lorewell
 from lorewell.web.export import export_html
 
 MANUAL = "# Manual\n\nNever run dry. The zqserial is 7. Oil it yearly."
@@ -239,3 +241,11 @@ def test_the_site_says_that_a_source_was_retracted(base):
     put(base, "pump", 'So.[^1]\n\n[^1]: [[sources/manual]] "Never run dry"\n')
     base.retract("sources/manual", "It was a draft. %%zq%%")
     assert "It was a draft." in site_of(base)[1]["pump"]["banners"][0]
+
+
+@pytest.mark.parametrize("layout", foreign.FOLDERS)
+def test_a_conversation_can_be_cited_in_another_tools_folder(layout, tmp_path):
+    with lorewell.open(foreign.make(layout, tmp_path / layout)) as base:
+        alias = talk(base, "My zqillness is back").id.rpartition("/")[2]
+        page = base.write("mine", f'So.[^1]\n\n[^1]: [[sources/{alias}]] "Oil it"\n')
+        assert "chip holds" in site_of(base)[1][page.id]["html"]

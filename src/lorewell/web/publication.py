@@ -186,7 +186,10 @@ class _Selection:
 
     def _settle_source(self, source: str, citing: list[str]) -> None:
         """Withhold a source that nothing public cites, and the names that a private one lends."""
-        if source in self._hidden or source in self._openings:
+        # Where sources are numbered, citations lead to their stubs, which therefore stay.
+        if source in self._hidden or (
+            source in self._openings and not self._layout.numbers_sources
+        ):
             for path in citing:
                 note = self._notes.get(path)
                 if note and STUB_LINE in note.text and self._is_named_after(path, source):
