@@ -28,8 +28,10 @@ _STATIC = Path(__file__).parent / "static"
 _STYLES = ("shell.css", "reader.css", "graph.css")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w.-]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|const|class) (\w+))", re.MULTILINE)
-_SHOWN = ("id", "kind", "title", "topic", "tags", "meta", "html", "flags", "banners", "backlinks")
-_SHOWN += ("properties",)
+_SHOWN = (
+    *("id", "kind", "title", "topic", "tags", "meta", "properties"),
+    *("html", "flags", "banners", "backlinks"),
+)
 _IMAGE_BYTES = 2 * 1024 * 1024
 _ALL_IMAGES_BYTES = 50 * 1024 * 1024
 _SAMPLE_CHARS = 1500
