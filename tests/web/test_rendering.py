@@ -103,7 +103,7 @@ def test_macros_last_and_mathjax_spellings_are_known(shown):
     tree = shown(r"$\newcommand{\v}{w}$ $\v$ $$x\tag{7}$$ $$\begin{split}a&=b\end{split}$$")
     assert texts(tree, "//math") == ["", "w", "x(7)", "a=b"]
     tree = shown(r"$$\DeclareMathOperator{\tr}{tr}\tr_{\substack{i\\j}} \Large\mbox{if $k$}$$")
-    assert texts(tree, "//math") == ["trijif k"]
+    assert texts(tree, "//math") == ["trij\u2061if k"]
 
 
 @pytest.mark.parametrize(

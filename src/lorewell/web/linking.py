@@ -14,7 +14,7 @@ from lorewell.web import media
 from lorewell.web.sanitising import escaped
 
 _QUERY_AND_ANCHOR = re.compile(r"[?#][^\s)>\"']*")
-_BEFORE_EMBEDDED = re.compile(r"(?<!\\)!\[([^\[\]\n]*+)\]\([ \t]*+<?$")
+_BEFORE_EMBEDDED = re.compile(r"(?<!\\)!\[(?!\^)([^\[\]\n]*+)\]\([ \t]*+<?$")
 _AFTER_EMBEDDED = re.compile(r"""(?:[?#][^()<>"\n]*+)?>?(?:\s++"[^"\n]*+")?[ \t]*+\)""")
 _LONGEST_LABEL = 500
 

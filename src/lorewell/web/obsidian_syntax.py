@@ -50,7 +50,8 @@ def with_inline_footnotes_defined(note: Note) -> Note:
     """Make an ordinary footnote of each `^[text]`, so that all are numbered together."""
     if "^[" not in note.text:
         return note
-    text, edits, definitions = _Text(note), [], []
+    text, definitions = _Text(note), []
+    edits: list[Edit] = []
     for match in _INLINE_FOOTNOTE.finditer(prose_of(note), note.body_start):
         if text.holds(match.start()):
             label = f"[^inline:{len(edits) + 1}]"
