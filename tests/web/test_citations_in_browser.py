@@ -122,10 +122,12 @@ def test_a_source_that_changes_is_retracted_or_goes(base, page, app):
 def test_a_source_is_shown_as_captured(base, page, app):
     text = "2*3*4 and *stars*, <b>tags</b> <!-- aside -->\n    %%kept%% [[no link]] $x_1$ &amp;"
     rest = "\n\nfiller" * 90 + "\n\n## Care\n\nRinse it."
+    rest += "\n\n<!-- page 2 -->\n\n<!-- margin: Invoice 7 -->\n\nPaid."
     base.ingest(text=text + rest, alias="raw", date="2009-02", author="Ann Lee")
     page.goto(f"{app}/sources/raw?h=Care")
     expect(page.get_by_role("heading", name="## Care")).to_be_in_viewport()
     assert page.locator(".captured .text").first.inner_text().startswith(text)
+    expect(page.locator(".page-number, .margin")).to_have_text(["Page 2", "Invoice 7"])
     expect(page.locator(".byline")).to_contain_text("Ann Lee · 2009-02 · captured on")
     page.get_by_role("link", name="Formatted").click()
     expect(page.locator(".prose b")).to_have_text("tags")
@@ -181,12 +183,15 @@ def test_a_book(base, page, app, width):
     fortieth = page.locator("[data-page='40']")
     expect(fortieth).to_be_in_viewport()
     at = fortieth.evaluate("start => [...start.parentNode.children].indexOf(start)")
-    expect(page).to_have_url(re.compile(rf"at=({at}|{at + 1})$"))
+    expect(page).to_have_url(re.compile(rf"at={at + 1}\."))
+    place = pytest.approx(fortieth.bounding_box()["y"], abs=10)
     page.reload()
-    expect(page.get_by_text("Entry 40x0 ")).to_be_in_viewport()
+    expect(fortieth).to_be_in_viewport()
+    assert fortieth.bounding_box()["y"] == place
     page.locator(".backlinks").get_by_text("Claims").dispatch_event("click")
     expect_title(page, "Claims")
     page.go_back()
-    expect(page.get_by_text("Entry 40x0 ")).to_be_in_viewport()
+    expect(fortieth).to_be_in_viewport()
+    assert fortieth.bounding_box()["y"] == place
     page.goto(f"{app}/sources/book?h=page%3D7")
     expect(page.locator("[data-page='7']")).to_be_in_viewport()

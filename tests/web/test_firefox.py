@@ -44,7 +44,7 @@ The [[pump]] runs at sunrise.[^a] It never stops.[^b]
 """
 IN_SIGHT = """const { top, bottom } = arguments[0].getBoundingClientRect();
 return top >= 0 && bottom <= innerHeight;"""
-# Uncaught errors and what the content security policy blocked, without Firefox's own complaints.
+# The errors in the pages' consoles, without Firefox's own complaints.
 PROBLEMS = """return Services.console.getMessageArray()
   .filter((said) => said instanceof Ci.nsIScriptError && /^(http|file):/.test(said.sourceName))
   .filter((said) => !(said.flags & (said.warningFlag | said.infoFlag)))

@@ -24,14 +24,11 @@ export function capturedText({ captured, flags }, { query, onShown, signal }) {
   ].filter(Boolean);
   const bar = parts.length > 0 && h("div.source-bar", parts);
   onShown(() => {
-    const show = (element, block) => {
-      body.style.setProperty("--bar", `${bar ? bar.offsetHeight : 0}px`);
-      element?.scrollIntoView({ block });
-    };
-    if (isLong && query.has("at")) show(body.children[query.get("at") | 0], "start");
-    else if (marks.length) show(marks[0], "center");
-    else show(query.has("h") ? anchored(body, query.get("h")) : null, "start");
-    if (isLong) keepPlace(body, bar, signal);
+    body.style.setProperty("--bar", `${bar ? bar.offsetHeight : 0}px`);
+    if (isLong && query.has("at")) returnTo(body, Number(query.get("at")));
+    else if (marks.length) marks[0].scrollIntoView({ block: "center" });
+    else if (query.has("h")) anchored(body, query.get("h"))?.scrollIntoView();
+    if (isLong) keepPlace(body, signal);
   });
   return { body, bar };
 }
@@ -119,17 +116,31 @@ function anchored(body, anchor) {
   return titled ?? findHeading(body, anchor);
 }
 
-/** The heights of blocks out of sight are guessed, so the place is kept as a block's number. */
-function keepPlace(body, bar, signal) {
+/**
+ * The heights of blocks out of sight are guessed, so a distance from the top won't find a place
+ * again. The address gets the block in the middle of the screen: `at=12.5` is halfway through one.
+ */
+function keepPlace(body, signal) {
   const note = debounced(() => {
     if (signal.aborted) return;
-    const edge = (bar ? bar.getBoundingClientRect().bottom : 0) + 40;
-    const at = [...body.children].findIndex((block) => block.getBoundingClientRect().bottom > edge);
+    const [blocks, middle] = [[...body.children], innerHeight / 2];
+    const number = blocks.findLastIndex((block) => block.getBoundingClientRect().top <= middle);
     const [, path, given] = location.hash.match(/^([^?]*)\??(.*)$/s);
     const query = new URLSearchParams(given);
-    if (at > 0) query.set("at", at);
-    else query.delete("at");
-    history.replaceState(history.state, "", query.size ? `${path}?${query}` : path);
+    const { top, height } = blocks[Math.max(number, 0)].getBoundingClientRect();
+    const share = Math.min(Math.max((middle - top) / height, 0), 0.999);
+    query.set("at", scrollY && number >= 0 ? (number + share).toFixed(3) : "top");
+    history.replaceState(history.state, "", `${path}?${query}`);
   }, 200);
   addEventListener("scroll", note, { signal });
+}
+
+function returnTo(body, at) {
+  const block = body.children[Math.floor(at)];
+  if (!block) return;
+  // Those in sight take their true heights now, or they would push the place away.
+  for (const near of [block.previousElementSibling, block])
+    near?.style.setProperty("content-visibility", "visible");
+  const { top, height } = block.getBoundingClientRect();
+  scrollBy(0, top + (at % 1) * height - innerHeight / 2);
 }
