@@ -187,8 +187,7 @@ def test_undoing_a_run_lists_its_bases_and_refuses_once_it_has_grown(base, works
     press(page, "Undo the run")
     expect(page.get_by_role("alert")).to_contain_text("changed this meanwhile")
     assert file_of(base, "pump").exists()
-    page.reload()
-    page.locator("summary", has_text="tidy").click()
+    page.reload()  # which opens the op again
     expect(page.locator(".undo-scope")).to_contain_text("2 ops in shop: hours, prices")
     press(page, "Undo the run")
     expect(page.get_by_text("Undid 3 ops in notes, shop.")).to_be_visible()
@@ -408,7 +407,7 @@ def test_an_agents_file_that_others_make_change_or_delete(page, visit):
     page.get_by_label("Text").fill("One\nTwo\n")
     file.unlink()
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("deleted or moved")
+    expect(page.get_by_role("alert")).to_contain_text("was deleted while")
     file.write_bytes(b"Zero\nOne\n")
     press(page, "Save it again")
     press(page, "Combine both")

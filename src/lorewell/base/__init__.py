@@ -341,13 +341,13 @@ class Base(CurationMethods, FactMethods, PeerMethods):
 
         With `expect`, a version from `undo_scope`, it refuses to revert anything else.
         """
-        with self._bases_of(op_or_run, within) as (wikis, out_of_reach):
-            if out_of_reach:
-                raise Refused(
-                    f"The run {op_or_run} also changed a base that is out of reach here.",
-                    "Ask a person to run `lorewell undo`, or undo its ops one by one.",
-                )
+        with self._all_bases_of(op_or_run, within) as wikis:
             return undo.undo(wikis, op_or_run, expect, run, reason)
+
+    def check_undo(self, op_or_run: str, *, within: Collection[str] | None = None) -> None:
+        """Raise what `undo` would raise, and revert nothing. It records outside edits first."""
+        with self._all_bases_of(op_or_run, within) as wikis:
+            undo.check(wikis, op_or_run)
 
     def git(self, *arguments: str, capture: bool = True) -> "CompletedProcess[str]":
         """Run git on the base's history, with its signers known."""
@@ -361,6 +361,17 @@ class Base(CurationMethods, FactMethods, PeerMethods):
     def _is_run(self, name: str) -> bool:
         history = self._store.history
         return not history.find_op(name) and bool(history.find_run(name))
+
+    @contextmanager
+    def _all_bases_of(self, run: str, within: Collection[str] | None) -> Iterator[list[Wiki]]:
+        """Open every base where a run still stands. Raises Refused if one is out of reach."""
+        with self._bases_of(run, within) as (wikis, out_of_reach):
+            if out_of_reach:
+                raise Refused(
+                    f"The run {run} also changed a base that is out of reach here.",
+                    "Ask a person to run `lorewell undo`, or undo its ops one by one.",
+                )
+            yield wikis
 
     @contextmanager
     def _bases_of(

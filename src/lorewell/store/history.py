@@ -2,7 +2,7 @@
 
 import re
 from collections import UserDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cached_property
@@ -137,10 +137,15 @@ class History:
             return path
         if self.version(self.head, path) or not (self.folder.root / path).is_file():
             return path
+        return next((old for old, new in self.unrecorded_moves().items() if new == path), path)
+
+    def unrecorded_moves(self) -> Mapping[str, str]:
+        """The renames that an editor has made since the last op, from old path to new."""
+        if not (self._repository and self.folder and self.head):
+            return {}
         from lorewell.store.renames import renames_since
 
-        moves = renames_since(self._repository, self.folder)
-        return next((old for old, new in moves.items() if new == path), path)
+        return renames_since(self._repository, self.folder)
 
     def since(self, op: str | None) -> list[Commit]:
         """What has happened after an op, the newest first.

@@ -1,7 +1,7 @@
 """Undoing an op or a run, as a new op that keeps later work."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from lorewell.errors import NotFound, Refused
@@ -34,7 +34,25 @@ def undo(
     wikis: Sequence[Wiki], name: str, expect: str | None, run: str | None, reason: str | None
 ) -> Undone:
     """Revert `name` in all of these bases or in none. The first is the one that was asked."""
-    given, name = name, _as_shown(wikis[0], name)
+    with _staged(wikis, name, expect) as reversals:
+        run = run or (runs.new_run(UNDO) if len(reversals) > 1 else None)
+        changed_in = {reversal.wiki.name: reversal.changed() for reversal in reversals}
+        ops = [(reversal.wiki.name, reversal.commit(run, reason)) for reversal in reversals]
+    undone = [commit.op for reversal in reversals for commit in reversal.target.pending]
+    changed = [note_id for note_ids in changed_in.values() for note_id in note_ids]
+    return Undone(ops[0][1], undone, changed, run, dict(ops), changed_in)
+
+
+def check(wikis: Sequence[Wiki], name: str) -> None:
+    """Raise what `undo` would raise, and revert nothing."""
+    with _staged(wikis, name, None):
+        pass
+
+
+@contextmanager
+def _staged(wikis: Sequence[Wiki], given: str, expect: str | None) -> Iterator[list["_Reversal"]]:
+    """Lock the bases, and give the reversals that change something, ready to commit."""
+    name = _as_shown(wikis[0], given)
     if len(wikis) > 1 and not wikis[0].store.history.find_run(name):
         others = ", ".join(wiki.name for wiki in wikis[1:])
         raise NotFound(
@@ -60,13 +78,7 @@ def undo(
                 "There is nothing left to undo.",
                 code="already_undone",
             )
-        reversals.sort(key=lambda reversal: reversal.wiki is not wikis[0])
-        run = run or (runs.new_run(UNDO) if len(reversals) > 1 else None)
-        changed_in = {reversal.wiki.name: reversal.changed() for reversal in reversals}
-        ops = [(reversal.wiki.name, reversal.commit(run, reason)) for reversal in reversals]
-    undone = [commit.op for reversal in reversals for commit in reversal.target.pending]
-    changed = [note_id for note_ids in changed_in.values() for note_id in note_ids]
-    return Undone(ops[0][1], undone, changed, run, dict(ops), changed_in)
+        yield sorted(reversals, key=lambda reversal: reversal.wiki is not wikis[0])
 
 
 def _as_shown(wiki: Wiki, name: str) -> str:

@@ -52,8 +52,10 @@ class AgentFiles:
                 marker.touch()
         return self._workspace.open(self.root)
 
-    def files(self) -> list[AgentFile]:
-        """The files, by name."""
+    def files(self, *, as_of: str | None = None) -> list[AgentFile]:
+        """The files, by name, now or as of an op or a date."""
+        if as_of:
+            return self._files_as_of(as_of)
         found = []
         with storage_errors():
             for entry in list(os.scandir(self.root)) if self.root.is_dir() else []:
@@ -62,6 +64,24 @@ class AgentFiles:
                         status = entry.stat()
                         found.append(AgentFile(entry.name, status.st_size, status.st_mtime))
         return sorted(found, key=lambda file: file.filename)
+
+    def _files_as_of(self, when: str) -> list[AgentFile]:
+        store, found = wiki_of(self.base).store, []
+        with store.call():
+            history = store.history
+            op = history.as_of(when).op
+            for change in history.changes_between(None, op):
+                if _is_bare(change.path):
+                    last, _ = next(history.commits_of(change.path, op))
+                    size = len(history.content(change.new) or b"")
+                    found.append(AgentFile(change.path, size, last.time.timestamp()))
+        return sorted(found, key=lambda file: file.filename)
+
+    def _bytes_as_of(self, filename: str, when: str) -> bytes | None:
+        store = wiki_of(self.base).store
+        with store.call():
+            history = store.history
+            return history.content(history.version(history.as_of(when).op, filename))
 
     def prompt(self) -> str:
         """The listing for the agent's system prompt, or nothing if it has no files."""
@@ -101,11 +121,14 @@ class AgentFiles:
         """A file's whole text, in any encoding."""
         return text_of(self.get(filename))
 
-    def get(self, filename: str) -> bytes:
-        """A file's bytes. Raises NotFound."""
+    def get(self, filename: str, *, as_of: str | None = None) -> bytes:
+        """A file's bytes, now or as of an op or a date. Raises NotFound."""
         checked_name(filename, "filename")
-        with storage_errors():
-            data = Folder(self.root, agent_layout("")).read(filename)
+        if as_of:
+            data = self._bytes_as_of(filename, as_of)
+        else:
+            with storage_errors():
+                data = Folder(self.root, agent_layout("")).read(filename)
         if data is None:
             raise NotFound("File not found", "The listing has the names.")
         return data

@@ -14,7 +14,7 @@ from lorewell.notes.encoding import has_surrogates
 from lorewell.notes.note import Note
 from lorewell.store.files import blob_hash
 from lorewell.web.replies import expected_version, reply
-from lorewell.web.routes.common import Condition, Who
+from lorewell.web.routes.common import AsOf, Condition, Who
 from lorewell.workspace.agent_files import text_of
 
 router = APIRouter(prefix="/api/agents", tags=["Agents' files"])
@@ -34,9 +34,9 @@ def agents(who: Who) -> Response:
 
 
 @router.get("/{agent}/kb")
-def files(who: Who, agent: str) -> Response:
+def files(who: Who, agent: str, as_of: AsOf = None) -> Response:
     """An agent's files, by name."""
-    return reply({"files": who.files_of(agent).files()})
+    return reply({"files": who.files_of(agent).files(as_of=as_of)})
 
 
 @router.get("/{agent}/prompt")
@@ -76,9 +76,9 @@ async def create(
 
 
 @router.get("/{agent}/kb/{filename:path}")
-def read(who: Who, agent: str, filename: str) -> Response:
+def read(who: Who, agent: str, filename: str, as_of: AsOf = None) -> Response:
     """A file's text."""
-    data = who.files_of(agent).get(filename)
+    data = who.files_of(agent).get(filename, as_of=as_of)
     return reply({"filename": filename, "content": text_of(data)}, version=blob_hash(data))
 
 

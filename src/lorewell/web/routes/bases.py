@@ -1,10 +1,12 @@
 """Logging in, and the bases as a whole."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from starlette.responses import Response
 
+from lorewell.notes.names import nfc
 from lorewell.web.guard import COOKIE
 from lorewell.web.replies import Paging, failure, reply
 from lorewell.web.routes.common import Body, Opened, Who
@@ -56,9 +58,10 @@ def logout() -> Response:
 
 @router.get("/me")
 def me(who: Who) -> Response:
-    """Who is calling, and what they may do."""
+    """Who is calling, and what they may do. `agents` are those that the token was made for."""
     rights = {"may_write": who.may_write, "is_person": who.is_person, "is_owner": who.is_owner}
-    return reply({"name": who.token.name if who.token else None, **rights})
+    name, agents = (who.token.name, who.token.agents) if who.token else (None, [])
+    return reply({"name": name, "agents": agents, **rights})
 
 
 @router.get("/bases")
@@ -75,7 +78,16 @@ def new(who: Who, body: NewBase) -> Response:
     created = who.workspace.new(body.name, **body.given("name"))
     if created.created:
         _serve_too(who, created.path)
-    return reply(created, 201 if created.created else 200)
+    # Among the bases that a server was given, a second one of a name is numbered.
+    name = next((p.name for p in who.places() if p.path == created.path), created.name)
+    return reply(replace(created, name=name), 201 if created.created else 200)
+
+
+@router.get("/namesakes")
+def namesakes(who: Who, name: str) -> Response:
+    """The scopes that have a base of this name. A project's base hides the user's."""
+    who.need_owner()
+    return reply({"scopes": [p.scope for p in who.workspace.bases() if nfc(p.name) == nfc(name)]})
 
 
 @router.get("/bases/{base}")

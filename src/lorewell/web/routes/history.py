@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.responses import Response
 
-from lorewell.errors import InvalidInput
+from lorewell.errors import InvalidInput, LorewellError
 from lorewell.web.replies import Paging, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
 
@@ -16,6 +16,10 @@ router = APIRouter(prefix="/api/bases/{base}", tags=["History and peers"])
 class Undoing(Change):
     op: str
     expect: str | None = Field(None, description="The `version` that was reviewed.")
+
+
+class OfOp(Body):
+    op: str
 
 
 class Promoting(Change):
@@ -82,6 +86,16 @@ def undo_scope(who: Who, opened: Opened, op: str) -> Response:
 def undo(who: Who, opened: Opened, body: Undoing) -> Response:
     """Revert an op or a run."""
     return reply(opened.undo(body.op, within=who.changeable(), **body.given("op")))
+
+
+@router.post("/undo/check")
+def check_undo(who: Who, opened: Opened, body: OfOp) -> Response:
+    """The error that undoing an op or a run would give, as `obstacle`. Nothing is reverted."""
+    try:
+        opened.check_undo(body.op, within=who.changeable())
+    except LorewellError as error:
+        return reply({"obstacle": error.to_json()})
+    return reply({"obstacle": None})
 
 
 @router.get("/blame/{id:path}")

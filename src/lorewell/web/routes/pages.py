@@ -21,6 +21,7 @@ from lorewell.web.rendering import Addresses, render
 from lorewell.web.replies import Paging, expected_version, reply
 from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing
 from lorewell.wiki.past import reading
+from lorewell.wiki.whereabouts import moved_to
 
 router = APIRouter(prefix="/api/bases/{base}", tags=["Pages"])
 
@@ -146,6 +147,13 @@ def delete(
 def move(opened: Opened, body: Moved, if_match: Condition = None) -> Response:
     """Rename a page or a folder, and rewrite the links to it."""
     return _changed(opened.move(expect=expected_version(if_match), **body.given()))
+
+
+@router.get("/moved/{id:path}")
+def moved(opened: Opened, id: str, version: str | None = None) -> Response:
+    """Where the page that had this id, at `version`, has gone. `to` is null unless it moved."""
+    with reading(wiki_of(opened)) as wiki:
+        return reply({"to": moved_to(wiki, id, version)})
 
 
 @router.post("/typed")

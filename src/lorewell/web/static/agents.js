@@ -1,17 +1,25 @@
 // The agents, and each one's Knowledge tab.
 
-import { address, announceChange, get, send } from "./api.js";
-import { ask, button, explained, field, toast } from "./dialogs.js";
+import { address, announceChange, get, send, withQuery } from "./api.js";
+import { ask, button, field, toast } from "./dialogs.js";
 import { empty, h, heading, icon, moment, plural } from "./dom.js";
+import { draftsInBase, editorAddress, followMoves, reopenEditor } from "./draft-notices.js";
+import { draftsOf } from "./drafts.js";
 import { editor } from "./editor.js";
-import { acceptDrops, formWith, uploadButton } from "./upload.js";
+import {
+  acceptDrops,
+  askAboutNamesake,
+  formWith,
+  uploadButton,
+  uploadEach,
+  uploadNumbered,
+} from "./upload.js";
 
-const tabOf = (agent) => `#/agents/${encodeURIComponent(agent)}`;
-const editorOf = (agent, name) => `${tabOf(agent)}/edit/${encodeURIComponent(name)}`;
+const tabOf = (agent, asOf) => withQuery(`#/agents/${encodeURIComponent(agent)}`, { as_of: asOf });
 const folderOf = (agent) => `agents/${encodeURIComponent(agent)}/kb`;
 const fileOf = (agent, name) => `${folderOf(agent)}/${encodeURIComponent(name)}`;
 
-export async function agentsView({ mayWrite }) {
+export async function agentsView({ me }) {
   const { items } = await get("agents");
   const add = () =>
     ask({
@@ -31,16 +39,20 @@ export async function agentsView({ mayWrite }) {
     heading(
       "Agents",
       "Each has files of its own, which it reads on demand.",
-      mayWrite && button("New agent", add, ".primary"),
+      me.is_owner && button("New agent", add, ".primary"),
     ),
     items.length ? h("div.cards", cards) : empty("No agent has files yet."),
   );
 }
 
-export async function knowledgeView({ agent, base, mayWrite, signal }) {
-  const { files } = await get(folderOf(agent));
+export async function knowledgeView(route) {
+  const { agent, base, asOf, mayWrite } = route;
   const upload = (chosen) => uploadFiles(agent, chosen);
-  if (mayWrite) acceptDrops(`Drop to give to ${agent}`, upload, signal);
+  if (mayWrite) acceptDrops(`Drop to give to ${agent}`, upload);
+  const [{ files }] = await Promise.all([
+    get(folderOf(agent), { as_of: asOf }),
+    followMoves(route),
+  ]);
   const row = ({ filename, size, modified }) =>
     h(
       "div.item.row",
@@ -56,35 +68,45 @@ export async function knowledgeView({ agent, base, mayWrite, signal }) {
       ),
       h(
         "div.actions",
-        h("a.button", { href: editorOf(agent, filename) }, mayWrite ? "Edit" : "Open"),
+        h("a.button", { href: editorAddress(route, filename) }, mayWrite ? "Edit" : "Open"),
         mayWrite && button("Delete", () => askToDelete(agent, filename)),
       ),
     );
-  const create = button([icon("plus"), "New file"], () => askForFile(agent), ".primary");
+  const create = button([icon("plus"), "New file"], () => askForFile(route), ".primary");
   return h(
     "div.view",
     heading(
       agent,
-      "The agent sees a change at its next call.",
+      !asOf && "The agent sees a change at its next call.",
       mayWrite && [uploadButton(upload, ".md,.txt"), create],
     ),
     h(
       "div.tabs",
-      h("a", { href: tabOf(agent), "aria-current": "page" }, "Knowledge"),
-      files.length && h("a", { href: address(base, "history") }, "History"),
+      h("a", { href: tabOf(agent, asOf), "aria-current": "page" }, "Knowledge"),
+      h("a", { href: address(base, "history") }, "History"),
     ),
+    draftsInBase(route),
     files.length
       ? h("div.list", files.map(row))
-      : empty("It has no files yet.", "Drop .md or .txt files here."),
+      : empty(asOf ? "It had no files." : "It has no files yet.", mayWrite && "Drop .md or .txt files here."),
   );
 }
 
 export async function agentFileView(route) {
-  const { agent, id } = route;
-  const file = await get(fileOf(agent, id));
-  if (file.content.includes("\0"))
-    return h("div.view", empty(`${id} is not text.`, "To change it, upload a file of that name."));
-  function save(content, version) {
+  const { agent, base, id, asOf, mayWrite } = route;
+  const moves = await followMoves(route);
+  if (moves.has(id)) return reopenEditor(route, moves.get(id));
+  const file = await get(fileOf(agent, id), { as_of: asOf }).catch((error) => {
+    if (error.status !== 404) throw error;
+    return mayWrite && draftsOf(base, id).length ? { content: "", version: "new" } : null;
+  });
+  const back = h("span.ways", h("a.button", { href: tabOf(agent, asOf) }, `The files of ${agent}`));
+  if (!file) return h("div.view", empty(`There is no file “${id}”.`, back));
+  if (file.content.includes("\0")) {
+    const advice = mayWrite && "To change it, upload a file of that name.";
+    return h("div.view", empty(`${id} is not text.`, advice, back));
+  }
+  function save(id, content, version) {
     if (version === "new") return send("POST", folderOf(agent), { filename: id, content }, version);
     return send("PUT", `${fileOf(agent, id)}?keep_form=true`, { content }, version).catch(
       (error) => {
@@ -98,23 +120,37 @@ export async function agentFileView(route) {
     name: id,
     text,
     version: file.version,
-    exit: tabOf(agent),
+    exit: () => tabOf(agent, asOf),
     save,
     savedAt: () => tabOf(agent),
   });
 }
 
-async function uploadFiles(agent, files) {
-  for (const file of files) {
-    await send("POST", folderOf(agent), formWith(file)).then(
-      () => toast(`Uploaded ${file.name}.`),
-      (error) => toast(`${file.name}: ${explained(error)}`, { isError: true }),
-    );
+function uploadFiles(agent, files) {
+  const isTaken = (error) => error.status === 412;
+  async function upload(file, version = "new") {
+    await send("POST", folderOf(agent), formWith(file), version);
+    toast(`Uploaded ${file.name}.`);
+    announceChange();
   }
-  announceChange();
+  // Replace names the version that was asked about, so a later one is asked about again.
+  async function offer(file, expected) {
+    try {
+      await upload(file, expected);
+    } catch (error) {
+      if (!isTaken(error)) throw error;
+      const { version } = await get(fileOf(agent, file.name));
+      const news = expected ? "It has changed since you were asked. " : "";
+      const answer = await askAboutNamesake(file, `${news}Replace leaves the old one in history.`);
+      if (answer === "Replace") await offer(file, version);
+      if (answer === "Keep both") await uploadNumbered(file, upload, isTaken);
+    }
+  }
+  return uploadEach(files, offer);
 }
 
-function askForFile(agent) {
+function askForFile(route) {
+  const { agent } = route;
   ask({
     title: "New file",
     verb: "Create",
@@ -124,7 +160,7 @@ function askForFile(agent) {
       await send("POST", folderOf(agent), { filename, content: "" }, "new").catch((error) => {
         throw error.status === 412 ? new Error("There is a file of that name.") : error;
       });
-      location.hash = editorOf(agent, filename);
+      location.hash = editorAddress(route, filename);
     },
   });
 }

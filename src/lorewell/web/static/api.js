@@ -1,6 +1,18 @@
 // Calls to the server, and the addresses of the app's own views.
 
 import { encodePath } from "./dom.js";
+import { errorForApp, noticesForApp } from "./wording.js";
+
+// A change that fails with one of these was offered by a view that is out of date.
+const OVERTAKEN = [
+  "already_undone",
+  "branch_not_found",
+  "conflict_not_found",
+  "job_not_found",
+  "no_plan",
+  "nothing_to_reject",
+  "page_not_found",
+];
 
 /** It hears `unauthorized`, and `changed` when a view should be drawn again. */
 export const events = new EventTarget();
@@ -42,13 +54,20 @@ export async function send(method, path, body, version) {
     });
   }
   const reply = await response.json().catch(() => ({}));
-  if (response.ok)
+  const { ok, status } = response;
+  if (ok) {
+    for (const key of ["notes", "warnings"])
+      if (Array.isArray(reply[key])) reply[key] = noticesForApp(reply[key]);
     return { version: response.headers.get("ETag")?.replace(/^W\/|"/g, ""), ...reply };
-  if (response.status === 401 && path !== "login") events.dispatchEvent(new Event("unauthorized"));
-  const details = typeof reply.error === "string" ? { message: reply.error } : reply.error;
-  throw Object.assign(new Error(`The server answered ${response.status}.`), details, {
-    status: response.status,
-  });
+  }
+  let details = typeof reply.error === "string" ? { message: reply.error } : reply.error;
+  if (status === 401 && path !== "login") {
+    events.dispatchEvent(new Event("unauthorized"));
+    details = { message: "You are not logged in.", hint: "Log in, then try again." };
+  }
+  if (method !== "GET" && OVERTAKEN.includes(details?.code)) announceChange();
+  const failure = { message: `The server answered ${status}.`, ...details, status };
+  throw Object.assign(new Error(), errorForApp(failure));
 }
 
 export async function getAll(path, query) {

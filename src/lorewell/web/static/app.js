@@ -1,19 +1,22 @@
 // The app's entry: who is here, which view an address means, and when to draw it again.
 
 import { agentFileView, agentsView, knowledgeView } from "./agents.js";
-import { address, events, get, inBase } from "./api.js";
+import { address, announceChange, events, get, inBase } from "./api.js";
 import { baseView, welcomeView } from "./bases.js";
+import { button } from "./dialogs.js";
 import { empty, h, recall, remember } from "./dom.js";
+import { draftsInBase } from "./draft-notices.js";
 import { graphView } from "./graph-view.js";
 import { historyView } from "./history.js";
 import { jobsView } from "./jobs.js";
 import { showLogin } from "./login.js";
 import { editView, pageView } from "./pages.js";
+import { pastBanner, pastIn } from "./past.js";
 import { reviewView } from "./review.js";
 import { openSearch } from "./search.js";
 import { mountShell, startRouter } from "./shell.js";
 import { forgetListings, listing, sidebar } from "./sidebar.js";
-import { acceptDrops, uploadSources } from "./upload.js";
+import { acceptDrops, refuseDrops, uploadSources } from "./upload.js";
 
 const BASE_VIEWS = {
   "": baseView,
@@ -37,11 +40,12 @@ async function viewFor(route) {
   const [me, bases] = await Promise.all([listing("me"), listing("bases")]);
   const [section, name, view = "", ...rest] = route.parts;
   const usual = bases.items.find((place) => place.name === recall("base")) ?? bases.items[0];
-  const base = { b: name, agents: name && `agent:${name}` }[section] ?? usual?.name;
-  const asOf = route.query.get("as_of");
+  const own = me.agents[0] && `agent:${me.agents[0]}`;
+  const base = { b: name, agents: name && `agent:${name}` }[section] ?? usual?.name ?? own;
+  const asOf = pastIn(route.query);
   const addressOf = (id, query) => address(base, "page", id, { ...query, as_of: asOf });
   const agent = base?.startsWith("agent:") ? base.slice("agent:".length) : null;
-  const mayWrite = me.may_write && !asOf;
+  const mayWrite = me.may_write && !asOf && (!agent || me.is_owner || me.agents.includes(agent));
   Object.assign(route, {
     me,
     bases: bases.items,
@@ -54,8 +58,10 @@ async function viewFor(route) {
   });
   if (route.signal.aborted) return null;
   current = route;
+  document.body.classList.toggle("in-base", Boolean(base));
   if (bases.items.some((place) => place.name === base)) remember("base", base);
   drawSidebar(route);
+  refuseDrops();
   if (section === "jobs") return jobsView(route);
   if (section === "agents" && !name) return agentsView(route);
   if (section === "agents" && view) return agentFileView(route);
@@ -64,21 +70,31 @@ async function viewFor(route) {
   if (!Object.hasOwn(BASE_VIEWS, view))
     return h("div.view", empty("There is nothing at this address."));
   if (mayWrite && !agent)
-    acceptDrops(`Drop to add to ${base}`, (files) => uploadSources(base, files), route.signal);
-  return [asOf && pastBanner(route, view), await BASE_VIEWS[view](route)];
+    acceptDrops(`Drop to add to ${base}`, (files) => uploadSources(base, files));
+  return BASE_VIEWS[view](route);
 }
 
-function pastBanner({ base, id, asOf }, view) {
-  const when = /^[0-9a-f]{12,}$/.test(asOf) ? `op ${asOf.slice(0, 8)}` : asOf;
+/** A view under the banner of the past, or else why it can't be shown, and a way on. */
+async function framedView(route) {
+  const view = await viewFor(route).catch((error) => failureView(route, error));
+  return [route.asOf && pastBanner(route), view];
+}
+
+function failureView(route, { status, code, message, hint }) {
+  if (status === 401)
+    return h("div.view", empty(message, button("Enter a token", showLogin, ".primary")));
+  if (route.agent && code === "base_not_found")
+    [message, hint] = [`${route.agent} has no files yet.`, null];
+  const ways = [button("Try again", announceChange), h("a.button", { href: "#/" }, "Home")];
   return h(
-    "div.past",
-    `This is ${base} as of ${when}.`,
-    h("a", { href: address(base, view, id) }, "Back to the present"),
+    "div.view",
+    empty(message, hint, h("span.ways", ways)),
+    code === "base_not_found" && draftsInBase(route),
   );
 }
 
 events.addEventListener("unauthorized", showLogin);
-const redraw = startRouter(main, "Lorewell", viewFor);
+const redraw = startRouter(main, "Lorewell", framedView);
 events.addEventListener("changed", () => {
   forgetListings();
   // A new editor would move the caret under the typist's fingers.

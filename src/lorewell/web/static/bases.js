@@ -3,6 +3,7 @@
 import { address } from "./api.js";
 import { button } from "./dialogs.js";
 import { empty, h, heading, icon, plural } from "./dom.js";
+import { draftsInBase, followMoves } from "./draft-notices.js";
 import { askForBase } from "./new-base.js";
 import { contents } from "./reader.js";
 import { notesOf } from "./sidebar.js";
@@ -10,7 +11,7 @@ import { uploadButton, uploadSources } from "./upload.js";
 
 export async function baseView(route) {
   const { base, mayWrite, addressOf } = route;
-  const notes = await notesOf(route);
+  const [notes] = await Promise.all([notesOf(route), followMoves(route)]);
   const counts = ["page", "fact", "source"].map((kind) =>
     plural(notes.filter((n) => n.kind === kind).length, kind),
   );
@@ -25,6 +26,7 @@ export async function baseView(route) {
   return h(
     "div.view",
     heading(base, counts.join(" · "), actions),
+    draftsInBase(route),
     notes.length ? contents(notes, addressOf) : nothing,
   );
 }

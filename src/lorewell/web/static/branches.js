@@ -5,6 +5,7 @@ import { ask, button, field, toast } from "./dialogs.js";
 import { fileDiffs, lazyFold } from "./diff.js";
 import { badge, fill, h, moment, plural } from "./dom.js";
 import { notice } from "./reader.js";
+import { forApp } from "./wording.js";
 
 const MOVED = "The branch changed after you opened it, so nothing was done. This is it now.";
 
@@ -26,10 +27,11 @@ export function branchRow(route, peer) {
     fill(content, caution && notice(caution), account(route, preview, () => show(MOVED)));
     return content;
   }
-  return h("div.item", lazyFold(summary, show));
+  // Only a person is shown what a branch holds.
+  return h("div.item", route.me.is_person ? lazyFold(summary, show) : summary);
 }
 
-function account({ base, me, mayWrite }, preview, showAgain) {
+function account({ base, mayWrite }, preview, showAgain) {
   const { branch, tip, held, warnings, conflicts, findings, files } = preview;
 
   /** Gives nothing if the branch has moved, which is then shown afresh. */
@@ -46,7 +48,7 @@ function account({ base, me, mayWrite }, preview, showAgain) {
     if (!result) return;
     const why = result.held.length ? `It is held. ${result.held.join(" ")}` : "main has it all.";
     const said = result.applied ? `Promoted ${branch}.` : (result.proposal?.next_step ?? why);
-    toast(said, { isError: result.held.length > 0 || Boolean(result.proposal) });
+    toast(forApp(said), { isError: result.held.length > 0 || Boolean(result.proposal) });
     announceChange();
   }
   const reject = () =>
@@ -76,9 +78,9 @@ function account({ base, me, mayWrite }, preview, showAgain) {
     button("Reject", reject),
   ];
   return [
-    cautions.map(notice),
+    cautions.map(forApp).map(notice),
     conflicts.map(clash),
-    mayWrite && me.is_person && h("div.actions", actions),
+    mayWrite && h("div.actions", actions),
     fileDiffs(files.filter((file) => !conflicts.some((each) => isRecordOf(each, file)))),
   ];
 }

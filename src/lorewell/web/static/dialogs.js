@@ -1,11 +1,11 @@
 // Questions, passing messages, and buttons that report their own failure.
 
 import { fill, h } from "./dom.js";
+import { errorForApp } from "./wording.js";
 
-export function explained({ status, message, hint }) {
-  // The server's words for this are about versions, which the app never shows.
-  if (status === 412)
-    return "Someone else changed this meanwhile. Reload to see it, then try again.";
+/** An error as one text. It may be one that came inside a reply, as a job's does. */
+export function explained(error) {
+  const { message, hint } = error instanceof Error ? error : errorForApp(error);
   return [message, hint].filter(Boolean).join(" ");
 }
 
@@ -49,7 +49,10 @@ export function choice(name, options) {
   );
 }
 
-/** A form in a dialog. It stays open, showing the reason, until `submit(values)` succeeds. */
+/**
+ * A form in a dialog. It stays open, showing the reason, until `submit(values)` succeeds.
+ * The promise that it returns is kept when it closes.
+ */
 export function ask({ title, body, verb, isDangerous = false, submit }) {
   const problem = h("p.problem", { role: "alert" });
   const confirm = h(`button.${isDangerous ? "danger" : "primary"}`, verb);
@@ -81,4 +84,22 @@ export function ask({ title, body, verb, isDangerous = false, submit }) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  return new Promise((closed) => dialog.addEventListener("close", () => closed()));
+}
+
+/** Ask which of `labels` it is to be. Gives that label, or "" for Cancel and Esc. */
+export function choose(title, text, labels) {
+  const answer = (label, value = label) =>
+    h("button", { type: "button", onclick: () => dialog.close(value) }, label);
+  const answers = [answer("Cancel", ""), labels.map((label) => answer(label))];
+  const dialog = h(
+    "dialog.question",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h("form", h("h2", title), h("p", text), h("div.actions", answers)),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((chosen) =>
+    dialog.addEventListener("close", () => chosen(dialog.returnValue)),
+  );
 }

@@ -1,6 +1,7 @@
 // Unified diffs, in colour.
 
-import { badge, h } from "./dom.js";
+import { explained } from "./dialogs.js";
+import { badge, fill, h } from "./dom.js";
 
 const MOST_LINES = 2000;
 const MOST_OPEN = 10;
@@ -31,10 +32,15 @@ export function fileDiffs(files) {
 export function lazyFold(summary, load) {
   const content = h("div.folded");
   const fold = h("details.fold", h("summary", summary), content);
-  const show = () =>
-    load()
-      .catch((error) => h("p.problem", error.message))
-      .then((made) => content.append(h("div", made)));
-  fold.addEventListener("toggle", show, { once: true });
+  async function show() {
+    if (!fold.open) return;
+    fold.removeEventListener("toggle", show);
+    const made = await load().catch((error) => {
+      fold.addEventListener("toggle", show); // opening it again tries again
+      return h("p.problem", explained(error));
+    });
+    fill(content, h("div", made));
+  }
+  fold.addEventListener("toggle", show);
   return fold;
 }

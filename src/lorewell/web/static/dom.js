@@ -80,10 +80,15 @@ export function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function moment(value) {
+/** A moment in the reader's own time zone. */
+export function localTime(value, timeStyle = "short") {
   const date = new Date(value);
-  const text = date.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-  return h("time", { title: String(value) }, isNaN(date) ? String(value) : text);
+  if (isNaN(date)) return String(value);
+  return date.toLocaleString("en-GB", { dateStyle: "medium", timeStyle });
+}
+
+export function moment(value) {
+  return h("time", { title: localTime(value, "long") }, localTime(value));
 }
 
 export function debounced(action, milliseconds) {
@@ -112,6 +117,14 @@ export function remember(key, value) {
     return true;
   } catch {
     return false;
+  }
+}
+
+export function rememberedKeys() {
+  try {
+    return Object.keys(localStorage).flatMap((key) => key.match(/^lorewell:(.*)$/s)?.[1] ?? []);
+  } catch {
+    return [];
   }
 }
 

@@ -4,15 +4,21 @@ import { announceChange, inBase, send } from "./api.js";
 import { completeLinks } from "./completion.js";
 import { button, explained, toast } from "./dialogs.js";
 import { debounced, fill, h, heading, isShortcut, plural } from "./dom.js";
-import { draftsOf, replaceDraft } from "./drafts.js";
+import { editorAddress, whereMoved } from "./draft-notices.js";
+import { draftsOf, moveDrafts, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
 import { forgetListings } from "./sidebar.js";
 
-export function editor({ base, id, mayWrite, signal, onShown }, file) {
+/** `file.save(id, text, version, options)` gets another id if the file has moved meanwhile. */
+export function editor(route, file) {
+  const { base, mayWrite, signal, onShown, kept } = route;
+  let { id } = route;
   const drafts = mayWrite ? draftsOf(base, id) : [];
   let [draft] = drafts;
   // The text that the edit started from, and its version.
   let { original, version } = draft ?? { original: file.text, version: file.version };
+  const wasDeleted = file.version === "new" && version !== "new";
+  if (wasDeleted) version = "new";
   const area = h("textarea", {
     "aria-label": "Text",
     dir: "auto",
@@ -32,8 +38,8 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
   }
 
   function keepDraft() {
-    const kept = { text: area.value, title: file.title?.value, original, version };
-    draft = replaceDraft(base, id, draft, kept.text !== file.text || kept.title ? kept : null);
+    const typed = { text: area.value, title: file.title?.value, original, version };
+    draft = replaceDraft(base, id, draft, typed.text !== file.text || typed.title ? typed : null);
   }
 
   function tell(text, ...more) {
@@ -57,9 +63,10 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
     // After a save it stays locked: it is on screen until the next view has loaded.
     lock(true);
     try {
-      const change = await file.save(area.value, version, options);
+      const change = await saveWhereItIs(options);
       dropDraft();
       forgetListings();
+      if (id !== route.id) toast(`${file.name} had been moved, so it was saved as ${id}.`);
       for (const warning of change.warnings ?? []) toast(warning);
       if (signal.aborted) announceChange();
       else location.hash = file.savedAt(change);
@@ -77,6 +84,20 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
     }
   }
 
+  async function saveWhereItIs(options) {
+    try {
+      return await file.save(id, area.value, version, options);
+    } catch (error) {
+      const to = error.status === 412 && (await whereMoved(base, id, version));
+      if (!to) throw error;
+      moveDrafts(base, id, to, version);
+      id = to;
+      if (!signal.aborted) history.replaceState(history.state, "", editorAddress(route, id));
+      close.href = file.exit(id);
+      return file.save(id, area.value, version, options);
+    }
+  }
+
   function lock(isLocked) {
     for (const control of [area, file.title]) if (control) control.readOnly = isLocked;
   }
@@ -91,7 +112,7 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
         return tell(`${refusal.message} Your text is still here. ${explained(error)}`);
       const again = button("Save it again", () => ((version = "new"), save()));
       return tell(
-        "This was deleted or moved while you were editing. Your text is still here.",
+        "This was deleted while you were editing. Your text is still here.",
         h("div.actions", again),
       );
     }
@@ -116,8 +137,9 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
       [original, version] = [merged.current, merged.version];
       return save();
     }
+    const moved = id === route.id ? "" : ` and moved it to ${id}`;
     tell(
-      "Someone else changed this while you were editing. Nothing was saved, and your text is still here.",
+      `Someone else changed this${moved} while you were editing. Nothing was saved, and your text is still here.`,
       folded("Their version", merged.current),
       h(
         "div.actions",
@@ -131,7 +153,8 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
     const discard = button("Discard it", () => (dropDraft(), view.remove(), announceChange()));
     const rest = plural(drafts.length - 1, "earlier draft");
     const more = drafts.length > 1 ? ` Save or discard it to reach ${rest} from another tab.` : "";
-    tell(`This is your unsaved draft.${more}`, h("div.actions", discard));
+    const gone = wasDeleted ? " Its file has been deleted, and saving makes it again." : "";
+    tell(`This is your unsaved draft.${gone}${more}`, h("div.actions", discard));
   }
   const panes = h(
     "div.panes",
@@ -145,12 +168,12 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
   );
   const close = h(
     "a.button",
-    { href: file.exit, title: "Unsaved text is kept as a draft" },
+    { href: file.exit(id), title: "Unsaved text is kept as a draft" },
     "Close",
   );
   const view = h(
     "div.editor",
-    heading(file.name, null, mayWrite && file.tools, flip, close, mayWrite && saveButton),
+    heading(file.name, null, mayWrite && file.tools?.(() => id), flip, close, mayWrite && saveButton),
     messages,
     file.title,
     panes,
@@ -165,8 +188,14 @@ export function editor({ base, id, mayWrite, signal, onShown }, file) {
   addEventListener("keydown", onKey, { signal });
   onShown(() => {
     const start = area.value.match(/^---\n.*?\n---\n/s)?.[0].length ?? 0;
-    area.setSelectionRange(start, start);
+    const { caret = start, top = 0 } = kept;
+    area.setSelectionRange(caret, caret);
     (file.title || area).focus();
+    area.scrollTop = top;
+    const keepPlace = () =>
+      Object.assign(kept, { caret: area.selectionStart, top: area.scrollTop });
+    for (const name of ["scroll", "input", "keyup", "click"])
+      area.addEventListener(name, keepPlace);
     showPreview();
   });
   return view;

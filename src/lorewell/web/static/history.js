@@ -1,9 +1,10 @@
 // The ops of a base, a page or a run: their diffs, undo, and the way into the past.
 
 import { address, announceChange, get, inBase, send } from "./api.js";
-import { button, toast } from "./dialogs.js";
+import { button, explained, toast } from "./dialogs.js";
 import { fileDiffs, lazyFold } from "./diff.js";
 import { badge, empty, fill, h, heading, moment, plural } from "./dom.js";
+import { datePicker } from "./past.js";
 
 const MOST_LISTED = 10;
 
@@ -39,7 +40,7 @@ function scopeList(title, { bases, out_of_reach }) {
 }
 
 export async function historyView(route) {
-  const { base, id, query } = route;
+  const { base, id, query, kept } = route;
   const run = query.get("run");
   const [list, reach] = [h("div.list"), h("div")];
   const more = button("Show older", loadMore);
@@ -53,17 +54,15 @@ export async function historyView(route) {
     if (part.undo) fill(reach, scopeList("The run's changes that still stand:", part.undo));
     offset = part.next_offset;
     more.hidden = offset == null;
+    kept.ops = Math.max(kept.ops ?? 0, list.children.length);
   }
-  await loadMore();
-  const date = h("input", { type: "date", required: true, "aria-label": "Date" });
-  function onsubmit(event) {
-    event.preventDefault();
-    location.hash = address(base, id && "page", id, { as_of: date.value });
-  }
+  do await loadMore();
+  while (offset != null && offset < kept.ops);
+  const picker = datePicker((when) => address(base, id && "page", id, { as_of: when }));
   const about = run ? `The run ${run}` : `Every change to ${id || base}, newest first.`;
   return h(
     "div.view",
-    heading("History", about, h("form.actions", { onsubmit }, date, h("button", "View as of"))),
+    heading("History", about, picker),
     reach,
     list.firstChild ? list : empty("Nothing has changed yet."),
     more,
@@ -84,12 +83,16 @@ function opRow({ base, id, mayWrite }, op) {
     ),
   );
   const scopeOf = (name) => mayWrite && get(inBase(base, "undo"), { op: name });
+  const obstacleTo = async (name) =>
+    mayWrite && (await send("POST", inBase(base, "undo/check"), { op: name })).obstacle;
   const fold = lazyFold(summary, async () => {
     // A page's history shows only that page's part of an op, but an undo reverts all of it.
-    const [{ files }, ofOp, ofRun] = await Promise.all([
+    const [{ files }, ofOp, ofRun, againstOp, againstRun] = await Promise.all([
       get(inBase(base, "diff"), { op: op.op, id }),
       id && scopeOf(op.op),
       op.run && scopeOf(op.run),
+      obstacleTo(op.op),
+      op.run && obstacleTo(op.run),
     ]);
     const asOf = address(base, id && "page", id, { as_of: op.op });
     return [
@@ -98,11 +101,15 @@ function opRow({ base, id, mayWrite }, op) {
         h("a.button", { href: asOf }, "View as of this"),
         op.run &&
           h("a.button", { href: address(base, "history", "", { run: op.run }) }, "Show the run"),
-        mayWrite && undoButton(base, op.op),
-        ofRun && !ofRun.out_of_reach && undoButton(base, op.run, ofRun.version, "Undo the run"),
+        mayWrite && !againstOp && undoButton(base, op.op),
+        ofRun && !againstRun && undoButton(base, op.run, ofRun.version, "Undo the run"),
       ),
-      ofOp && ofOp.bases[0].changed.length > 1 && scopeList("Undoing the op reverts:", ofOp),
-      ofRun && scopeList("Undoing the run reverts:", ofRun),
+      againstOp
+        ? h("p.muted", `No undo: ${explained(againstOp)}`)
+        : ofOp && ofOp.bases[0].changed.length > 1 && scopeList("Undoing the op reverts:", ofOp),
+      againstRun
+        ? h("p.muted", `No undo of the run: ${explained(againstRun)}`)
+        : ofRun && scopeList("Undoing the run reverts:", ofRun),
       fileDiffs(files),
     ];
   });

@@ -5,6 +5,7 @@ import { button, explained, toast } from "./dialogs.js";
 import { lazyFold, patch } from "./diff.js";
 import { badge, fill, h, heading, moment, plural } from "./dom.js";
 import { notice } from "./reader.js";
+import { forApp } from "./wording.js";
 
 const POLL_MILLISECONDS = 1500;
 const TONES = {
@@ -80,7 +81,7 @@ export function jobRow({ mayWrite }, job) {
     const shown = await get(path);
     const { error, answer, actions, skipped, notes, question, diff, ops, outdated } = shown;
     const mayApply = mayWrite && shown.status === "planned" && (diff || !outdated.length);
-    const lines = [...actions, ...skipped, ...notes];
+    const lines = [...actions, ...skipped.map(forApp), ...notes];
     return [
       !(error || answer || question || diff || lines.length || outdated.length) &&
         h("p.muted", "It has nothing to report."),
@@ -124,7 +125,7 @@ function daemonRow(daemon) {
     isRunning && `tick ${daemon.tick}`,
     plural(daemon.todos.length, "TODO"),
     plural(daemon.follow_ups.length, "follow-up"),
-    daemon.last_dream && `last dream ${daemon.last_dream}`,
+    daemon.last_dream && forApp(`last dream ${daemon.last_dream}`),
   ];
   const state = h(
     "div.line",
@@ -140,6 +141,7 @@ function daemonRow(daemon) {
     ),
     [daemon.died && "It ended without being stopped.", ...daemon.failures, ...daemon.waiting]
       .filter(Boolean)
+      .map(forApp)
       .map(notice),
     log && h("pre.log", log),
   );

@@ -3,6 +3,7 @@
 import { announceChange, send } from "./api.js";
 import { explained, field } from "./dialogs.js";
 import { fill, h, icon } from "./dom.js";
+import { forgetTab } from "./place.js";
 
 export function showLogin() {
   if (document.querySelector(".login")) return;
@@ -40,5 +41,6 @@ export function showLogin() {
 
 export async function logOut() {
   await send("POST", "logout");
+  forgetTab();
   location.reload();
 }

@@ -3,6 +3,7 @@
 import { address, announceChange, get, inBase, send } from "./api.js";
 import { ask, button, field, toast } from "./dialogs.js";
 import { empty, h, icon, iconButton } from "./dom.js";
+import { draftNotice, followMoves, reopenEditor, whereMoved } from "./draft-notices.js";
 import { moveDrafts } from "./drafts.js";
 import { editor } from "./editor.js";
 import { undoButton } from "./history.js";
@@ -10,14 +11,9 @@ import { reader } from "./reader.js";
 import { forgetListings, notesOf } from "./sidebar.js";
 
 export async function pageView(route) {
-  const { base, id, asOf, mayWrite } = route;
-  const page = await load(route);
-  if (!page) {
-    const create =
-      mayWrite && h("a.button.primary", { href: address(base, "edit", id) }, "Create it");
-    const past = h("a.button", { href: address(base, "history", id) }, "History");
-    return h("div.view", empty(`There is no page “${id}”.`, past, " ", create));
-  }
+  const { base, asOf, mayWrite } = route;
+  const [page] = await Promise.all([load(route), followMoves(route)]);
+  if (!page) return missingPageView(route);
   const link = (picture, label, href) =>
     h("a.button.quiet", { href, title: label }, icon(picture), h("span", label));
   const actions = [
@@ -27,33 +23,56 @@ export async function pageView(route) {
     mayWrite && page.kind !== "source" && link("edit", "Edit", address(base, "edit", page.id)),
     mayWrite && iconButton("trash", "Delete", () => askToDelete(base, page)),
   ];
-  return reader(page, { ...route, actions });
+  const view = reader(page, { ...route, actions });
+  const draft = draftNotice(route, page.id);
+  if (draft) view.querySelector("h1").after(draft);
+  return view;
+}
+
+async function missingPageView(route) {
+  const { base, id, asOf, mayWrite, addressOf } = route;
+  const to = !asOf && (await whereMoved(base, id));
+  const draft = draftNotice(route, id, { showsText: true });
+  // Facts are learnt and sources are uploaded, so no editor could save one.
+  const mayCreate = mayWrite && !draft && !/^(facts|sources)\//.test(id);
+  const editing = address(base, "edit", id);
+  const ways = [
+    to && h("a.button.primary", { href: addressOf(to) }, `Open ${to}`),
+    h("a.button", { href: address(base, "history", to || id) }, "History"),
+    mayCreate && h(to ? "a.button" : "a.button.primary", { href: editing }, "Create it"),
+  ];
+  const title = to ? `“${id}” has been moved.` : `There is no page “${id}”.`;
+  return h("div.view", empty(title, h("span.ways", ways)), draft);
 }
 
 export async function editView(route) {
   const { base, id } = route;
-  const page = id ? await load(route) : null;
+  const [page, moves] = await Promise.all([id ? load(route) : null, followMoves(route)]);
+  if (moves.has(id)) return reopenEditor(route, moves.get(id));
+  if (page?.kind === "source") return pageView(route);
   const title = !id && h("input.title", { placeholder: "Title", "aria-label": "Title" });
-  function save(content, version, options) {
-    if (id)
-      return send("PUT", inBase(base, "pages", page?.id ?? id), { content, ...options }, version);
+  function save(id, content, version, options) {
+    if (id) return send("PUT", inBase(base, "pages", id), { content, ...options }, version);
     return send("POST", inBase(base, "pages"), {
       content,
       title: title.value.trim() || undefined,
       ...options,
     });
   }
-  return editor(route, {
+  const rename = (idNow) =>
+    button("Rename", () => askToMove(base, { ...page, id: idNow() }), ".quiet");
+  const file = {
     name: page ? page.title : id || "New page",
     text: page?.text ?? "",
     version: page?.version ?? "new",
     title,
-    tools: page?.kind === "page" && button("Rename", () => askToMove(route, page), ".quiet"),
+    tools: page?.kind === "page" ? rename : null,
     notes: notesOf(route),
-    exit: page ? route.addressOf(page.id) : address(base),
+    exit: (id) => (page ? route.addressOf(id) : address(base)),
     save,
     savedAt: (change) => route.addressOf(change.id),
-  });
+  };
+  return editor({ ...route, id: page?.id ?? id }, file);
 }
 
 async function load({ base, id, asOf }) {
@@ -65,7 +84,7 @@ async function load({ base, id, asOf }) {
   }
 }
 
-function askToMove({ base, id }, page) {
+function askToMove(base, page) {
   ask({
     title: "Rename this page",
     verb: "Rename",
@@ -76,7 +95,7 @@ function askToMove({ base, id }, page) {
     async submit(given) {
       const move = { old: page.id, new: given.id };
       const change = await send("POST", inBase(base, "move"), move, page.version);
-      moveDrafts(base, id, change.id);
+      moveDrafts(base, page.id, change.id);
       forgetListings();
       location.hash = address(base, "page", change.id);
     },

@@ -1,13 +1,16 @@
 // The search dialog: results as you type, filters, and the arrow keys.
 
 import { badge, debounced, fill, h, icon } from "./dom.js";
+import { keepForTab, keptForTab } from "./place.js";
 
 /**
  * `find(text, chosen)` gives `{hits, notes}`, and a hit has `href`, `title`, `id` and `snippet`.
- * `filters` is a list, or a promise of one, of `{name, label, options}`.
+ * `filters` is a list, or a promise of one, of `{name, label, options}`. It opens with the last query
+ * that it had under this `placeholder`, selected, so that typing replaces it.
  */
 export function openPalette({ placeholder, filters, find }) {
-  const chosen = {};
+  const key = `search:${placeholder}`;
+  const { typed = "", chosen = {} } = keptForTab(key) ?? {};
   let [latest, active] = [0, 0];
   // An Enter that comes before the answer waits for it, or it would open an earlier query's hit.
   let [isAnswered, opensNext] = [true, false];
@@ -18,6 +21,7 @@ export function openPalette({ placeholder, filters, find }) {
   const input = h("input", {
     type: "text",
     role: "combobox",
+    value: typed,
     placeholder,
     "aria-label": placeholder,
     "aria-controls": "hits",
@@ -38,6 +42,7 @@ export function openPalette({ placeholder, filters, find }) {
 
   function askAgain() {
     [latest, isAnswered, opensNext] = [latest + 1, false, false];
+    keepForTab(key, { typed: input.value, chosen });
     runSoon();
   }
 
@@ -47,7 +52,7 @@ export function openPalette({ placeholder, filters, find }) {
     try {
       found = text ? await find(text, chosen) : { hits: [] };
     } catch (error) {
-      found = { hits: [], notes: [error.message] };
+      found = { hits: [], notes: [error.message, error.hint] };
     }
     if (turn !== latest) return;
     isAnswered = true;
@@ -84,7 +89,10 @@ export function openPalette({ placeholder, filters, find }) {
       chosen[name] = target.value || undefined;
       askAgain();
     };
-    const choices = options.map((value) => h("option", { value }, value));
+    // A filter that is still chosen must show, even if no note has that value any more.
+    const choices = [...new Set([...options, chosen[name]])]
+      .filter(Boolean)
+      .map((value) => h("option", { value, selected: value === chosen[name] }, value));
     return h(
       "select",
       { "aria-label": label, onchange },
@@ -94,10 +102,13 @@ export function openPalette({ placeholder, filters, find }) {
   }
 
   Promise.resolve(filters).then((all) =>
-    fill(bar, all.filter((each) => each.options.length).map(select)),
+    fill(bar, all.filter((each) => each.options.length || chosen[each.name]).map(select)),
   );
   document.body.append(dialog);
   dialog.showModal();
+  addEventListener("hashchange", () => dialog.close(), { once: true });
+  input.select();
+  if (typed) askAgain();
 }
 
 function row(hit, number, text) {

@@ -6,6 +6,7 @@ import { ask, button, explained, field, toast } from "./dialogs.js";
 import { badge, fill, h, heading, plural } from "./dom.js";
 import { jobRow } from "./jobs.js";
 import { notice } from "./reader.js";
+import { forApp } from "./wording.js";
 
 const SHOWN = { limit: 200 };
 
@@ -127,7 +128,7 @@ async function findings({ base, addressOf, mayWrite }) {
         h("a", { href: addressOf(page) }, page),
         line && h("small.muted", `line ${line}`),
       ),
-      h("p.muted", detail.includes(target) ? detail : [target, detail].filter(Boolean).join(": ")),
+      h("p.muted", [!detail.includes(target) && target, forApp(detail)].filter(Boolean).join(": ")),
     );
   return {
     rows: items.map(row),

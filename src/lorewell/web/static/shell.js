@@ -1,6 +1,7 @@
 // The frame of the app and of the exported site: sidebar, theme, keys and hash routing.
 
 import { empty, fill, h, icon, iconButton, isShortcut, recall, remember } from "./dom.js";
+import { holdPlace, keepForTab, keptForTab, placeIn } from "./place.js";
 
 export function mountShell(name, openSearch) {
   const root = document.documentElement;
@@ -54,23 +55,25 @@ export function mountShell(name, openSearch) {
 }
 
 /**
- * Show `viewFor({parts, query, signal, onShown})` for each address. `signal` aborts when the view
- * is left, and `onShown` takes work that needs the view on screen. Returns a function to redraw.
+ * Show `viewFor({parts, query, signal, onShown, kept})` for each address. `signal` aborts when the
+ * view is left, and `onShown` takes work that needs the view on screen. What a view puts in `kept`
+ * is there again after Back or a reload. Returns a function to redraw.
  */
 export function startRouter(main, name, viewFor) {
-  let leaving;
-  const scrolled = new Map();
-  async function show({ inPlace = false, top = inPlace ? scrollY : 0 } = {}) {
+  // `onScreen` gives the reader's place, or the one that a view which is loading will have.
+  let leaving, onScreen;
+  async function show(place = {}, { inPlace = false } = {}) {
     leaving?.abort();
     const { signal } = (leaving = new AbortController());
-    const waiting = [];
+    const [waiting, kept] = [[], place.kept ?? {}];
     const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+    onScreen = () => place;
     main.setAttribute("aria-busy", "true");
     let view;
     try {
       const parts = path.split("/").filter(Boolean).map(decoded);
       const onShown = (work) => waiting.push(work);
-      view = await viewFor({ parts, query: new URLSearchParams(query), signal, onShown });
+      view = await viewFor({ parts, query: new URLSearchParams(query), signal, onShown, kept });
     } catch (error) {
       view = h("div.view", empty(error.message, error.hint));
     }
@@ -80,20 +83,26 @@ export function startRouter(main, name, viewFor) {
       .filter(Boolean)
       .join(" · ");
     if (!inPlace && !document.querySelector("dialog[open]")) main.focus({ preventScroll: true });
-    scrollTo(0, top);
+    scrollTo(0, 0);
     for (const work of waiting) work();
+    // Last, since where the reader was counts for more than the heading in the address.
+    const held = place.top == null ? null : holdPlace(main, place, signal);
+    onScreen = () => ({ ...(held?.aborted === false ? place : placeIn(main)), kept });
   }
   // Each entry of the browser's history is marked, so that going back finds its place again.
   const entry = () => {
     if (!history.state) history.replaceState(Math.random(), "");
-    return history.state;
+    return `place:${history.state}`;
   };
   history.scrollRestoration = "manual";
   let current = entry();
+  addEventListener("pagehide", () => keepForTab(current, onScreen()));
+  // A phone may discard a hidden tab without another word.
+  document.addEventListener("visibilitychange", () => keepForTab(current, onScreen()));
   addEventListener("hashchange", () => {
-    scrolled.set(current, scrollY);
+    keepForTab(current, onScreen());
     current = entry();
-    show({ top: scrolled.get(current) ?? 0 });
+    show(keptForTab(current));
   });
   // A link to the address that is showing changes no hash, yet should find its heading again.
   addEventListener("click", (event) => {
@@ -102,8 +111,8 @@ export function startRouter(main, name, viewFor) {
     event.preventDefault();
     show();
   });
-  show();
-  return () => show({ inPlace: true });
+  show(keptForTab(current));
+  return () => show({ ...onScreen(), folds: {} }, { inPlace: true });
 }
 
 /** In an address typed by hand, a `%` may stand for itself. */

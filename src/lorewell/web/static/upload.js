@@ -1,13 +1,40 @@
 // Files that are chosen or dropped.
 
 import { address, announceChange, inBase, send } from "./api.js";
-import { ask, explained, field, toast } from "./dialogs.js";
-import { h, icon } from "./dom.js";
+import { ask, choose, explained, field, toast } from "./dialogs.js";
+import { fill, h, icon, plural } from "./dom.js";
 
-// A browser would leave the app to show a file that is dropped where none is taken.
-const holdsFiles = (event) => event.dataTransfer?.types.includes("Files");
-for (const name of ["dragover", "drop"])
-  addEventListener(name, (event) => holdsFiles(event) && event.preventDefault());
+// What takes dropped files. It outlasts a redraw of its view, during which more may be dropped.
+let taker = null;
+const cover = h("div.drop");
+
+function onFiles(name, act) {
+  addEventListener(name, (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    // A browser would leave the app to show a file that is dropped where none is taken.
+    event.preventDefault();
+    if (taker) act?.(event);
+  });
+}
+onFiles("dragover");
+onFiles("dragenter", () => {
+  if (!cover.isConnected) document.body.append(fill(cover, h("strong", taker.label)));
+});
+onFiles("dragleave", (event) => event.target === cover && cover.remove());
+onFiles("drop", (event) => {
+  cover.remove();
+  taker.take([...event.dataTransfer.files]);
+});
+addEventListener("hashchange", refuseDrops);
+
+export function acceptDrops(label, take) {
+  taker = { label, take };
+}
+
+export function refuseDrops() {
+  taker = null;
+  cover.remove();
+}
 
 export function uploadButton(take, accept) {
   function onchange() {
@@ -18,45 +45,74 @@ export function uploadButton(take, accept) {
   return [h("button", { onclick: () => input.click() }, icon("upload"), "Upload"), input];
 }
 
-export function acceptDrops(label, take, signal) {
-  const cover = h("div.drop", h("strong", label));
-  const on = (name, act) =>
-    addEventListener(name, (event) => holdsFiles(event) && act(event), { signal });
-  on("dragenter", () => cover.isConnected || document.body.append(cover));
-  on("dragleave", (event) => event.target === cover && cover.remove());
-  on("drop", (event) => {
-    cover.remove();
-    take([...event.dataTransfer.files]);
-  });
-}
-
 export function formWith(file, fields = {}) {
   const form = new FormData();
   for (const [name, value] of Object.entries({ file, ...fields })) form.append(name, value);
   return form;
 }
 
-export async function uploadSources(base, files) {
+/** Upload files one by one, so that each question waits for the last. A failure stops no other. */
+export async function uploadEach(files, upload) {
   for (const file of files) {
+    await upload(file).catch((error) =>
+      toast(`${file.name}: ${explained(error)}`, { isError: true }),
+    );
+  }
+}
+
+/** Gives "Replace", "Keep both" or "". */
+export function askAboutNamesake(file, consequence) {
+  const text = `${consequence} Keep both gives the new file a numbered name.`;
+  return choose(`${file.name} is already here`, text, ["Keep both", "Replace"]);
+}
+
+/** Upload a file as `name-2.ext`, or under the first later number that `isTaken` lets pass. */
+export async function uploadNumbered(file, upload, isTaken) {
+  for (let number = 2; ; number++) {
+    const name = file.name.replace(/(\.[^.]+)?$/, `-${number}$1`);
     try {
-      await uploadSource(base, file);
+      return await upload(new File([file], name));
     } catch (error) {
-      if (error.code === "no_text") askForText(base, file);
-      else toast(`${file.name}: ${explained(error)}`, { isError: true });
+      if (!isTaken(error)) throw error;
     }
   }
 }
 
+export const uploadSources = (base, files) => uploadEach(files, (file) => addSource(base, file));
+
+/** Each refusal that the person can overrule becomes a question, and its answer a field. */
+async function addSource(base, file, fields = {}, keepsBoth = false) {
+  const upload = (named) => uploadSource(base, named, fields);
+  const isTaken = (error) => error.code === "source_exists";
+  const again = (more) => addSource(base, file, { ...fields, ...more }, keepsBoth);
+  try {
+    await (keepsBoth ? uploadNumbered(file, upload, isTaken) : upload(file));
+  } catch (error) {
+    if (isTaken(error)) {
+      const consequence = "Replace marks the pages that rest on it as stale, and can be undone.";
+      const answer = await askAboutNamesake(file, consequence);
+      if (answer === "Replace") await again({ force: true });
+      if (answer === "Keep both") await addSource(base, file, fields, true);
+    } else if (error.code === "secret" && !fields.allow_secrets) {
+      if (await choose(`A secret in ${file.name}?`, explained(error), ["Upload anyway"]))
+        await again({ allow_secrets: true });
+    } else if (error.code === "no_text" && !fields.text) {
+      await askForText(file, again);
+    } else throw error;
+  }
+}
+
 async function uploadSource(base, file, fields) {
-  const { source, outcome } = await send("POST", inBase(base, "upload"), formWith(file, fields));
-  toast(`${file.name}: ${outcome}.`, {
-    action: h("a.button", { href: address(base, "page", source) }, "Open"),
+  const done = await send("POST", inBase(base, "upload"), formWith(file, fields));
+  const stale = done.stale.length && `Marked stale: ${plural(done.stale.length, "page")}.`;
+  toast([`${file.name}: ${done.outcome}.`, stale, ...done.notes].filter(Boolean).join(" "), {
+    action: h("a.button", { href: address(base, "page", done.source) }, "Open"),
   });
   announceChange();
 }
 
-function askForText(base, file) {
-  ask({
+function askForText(file, submit) {
+  return ask({
     title: `Describe ${file.name}`,
     verb: "Upload",
     body: [
@@ -66,6 +122,6 @@ function askForText(base, file) {
       ),
       field("What it shows or says", h("textarea", { name: "text", rows: 5, required: true })),
     ],
-    submit: (fields) => uploadSource(base, file, fields),
+    submit,
   });
 }
