@@ -17,6 +17,7 @@ export function capturedText({ captured, flags }, { query, onShown, signal }) {
   );
   const isLong = body.textContent.length > LONG;
   body.classList.toggle("long", isLong);
+  body.toggleAttribute("data-keeps-place", isLong);
   const marks = [...body.querySelectorAll("mark")];
   const parts = [
     quotation && verdict(quotation, query, flags.includes("retracted"), marks),
