@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+from app_user import abroad, on_a_phone, visit  # noqa: F401
 from browser import browser, page  # noqa: F401
 from embedding_server import service  # noqa: F401
 from hypothesis import HealthCheck, settings

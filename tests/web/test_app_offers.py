@@ -1,12 +1,11 @@
 """The app offers only what can be done, and does only what was on the screen."""
 
 import pytest
-from app_user import abroad, answer, log_in  # noqa: F401
+from app_user import DROP, PUMP, answer, log_in
 from browser import expect_title, press
 from playwright.sync_api import expect
 from serving import OWNER, token
 from support import file_of, put, text_of
-from test_web_app import DROP, PUMP, visit  # noqa: F401
 
 import lorewell
 

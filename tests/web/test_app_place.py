@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import pytest
-from app_user import abroad, expect_to_fit, live_in, on_a_phone  # noqa: F401
+from app_user import Held, expect_to_fit, live_in
 from browser import expect_title, press
 from playwright.sync_api import expect
 from support import put
-from test_web_app import Held, visit  # noqa: F401
 
 from lorewell.workspace.agent_files import AgentFiles
 

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import pytest
-from app_user import abroad, answer, expect_to_fit, on_a_phone  # noqa: F401
+from app_user import DROP, PUMP, agents_file, answer, expect_to_fit
 from browser import expect_title, press
 from playwright.sync_api import expect
 from support import file_of, put, text_of
-from test_web_app import DROP, PUMP, agents_file, visit  # noqa: F401
 
 from lorewell.workspace.agent_files import AgentFiles
 

@@ -4,8 +4,6 @@ import ast
 import re
 from pathlib import Path
 
-from test_web_app import visit  # noqa: F401
-
 import lorewell
 
 NOT_SERVED = {"cli", "mcp", "hosts", "hooks", "chat", "memory_tool"}
@@ -53,6 +51,7 @@ def test_the_cause_and_peoples_own_words_stay(page, visit):
         {"message": "A key.", "hint": "Take it out; or override with `allow_secrets` (--allow)."},
         {"message": "No provider.", "hint": "Choose one with `lorewell models provider NAME`."},
         {"message": "It only reads.", "hint": "Ask for one made with --agent.", "status": 403},
+        {"message": "Broken.", "hint": "Put it right; `lint` helps. Nothing was changed."},
     ]
     quoting = 'Unsupported claim [^1]: "Stop. Use --force; see `log`" is not in sources/a.'
     notices = [quoting, "Keywords only; see `status`.", "`digest` shows what has changed."]
@@ -63,6 +62,7 @@ def test_the_cause_and_peoples_own_words_stay(page, visit):
             "A key. Take it out.",
             "No provider. Choose one with `lorewell models provider NAME`.",
             "It only reads. Ask the base's owner.",
+            "Broken. Put it right. Nothing was changed.",
         ],
         [quoting, "Keywords only."],
     ]

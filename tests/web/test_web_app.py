@@ -1,13 +1,12 @@
 """The web app in Chromium, against a real server."""
 
 import re
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from browser import HOSTILE, PATIENCE, PIXEL, expect_inert, expect_title, open_focused_node, press
+from app_user import DROP, PUMP, Held, agents_file
+from browser import HOSTILE, PIXEL, expect_inert, expect_title, open_focused_node, press
 from playwright.sync_api import expect
-from serving import served
 from support import file_of, put, run_json, text_of
 
 WATERING = """---
@@ -27,42 +26,6 @@ The [[pump]] runs at sunrise.[^1] See [[nowhere]] and [[pump#Care|its care]].
 
 [^1]: [[sources/manual]] "never run dry, even briefly"
 """
-PUMP = "# Pump\n\nIt lifts four litres.\n\n## Care\n\nRinse the filter at sunrise.\n"
-DROP = """([name, text]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([text], name));
-  for (const type of ["dragenter", "drop"])
-    document.body.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true }));
-}"""
-
-
-@pytest.fixture
-def visit(page):
-    """Opens an address of the app. The first call starts the server."""
-    with ExitStack() as stack:
-        urls = []
-
-        def go(address, *arguments):
-            urls[:] = urls or [stack.enter_context(served(*arguments))]
-            page.goto(f"{urls[0]}/#/{address}")
-
-        yield go
-        page.goto("about:blank")
-
-
-class Held:
-    """Requests that wait until the test lets them go, as on a slow network."""
-
-    def __init__(self, page, pattern):
-        self._page, self._routes = page, []
-        page.route(pattern, lambda route: self._routes.append(route))
-
-    def next(self):
-        for _ in range(PATIENCE // 20):
-            if self._routes:
-                return self._routes.pop(0)
-            self._page.wait_for_timeout(20)
-        raise AssertionError("No request came.")
 
 
 @pytest.fixture
@@ -372,13 +335,6 @@ def test_other_ways_to_settle_a_conflict(base, page, visit, choice, left):
     expect(page.get_by_text("Nothing disagrees.")).to_be_visible()
     texts = [fact.text for fact in base.facts().facts]
     assert len(texts) == left and ("250" in texts[0]) == (choice == "Rewrite")
-
-
-def agents_file(name, data):
-    file = Path("agents/bot/kb", name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(data)
-    return file
 
 
 def test_editing_an_agents_file_keeps_its_form(page, visit):
