@@ -25,6 +25,8 @@ class Fact(Statement):
     score: float | None = None  # when a query had text
     code: list[CodeCheck] = field(default_factory=list)  # what became of the code that it cites
     retractions: tuple[Retraction, ...] = ()  # of the sources that it rests on
+    date: str | None = None  # in a listing: the day of its last change
+    version: str | None = None  # in a listing: for a change to expect
 
 
 def describe(

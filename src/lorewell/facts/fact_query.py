@@ -1,23 +1,37 @@
 """Finding facts by their fields, with or without text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from lorewell import clock, limits
+from lorewell.anchors.anchor_checks import CodeChecker
+from lorewell.anchors.verdicts import DOUBTS
 from lorewell.errors import InvalidInput
 from lorewell.facts.fact import Fact, describe
 from lorewell.facts.ontology import parse_topic
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters, day_of, listed
+from lorewell.index.records import Entry
+from lorewell.index.retractions import RESTS_ON_RETRACTED, Retractions
 from lorewell.index.search import SearchRequest, check_request
 from lorewell.notes.encoding import readable
 from lorewell.notes.names import fold
 from lorewell.notes.note import Note
-from lorewell.notes.statement import KINDS, METHODS, ORIGINS, TYPES, lineage, ref_key, topic_key
+from lorewell.notes.statement import (
+    KINDS,
+    METHODS,
+    ORIGINS,
+    TYPES,
+    lineage,
+    ref_key,
+    ref_target,
+    topic_key,
+)
 from lorewell.wiki.wiki import Wiki
 
 Names = Sequence[str] | str
+FLAGS = ("disputed", "stale", "unsupported", RESTS_ON_RETRACTED, *DOUBTS)
 _FIRST = {"policy": 0, "heuristic": 1}
 
 
@@ -43,6 +57,8 @@ class FactQuery:
     valid_on: str | date | None = None
     limit: int = 20
     offset: int = 0
+    flags: Names = ()  # any of them
+    id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,9 +77,28 @@ def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
     check_request(text or "all", query.limit)
     if query.offset < 0:
         raise InvalidInput(f"The offset can't be {query.offset}.", "Use 0 or more.")
+    flags = set(listed(query.flags))
+    if unknown := flags - {*FLAGS}:
+        hint = f"Use one of {', '.join(FLAGS)}."
+        raise InvalidInput(f"There is no flag {min(unknown)[:60]!r}.", hint)
 
     def find(catalog: Catalog) -> Facts:
+        checker, retractions = wiki.code_checker(), wiki.index.retractions(catalog)
+
+        def read(entry: Entry, score: float | None = None) -> Fact:
+            note = Note(catalog.text(entry.row))
+            fact = describe(wiki, entry.path, note, score, checker, retractions.of(entry.path))
+            day, version = catalog.day_of(entry.row), catalog.file(entry.path)[1]
+            return replace(fact, date=day, version=version)
+
         rows = rows_passing(catalog, query)
+        if query.id is not None:
+            named = catalog.entry_at(wiki.find(query.id) or "")
+            rows &= {named.row} if named else set()
+        if flags:
+            rows &= _rows_that_may_have(flags, catalog, retractions, checker)
+            suspects = catalog.entries_by_row(rows).values()
+            rows = frozenset(entry.row for entry in suspects if flags & {*read(entry).flags})
         scores: dict[int, float] = {}
         notices: list[str] = []
         if text and rows:
@@ -81,25 +116,27 @@ def find_facts(wiki: Wiki, query: FactQuery) -> Facts:
                 entries.sort(key=lambda entry: (-entry.id.count("/"), -entry.weight, entry.id))
             entries.sort(key=lambda entry: _FIRST.get(entry.type, len(_FIRST)))
         end = query.offset + query.limit
-        checker, retractions = wiki.code_checker(), wiki.index.retractions(catalog)
-        facts = [
-            describe(
-                wiki,
-                entry.path,
-                Note(catalog.text(entry.row)),
-                scores.get(entry.row),
-                checker,
-                retractions.of(entry.path),
-            )
-            for entry in entries[query.offset : end]
-        ]
+        facts = [read(entry, scores.get(entry.row)) for entry in entries[query.offset : end]]
         return Facts(facts, len(entries), end if end < len(entries) else None, notices)
 
     return wiki.index.use(find, for_search=bool(text))
 
 
+def _rows_that_may_have(
+    flags: set[str], catalog: Catalog, retractions: Retractions, checker: CodeChecker | None
+) -> set[int]:
+    """The notes worth reading to see whether they have one of these flags."""
+    marks = ["citation" if flag == "unsupported" else flag for flag in flags]
+    rows = set(catalog.rows_labelled("mark", marks))
+    if RESTS_ON_RETRACTED in flags:
+        rows |= {entry.row for entry in map(catalog.entry_at, retractions.dependants()) if entry}
+    if checker and flags & {*DOUBTS}:
+        rows |= {row for row, ref in catalog.labelled_from("ref", "") if not ref_target(ref)}
+    return rows
+
+
 def rows_passing(catalog: Catalog, query: FactQuery) -> frozenset[int]:
-    """The catalog's rows of the facts that pass the query's filters. Its text plays no part."""
+    """The rows of the facts that pass the query's filters. Text, flags and id play no part."""
     labelled, between = catalog.rows_labelled, catalog.rows_between
     rows = labelled("under", [parse_topic(query.topic)])
     choices = (

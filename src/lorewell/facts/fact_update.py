@@ -45,7 +45,7 @@ def update(
     `confirm` says that the fact holds for the code as it is now, which new text implies.
     """
     given = checked_fields(fields, allow_secrets=request.allow_secrets)
-    if confirm and wiki.project is None:
+    if confirm and wiki.readable_project is None:
         raise Refused(
             "No project's files can be read from here, so there is no code to confirm against.",
             "Confirm the fact from inside the project that it is about.",

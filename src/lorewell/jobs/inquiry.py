@@ -138,6 +138,9 @@ class Inquiry(Job):
                 )
                 warnings.append(f"Warning: {desk.id_of(path)} {state}")
         self.run.answer = "\n\n".join([text, *warnings])
+        self.run.citations = [
+            {"id": desk.id_of(each.path), "quote": each.quote, "page": each.page} for each in cited
+        ]
 
     def looks_again(self, task: Task, answer: Looking) -> bool:
         """Whether an answer asks for more, and may have it."""

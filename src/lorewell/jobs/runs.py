@@ -111,6 +111,7 @@ class Run:
     estimate: Estimate | None = None
     has_chosen_room: bool = False
     notes_told: int = 0  # how many there were when the last answer came
+    citations: list[dict[str, Any]] = field(default_factory=list)  # the answer's, all checked
 
     def describe_cost(self) -> list[str]:
         """The estimate in words, if there is one and anything is to be asked."""

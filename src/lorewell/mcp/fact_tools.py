@@ -206,7 +206,7 @@ def clusters_view(base: Base, by: str, offset: int, as_of: str | None) -> Reply:
 
 def _fact(fact: Any) -> Reply:
     """A fact, cut short enough for a list. `read` has all of it."""
-    reply = brief(fact, "path", "topic", "wordings", "distinct", "code")
+    reply = brief(fact, "path", "topic", "wordings", "distinct", "code", "date", "version")
     for name, value in list(reply.items()):
         if isinstance(value, list) and len(value) > _LISTED:
             reply |= {name: value[:_LISTED], f"{name}_count": len(getattr(fact, name))}

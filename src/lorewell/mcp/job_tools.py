@@ -173,7 +173,7 @@ def _reply(status: Any, offset: int) -> Reply:
 
         return largest_fitting(make, len(question.prompt) - offset, 200, most)
     unsaid = ("diff", "usage", "bases", "started", "model", "answer", "error", "material_bytes")
-    reply |= brief(status, *unsaid)
+    reply |= brief(status, *unsaid, "citations")  # the answer lists them
     reply |= {"failure": shorten(status.error["message"])} if status.error else {}
     if status.status == "planned":
         reply["next"] = (

@@ -13,6 +13,7 @@ from lorewell.base import Base
 from lorewell.daemon.briefing import briefing
 from lorewell.daemon.places import Places
 from lorewell.errors import InvalidInput
+from lorewell.hooks.record import Moment, described
 from lorewell.index.filters import FILTERS
 from lorewell.mcp import fact_tools
 from lorewell.mcp.job_tools import visible_jobs
@@ -30,6 +31,7 @@ from lorewell.mcp.replies import (
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool, parse_as
 from lorewell.recall import pipeline
+from lorewell.recall.block import Recalled
 from lorewell.recall.context import SMALLEST_BUDGET
 from lorewell.serialize import fields_of
 from lorewell.token_counts import BYTES_PER_TOKEN
@@ -129,7 +131,16 @@ class Search(Tool):
         wider = self.wider_search if self.base != "*" else ""
         notices = found.notes if found else [*found.notes, f"No hits. Try other words{wider}."]
         hits = [_brief_hit(hit) for hit in found[self.offset : wanted]]
-        return paged(with_notices({}, notices), "hits", hits, self.offset)
+        reply = paged(with_notices({}, notices), "hits", hits, self.offset)
+        self._record(session, found[self.offset : self.offset + len(reply["hits"])])
+        return reply
+
+    def _record(self, session: Session, hits: list[Any]) -> None:
+        given: dict[tuple[str, str], dict[str, object]] = {}
+        for rank, hit in enumerate(hits, self.offset + 1):
+            note = {"base": hit.base, "id": hit.id, "score": 0, "why": f"it is hit {rank}"}
+            given.setdefault((hit.base, hit.id), note)
+        session.record(Moment("search", self.query, "", given=list(given.values())))
 
     @property
     def _types(self) -> dict[str, Any]:
@@ -152,16 +163,20 @@ class Search(Tool):
             raise InvalidInput(f"Recall takes no {', '.join(sorted(unused))}.", "Use mode auto.")
         places = session.searchable() if self.base == "*" else [session.locate(self.base)]
         limit = min(self.limit, _MOST_RECALLED)
+        given: list[Recalled] = []
 
         def make(budget: int) -> Reply:
             found = session.workspace.recall(
                 self.query, places, limit=limit, budget=budget, as_of=self.as_of, **self._types
             )
+            given[:] = found.hits
             hits = [{"base": hit.base, "id": hit.id, "score": hit.score} for hit in found.hits]
             return {"hits": hits, "text": found.text or "Nothing relevant."}
 
         budget = session.workspace.settings()["recall.budget"]
-        return largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
+        reply = largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
+        session.record(Moment("recall", self.query, "", given=described(given)))
+        return reply
 
 
 def _brief_hit(hit: Any) -> Reply:

@@ -8,6 +8,8 @@ from typing import Any
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.errors import NotFound, Refused
+from lorewell.hooks.given import record_search
+from lorewell.hooks.record import Moment
 from lorewell.jobs.roster import JOBS
 from lorewell.notes.names import fold, nfc
 from lorewell.serialize import to_json
@@ -74,6 +76,10 @@ class Session:
     def take_notices(self) -> list[str]:
         """What the agent is yet to be told, with the next reply of any tool."""
         return []
+
+    def record(self, moment: Moment) -> None:
+        """Keep what a search gave the agent, for its owner to see."""
+        record_search(self.workspace, moment)
 
     def open(self, name: str) -> Base:
         """Open a base that it may use."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 
 from lorewell.store.ops import Person
 
@@ -15,6 +16,7 @@ class Actor:
     is_agent: bool = False
     is_remote: bool = False  # it calls through the server, and so reaches no project or transcript
     person: Person | None = None
+    project: Path | None = None  # for a remote caller, code that facts may be checked against
 
     @property
     def is_local_person(self) -> bool:

@@ -24,7 +24,7 @@ from lorewell.web.guard import Guard
 from lorewell.web.mcp_endpoint import McpEndpoint
 from lorewell.web.notices import Notices
 from lorewell.web.replies import failure, refusal
-from lorewell.web.routes import agents, bases, facts, history, pages, upkeep
+from lorewell.web.routes import agents, bases, facts, given, history, pages, upkeep
 from lorewell.web.site import Site
 from lorewell.web.stalls import ImpatientProtocol
 
@@ -56,7 +56,7 @@ def create_app(site: Site) -> FastAPI:
     app.router.routes += [
         Route(p, endpoint) for p in ("/mcp", "/mcp/{base}", "/api/agents/{agent}/mcp")
     ]
-    for module in (bases, pages, facts, history, upkeep, agents):
+    for module in (bases, pages, facts, history, upkeep, given, agents):
         app.include_router(module.router)
     app.add_route("/", lambda request: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.add_route(

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -10,6 +11,8 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from lorewell.errors import InvalidInput, LorewellError, Refused
+from lorewell.hooks.given import record_search
+from lorewell.hooks.record import Moment
 from lorewell.mcp.kits import PROFILES, Kit, agent_kit, standard_kit
 from lorewell.mcp.server import build_server
 from lorewell.mcp.session import Session
@@ -47,6 +50,12 @@ class CallerSession(Session):
 
     def take_notices(self) -> list[str]:
         return self._caller.take_notices()
+
+    def record(self, moment: Moment) -> None:
+        token = self._caller.token
+        record_search(
+            self._caller.site.workspace, replace(moment, agent=token.name if token else "")
+        )
 
     def create(self, name: str, scope: str | None, topic: str, mode: str) -> Created:
         if self._caller.token or self._only or self._caller.site.given is not None:

@@ -11,7 +11,8 @@ from lorewell.base import Base
 from lorewell.errors import LorewellError, NotFound, Refused
 from lorewell.notes.names import nfc
 from lorewell.serialize import to_json
-from lorewell.store.actor import REMOTE_AGENT, Actor
+from lorewell.store.actor import REMOTE_AGENT, Actor, acting_as
+from lorewell.store.homes import project_around
 from lorewell.store.ops import Person
 from lorewell.web.guests import Guest
 from lorewell.web.hidden_paths import PathHider, may_show_paths
@@ -198,6 +199,11 @@ class Caller:
         """Refuse anybody but an owner."""
         if not self.is_owner:
             raise Refused("This needs a person's writing token with no scope.", "Ask the owner.")
+
+    def checking_code(self) -> AbstractContextManager[None]:
+        """Frame a call on facts. For an owner, they are checked against the server's project."""
+        project = project_around(self.site.workspace.cwd) if self.is_owner else None
+        return acting_as(replace(self.actor, project=project))
 
     def working(self) -> AbstractContextManager[None]:
         """Frame a request. Afterwards, a guest's work is pushed."""

@@ -69,13 +69,19 @@ class Wiki:
         """A file's full path, as it is shown to callers."""
         return str(self._root / path)
 
+    @property
+    def readable_project(self) -> Path | None:
+        """The code that this call may read: the base's own project, or one lent to the caller."""
+        return self.project or (None if self.is_past else self.store.actor.project)
+
     def code_checker(self) -> "CodeChecker | None":
         """A checker for one call, or None where no project's files may be read."""
-        if self.project is None:
+        project = self.readable_project
+        if project is None:
             return None
         from lorewell.anchors.anchor_checks import CodeChecker
 
-        return CodeChecker(self.store, self.project)
+        return CodeChecker(self.store, project)
 
     def locate(self, note_id: str) -> str:
         """The file of a note that has to exist."""

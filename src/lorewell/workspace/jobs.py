@@ -60,6 +60,7 @@ class JobStatus:
     estimate: Estimate | None = None
     material_bytes: int | None = None  # the size of its questions, if the caller chose one
     news: list[str] = field(default_factory=list)  # the cost at first, then the latest `notes`
+    citations: list[dict[str, Any]] = field(default_factory=list)  # `id`, `quote` and `page`
 
 
 class Jobs:
@@ -98,7 +99,7 @@ class Jobs:
                 f"A question can't hold {room!r} bytes of material.",
                 f"Give from {_ROOMS[0]} to {_ROOMS[-1]:,}. The default is {MATERIAL_BYTES:,}.",
             )
-        model = model or read_override(settings, job).model or settings["provider"]
+        model = model or self.provider_for(job) or NO_MODEL
         if model != NO_MODEL:
             open_provider(model)  # a wrong name should fail before anything is done
         places = self._places(job, base)
@@ -139,6 +140,12 @@ class Jobs:
             for cost in run.describe_cost():
                 announce(cost)
         return self.resume(run.id, background=background)
+
+    def provider_for(self, job: str) -> str | None:
+        """The provider that would answer a job's questions, if there is one."""
+        settings = self._workspace.settings()
+        model = read_override(settings, job).model or settings["provider"]
+        return None if model == NO_MODEL else model
 
     def resume(self, run: str, *, model: str | None = None, background: bool = False) -> JobStatus:
         """Carry on a job that failed, was killed or is waiting. `none` hands it to the caller."""
@@ -331,6 +338,7 @@ class Jobs:
             rejected=run.rejections[-1] if run.rejections else None,
             left=len(run.queue),
             answer=run.answer,
+            citations=run.citations,
             actions=run.actions,
             skipped=run.skipped,
             notes=run.notes,

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from lorewell.base.opened import wiki_of
+from lorewell.hooks.record import Moment, described
 from lorewell.mcp.dialects import wiki_capture as capture
 from lorewell.mcp.dialects import wiki_upkeep as upkeep
 from lorewell.mcp.dialects.common import find_main, main_place, read_page
@@ -14,6 +15,7 @@ from lorewell.mcp.replies import Reply, brief, largest_fitting, paged
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
 from lorewell.recall import pipeline
+from lorewell.recall.block import Recalled
 from lorewell.wiki.seed import fill_in_topic
 
 READING = (
@@ -56,17 +58,20 @@ class Recall(Tool):
 
     def call(self, session: Session) -> Reply:
         places, limit = session.searchable(), min(self.max_results, _MOST_RECALLED)
+        given: list[Recalled] = []
 
         def make(budget: int) -> Reply:
             found = session.workspace.recall(
                 self.query, places, limit=limit, type=self.types(), budget=budget
             )
+            given[:] = found.hits
             hits = [brief(hit, "label", "title", "snippet", "text") for hit in found.hits]
             return paged({"text": found.text or "Nothing relevant."}, "hits", hits, 0)
 
         budget = min(session.workspace.settings()["recall.budget"], 2000)
         reply = largest_fitting(make, budget, pipeline.SMALLEST_BUDGET)
         reply.pop("more", None)  # the text names every hit
+        session.record(Moment("recall", self.query, "", given=described(given)))
         return reply
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from lorewell.web.replies import Paging, expected_version, reply
-from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing
+from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing, Who
 
 router = APIRouter(prefix="/api/bases/{base}", tags=["Facts"])
 _PATIENCE_SECONDS = 10
@@ -35,6 +35,10 @@ class Updating(Fields, Storing):
     pass
 
 
+class Revising(Updating):
+    confirm: bool = Field(False, description="Accept the code that it cites as it is now.")
+
+
 class Learning(Updating):
     facts: list[Fields] | None = Field(None, description="A batch; the other fields are defaults.")
 
@@ -53,6 +57,8 @@ class Filters(Body):
     disputed: bool | None = None
     min_confidence: float | None = None
     valid_on: str | None = None
+    flags: list[str] = []
+    id: str | None = None
     as_of: str | None = None
     limit: int = 20
     offset: int = Field(0, le=10**9)
@@ -69,9 +75,10 @@ class Ontology(Change):
 
 
 @router.get("/facts")
-def facts(opened: Opened, filters: Annotated[Filters, Query()]) -> Response:
+def facts(who: Who, opened: Opened, filters: Annotated[Filters, Query()]) -> Response:
     """Query the facts."""
-    return reply(opened.facts(**filters.given()))
+    with who.checking_code():
+        return reply(opened.facts(**filters.given()))
 
 
 @router.post("/facts")
@@ -84,16 +91,20 @@ def learn(opened: Opened, body: Learning) -> Response:
 
 
 @router.patch("/facts/{id:path}")
-def update(opened: Opened, id: str, body: Updating, if_match: Condition = None) -> Response:
+def update(
+    who: Who, opened: Opened, id: str, body: Revising, if_match: Condition = None
+) -> Response:
     """Change a fact's fields."""
-    result = opened.update(id, expect=expected_version(if_match), **body.given())
+    with who.checking_code():
+        result = opened.update(id, expect=expected_version(if_match), **body.given())
     return reply(result, version=result.version)
 
 
 @router.get("/explain/{id:path}")
-def explain(opened: Opened, id: str, as_of: AsOf = None) -> Response:
+def explain(who: Who, opened: Opened, id: str, as_of: AsOf = None) -> Response:
     """A fact with its evidence and revisions."""
-    return reply(opened.explain(id, as_of=as_of))
+    with who.checking_code():
+        return reply(opened.explain(id, as_of=as_of))
 
 
 @router.get("/conflicts")

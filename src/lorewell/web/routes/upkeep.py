@@ -8,7 +8,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from lorewell.daemon.control import Daemon
-from lorewell.errors import InvalidInput, NotFound
+from lorewell.errors import InvalidInput, NotFound, Refused
 from lorewell.jobs.roster import JOBS, entry_of
 from lorewell.mcp.option_fields import with_options
 from lorewell.tasks import options_on, tasks_on
@@ -44,9 +44,10 @@ class Answering(Body):
 
 class Acting(Body):
     expect: str | None = Field(None, description="For apply: the `version` that was reviewed.")
+    use_provider: bool = Field(False, description="For resume: let the owner's provider answer.")
 
 
-_NO_BODY = Acting(expect=None)
+_NO_BODY = Acting(expect=None, use_provider=False)
 
 
 @router.get("/bases/{base}/lint")
@@ -65,6 +66,26 @@ def upkeep(who: Who, opened: Opened, task: TaskName, body: Upkeep) -> Response:
 def jobs(who: Who, paging: Paging) -> Response:
     """The latest jobs."""
     return paging.of([job for job in who.workspace.jobs.all(100) if _is_visible(who, job.run)])
+
+
+@router.get("/job-kinds")
+def job_kinds(who: Who) -> Response:
+    """The jobs that the caller may start, with their options, and whether a provider answers."""
+    items = [
+        {
+            "job": job,
+            "summary": entry.summary,
+            "takes_base": not entry.report_base,
+            "only_answers": entry.only_answers,
+            "has_provider": who.workspace.jobs.provider_for(job) is not None,
+            "options": [vars(option) | {"type": option.type.__name__} for option in entry.options],
+        }
+        for job, entry in JOBS.items()
+        if who.may_write
+        and not entry.follows_ingest
+        and (who.is_owner or not entry.reads_conversations)
+    ]
+    return reply({"items": items})
 
 
 @router.post("/jobs")
@@ -100,8 +121,17 @@ def act(
     """Apply a plan, cancel a job, or carry on one that failed."""
     if action == "apply":
         return reply(_jobs_for(who, run).apply(run, expect=body.expect))
-    options = {"background": True} if action == "resume" else {}
-    return reply(getattr(_jobs_for(who, run), action)(run, **options))
+    jobs = _jobs_for(who, run)
+    if action == "cancel":
+        return reply(jobs.cancel(run))
+    model = jobs.provider_for(jobs.show(run).job) if body.use_provider else None
+    if body.use_provider and not model:
+        raise Refused(
+            "No provider has been chosen.",
+            "The server's owner chooses one with `lorewell models provider NAME`.",
+            code="no_provider",
+        )
+    return reply(jobs.resume(run, model=model, background=True))
 
 
 @router.get("/daemon")

@@ -2,8 +2,11 @@
 
 import { agentFileView, agentsView, knowledgeView } from "./agents.js";
 import { address, events, get, inBase } from "./api.js";
+import { askView } from "./ask.js";
 import { baseView, welcomeView } from "./bases.js";
 import { empty, h, recall, remember } from "./dom.js";
+import { factsView } from "./facts.js";
+import { givenView } from "./given.js";
 import { graphView } from "./graph-view.js";
 import { historyView } from "./history.js";
 import { jobsView } from "./jobs.js";
@@ -21,6 +24,8 @@ const BASE_VIEWS = {
   edit: editView,
   history: historyView,
   review: reviewView,
+  facts: factsView,
+  ask: askView,
   graph: async (route) =>
     graphView(
       await get(inBase(route.base, "graph"), { as_of: route.asOf }),
@@ -57,6 +62,7 @@ async function viewFor(route) {
   if (bases.items.some((place) => place.name === base)) remember("base", base);
   drawSidebar(route);
   if (section === "jobs") return jobsView(route);
+  if (section === "given") return givenView(route);
   if (section === "agents" && !name) return agentsView(route);
   if (section === "agents" && view) return agentFileView(route);
   if (!base) return welcomeView(route);

@@ -4,6 +4,8 @@ import { address, announceChange, get, send } from "./api.js";
 import { button, explained, toast } from "./dialogs.js";
 import { lazyFold, patch } from "./diff.js";
 import { badge, fill, h, heading, moment, plural } from "./dom.js";
+import { checkedAnswer, waysOn } from "./job-answer.js";
+import { askToStart } from "./job-start.js";
 import { notice } from "./reader.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -18,12 +20,16 @@ const TONES = {
 
 export async function jobsView(route) {
   const [daemon, list, trouble] = [h("div.list"), h("div.list"), h("div")];
-  const none = h(
-    "p.settled",
-    "No job has run lately. Start one with a command such as ",
-    h("code", "lorewell digest"),
-    ".",
-  );
+  const none = h("p.settled", "No job has run lately.");
+  const start = button("Start a job", () => askToStart(route), ".primary");
+  /** A job stays open when it is drawn again. The one that the address names starts open. */
+  function rowFor(job) {
+    const row = jobRow(route, job);
+    const shown = [...document.querySelectorAll(".job")];
+    const before = shown.find((each) => each.dataset.run === job.run)?.querySelector(".fold");
+    row.querySelector(".fold").open = before?.open ?? job.run === route.query.get("run");
+    return row;
+  }
   // A row is made again only when its job changes, so that open folds and the focus stay.
   let [rows, daemonState] = [new Map()];
   async function refresh() {
@@ -33,7 +39,7 @@ export async function jobsView(route) {
     ]);
     const keyed = items.map((job) => [JSON.stringify(job), job]);
     if (keyed.map(([key]) => key).join() !== [...rows.keys()].join()) {
-      rows = new Map(keyed.map(([key, job]) => [key, rows.get(key) ?? jobRow(route, job)]));
+      rows = new Map(keyed.map(([key, job]) => [key, rows.get(key) ?? rowFor(job)]));
       fill(list, [...rows.values()]);
     }
     none.hidden = items.length > 0;
@@ -50,7 +56,11 @@ export async function jobsView(route) {
   setTimeout(poll, POLL_MILLISECONDS);
   return h(
     "div.view",
-    heading("Jobs", "Upkeep that is running, waiting or lately done."),
+    heading(
+      "Jobs",
+      "Upkeep that is running, waiting or lately done.",
+      route.mayWrite && route.bases.length && start,
+    ),
     trouble,
     route.me.is_owner && h("section", h("h2.label", "Daemon"), daemon),
     h("section", h("h2.label", "Latest jobs"), list, none),
@@ -83,15 +93,15 @@ export function jobRow({ mayWrite }, job) {
     const lines = [...actions, ...skipped, ...notes];
     return [
       !(error || answer || question || diff || lines.length || outdated.length) &&
-        h("p.muted", "It has nothing to report."),
+        h("p.muted", shown.done ? "It has nothing to report." : "It has nothing to report yet."),
       error && notice(explained(error)),
       outdated.map((line) => notice(`Out of date, and left out: ${line}`)),
-      answer && h("p", answer),
+      answer && (await checkedAnswer(shown)),
       h(
         "ul",
         lines.map((line) => h("li", line)),
       ),
-      question && h("pre.log", question.prompt),
+      question && (mayWrite ? await waysOn(shown) : h("pre.log", question.prompt)),
       diff && patch(diff),
       h(
         "div.actions",
@@ -109,11 +119,12 @@ export function jobRow({ mayWrite }, job) {
   });
   const actions = [
     job.status === "planned" && button("Review", () => (fold.open = true), ".primary"),
+    job.status === "waiting" && button("How to go on", () => (fold.open = true)),
     ["failed", "interrupted"].includes(job.status) && act("Resume", "resume"),
     !["done", "cancelled"].includes(job.status) &&
       act(job.status === "planned" ? "Discard" : "Cancel", "cancel"),
   ];
-  return h("div.item.job", fold, mayWrite && h("div.actions", actions));
+  return h("div.item.job", { "data-run": job.run }, fold, mayWrite && h("div.actions", actions));
 }
 
 function daemonRow(daemon) {

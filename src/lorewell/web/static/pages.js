@@ -5,6 +5,7 @@ import { ask, button, field, toast } from "./dialogs.js";
 import { empty, h, icon, iconButton } from "./dom.js";
 import { moveDrafts } from "./drafts.js";
 import { editor } from "./editor.js";
+import { standingActions } from "./fact-actions.js";
 import { undoButton } from "./history.js";
 import { reader } from "./reader.js";
 import { forgetListings, notesOf } from "./sidebar.js";
@@ -21,6 +22,7 @@ export async function pageView(route) {
   const link = (picture, label, href) =>
     h("a.button.quiet", { href, title: label }, icon(picture), h("span", label));
   const actions = [
+    standingActions(route, page),
     page.original && h("a.button.quiet", { href: page.original }, "Original"),
     link("graph", "Graph", address(base, "graph", "", { focus: page.id, as_of: asOf })),
     link("clock", "History", address(base, "history", page.id)),

@@ -84,28 +84,34 @@ function attachBox(place, me) {
     }
   }
   const title = "Agents in this project use the bases that are attached";
-  const state = { checked: place.attached, disabled: !me.is_owner };
+  if (!me.is_owner) return h("span.attached", { title }, place.attached && icon("check"));
   return h("input", {
     type: "checkbox",
     "aria-label": `Attach ${place.name}`,
     title,
     onchange,
-    ...state,
+    checked: place.attached,
   });
 }
 
-function menu({ base, asOf, parts }) {
+function menu({ base, agent, asOf, parts, me }) {
   const here = parts[0] === "b" ? parts[2] : parts[0];
   const link = (name, picture, label, href) =>
     h("a", { href, "aria-current": here === name && "page" }, icon(picture), label);
   return h(
     "div.menu",
+    base &&
+      !agent && [
+        link("ask", "ask", "Ask", address(base, "ask", "", { as_of: asOf })),
+        link("facts", "facts", "Facts", address(base, "facts", "", { as_of: asOf })),
+      ],
     base && [
       link("graph", "graph", "Graph", address(base, "graph", "", { as_of: asOf })),
       link("history", "clock", "History", address(base, "history")),
       link("review", "inbox", "Review", address(base, "review")),
     ],
     link("jobs", "pulse", "Jobs", "#/jobs"),
+    me.is_owner && link("given", "given", "Given to agents", "#/given"),
     link("agents", "agent", "Agents", "#/agents"),
   );
 }
