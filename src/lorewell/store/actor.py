@@ -14,7 +14,7 @@ class Actor:
     """A caller. Ops name `person` as their author, or else the signing key's own address."""
 
     is_agent: bool = False
-    is_remote: bool = False  # it calls through the server, and so reaches no project or transcript
+    is_remote: bool = False  # it calls through the server, and so has no project or transcript
     person: Person | None = None
     project: Path | None = None  # for a remote caller, code that facts may be checked against
 

@@ -31,7 +31,7 @@ const VERIFIERS = {
   tool_result: "shown by a tool",
   command: "shown by a command",
 };
-const STANDINGS = { current: "good", moved: "info", external: "plain" };
+const STANDINGS = { current: "good", moved: "info" };
 
 /** With an id in the address, it shows that fact alone. */
 export async function factsView(route) {
@@ -167,20 +167,25 @@ function age(day) {
   return words.format(-Math.floor(days / 365), "year");
 }
 
-async function evidence({ base, asOf, addressOf }, { id, verified_by }) {
+async function evidence({ base, asOf, addressOf }, { id, verified_by, retractions }) {
   const explanation = await get(inBase(base, "explain", id), { as_of: asOf });
   const named = ({ id, ref }) => {
     if (id) return h("a", { href: addressOf(id) }, id);
     const isWeb = /^https?:\/\//i.test(ref);
     return isWeb ? h("a", { href: ref, target: "_blank", rel: "noreferrer" }, ref) : ref;
   };
+  // A retracted source keeps its text, so its status alone would call it current.
+  const standing = ({ id, status }) =>
+    retractions.some(({ source }) => source === id)
+      ? badge("retracted", "warn")
+      : status !== "external" && badge(status, STANDINGS[status] ?? "warn");
   const ground = (each) =>
     h(
       "li",
       h(
         "div.line",
         named(each),
-        each.status !== "external" && badge(each.status, STANDINGS[each.status] ?? "warn"),
+        standing(each),
         each.at && `now at ${each.at}`,
         each.depth > 1 && h("small.muted", `cited by ${each.cited_by}`),
       ),

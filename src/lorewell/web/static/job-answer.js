@@ -9,6 +9,8 @@ import { notice } from "./reader.js";
 /** The citations come from the job's own record, so no text of the model's can pass for one. */
 export async function checkedAnswer({ job, bases: [base], answer, citations }) {
   const paragraphs = answer.split("\n\n");
+  const warnings = [];
+  while (paragraphs.at(-1)?.startsWith("Warning: ")) warnings.unshift(paragraphs.pop());
   // An answer to a question closes with the same citations, as a list.
   const listed = paragraphs.findLastIndex((text) => text.startsWith("- [["));
   if (job === "ask" && citations.length && listed >= 0) paragraphs.splice(listed, 1);
@@ -28,13 +30,14 @@ export async function checkedAnswer({ job, bases: [base], answer, citations }) {
         badge("checked", "good"),
       ),
     );
-  return h("div.answer", text, h("div.citations", citations.map(citation)));
+  return h("div.answer", text, warnings.map(notice), h("div.citations", citations.map(citation)));
 }
 
 export async function waysOn({ job, run, question, rejected }) {
   const path = `jobs/${encodeURIComponent(run)}`;
   const kind = (await get("job-kinds")).items.find((each) => each.job === job);
-  const handOver = () => send("POST", `${path}/resume`, { use_provider: true }).then(announceChange);
+  const handOver = () =>
+    send("POST", `${path}/resume`, { use_provider: true }).then(announceChange);
   const answer = h("textarea", { rows: 3 });
   async function reply() {
     if (!answer.value.trim()) throw new Error("Paste the model's reply first.");
