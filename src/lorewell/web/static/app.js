@@ -2,10 +2,13 @@
 
 import { agentFileView, agentsView, knowledgeView } from "./agents.js";
 import { address, announceChange, events, get, inBase } from "./api.js";
+import { askView } from "./ask.js";
 import { baseView, welcomeView } from "./bases.js";
 import { button } from "./dialogs.js";
 import { empty, h, recall, remember } from "./dom.js";
 import { draftsInBase } from "./draft-notices.js";
+import { factsView } from "./facts.js";
+import { givenView } from "./given.js";
 import { graphView } from "./graph-view.js";
 import { historyView } from "./history.js";
 import { jobsView } from "./jobs.js";
@@ -24,6 +27,8 @@ const BASE_VIEWS = {
   edit: editView,
   history: historyView,
   review: reviewView,
+  facts: factsView,
+  ask: askView,
   graph: async (route) =>
     graphView(
       await get(inBase(route.base, "graph"), { as_of: route.asOf }),
@@ -63,6 +68,7 @@ async function viewFor(route) {
   drawSidebar(route);
   refuseDrops();
   if (section === "jobs") return jobsView(route);
+  if (section === "given") return givenView(route);
   if (section === "agents" && !name) return agentsView(route);
   if (section === "agents" && view) return agentFileView(route);
   if (!base) return welcomeView(route);

@@ -6,6 +6,7 @@ import { empty, h, icon, iconButton } from "./dom.js";
 import { draftNotice, followMoves, reopenEditor, whereMoved } from "./draft-notices.js";
 import { moveDrafts } from "./drafts.js";
 import { editor } from "./editor.js";
+import { standingActions } from "./fact-actions.js";
 import { undoButton } from "./history.js";
 import { reader } from "./reader.js";
 import { forgetListings, notesOf } from "./sidebar.js";
@@ -20,6 +21,7 @@ export async function pageView(route) {
     h("a.button.quiet", { href, title: label }, icon(picture), h("span", label));
   const actions = [
     page.kind === "source" && formatSwitch(page, route),
+    standingActions(route, page),
     page.original && h("a.button.quiet", { href: page.original }, "Original"),
     link("graph", "Graph", address(base, "graph", "", { focus: page.id, as_of: asOf })),
     link("clock", "History", address(base, "history", page.id)),
