@@ -16,7 +16,7 @@ const HINTS = {
   no_plan: NOW_SHOWN,
   no_remote: "Its owner can connect one from the command line.",
   nothing_to_reject: "What main already has can be undone under History.",
-  op_not_found: "History lists what there is.",
+  op_not_found: "Choose an op or a day under History.",
   page_exists: "Edit that page instead.",
   partly_applied: "Start the job again for the rest, or undo the run under History.",
   plan_outdated: "Discard it, and start the job again.",
