@@ -14,7 +14,6 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lorewell.capture.coverage import TOLD_WHOLE
 from lorewell.index.catalog import Catalog
 from lorewell.index.records import Entry
 from lorewell.notes import splice, yaml_values
@@ -23,7 +22,7 @@ from lorewell.notes.links import find_links
 from lorewell.notes.marks import STUB_LINE, cited_name, find_citations
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
-from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, source_date
+from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, TOLD_WHOLE, source_date
 from lorewell.notes.reliance import listed_grounds
 from lorewell.notes.turns import find_turns
 from lorewell.sources.quotations import Checker, place_of_citation
