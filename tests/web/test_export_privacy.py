@@ -160,6 +160,15 @@ def test_only_confirmed_quotations_are_a_sources(either):
         assert ("Not found in the source" not in note["html"], not note["flags"]) == (holds, holds)
 
 
+def test_quotations_that_overlap_confirm_no_other(either):
+    either.ingest(text=MANUAL, alias="manual")
+    quotes = {"Never … yearly": True, "run dry": True, "yearly … run dry": False}
+    for number, quote in enumerate(quotes):
+        put(either, f"p{number}", f'So.[^1]\n\n[^1]: [[sources/manual]] "{quote}"')
+    notes = site_of(either)[1]
+    assert ["chip holds" in notes[f"p{n}"]["html"] for n in range(3)] == list(quotes.values())
+
+
 def test_a_dry_run_lists_everything_and_writes_nothing(vault):
     for number in range(35):
         put(vault, f"p{number:02}", f"# Page {number}\n")

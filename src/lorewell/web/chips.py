@@ -29,7 +29,9 @@ def marks_kept_apart(note: Note) -> Iterator[tuple[int, int, str]]:
             yield *mark.span(), f"{mark[0]}\u2060"
 
 
-def with_chips(cleaned: str, wiki: Wiki, note: Note, address_of: Callable[[str], str]) -> str:
+def with_chips(
+    cleaned: str, wiki: Wiki, note: Note, checker: Checker, address_of: Callable[[str], str]
+) -> str:
     """Put a chip for each of a footnote's citations in place of its mark in a note's HTML.
 
     A chip's class is `holds`, `fails`, `retracted` or `unquoted`. The HTML is already sanitised,
@@ -41,7 +43,7 @@ def with_chips(cleaned: str, wiki: Wiki, note: Note, address_of: Callable[[str],
         cited[citation.label.casefold()].append(citation)
     if not cited:
         return cleaned
-    checker, room = Checker(wiki.folder), _MOST_CHARS
+    room = _MOST_CHARS
     numbers = {_label(written): number for written, number in _DEFINITION.findall(cleaned)}
 
     @cache

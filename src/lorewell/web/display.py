@@ -14,6 +14,7 @@ from lorewell.notes.merge import merge
 from lorewell.notes.names import is_safe
 from lorewell.notes.note import Note
 from lorewell.notes.tags import find_tags
+from lorewell.sources.quotations import Checker
 from lorewell.store.files import blob_hash
 from lorewell.upkeep.graph import link_graph
 from lorewell.web.captured_text import captured_view
@@ -42,13 +43,19 @@ def page_view(
 
 
 def page_in(
-    wiki: Wiki, catalog: Catalog, note_id: str, addresses: Addresses, quote: str | None = None
+    wiki: Wiki,
+    catalog: Catalog,
+    note_id: str,
+    addresses: Addresses,
+    quote: str | None = None,
+    checker: Checker | None = None,
 ) -> dict[str, Any]:
     """`page_view` for many pages in a row, since each `index.use` may look over all files."""
     page = page_read.read(wiki, note_id, None, None, None, None, catalog=catalog)
     path = wiki.locate(note_id)
     note = Note(page.frontmatter + page.body)
-    linker = Linker(wiki.layout, path, addresses, wiki.index.resolver(catalog))
+    resolver = wiki.index.resolver(catalog)
+    linker = Linker(wiki.layout, path, addresses, resolver)
 
     original = original_of(wiki.layout, path, note)
     kind = wiki.layout.kind_of(path)
@@ -60,9 +67,7 @@ def page_in(
         "tags": note.tags if kind == "source" else find_tags(note),
         "meta": page.meta,
         "text": "" if captured else note.text,
-        "html": ""
-        if captured
-        else render(wiki, path, note, addresses, wiki.index.resolver(catalog)),
+        "html": "" if captured else render(wiki, path, note, addresses, resolver, checker),
         "captured": captured,
         "version": page.version,
         "flags": page.flags,

@@ -19,7 +19,7 @@ from lorewell.index.languages import ENGLISH, function_words, votes
 from lorewell.serialize import to_json
 from lorewell.web import display
 from lorewell.web.media import media_type
-from lorewell.web.publication import opened, publication_of
+from lorewell.web.publication import Publication, PublicChecker, opened, publication_of
 from lorewell.web.rendering import Addresses
 from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
@@ -62,7 +62,7 @@ def export_html(base: Base, out: str | Path | None = None, *, dry_run: bool = Fa
         addresses = Addresses(lambda note_id: f"#/page/{quote(note_id)}", images.address)
         with opened(publication, private) as wiki:
             notes, failed = wiki.index.use(
-                lambda catalog: _notes(wiki, catalog, addresses, publication.quotations)
+                lambda catalog: _notes(wiki, catalog, addresses, publication)
             )
             data = {
                 "name": base.name,
@@ -92,20 +92,20 @@ def export_html(base: Base, out: str | Path | None = None, *, dry_run: bool = Fa
 
 
 def _notes(
-    wiki: Wiki, catalog: Catalog, addresses: Addresses, quotations: dict[str, list[str]]
+    wiki: Wiki, catalog: Catalog, addresses: Addresses, publication: Publication
 ) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """Render every note, and say which failed. A source has its title and confirmed quotations."""
     notes, left_out = [], wiki.index.skipped(catalog)
-    entries = catalog.entries()
+    entries, checker = catalog.entries(), PublicChecker(wiki.folder, publication)
     for done, entry in enumerate(entries, 1):
         wiki.store.progress("Rendering pages", done, len(entries))
         try:
             if entry.kind == "source":
                 around = display.surroundings(wiki, catalog, entry.path, entry.title)
-                around["quotations"] = quotations[entry.path]
+                around["quotations"] = publication.quotations[entry.path]
                 notes.append({"id": entry.id, "kind": "source", "html": "", **around})
             else:
-                view = display.page_in(wiki, catalog, entry.id, addresses)
+                view = display.page_in(wiki, catalog, entry.id, addresses, checker=checker)
                 notes.append({key: view[key] for key in _SHOWN})
         except LorewellError as error:
             left_out[entry.id] = error.message

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +19,14 @@ from lorewell.index.records import Entry
 from lorewell.notes import splice, yaml_values
 from lorewell.notes.comments import find_comments, public_meta, public_text, without_comments
 from lorewell.notes.links import find_links
-from lorewell.notes.marks import STUB_LINE, cited_name, find_citations
+from lorewell.notes.marks import STUB_LINE, Citation, cited_name, find_citations
 from lorewell.notes.names import fold, slug
 from lorewell.notes.note import Note
 from lorewell.notes.provenance import RETRACTED, RETRACTION_REASON, TOLD_WHOLE, source_date
 from lorewell.notes.reliance import listed_grounds
 from lorewell.notes.turns import find_turns
-from lorewell.sources.quotations import Checker, place_of_citation
+from lorewell.sources.quotations import Check, Checker, place_of_citation
+from lorewell.store.folder import Folder
 from lorewell.store.homes import Homes
 from lorewell.store.layout import alias_of
 from lorewell.store.store import Store
@@ -51,6 +52,20 @@ class Publication:
     left_out: dict[str, str] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+
+class PublicChecker(Checker):
+    """Confirms only what the whole source did. Its excerpts, side by side, would confirm more."""
+
+    def __init__(self, folder: Folder, publication: Publication):
+        super().__init__(folder)
+        self._confirmed = publication.quotations
+
+    def check(self, citation: Citation, *, with_nearest: bool = True) -> Check:
+        check, source = super().check(citation, with_nearest=False), self.source(citation.alias)
+        if source and citation.quote and citation.quote not in self._confirmed[source.path]:
+            return replace(check, supported=False)
+        return check
 
 
 def publication_of(wiki: Wiki) -> Publication:

@@ -17,6 +17,7 @@ from lorewell.notes.comments import without_comments
 from lorewell.notes.dialects import tabbed_lists
 from lorewell.notes.links import Edit
 from lorewell.notes.note import Note
+from lorewell.sources.quotations import Checker
 from lorewell.web import maths, media, obsidian_syntax, sanitising
 from lorewell.web.chips import marks_kept_apart, with_chips
 from lorewell.web.code_colours import with_code_colours
@@ -40,7 +41,12 @@ _EMBEDDED_CHARS = 2_000_000
 
 
 def render(
-    wiki: Wiki, path: str, note: Note, addresses: Addresses, resolver: Resolver | None = None
+    wiki: Wiki,
+    path: str,
+    note: Note,
+    addresses: Addresses,
+    resolver: Resolver | None = None,
+    checker: Checker | None = None,
 ) -> str:
     """Render a cleaned note, without its title, which is left to the page around it.
 
@@ -48,9 +54,8 @@ def render(
     """
     if _marks_in(note) > _MOST_MARKS:  # each takes a kilobyte to render
         return f"<pre>{html.escape(without_comments(note).body)}</pre>"
-    return _Page(
-        wiki, path, note, addresses, resolver or wiki.index.use(wiki.index.resolver)
-    ).html()
+    resolver = resolver or wiki.index.use(wiki.index.resolver)
+    return _Page(wiki, path, note, addresses, resolver, checker or Checker(wiki.folder)).html()
 
 
 class _Page:
@@ -60,9 +65,17 @@ class _Page:
     Until then an empty element holds the place of each.
     """
 
-    def __init__(self, wiki: Wiki, path: str, note: Note, addresses: Addresses, resolver: Resolver):
+    def __init__(
+        self,
+        wiki: Wiki,
+        path: str,
+        note: Note,
+        addresses: Addresses,
+        resolver: Resolver,
+        checker: Checker,
+    ):
         self._wiki, self._addresses, self._resolver = wiki, addresses, resolver
-        self._path, self._note = path, note
+        self._path, self._note, self._checker = path, note, checker
         self._keeps_line_breaks = not obsidian_syntax.has_strict_line_breaks(
             wiki.shown_root or wiki.store.root
         )
@@ -100,7 +113,7 @@ class _Page:
         if sanitising.is_too_deep(made):
             return f"<pre>{html.escape(note.body)}</pre>"
         cleaned = sanitising.clean(media.with_image_sizes(made))
-        cleaned = with_chips(cleaned, self._wiki, note, self._addresses.page)
+        cleaned = with_chips(cleaned, self._wiki, note, self._checker, self._addresses.page)
         return _filled(cleaned, "embed", list(map(self._embed, embedded)))
 
     def _formulas_in(self, note: Note) -> Iterator[Edit]:
