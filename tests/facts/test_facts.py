@@ -453,3 +453,11 @@ def test_only_text_is_a_claim(base, text):
         base.update(fact.id, text=text)
     with refused("invalid_input"):
         base.learn([{"text": text}])
+
+
+def test_explain_marks_a_retracted_source(base):
+    source = base.ingest(text="# Manual\n\nThe pump lifts four litres.", alias="manual").source
+    fact = base.learn("The pump lifts four litres.", refs=[source])
+    assert [node.status for node in base.explain(fact.id).evidence] == ["current"]
+    base.retract(source, "It is another pump's manual.")
+    assert [node.status for node in base.explain(fact.id).evidence] == ["retracted"]

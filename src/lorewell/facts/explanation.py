@@ -11,6 +11,7 @@ from lorewell.errors import LimitExceeded
 from lorewell.facts.fact import Fact, describe, fact_not_found
 from lorewell.notes.claims import normalised
 from lorewell.notes.note import Note, shortened
+from lorewell.notes.provenance import is_retracted
 from lorewell.notes.statement import read_statement, ref_target
 from lorewell.store import ids
 from lorewell.store.history import Commit
@@ -129,7 +130,7 @@ class _Explainer:
         kind, today = layout.kind_of(path) or "page", self._path_now(path, op)
         now = self._note(None, today)
         status: Standing = "retracted"
-        if now is not None:
+        if now is not None and not (kind == "source" and is_retracted(now)):
             status = "current" if _substance(kind, now) == _substance(kind, then) else "changed"
         text, latest = _gist(kind, then), _gist(kind, now) if now and status == "changed" else None
         return Evidence(*about, status, layout.id_of(today), kind, op, text, latest), path

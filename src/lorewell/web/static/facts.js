@@ -167,18 +167,15 @@ function age(day) {
   return words.format(-Math.floor(days / 365), "year");
 }
 
-async function evidence({ base, asOf, addressOf }, { id, verified_by, retractions }) {
+async function evidence({ base, asOf, addressOf }, { id, verified_by }) {
   const explanation = await get(inBase(base, "explain", id), { as_of: asOf });
   const named = ({ id, ref }) => {
     if (id) return h("a", { href: addressOf(id) }, id);
     const isWeb = /^https?:\/\//i.test(ref);
     return isWeb ? h("a", { href: ref, target: "_blank", rel: "noreferrer" }, ref) : ref;
   };
-  // A retracted source keeps its text, so its status alone would call it current.
-  const standing = ({ id, status }) =>
-    retractions.some(({ source }) => source === id)
-      ? badge("retracted", "warn")
-      : status !== "external" && badge(status, STANDINGS[status] ?? "warn");
+  const standing = ({ status }) =>
+    status !== "external" && badge(status, STANDINGS[status] ?? "warn");
   const ground = (each) =>
     h(
       "li",
