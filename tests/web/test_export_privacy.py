@@ -127,7 +127,8 @@ def test_a_withheld_page_leaves_no_trace(either):
         either,
         "open",
         '---\nup: [[zq plan]]\nsee: ["[[zq alias]]", kept]\nrelated: zq plan\n'
-        "parent: zqdir/zq plan\n---\n"
+        "parent: zqdir/zq plan\n'[[zq plan]]': a key\n---\n"
+        "[[zq plan#zq|zq plan > zq]] [zq plan#zq](zqdir/zq%20plan.md) [[zq plan|zq plan.md]]\n"
         "[[zq plan]] [[zq title#zq|my words]] ![[zq plan#^b]] [[zq plan|zq alias]]\n"
         '[more words](zqdir/zq%20plan.md#zq "zq") [zq title](<zqdir/zq plan.md>) [third][r]\n'
         '<a href="zqdir/zq%20plan.md#zq">fourth</a> [fifth]([[zq plan]]) [zq title][r]\n\n'

@@ -20,6 +20,7 @@ _REST_OF_INLINE_LINK = re.compile(r"""(?:"[^"\n]*+"|\([^()\n]*+\)|[^)\n])*+\)"""
 _REST_OF_ATTRIBUTE = re.compile(r"""[^"'<>]*+(?=["'])""")
 _BEFORE_INLINE_TARGET = re.compile(r"\]\([ \t]*<?\Z")
 _BEFORE_DEFINED_TARGET = re.compile(r" {0,3}\[(?!\^)(?:[^\[\]]*|[^\[\]]+\]:[ \t]*<?)")
+_PLACE_IN_LABEL = re.compile("#| [>\u203a] ")
 _LONGEST_LABEL = 1000
 
 
@@ -55,7 +56,8 @@ class Mentions:
         """The same for a value of the frontmatter. A list loses the items that are withheld."""
         if isinstance(value, dict):
             return {
-                name: self.in_value(path, key or name.lower(), item) for name, item in value.items()
+                self.in_text(path, name): self.in_value(path, key or name.lower(), item)
+                for name, item in value.items()
             }
         if isinstance(value, list):
             match value:
@@ -145,8 +147,12 @@ class Mentions:
 
 
 def _repeats(label: str, hidden: Hidden) -> bool:
-    """Whether a link's label is just the note's name, as editors fill it in."""
-    return fold(label.strip(" *_`")) in hidden.names
+    """Whether a link's label is just the note's name, or a place in it, as editors fill it in."""
+    whole = label.strip(" *_`")
+    names = (whole, _PLACE_IN_LABEL.split(whole, maxsplit=1)[0].rstrip())
+    return any(
+        fold(each) in hidden.names for name in names for each in (name, name.removesuffix(".md"))
+    )
 
 
 def _opening_bracket(text: str, closing: int) -> int:

@@ -38,7 +38,7 @@ def _spelled(value: Any, linker: Linker, is_source: bool = False) -> str:
         case [[str(name)]]:  # `[[page]]` with no quotes
             return _with_links(f"[[{name}]]", linker)
         case list():
-            return ", ".join(_spelled(item, linker, is_source) for item in value)
+            return ", ".join(filter(None, (_spelled(item, linker, is_source) for item in value)))
         case dict():
             pairs = ((html.escape(str(key)), _spelled(each, linker)) for key, each in value.items())
             return ", ".join(f"{key}: {shown}" for key, shown in pairs)
