@@ -297,3 +297,11 @@ def test_no_mixture_of_syntax_makes_anything_active(vault, shown):
         assert not tree.xpath("//script | //math") and "zx-private" not in words(tree)
 
     check()
+
+
+def test_links_in_a_block_of_html(base):
+    put(base, "kiln", KILN)
+    note = Note("é\n\n<div>[[kiln|the <kiln>]] and [it](kiln.md)</div>\n\n[[kiln]] [it](kiln.md)")
+    made = fragment_fromstring(render(wiki_of(base), "pages/a.md", note, ADDRESSES), "main")
+    assert made.find("div").text_content() == "the <kiln> and [it](kiln.md)"
+    assert [link.get("href") for link in made.iter("a")] == ["#/kiln"] * 3

@@ -1,6 +1,8 @@
 """Where the links of a rendered note lead, and what it embeds."""
 
+import html
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from lorewell.notes.links import Edit, Link, brackets_of, find_links, is_destina
 from lorewell.notes.note import Note
 from lorewell.store.layout import Layout
 from lorewell.web import media
+from lorewell.web.obsidian_syntax import html_blocks
 from lorewell.web.sanitising import escaped
 
 _QUERY_AND_ANCHOR = re.compile(r"[?#][^\s)>\"']*")
@@ -54,8 +57,12 @@ class Linker:
 
     def edits(self, note: Note, embed: Callable[[Target], str]) -> Iterator[Edit]:
         """Each link's span, and the markdown or HTML to put there. `embed` gives a note's."""
+        edges = [edge for block in html_blocks(note) for edge in block]
         for link in find_links(note):
-            if link.start < note.body_start:
+            is_in_html = bisect_right(edges, link.start) % 2 == 1
+            # There the parser leaves a markdown link as text, which should stay as it was written.
+            is_text = is_in_html and note.text.endswith(("](", "](<"), 0, link.start)
+            if link.start < note.body_start or is_text:
                 continue
             target = self.target(link)
             if link.style == "markdown":
@@ -69,7 +76,7 @@ class Linker:
                 if note.text.endswith("!", 0, start) and not note.text.endswith("\\!", 0, start):
                     start, shown = start - 1, self._embedded(target, label, embed)
                     label = media.without_size(label)
-                yield start, end, shown or f"[{escaped(label or name_of(link))}]({target.address})"
+                yield start, end, shown or _link(label or name_of(link), target, is_in_html)
 
     def _markdown_link(
         self, text: str, link: Link, target: Target, embed: Callable[[Target], str]
@@ -90,6 +97,12 @@ class Linker:
             # A source's text is not markdown of ours, and is kept out of an export.
             return None if kind == "source" else embed(target)
         return media.element_for(target.path, target.address, label)
+
+
+def _link(label: str, target: Target, is_in_html: bool) -> str:
+    if is_in_html:
+        return f'<a href="{html.escape(target.address)}">{escaped(label)}</a>'
+    return f"[{escaped(label)}]({target.address})"
 
 
 def name_of(link: Link) -> str:

@@ -87,6 +87,16 @@ def is_in_attribute(text: str, offset: int) -> bool:
     return bool(_OPEN_ATTRIBUTE.search(text, max(offset - 300, 0), offset))
 
 
+def html_blocks(note: Note) -> list[tuple[int, int]]:
+    """The spans, in order, in which the parser takes everything for HTML and reads no markdown."""
+    if "<" not in note.text:
+        return []
+    data, events = parser_events(note.shown, note.body_start)
+    found = [(s["start"], s["end"]) for event, s in events if event == {"Start": "HtmlBlock"}]
+    at = character_offsets(data, (edge for span in found for edge in span), note.body_start)
+    return [(at[start], at[end]) for start, end in found]
+
+
 def with_scheme(url: str) -> str:
     return f"https://{url}" if url.lower().startswith("www.") else url
 
