@@ -45,6 +45,32 @@ def test_a_newer_upload_replaces_or_is_kept_beside(base, page, visit):
     assert (texts, len(base.sources())) == (["At noon.", "At ten.", "At eleven."], 3)
 
 
+def test_an_upload_may_be_a_newer_version_of_an_ingested_file(base, page, visit):
+    for path in ("shop/hours.md", "shop/notes.md", "farm/notes.md", "shop/old-prices.md"):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(f"The text of {path}.")
+        base.ingest(path)
+    visit("b/notes")
+    expect(page.locator(".card").first).to_be_visible()
+    for name in ("notes.md", "prices.md"):  # one has two namesakes, and the other none
+        page.evaluate(DROP, [name, f"New {name}."])
+        expect_toast(page, f"{name}: created.")
+    for choice, said in [("Keep both", "hours-2.md: created."), ("Replace", "hours.md: replaced.")]:
+        page.evaluate(DROP, ["hours.md", f"{choice}."])
+        expect(page.get_by_role("dialog")).to_contain_text("sources/hours already exists")
+        answer(page, choice)
+        expect_toast(page, said)
+    assert base.read("sources/hours").body.strip() == "Replace."
+    assert base.ingest_bytes("old-prices.md", b"Unasked.").outcome == "created"
+
+
+def test_the_app_opens_on_an_attached_base(project, base, workspace, page, visit):
+    workspace.new("archive")
+    workspace.use("notes")
+    visit("")
+    expect(page.locator("main h1")).to_have_text("notes")
+
+
 def test_an_upload_may_need_several_answers(base, page, visit):
     base.ingest_bytes("sign.png", b"\0\1", text="The old sign.")
     visit("b/notes")
@@ -109,6 +135,38 @@ def test_a_page_is_saved_where_it_went(base, page, visit, move):
     page.wait_for_url("**/page/kit/lifter")
     assert [note.id for note in base.pages() if "Mine." in text_of(base, note.id)] == ["kit/lifter"]
     assert "draft:" not in page.evaluate("Object.keys(localStorage).join()")
+
+
+def test_a_fact_that_moves_or_goes_while_it_is_edited(base, page, visit):
+    fact = base.learn("The pump runs daily.", "garden").id
+    text = Path(base.read(fact).path).read_text()
+    start_draft(page, visit, f"b/notes/edit/{fact}", text.replace("daily", "hourly"))
+    moved = base.update(fact, topic="water").id
+    press(page, "Save")
+    press(page, "Replace theirs with mine")
+    expect_title(page, "The pump runs hourly.")
+    assert "hourly" in base.read(moved).body
+
+    start_draft(page, visit, f"b/notes/edit/{moved}", text.replace("daily", "weekly"))
+    op = base.retract(moved, "It was sold").op
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Undo that under History")
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("Undo that under History")
+    base.undo(op)
+    press(page, "Save")
+    expect_title(page, "The pump runs weekly.")
+
+
+def test_an_agents_file_that_changes_before_it_is_deleted(page, visit):
+    file = agents_file("faq.txt", b"Old.")
+    visit("agents/bot")
+    press(page, "Delete")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    file.write_text("Newer.")
+    answer(page, "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("changed this meanwhile")
+    assert file.read_text() == "Newer."
 
 
 def test_a_page_that_was_moved_and_changed_is_combined_there(base, page, visit):
@@ -219,7 +277,7 @@ def test_a_first_page_opens_with_no_warning(base, page, visit):
     page.get_by_label("Title").fill("Seeds")
     press(page, "Save")
     expect_title(page, "Seeds")
-    assert page.locator(".toast, .notice").all_inner_texts() == []
+    assert page.locator(".toast, .notice, .remark").all_inner_texts() == []
     start_draft(page, visit, "b/notes/edit/seeds", 'Sow.[^1]\n\n[^1]: [[sources/none]] "use --x"')
     press(page, "Save")
     expect_toast(page, "Unsupported claim")

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from app_user import PHONE, expect_to_fit
 from browser import TRAP, expect_inert, expect_title, press
 from hook_calls import hook
 from playwright.sync_api import expect
@@ -130,6 +131,17 @@ def test_confirming_correcting_and_retracting_can_be_undone(base, page, app):
     expect(row(page, "weekly")).to_be_visible()
 
 
+def test_confirming_keeps_the_quotation_that_a_fact_was_made_from(barrel, page, app):
+    stamp = {"method": "unverified", "evidence": "made of oak"}
+    barrel.learn("The barrel is oak.", refs=["sources/barrel"], verified_by=stamp)
+    app("b/notes/facts")
+    page.locator(".fact summary").click()
+    expect(page.locator(".fact")).to_contain_text("Based on “made of oak”")
+    press(page, "Confirm")
+    expect(page.locator(".fact")).to_contain_text("confirmed by a person")
+    assert only_fact(barrel).verified_by["evidence"] == "made of oak"
+
+
 def test_confirming_clears_the_mark_of_a_stale_fact(base, page, app):
     ground = base.learn("The well is deep.").id
     base.learn("Water is plentiful.", refs=[ground])
@@ -186,6 +198,7 @@ def test_confirming_accepts_only_the_code_that_was_shown(project, base, page, ap
 
 def test_retracting_and_reinstating_a_source(barrel, page, app):
     barrel.learn("The barrel is oak.", refs=["sources/barrel"])
+    page.set_viewport_size(PHONE)
     app("b/notes/page/sources/barrel")
     press(page, "Retract")
     page.get_by_label("Why").fill("A forgery")
@@ -194,6 +207,10 @@ def test_retracting_and_reinstating_a_source(barrel, page, app):
     expect(page.get_by_label("Only this source")).to_have_value("sources/barrel")
     assert only_fact(barrel).flags == ("rests_on_retracted",)
     press(page, "Cancel")
+    expect_to_fit(page)
+    app(f"b/notes/page/{only_fact(barrel).id}")
+    expect(page.locator(".labels .warn")).to_have_text("rests on retracted")
+    app("b/notes/page/sources/barrel")
     press(page, "Reinstate")
     expect(toast(page, "Reinstated")).to_be_visible()
     assert only_fact(barrel).flags == ()
@@ -262,6 +279,23 @@ def test_with_no_provider_a_question_shows_passages(barrel, workspace, page, app
     assert workspace.jobs.all() == []
 
 
+def test_a_passage_and_a_hit_open_their_source_at_its_page(base, page, app):
+    pages = ["Nothing much.\n\n" * 60, "The valve is brass.", "Nothing more.\n\n" * 60]
+    text = "".join(f"<!-- page {n} -->\n\n{each}\n\n" for n, each in enumerate(pages, 1))
+    base.ingest(text=f"# Manual\n\n{text}", alias="manual")
+    app("b/notes/ask?q=brass+valve")
+    page.get_by_role("link", name="page 2").click()
+    expect(page.get_by_text("Page 2", exact=True)).to_be_in_viewport()
+    app("b/notes")
+    expect(page.locator(".card").first).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("brass valve")
+    hit = page.get_by_role("dialog").locator("a", has_text="The valve is brass")
+    expect(hit).not_to_contain_text("<!--")
+    hit.click()
+    expect(page.get_by_text("Page 2", exact=True)).to_be_in_viewport()
+
+
 def test_a_job_with_no_provider_takes_a_pasted_reply(barrel, page, app):
     app("jobs")
     press(page, "Start a job")
@@ -271,7 +305,9 @@ def test_a_job_with_no_provider_takes_a_pasted_reply(barrel, page, app):
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("nowhere")
     page.get_by_label("Only this source").fill("sources/barrel")
     press(page.get_by_role("dialog"), "Start")
-    expect(page.locator(".ways pre")).to_contain_text("made of oak")
+    expect(page.locator(".waiting pre")).to_contain_text("made of oak")
+    question, reply = (page.locator(f".waiting {part}") for part in ("pre", "textarea"))
+    assert reply.bounding_box()["width"] == question.bounding_box()["width"]
     press(page, "Let the provider answer")
     expect(toast(page, "No provider has been chosen.")).to_be_visible()
     page.get_by_label("The reply").fill("Sorry, no.")
@@ -280,6 +316,32 @@ def test_a_job_with_no_provider_takes_a_pasted_reply(barrel, page, app):
     page.get_by_label("The reply").fill('{"summary": "About oak.", "points": [], "subjects": []}')
     press(page, "Send the reply")
     expect(page.locator(".patch")).to_contain_text("+About oak.")
+
+
+def test_a_job_that_is_listed_before_its_start_is_answered_opens(barrel, page, app):
+    app("jobs")
+    press(page, "Start a job")
+
+    def answer_late(route):
+        if route.request.method != "POST":
+            return route.continue_()
+        response = route.fetch()
+        expect(page.locator(".job")).to_have_count(1)
+        return route.fulfill(response=response)
+
+    page.route("**/api/jobs", answer_late)
+    press(page.get_by_role("dialog"), "Start")
+    expect(page.get_by_label("The reply")).to_be_visible()
+
+
+def test_what_was_given_and_has_moved_leads_to_where_it_went(project, base, workspace, page, app):
+    workspace.use("notes")
+    fact = base.learn("Never push to master.", type="policy").id
+    hook("SessionStart")
+    moved = base.update(fact, topic="git").id
+    app("given")
+    page.get_by_role("link", name=fact).click()
+    expect(page.get_by_role("link", name=f"Open {moved}")).to_be_visible()
 
 
 def test_a_provider_takes_over_a_job_and_its_plan_is_applied(barrel, workspace, page, app):

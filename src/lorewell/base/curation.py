@@ -92,16 +92,21 @@ class CurationMethods(Opened):
         date: str | None = None,
         author: str | None = None,
         force: bool = False,
+        by_name: bool = False,
         **op: Unpack[OpOptions],
     ) -> Ingested:
-        """Capture a file that is held in memory. The suffix of `name` tells its kind."""
+        """Capture a file that is held in memory. The suffix of `name` tells its kind.
+
+        It is a version of an earlier upload of that name. With `by_name`, it may also be one of
+        the only source that was read from a file of that name.
+        """
         from lorewell.capture import ingestion, source_store
         from lorewell.sources.byline import given_byline
 
         byline = given_byline(title, date, author)
         with storage_errors():
             material = ingestion.uploaded(name, data, text)
-        options = source_store.Options(Request(**op), None, force, byline=byline)
+        options = source_store.Options(Request(**op), None, force, byline=byline, by_name=by_name)
         with self._store.call():
             return source_store.store_source(self._wiki, material, options)
 

@@ -70,6 +70,7 @@ class Options:
     force: bool = False
     with_stub: bool = True
     byline: Byline = field(default_factory=Byline)  # the caller's, which overrides the document's
+    by_name: bool = False  # a file of the same name is this source, wherever it came from
 
 
 def store_source(wiki: Wiki, material: Material, options: Options) -> Ingested:
@@ -191,7 +192,20 @@ class _Storing:
         # A file of the same name elsewhere is another source; the same file or URL is this one.
         alike = self._labelled("origin", self._origin)
         origins = ((Note(self.catalog.text(entry.row)).get("origin"), entry) for entry in alike)
-        return next((entry for origin, entry in origins if origin == self._origin), None)
+        same = next((entry for origin, entry in origins if origin == self._origin), None)
+        return same or (self._only_namesake() if self.options.by_name else None)
+
+    def _only_namesake(self) -> Entry | None:
+        """The source that was read from a file of the material's name, unless there are several."""
+        # No URL counts: notes cite a source by that, so it can't give way to an upload's name.
+        path = re.compile(rf"(?!\w+://)(?:.*[/\\])?{re.escape(fold(self.material.name))}")
+        found = [
+            entry
+            for entry in self.catalog.entries()
+            if entry.kind == "source" and entry.type not in TOLD_WHOLE
+            if any(map(path.fullmatch, self.catalog.labels_of(entry.row, "origin")))
+        ]
+        return found[0] if len(found) == 1 else None
 
     def _create(self) -> Ingested:
         layout = self.wiki.layout

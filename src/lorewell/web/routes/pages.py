@@ -283,11 +283,14 @@ def upload(
     date: Annotated[str | None, Form(description="A day, a month or a year.")] = None,
     author: Annotated[str | None, Form()] = None,
     force: Annotated[bool, Form()] = False,
+    by_name: Annotated[
+        bool, Form(description="A source from any file of this name is its older version.")
+    ] = False,
     allow_secrets: Annotated[bool, Form()] = False,
 ) -> Response:
     """Capture an uploaded file as a source."""
     options: dict[str, Any] = {"text": text, "force": force, "allow_secrets": allow_secrets}
-    options |= {"title": title, "date": date, "author": author}
+    options |= {"title": title, "date": date, "author": author, "by_name": by_name}
     return reply(opened.ingest_bytes(file.filename or "upload", file.file.read(), **options))
 
 

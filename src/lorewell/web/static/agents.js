@@ -165,12 +165,13 @@ function askForFile(route) {
   });
 }
 
-function askToDelete(agent, filename) {
+async function askToDelete(agent, filename) {
+  const { version } = await get(fileOf(agent, filename));
   ask({
     title: `Delete ${filename}?`,
     verb: "Delete",
     isDangerous: true,
     body: h("p.muted", "History keeps it, so this can be undone."),
-    submit: () => send("DELETE", fileOf(agent, filename)).then(announceChange),
+    submit: () => send("DELETE", fileOf(agent, filename), null, version).then(announceChange),
   });
 }

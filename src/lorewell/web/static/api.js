@@ -30,6 +30,11 @@ export function address(base, view = "", id = "", query = {}) {
   );
 }
 
+/** Where in its note a hit or a passage lies. A source's page is nearer than its heading. */
+export const placeOf = ({ page, heading }) => ({
+  h: page ? `page=${page}` : heading?.split(" > ").pop(),
+});
+
 export function inBase(base, route = "", id = "") {
   return ["bases", encodeURIComponent(base), route, encodePath(id)].filter(Boolean).join("/");
 }

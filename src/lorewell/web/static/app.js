@@ -44,7 +44,8 @@ const drawSidebar = sidebar(side);
 async function viewFor(route) {
   const [me, bases] = await Promise.all([listing("me"), listing("bases")]);
   const [section, name, view = "", ...rest] = route.parts;
-  const usual = bases.items.find((place) => place.name === recall("base")) ?? bases.items[0];
+  const last = bases.items.find((place) => place.name === recall("base"));
+  const usual = last ?? bases.items.find((place) => place.attached) ?? bases.items[0];
   const own = me.agents[0] && `agent:${me.agents[0]}`;
   const base = { b: name, agents: name && `agent:${name}` }[section] ?? usual?.name ?? own;
   const asOf = pastIn(route.query);

@@ -1,8 +1,8 @@
 // Asking a base a question: a provider's checked answer, and the passages that match best.
 
-import { address, announceChange, get, inBase, send } from "./api.js";
+import { address, announceChange, get, inBase, placeOf, send } from "./api.js";
 import { button, explained, toast } from "./dialogs.js";
-import { badge, fill, h, heading } from "./dom.js";
+import { fill, flagBadge, h, heading } from "./dom.js";
 import { checkedAnswer } from "./job-answer.js";
 import { notice } from "./reader.js";
 
@@ -83,7 +83,7 @@ function answerSection({ signal, mayWrite }, run) {
 async function passageSection({ base, asOf, addressOf }, q) {
   const passage = (id, { text, heading, page }) => {
     const where = [heading, page && `page ${page}`].filter(Boolean).join(", ");
-    const href = addressOf(id, { h: heading.split(" > ").pop() });
+    const href = addressOf(id, placeOf({ heading, page }));
     return h("div.claim", h("p", text), where && h("a", { href }, where));
   };
   const row = ({ id, title, flags, passages }) =>
@@ -92,7 +92,7 @@ async function passageSection({ base, asOf, addressOf }, q) {
       h(
         "div.line",
         h("a", { href: addressOf(id) }, h("strong", title)),
-        flags.map((flag) => badge(flag.replaceAll("_", " "), "warn")),
+        flags.map(flagBadge),
       ),
       passages.map((each) => passage(id, each)),
     );

@@ -72,6 +72,8 @@ export function badge(text, tone = "plain") {
   return h(`span.badge.${tone}`, text);
 }
 
+export const flagBadge = (flag) => badge(flag.replaceAll("_", " "), "warn");
+
 export function empty(title, ...detail) {
   return h("div.empty", h("strong", title), h("p", ...detail));
 }

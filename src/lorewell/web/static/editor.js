@@ -9,6 +9,9 @@ import { draftsOf, moveDrafts, replaceDraft } from "./drafts.js";
 import { prose } from "./prose.js";
 import { forgetListings } from "./sidebar.js";
 
+// Facts are learnt, so no save can make one again.
+const FACT_HAS_GONE = "This fact was retracted or deleted. Undo that under History to save it.";
+
 /** `file.save(id, text, version, options)` gets another id if the file has moved meanwhile. */
 export function editor(route, file) {
   const { base, mayWrite, signal, onShown, kept } = route;
@@ -18,7 +21,7 @@ export function editor(route, file) {
   // The text that the edit started from, and its version.
   let { original, version } = draft ?? { original: file.text, version: file.version };
   const wasDeleted = file.version === "new" && version !== "new";
-  if (wasDeleted) version = "new";
+  if (wasDeleted && !file.isFact) version = "new";
   const area = h("textarea", {
     "aria-label": "Text",
     dir: "auto",
@@ -110,6 +113,7 @@ export function editor(route, file) {
     } catch (error) {
       if (error.status !== 404)
         return tell(`${refusal.message} Your text is still here. ${explained(error)}`);
+      if (file.isFact) return tell(`${FACT_HAS_GONE} Your text is still here.`);
       const again = button("Save it again", () => ((version = "new"), save()));
       return tell(
         "This was deleted while you were editing. Your text is still here.",
@@ -153,7 +157,8 @@ export function editor(route, file) {
     const discard = button("Discard it", () => (dropDraft(), view.remove(), announceChange()));
     const rest = plural(drafts.length - 1, "earlier draft");
     const more = drafts.length > 1 ? ` Save or discard it to reach ${rest} from another tab.` : "";
-    const gone = wasDeleted ? " Its file has been deleted, and saving makes it again." : "";
+    const why = file.isFact ? FACT_HAS_GONE : "Its file has been deleted, and saving makes it again.";
+    const gone = wasDeleted ? ` ${why}` : "";
     tell(`This is your unsaved draft.${gone}${more}`, h("div.actions", discard));
   }
   const panes = h(

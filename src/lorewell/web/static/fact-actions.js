@@ -77,7 +77,8 @@ async function confirm({ base }, shown) {
   const onShown = asShown(base, shown);
   const { op } = await onShown((fact) =>
     update(base, fact, {
-      verified_by: "user",
+      // The stamp is replaced whole, and may hold the quotation that the fact was made from.
+      verified_by: { method: "user", evidence: fact.verified_by?.evidence },
       confirm: doubtsOf(fact).length > 0,
       // Writing the claim again takes away the line that marks it as stale.
       text: fact.flags.includes("stale") ? fact.text : undefined,

@@ -196,7 +196,7 @@ async function evidence({ base, asOf, addressOf }, { id, verified_by }) {
       h("p.muted", [text, reason && `(${reason})`].filter(Boolean).join(" ")),
     );
   return [
-    verified_by?.evidence && h("p", `Verified by: ${verified_by.evidence}`),
+    verified_by?.evidence && h("p", "Based on “", h("bdi", verified_by.evidence), "”"),
     h("ul", explanation.evidence.map(ground)),
     explanation.truncated && h("p.muted", "There is more evidence than can be shown."),
     explanation.revisions.length && h("h3.label", "Latest changes"),

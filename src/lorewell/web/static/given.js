@@ -88,7 +88,8 @@ function momentRow({ time, event, cue, by, agent, given, missed }, noteOf) {
 }
 
 function noteRow({ base, id, score, why }, { isServed, note }) {
-  const view = note ? (note.kind === "fact" ? "facts" : "page") : "history";
+  // The reader of a note that isn't there says where it went, and leads to its history.
+  const view = note?.kind === "fact" ? "facts" : "page";
   return h(
     "li",
     h(

@@ -45,7 +45,7 @@ export async function waysOn({ job, run, question, rejected }) {
     announceChange();
   }
   return h(
-    "div.ways",
+    "div.waiting",
     h("p", "It waits for a language model's answer. There are three ways to go on:"),
     h(
       "ol",

@@ -28,7 +28,9 @@ export async function jobsView(route) {
     const row = jobRow(route, job);
     const shown = [...document.querySelectorAll(".job")];
     const before = shown.find((each) => each.dataset.run === job.run)?.querySelector(".fold");
-    row.querySelector(".fold").open = before?.open ?? job.run === route.query.get("run");
+    // The last view's poll may have drawn it, closed, while it was being started.
+    const startsOpen = job.run === route.query.get("run") && !(before && rows.size);
+    row.querySelector(".fold").open = startsOpen || Boolean(before?.open);
     return row;
   }
   // A row is made again only when its job changes, so that open folds and the focus stay.

@@ -59,7 +59,14 @@ export async function editView(route) {
   if (page?.kind === "source") return pageView(route);
   const title = !id && h("input.title", { placeholder: "Title", "aria-label": "Title" });
   function save(id, content, version, options) {
-    if (id) return send("PUT", inBase(base, "pages", id), { content, ...options }, version);
+    if (id)
+      return send("PUT", inBase(base, "pages", id), { content, ...options }, version).catch(
+        (error) => {
+          // The id of a fact that has gone is refused before its version is looked at.
+          const hasGone = error.code === "reserved_name" && version !== "new";
+          throw hasGone ? Object.assign(error, { status: 412 }) : error;
+        },
+      );
     return send("POST", inBase(base, "pages"), {
       content,
       title: title.value.trim() || undefined,
@@ -73,6 +80,7 @@ export async function editView(route) {
     text: page?.text ?? "",
     version: page?.version ?? "new",
     title,
+    isFact: id.startsWith("facts/"),
     tools: page?.kind === "page" ? rename : null,
     notes: notesOf(route),
     exit: (id) => (page ? route.addressOf(id) : address(base)),

@@ -1,6 +1,6 @@
 // The search dialog: results as you type, filters, and the arrow keys.
 
-import { badge, debounced, fill, h, icon } from "./dom.js";
+import { badge, debounced, fill, flagBadge, h, icon } from "./dom.js";
 import { keepForTab, keptForTab } from "./place.js";
 
 /**
@@ -118,7 +118,7 @@ function row(hit, number, text) {
     h(
       "div",
       h("strong", marked(hit.title, text)),
-      hit.flags?.map((flag) => badge(flag, "warn")),
+      hit.flags?.map(flagBadge),
       h("small", hit.id),
     ),
     h("p", marked(hit.snippet, text)),

@@ -105,6 +105,7 @@ function ownElements(note, selector) {
 /** A scrap of markdown, such as a snippet, as plain words. It may be cut off inside a link. */
 export function withoutMarkup(text) {
   return text
+    .replace(/<!-- page \d+ -->/g, "")
     .replace(/!?\[\[(?:[^\]|]*\|)?([^\]]*)(?:\]\]|$)|!?\[([^\]]*)\]\([^)]*(?:\)|$)/g, "$1$2")
     .replace(/\*\*|`|\[\^[^\]]*\]:?|\[![\w-]+\][+-]?|(?<=^|\s)(?:#+|>) /g, "");
 }

@@ -1,11 +1,13 @@
 // One page with its flags, properties, outline and backlinks; and a base's table of contents.
 
 import { directionOf } from "./directions.js";
-import { badge, h, icon } from "./dom.js";
+import { badge, flagBadge, h, icon } from "./dom.js";
 import { findHeading, headingsOf, prose, withoutMarkup } from "./prose.js";
 import { byline, capturedText } from "./source.js";
 
 const MOST_IN_A_FOLDER = 60;
+// An agent is told so. A person would be told on every page, from the first one on.
+const NEVER_VERIFIED = "[note: this page has no verification record]";
 
 export function reader(page, { addressOf, query, onShown, signal, actions, files, asOf }) {
   const source = page.captured && capturedText(page, { query, onShown, signal });
@@ -15,7 +17,7 @@ export function reader(page, { addressOf, query, onShown, signal, actions, files
   if (target) onShown(() => reveal(target, "start"));
   const labels = [
     page.kind !== "page" && badge(page.kind, "info"),
-    page.flags?.map((flag) => badge(flag, "warn")),
+    page.flags?.map(flagBadge),
     page.tags?.map((tag) => badge(`#${tag}`)),
   ];
   const article = h(
@@ -39,6 +41,7 @@ export function notice(text) {
 
 /** Banners are written for agents, as `[note: …]`. Those for the page's flags come first. */
 function banner(text, isFlag) {
+  if (text === NEVER_VERIFIED) return null;
   const words = text.match(/^\[note: (.*)\]$/s)?.[1].replace(/; see `\w+`$/, "") ?? text;
   const sentence = words[0].toUpperCase() + words.slice(1);
   return words !== text && !isFlag ? h("p.remark", icon("info"), sentence) : notice(sentence);

@@ -1,6 +1,6 @@
 // Searching the current base through the server.
 
-import { get, inBase } from "./api.js";
+import { get, inBase, placeOf } from "./api.js";
 import { openPalette } from "./palette.js";
 import { withoutMarkup } from "./prose.js";
 import { notesOf } from "./sidebar.js";
@@ -26,7 +26,7 @@ export function openSearch(route) {
     });
     const shown = (hit) => ({
       ...hit,
-      href: addressOf(hit.id, { h: hit.heading?.split(" > ").pop() }),
+      href: addressOf(hit.id, placeOf(hit)),
       title: hit.title ?? `Line ${hit.line}`,
       snippet: hit.text ?? withoutMarkup(hit.snippet),
     });

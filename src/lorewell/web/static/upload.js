@@ -90,7 +90,7 @@ async function addSource(base, file, fields = {}, keepsBoth = false) {
   } catch (error) {
     if (isTaken(error)) {
       const consequence = "Replace marks the pages that rest on it as stale, and can be undone.";
-      const answer = await askAboutNamesake(file, consequence);
+      const answer = await askAboutNamesake(file, `${error.message} ${consequence}`);
       if (answer === "Replace") await again({ force: true });
       if (answer === "Keep both") await addSource(base, file, fields, true);
     } else if (error.code === "secret" && !fields.allow_secrets) {
@@ -103,7 +103,9 @@ async function addSource(base, file, fields = {}, keepsBoth = false) {
 }
 
 async function uploadSource(base, file, fields) {
-  const done = await send("POST", inBase(base, "upload"), formWith(file, fields));
+  // A browser doesn't tell where a file lies, so only its name can say that it is a new version.
+  const form = formWith(file, { ...fields, by_name: true });
+  const done = await send("POST", inBase(base, "upload"), form);
   const stale = done.stale.length && `Marked stale: ${plural(done.stale.length, "page")}.`;
   toast([`${file.name}: ${done.outcome}.`, stale, ...done.notes].filter(Boolean).join(" "), {
     action: h("a.button", { href: address(base, "page", done.source) }, "Open"),
