@@ -250,7 +250,9 @@ def test_the_site_says_that_a_source_was_retracted(base):
     base.ingest(text=MANUAL, alias="manual")
     put(base, "pump", 'So.[^1]\n\n[^1]: [[sources/manual]] "Never run dry"\n')
     base.retract("sources/manual", "It was a draft. %%zq%%")
-    assert "It was a draft." in site_of(base)[1]["pump"]["banners"][0]
+    notes = site_of(base)[1]
+    for note_id in ("pump", "sources/manual"):
+        assert "It was a draft." in notes[note_id]["banners"][0]
 
 
 @pytest.mark.parametrize("layout", foreign.FOLDERS)

@@ -21,6 +21,7 @@ from lorewell.web import display
 from lorewell.web.media import media_type
 from lorewell.web.publication import Publication, PublicChecker, opened, publication_of
 from lorewell.web.rendering import Addresses
+from lorewell.wiki import page_read
 from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 
@@ -103,6 +104,8 @@ def _notes(
             if entry.kind == "source":
                 around = display.surroundings(wiki, catalog, entry.path, entry.title)
                 around["quotations"] = publication.quotations[entry.path]
+                source = page_read.read(wiki, entry.id, None, None, None, None, catalog=catalog)
+                around |= {"flags": source.flags, "banners": source.banners}
                 notes.append({"id": entry.id, "kind": "source", "html": "", **around})
             else:
                 view = display.page_in(wiki, catalog, entry.id, addresses, checker=checker)
