@@ -95,6 +95,15 @@ def replace_spans(note: Note, edits: list[Edit]) -> Note:
     return Note("".join([*pieces, note.text[position:]]), note.form)
 
 
+def without_overlaps(edits: list[Edit]) -> list[Edit]:
+    """Edits that are in order, without any that starts inside an earlier one."""
+    kept: list[Edit] = []
+    for edit in edits:
+        if not kept or edit[0] >= kept[-1][1]:
+            kept.append(edit)
+    return kept
+
+
 def rewrite(note: Note, text: str) -> Note:
     """Replace the whole text. Lines that stay keep their own ends and stray bytes."""
     form = note.form

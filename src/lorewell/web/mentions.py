@@ -44,12 +44,9 @@ class Mentions:
         """Markdown from the note at `path`, with no private name in its links, ids or markers."""
         if not self._hidden:
             return text
-        note, reached = Note(f"\n{text}"), 0  # with the line end, no rule passes for frontmatter
-        edits = []
-        for edit in sorted(self._edits(path, note), key=lambda edit: (edit[0], -edit[1])):
-            if edit[0] >= reached:
-                edits.append(edit)
-                reached = edit[1]
+        note = Note(f"\n{text}")  # with the line end, no rule passes for frontmatter
+        in_order = sorted(self._edits(path, note), key=lambda edit: (edit[0], -edit[1]))
+        edits = splice.without_overlaps(in_order)
         return _ID_WITH_FOLDER.sub(self._id, splice.replace_spans(note, edits).text[1:])
 
     def in_value(self, path: str, key: str, value: Any) -> Any:

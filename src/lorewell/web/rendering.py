@@ -3,7 +3,7 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -107,7 +107,8 @@ class _Page:
             *self._formulas_in(note),
             *obsidian_syntax.marks(note, _title_end(note.text, note.body_start, title)),
         ]
-        body = splice.replace_spans(note, _apart(edits)).text[note.body_start :]
+        edits = splice.without_overlaps(sorted(edits))
+        body = splice.replace_spans(note, edits).text[note.body_start :]
         markdown = _for_the_parser(body[_title_end(body, 0, title) :], self._keeps_line_breaks)
         made = pyromark.html(markdown, options=_OPTIONS)
         if sanitising.is_too_deep(made):
@@ -193,15 +194,6 @@ def _title_end(text: str, start: int, title: str | None) -> int:
     header = _HEADER.match(text, start)
     is_title = header and title == header[0].split("# ", 1)[1].partition("\n")[0].strip()
     return header.end() if header and is_title else start
-
-
-def _apart(edits: Iterable[Edit]) -> list[Edit]:
-    """The edits in order, without any that starts inside another."""
-    kept: list[Edit] = []
-    for edit in sorted(edits):
-        if not kept or edit[0] >= kept[-1][1]:
-            kept.append(edit)
-    return kept
 
 
 def _with_lists_dedented(note: Note) -> Note:
