@@ -1,9 +1,9 @@
 """Choosing what a digest reads of a source, and sharing that out among questions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 from lorewell.capture.coverage import LONG_BYTES, Change, Coverage
 from lorewell.jobs.bearing import on_focus
@@ -15,6 +15,7 @@ from lorewell.sources.contents import Contents, Section
 _OUTLINE_LINE_BYTES = 60
 _BESIDE_A_CHANGE = 150
 _GAP_BYTES = 30
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -87,30 +88,31 @@ def _outline_room(room: int) -> int:
 
 def _packed(body: str, spans: Sequence[Span], room: int) -> list[list[Span]]:
     """Stretches in groups that each fit the room. Long ones are cut between sentences."""
-    groups: list[list[Span]] = []
-    left = 0
-    for first, last in spans:
-        for start, end in parts_of(body, room, first, last):
-            needed = size_of(body[start:end]) + _GAP_BYTES
-            if needed > left:
-                groups.append([])
-                left = room
-            groups[-1].append((start, end))
-            left -= needed
+    parts = (part for first, last in spans for part in parts_of(body, room, first, last))
+    groups = _grouped(parts, room, lambda part: size_of(body[slice(*part)]) + _GAP_BYTES)
     return list(map(joined, groups))
 
 
 def _batches(body: str, changes: Sequence[Change], room: int) -> list[list[Change]]:
-    batches: list[list[Change]] = []
+    def size(piece: Change) -> int:
+        return size_of(piece.removed + body[slice(*piece.new)]) + _BESIDE_A_CHANGE
+
+    pieces = (piece for change in changes for piece in _cut_up(body, change, room))
+    return _grouped(pieces, room, size)
+
+
+def _grouped(items: Iterable[T], room: int, size: Callable[[T], int]) -> list[list[T]]:
+    """Items in order, with a new group for each that doesn't fit in the last."""
+    groups: list[list[T]] = []
     left = 0
-    for piece in (piece for change in changes for piece in _cut_up(body, change, room)):
-        needed = size_of(piece.removed + body[slice(*piece.new)]) + _BESIDE_A_CHANGE
+    for item in items:
+        needed = size(item)
         if needed > left:
-            batches.append([])
+            groups.append([])
             left = room
-        batches[-1].append(piece)
+        groups[-1].append(item)
         left -= needed
-    return batches
+    return groups
 
 
 def _cut_up(body: str, change: Change, room: int) -> Iterator[Change]:
