@@ -73,6 +73,7 @@ def run_git(
     *,
     capture: bool,
     env: dict[str, str] | None = None,
+    seconds: float | None = None,
 ) -> "subprocess.CompletedProcess[str]":
     """Run the `git` program on a history, whatever repository the environment points to."""
     command = ["git", f"--git-dir={git_dir}", f"--work-tree={root}"]
@@ -88,8 +89,11 @@ def run_git(
             encoding="utf-8",
             errors="replace",
             check=False,
+            timeout=seconds,
             creationflags=without_window(),
         )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", f"no answer in {seconds:g} seconds")
     except FileNotFoundError as error:
         raise NotFound(
             "The `git` program is not on PATH.", "Install git.", code="git_missing"

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from lorewell.errors import LorewellError, NotFound, Refused, StorageError, stor
 from lorewell.progress import Progress, silent
 from lorewell.store import files
 from lorewell.store.actor import LOCAL_PERSON, Actor, current_actor
+from lorewell.store.arbiter import Arbiter
 from lorewell.store.changes import Changes
 from lorewell.store.folder import Folder
 from lorewell.store.held import HeldFiles
@@ -58,6 +59,15 @@ class Store:
         self._writer: Writer | None = None
         self.one_thread = threading.RLock()
         self._is_locked = False
+        self.arbiter: Arbiter | None = None
+        # A writer waits for its arbiter on this, which lets readers in but no other writer.
+        self.pause = threading.Condition(self.one_thread)
+        self._locker = 0
+
+    @property
+    def holds_lock(self) -> bool:
+        """Whether this thread has the write lock."""
+        return self._is_locked and self._locker == threading.get_ident()
 
     @contextmanager
     def call(self) -> Iterator[None]:
@@ -120,13 +130,15 @@ class Store:
         from lorewell.store.writer import Writer
 
         with self.one_thread, ExitStack() as stack:
+            self.pause.wait_for(lambda: self.holds_lock or not self._is_locked)
             if self._is_locked and self._writer:
                 yield self._writer
                 return
             self.folder.check_present()
             git_dir = self._use(self._link.claim(self._create_repository))
             stack.enter_context(self._lock_file(git_dir / "lorewell" / "lock"))
-            self._is_locked = True
+            self._is_locked, self._locker = True, threading.get_ident()
+            stack.callback(self.pause.notify_all)
             stack.callback(setattr, self, "_is_locked", False)
             if self._writer is None:
                 parts = (self.folder, self.homes, self._open_repository(), self.held, self.changes)
@@ -161,7 +173,8 @@ class Store:
                 "Upgrade Lorewell. Reading still works.",
                 code="newer_format",
             )
-        with self.locked() as writer:
+        with self.arbiter.turn() if self.arbiter else nullcontext(), self.locked() as writer:
+            writer.arbiter = self.arbiter
             yield writer.begin()
 
     def create_history(self, *, own: bool) -> None:

@@ -13,6 +13,7 @@ from lorewell.notes.suffixes import is_canvas, is_mdx
 from lorewell.progress import Progress
 from lorewell.store import files, runs
 from lorewell.store.actor import Actor, current_actor
+from lorewell.store.arbiter import Arbiter
 from lorewell.store.changes import Changes
 from lorewell.store.folder import Folder
 from lorewell.store.held import HeldFiles, LateEdit
@@ -42,6 +43,7 @@ class Writer:
     _changes: Changes
     _progress: Progress
     _opener: Actor
+    arbiter: Arbiter | None = None
 
     def __post_init__(self) -> None:
         root, state = self._folder.root, self._repository.git_dir / "lorewell"
@@ -122,6 +124,8 @@ class Writer:
         op = repository.write_commit(
             parent, blobs, intent, self._identity, person, transaction.merges
         )
+        if self.arbiter and intent.operation != OUTSIDE_EDIT:  # that is on the disk already
+            self.arbiter.publish(op)
         undone = [first_id(repository, each) for each in intent.undoes]
         modes = self._modes.before(undone, [path for path in paths if new[path]])
         self._modes.record_removed(op, [path for path in paths if not new[path]])

@@ -169,7 +169,7 @@ class Jobs:
                 folder = RunFolder(self._homes, run)
                 folder.save(state)
                 folder.record_launch()
-                detach(["jobs", "resume", run], Path(state.cwd), folder.path / "log")
+                self._launch(folder, state)
             else:
                 try:
                     engine.drive(open_provider(state.model))
@@ -300,6 +300,10 @@ class Jobs:
             workspace.new(name, project=in_project, topic=f"What each {job} did")
         reports = workspace.locate(name)
         return [reports, *(p for p in places if p.path != reports.path and p.root.is_dir())]
+
+    def _launch(self, folder: RunFolder, run: Run) -> None:
+        """Have a run carried on in the background."""
+        detach(["jobs", "resume", run.id], Path(run.cwd), folder.path / "log")
 
     def _wikis(self, run: Run) -> dict[str, Wiki]:
         return {path: wiki_of(self._workspace.open(Path(path))) for path in run.bases}
