@@ -45,8 +45,11 @@ class PeerMethods(Opened):
         `creator` pins that key: from now on, a main that it didn't found is refused.
         """
         from lorewell.peers.pins import pin_creator
+        from lorewell.peers.replica import Replica
         from lorewell.peers.sync import sync
 
+        if isinstance(self._store.arbiter, Replica):
+            return self._store.arbiter.sync()
         if creator is not None:
             with self._store.call():
                 pin_creator(self._store, creator)

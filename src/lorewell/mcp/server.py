@@ -103,7 +103,7 @@ def _call(session: Session, kit: Kit, name: str, arguments: dict[str, Any]) -> t
     try:
         with storage_errors(), session.calling():
             tool = kit.find(name, read_only=session.read_only)
-            reply, failed = tool.parse(arguments).call(session), False
+            reply, failed = session.perform(lambda: tool.parse(arguments).call(session)), False
     except LorewellError as error:
         reply, failed = error_reply(error), True
     if notices := session.take_notices():

@@ -1,9 +1,9 @@
 """What one agent may reach."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
@@ -19,6 +19,8 @@ from lorewell.wiki.seed import fill_in_topic
 from lorewell.workspace.locations import Location, check_name, with_distinct_names
 from lorewell.workspace.named_bases import Created
 from lorewell.workspace.workspace import Workspace
+
+T = TypeVar("T")
 
 
 class Session:
@@ -68,6 +70,10 @@ class Session:
     def calling(self) -> AbstractContextManager[None]:
         """Frames each tool call."""
         return nullcontext()
+
+    def perform(self, call: Callable[[], T]) -> T:
+        """Make a tool's call. A shared server may have to make it more than once."""
+        return call()
 
     def as_json(self, reply: Any) -> str:
         """Write a reply as this agent may see it."""

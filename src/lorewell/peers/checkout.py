@@ -1,13 +1,17 @@
-"""Putting a merged tree on disk, as one op."""
+"""Putting a tree on disk: a merged one as one op, or that of a commit which exists."""
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
 from lorewell.notes.merge import merge
+from lorewell.notes.names import is_safe
 from lorewell.store.files import blob_hash
+from lorewell.store.journal import FileStep, Journal, Plan
 from lorewell.store.repository import Repository
+from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
 
 
@@ -33,6 +37,22 @@ def stage_tree(
             data = current if data is None else merge(before, current, data).data
         transaction.write(path, data)
     return notices
+
+
+def check_out(store: Store, repository: Repository, op: str) -> None:
+    """Move the branch and the files to a commit, all or none. Needs the write lock."""
+    head, draft = repository.head, Transaction.draft(store.folder)
+    changes = repository.changes(head, op)
+    stage_tree(repository, draft, {c.path: c.new for c in changes if is_safe(c.path)})
+
+    def blob(data: bytes | None) -> str | None:
+        return None if data is None else repository.write_blob(data)
+
+    steps = [FileStep(p, blob(draft.originals[p]), blob(draft.contents[p])) for p in draft.changed]
+    folders = {str(f) for step in steps if step.new for f in PurePosixPath(step.path).parents}
+    new_folders = sorted(folder for folder in folders if not os.path.isdir(store.root / folder))
+    plan = Plan(op, repository.writable_branch(), steps, new_folders)
+    Journal(store.root, store.state, repository, store.held).run(plan, head, draft.contents)
 
 
 def unsafe_names(paths: Iterable[str]) -> list[str]:

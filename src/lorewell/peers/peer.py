@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cache, cached_property, partial
+from contextvars import ContextVar
+from functools import cached_property
 
 from lorewell.errors import Conflict, NotFound, Refused, storage_errors
 from lorewell.peers.erasures import UNDER_WAY, ErasureAhead, erasure_between
@@ -35,6 +36,7 @@ from lorewell.wiki.wiki import Wiki
 
 _ACCEPTED = "refs/lorewell/main"
 _ATTEMPTS = 20
+_exchanging: ContextVar[bool] = ContextVar("exchanging", default=False)
 
 
 def host_of(store: Store) -> str | None:
@@ -76,7 +78,16 @@ def locked_peer(wiki: Wiki, url: str | None = None) -> Iterator["Peer"]:
     store = wiki.store
     lock = store.lock("sync.lock", poll_seconds=0.05)
     with store.history_errors(), lock, closing(Peer(wiki, url)) as peer:
-        yield peer
+        before = _exchanging.set(True)
+        try:
+            yield peer
+        finally:
+            _exchanging.reset(before)
+
+
+def is_exchanging() -> bool:
+    """Whether this thread holds a sync lock, and so does its own fetching and pushing."""
+    return _exchanging.get()
 
 
 class Peer:
@@ -88,7 +99,7 @@ class Peer:
         self.history = History(self.repository)
         self.url = url or self.repository.setting("remote.origin.url")
         self.tracer = Tracer(self.repository)
-        self.trust_at = cache(partial(read_trust, self.repository))
+        self.known_trust: dict[str, Trust] = {}  # by commit
 
     def close(self) -> None:
         self.repository.git.free()
@@ -125,6 +136,19 @@ class Peer:
     def trust(self) -> Trust:
         """The signers and the policy of the accepted main."""
         return self.trust_at(self.main)
+
+    def rename_branch(self, name: str) -> None:
+        """Give the branch that is checked out another name, and make that this clone's own."""
+        with self.wiki.store.locked():
+            if self.branch != name:
+                self.repository.git.branches.local[self.branch].rename(name, True)
+            self.repository.git.config["lorewell.branch"] = name
+
+    def trust_at(self, op: str | None) -> Trust:
+        """The signers and the policy of a main that ends in this commit."""
+        if op and op not in self.known_trust:
+            self.known_trust[op] = read_trust(self.repository, op, self.known_trust)
+        return self.known_trust[op] if op else Trust()
 
     def signer_of(self, op: str) -> str | None:
         """The key that signed an op, or that a trusted key says had signed it before an erasure."""

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -71,8 +72,9 @@ def _branches(git_dir: str | Path, prefix: str) -> dict[str, str]:
 
 
 class Remote:
-    def __init__(self, store: Store, url: str):
+    def __init__(self, store: Store, url: str, seconds: float | None = None):
         self.url = url
+        self.seconds = seconds  # the longest that one git command may take
         self._store = store
         self._ssh: dict[str, str] = {}
 
@@ -83,6 +85,17 @@ class Remote:
         known = files.read_json(self._store.state / KNOWN_TIPS, {})
         gone = [(name, tip) for name, tip in known.items() if name not in now]
         return dict(gone[-_DELETED_TIPS:]) | now
+
+    def refs(self) -> dict[str, str]:
+        """The remote's refs as they are now, by their full names. Nothing is fetched."""
+        if os.path.isabs(self.url):
+            with suppress(OSError, KeyError, ValueError, pygit2.GitError):  # git says it best
+                return _branches(self.url, "")
+        done = self._run("ls-remote", "--refs", "--", self.url)
+        if done.returncode:
+            raise self._failure(done)
+        lines = (line.partition("\t") for line in done.stdout.splitlines())
+        return {name: op for op, _, name in lines}
 
     def fetch(self) -> None:
         """Fetch every branch, unless all are known to be as they were."""
@@ -105,8 +118,18 @@ class Remote:
         self._unlock(under)
         self._fetch("refs/", under)
 
+    def fetch_ref(self, theirs: str, ours: str) -> None:
+        """Fetch one ref to a name that nothing else uses."""
+        (self._store.git_dir / f"{ours}.lock").unlink(missing_ok=True)
+        done = self._run("fetch", *_FETCHING, "--", self.url, f"+{theirs}:{ours}")
+        if done.returncode:
+            raise self._failure(done)
+
     def replace(self, refs: Mapping[str, tuple[str, str]]) -> bool:
-        """Force refs from their old ids to new ones. False means that one has moved on."""
+        """Force refs from their old ids to new ones, where "" stands for no ref.
+
+        False means that one has moved on.
+        """
         leases = [f"--force-with-lease={ref}:{old}" for ref, (old, _) in refs.items()]
         updates = [f"{new}:{ref}" for ref, (_, new) in refs.items()]
         done = self._run("push", *_PUSHING, "--atomic", *leases, "--", self.url, *updates)
@@ -151,7 +174,9 @@ class Remote:
         if not (sys.stdin and sys.stdin.isatty()):
             env["GIT_TERMINAL_PROMPT"] = "0"
         store = self._store
-        return run_git(store.git_dir, store.root, list(arguments), capture=True, env=env)
+        return run_git(
+            store.git_dir, store.root, list(arguments), capture=True, env=env, seconds=self.seconds
+        )
 
     def _failure(self, done: "CompletedProcess[str]") -> LorewellError:
         rejected = [line for line in done.stdout.splitlines() if line.startswith("!")]

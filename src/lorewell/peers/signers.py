@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Any
 
 from lorewell.errors import InvalidInput
@@ -66,11 +67,19 @@ def main_line(history: History, main: str | None) -> Iterator[tuple[Commit, str 
         yield commit, main
 
 
-def read_trust(repository: Repository, main: str | None) -> Trust:
-    """Replay main. A change counts only if a key that was trusted just before it signed it."""
-    history, trust = History(repository), Trust()
-    before: dict[str, str | None] = dict.fromkeys((SIGNERS, POLICY))
-    for commit, _ in reversed(list(main_line(history, main))):
+def read_trust(
+    repository: Repository, main: str | None, known: Mapping[str, Trust] | None = None
+) -> Trust:
+    """Replay main. A change counts only if a key that was trusted just before it signed it.
+
+    `known` has the trust at some commits, and the replay starts from the latest of those.
+    """
+    history, known = History(repository), known or {}
+    line = list(takewhile(lambda step: step[0].op not in known, main_line(history, main)))
+    start = line[-1][1] if line else main
+    trust = known[start] if start else Trust()
+    before = repository.blobs_at(start, [SIGNERS, POLICY])
+    for commit, _ in reversed(line):
         blobs = repository.blobs_at(commit.op, list(before))
         if blobs == before and commit.parent:
             continue

@@ -110,6 +110,13 @@ def sync(
             return replace(result, conflicts=declared_conflicts(wiki))
 
 
+def take_in_main(peer: Peer) -> Synced:
+    """Merge the accepted main into this peer's branch, and heed rejections. Nothing is pushed."""
+    request = Request()
+    result = _merge_main(peer, peer.main, request, keep_all=False)
+    return _compare_new_claims(peer.wiki, _heed_rejections(peer, result, request), request)
+
+
 def remember_remote(peer: Peer) -> None:
     """Save the peer's remote in git's settings, as `origin`."""
     config = peer.repository.git.config

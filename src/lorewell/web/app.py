@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FrameType
 
 import uvicorn
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -23,12 +24,15 @@ from lorewell.web.api_docs import docs_page
 from lorewell.web.guard import Guard
 from lorewell.web.mcp_endpoint import McpEndpoint
 from lorewell.web.notices import Notices
-from lorewell.web.replies import failure, refusal
-from lorewell.web.routes import agents, bases, facts, given, history, pages, upkeep
+from lorewell.web.replies import failure, misdirected, refusal
+from lorewell.web.routes import agents, bases, facts, given, health, history, pages, upkeep
+from lorewell.web.shared_jobs import REROUTES, JobElsewhere
 from lorewell.web.site import Site
 from lorewell.web.stalls import ImpatientProtocol
 
 STATIC = Path(__file__).parent / "static"
+# Writers that wait for the remote each hold a thread, and must leave some for the readers.
+_SHARED_THREADS = 256
 _ABOUT = (
     "Send a token as `Authorization: Bearer TOKEN`. Lists take `limit` and `offset`, and give "
     "`next_offset`. An error has a `code`, a `message` and a `hint`."
@@ -40,6 +44,8 @@ def create_app(site: Site) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        if site.sharing:
+            current_default_thread_limiter().total_tokens = _SHARED_THREADS
         yield
         site.close()
 
@@ -56,7 +62,7 @@ def create_app(site: Site) -> FastAPI:
     app.router.routes += [
         Route(p, endpoint) for p in ("/mcp", "/mcp/{base}", "/api/agents/{agent}/mcp")
     ]
-    for module in (bases, pages, facts, history, upkeep, given, agents):
+    for module in (bases, pages, facts, history, upkeep, given, agents, health):
         app.include_router(module.router)
     app.add_route("/", lambda request: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.add_route(
@@ -74,6 +80,12 @@ def create_app(site: Site) -> FastAPI:
 
 def serve(site: Site, host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `on_ready` hears the address, once the port is bound."""
+    if site.sharing and not site.tokens.all():
+        raise Refused(
+            "A shared server demands the base's own tokens, and there is none yet.",
+            "Make one: `lorewell token add NAME --person EMAIL --write --shared BASE`.",
+            code="no_tokens",
+        )
     if site.needs_token and not site.tokens.all():
         raise Refused(
             "Beyond this machine the server demands tokens, and there is none yet.",
@@ -113,6 +125,8 @@ class _Server(uvicorn.Server):
 
 def _explain(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
+    if isinstance(error, JobElsewhere) and REROUTES in request.headers:
+        return misdirected(error)
     if isinstance(error, LorewellError):
         return refusal(path, error)
     if isinstance(error, OSError):

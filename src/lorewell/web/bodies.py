@@ -45,6 +45,15 @@ async def gathered(receive: Receive, most: int) -> Receive:
             raise too_large(most)
         limits.check_request_values(values.add(part))
 
+    return _giving(messages, receive)
+
+
+def repeated(body: bytes, receive: Receive) -> Receive:
+    """Give out a body that has been read."""
+    return _giving(deque([{"type": "http.request", "body": body}]), receive)
+
+
+def _giving(messages: deque[Message], receive: Receive) -> Receive:
     async def again() -> Message:
         return messages.popleft() if messages else await receive()
 

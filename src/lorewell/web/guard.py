@@ -108,24 +108,29 @@ class Guard:
         site, path = self._site, request.scope["path"]
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         secret = bearer.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE)
-        token = site.tokens.find(secret) if secret else None
         is_guarded = path.startswith(("/api/", "/mcp")) and path not in _OPEN_TO_ALL
+        # First, since a token may just have been made or revoked elsewhere.
+        needs_news = (is_guarded and secret) or path == "/api/login"
+        is_behind = bool(site.sharing and needs_news and not site.sharing.catch_up())
+        token = site.tokens.find(secret) if secret else None
         if is_guarded and token is None and (secret or site.needs_token):
             hint = "Send `Authorization: Bearer TOKEN`, from `lorewell token add`."
+            if site.sharing:
+                hint = "Send `Authorization: Bearer TOKEN`, from `lorewell token add --shared`."
             response = failure(path, 401, "unauthorized", "Authentication required", hint)
             response.headers["WWW-Authenticate"] = "Bearer"
             response.delete_cookie(COOKIE)
             return response
         is_read = request.method in ("GET", "HEAD") or is_mcp(path)
         is_read |= _action_of(path) in _READS_BY_POST
-        caller = Caller(site, token, is_changing=not is_read)
+        caller = Caller(site, token, is_changing=not is_read, is_behind=is_behind)
         if is_guarded and not (is_read or caller.may_write):
             return failure(
                 path, 403, "read_only", "This token only reads.", "Ask for a writing one."
             )
         # MCP counts as a read here, so its author is an agent, whoever holds the token.
         request.scope["actor"] = caller.actor if is_guarded else REMOTE_AGENT
-        return caller
+        return caller.caught_up() if is_guarded else caller
 
 
 def _action_of(path: str) -> str | None:

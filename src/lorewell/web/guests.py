@@ -13,11 +13,13 @@ from pathlib import Path
 from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.errors import LorewellError, storage_errors
+from lorewell.peers.peer import as_peer
 from lorewell.peers.rejection import REJECTED
 from lorewell.store.actor import REMOTE_AGENT
 from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of
+from lorewell.web.sharing import ServerWorkspace
 from lorewell.web.tokens import Token
 from lorewell.wiki.past import reading
 from lorewell.workspace.locations import Location
@@ -46,7 +48,7 @@ class _GuestSettings(Settings):
         return Setting(key, False, "default") if key == "sync.promote" else self._owners.get(key)
 
 
-class _GuestWorkspace(Workspace):
+class _GuestWorkspace(ServerWorkspace):
     def __init__(self, host: Workspace, homes: Homes):
         super().__init__(homes.data, background=True, _actor=REMOTE_AGENT, _homes=homes)
         self.originals: dict[Path, Path] = {}  # by clone
@@ -112,11 +114,7 @@ class Guest:
 
     def take_notices(self) -> list[str]:
         """What its syncs have found since it was last told. It doesn't wait for one."""
-        taken = []
-        with suppress(IndexError):
-            while True:
-                taken.append(self._notices.popleft())
-        return taken
+        return _drained(self._notices)
 
     def _sync(self, own: Location, link: _Link) -> None:
         # Taken first, since what another call writes meanwhile may miss the push.
@@ -133,6 +131,55 @@ class Guest:
 
     def _state(self, own: Location, url: str) -> tuple[str | None, object]:
         return _head_of(self.workspace.open(own)), (_main_on_disk(url), _rejections_on_disk(url))
+
+
+class SharedGuest(Guest):
+    """A guest of several servers. Each has a clone and a key for it, and all write one branch."""
+
+    def __init__(self, host: Workspace, token: Token):
+        super().__init__(host, token)
+        self._token = token
+        self._own: Location | None = None
+
+    def clone_of(self, place: Location) -> Location:
+        """The guest's clone of the shared base, made if need be."""
+        with self._lock, storage_errors():
+            self._own = self._own or self._join(place)
+        return self._own
+
+    def catch_up(self, place: Location) -> bool:
+        """Take in what it has written elsewhere, and main. False if that can't be done now."""
+        try:
+            self.clone_of(place)
+            assert self.workspace.replica is not None
+            follower = self.workspace.replica.follower
+            follower.catch_up()
+        except LorewellError:
+            return False
+        self._notices.extend(f"In {place.name}, {each}" for each in _drained(follower.rejections))
+        return True
+
+    def _join(self, place: Location) -> Location:
+        base = self._host.open(place)
+        own = Location(place.name, "user", str(self.workspace.homes.bases.resolve() / key_of(base)))
+        self.workspace.originals[own.root] = place.root
+        if not own.root.is_dir():
+            self.workspace.clone(base.remote() or "", own.root)
+        with as_peer(wiki_of(self.workspace.open(own))) as peer:
+            # The token's id is the same on every server, unlike a key's hash or a clone's id.
+            name = peer.identity.branch_stem.rpartition("-")[0]
+            branch = f"agent/{name}-{self._token.id}-0"
+            peer.rename_branch(branch)
+        self.workspace.replicate(own, branch)
+        return own
+
+
+def _drained(queue: deque[str]) -> list[str]:
+    taken = []
+    with suppress(IndexError):
+        while True:
+            taken.append(queue.popleft())
+    return taken
 
 
 def _head_of(base: Base) -> str | None:

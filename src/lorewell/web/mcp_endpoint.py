@@ -1,9 +1,11 @@
 """MCP over streamable HTTP. The token decides the branch, so the endpoint keeps no session."""
 
+import json
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from anyio.to_thread import run_sync
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -17,12 +19,15 @@ from lorewell.mcp.kits import PROFILES, Kit, agent_kit, standard_kit
 from lorewell.mcp.server import build_server
 from lorewell.mcp.session import Session
 from lorewell.store.runs import new_run
-from lorewell.web.replies import failure, refusal
+from lorewell.web import bodies
+from lorewell.web.replies import failure, misdirected, refusal
+from lorewell.web.shared_jobs import REROUTES, JobElsewhere
 from lorewell.web.site import Caller
 from lorewell.workspace.locations import Location
 from lorewell.workspace.named_bases import Created
 
 _NEW_RUN_AFTER_SECONDS = 1800
+T = TypeVar("T")
 
 
 class CallerSession(Session):
@@ -44,6 +49,9 @@ class CallerSession(Session):
 
     def calling(self) -> AbstractContextManager[None]:
         return self._caller.working()
+
+    def perform(self, call: Callable[[], T]) -> T:
+        return self._caller.perform(call)
 
     def as_json(self, reply: Any) -> str:
         return self._caller.as_json(reply)
@@ -78,6 +86,14 @@ class McpEndpoint:
             return
         try:
             session, kit = await run_sync(self._prepare, request)
+            if REROUTES in request.headers:
+                body = await Request(scope, receive).body()
+                receive = bodies.repeated(body, receive)
+                if run := _job_in(body):
+                    await run_sync(scope["caller"].check_job_is_here, run)
+        except JobElsewhere as error:
+            await misdirected(error)(scope, receive, send)
+            return
         except LorewellError as error:
             await refusal("", error)(scope, receive, send)
             return
@@ -108,3 +124,12 @@ class McpEndpoint:
                 f"There is no profile {profile[:40]!r}.", f"Use {', '.join(PROFILES)}."
             )
         return session, standard_kit(profile, read_only=session.read_only)
+
+
+def _job_in(body: bytes) -> str | None:
+    """The run that a request has the `job` tool carry on, if it does."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        params = json.loads(body)["params"]
+        if params["name"] == "job" and isinstance(run := params["arguments"]["run"], str):
+            return run
+    return None

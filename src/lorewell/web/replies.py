@@ -10,6 +10,7 @@ from fastapi import Depends, Query
 from starlette.responses import Response
 
 from lorewell import errors
+from lorewell.peers.replica import Unavailable
 from lorewell.serialize import to_json
 from lorewell.sources.material import NoText
 from lorewell.web.site import Caller
@@ -23,6 +24,7 @@ _STATUS: list[tuple[type[errors.LorewellError], int]] = [
     (errors.StaleVersion, 412),
     (errors.Conflict, 409),
     (errors.StorageError, 507),
+    (Unavailable, 503),
     (errors.LorewellError, 424),  # a remote, a model or a provider
 ]
 _caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
@@ -36,6 +38,11 @@ def replying_to(caller: Caller) -> Iterator[None]:
         yield
     finally:
         _caller.reset(before)
+
+
+def current_caller() -> Caller | None:
+    """The caller whose request is being answered."""
+    return _caller.get()
 
 
 def reply(value: Any, status: int = 200, *, version: str | None = None) -> Response:
@@ -56,6 +63,11 @@ def refusal(path: str, error: errors.LorewellError) -> Response:
     """The response for one of our errors, with the status of its kind."""
     status = next(status for kind, status in _STATUS if isinstance(error, kind))
     return failure(path, status, error.code, error.message, error.hint, **error.details)
+
+
+def misdirected(error: errors.LorewellError) -> Response:
+    """The response that has a balancer take a request to the next server."""
+    return failure("", 421, error.code, error.message, error.hint)
 
 
 def expected_version(if_match: str | None, if_none_match: str | None = None) -> str | None:

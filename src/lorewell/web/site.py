@@ -1,11 +1,11 @@
 """What one server holds, and what each of its callers may reach."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lorewell.base import Base
 from lorewell.errors import LorewellError, NotFound, Refused
@@ -14,25 +14,38 @@ from lorewell.serialize import to_json
 from lorewell.store.actor import REMOTE_AGENT, Actor, acting_as
 from lorewell.store.homes import project_around
 from lorewell.store.ops import Person
-from lorewell.web.guests import Guest
+from lorewell.web.guests import Guest, SharedGuest
 from lorewell.web.hidden_paths import PathHider, may_show_paths
-from lorewell.web.tokens import Token, Tokens
+from lorewell.web.shared_jobs import check_is_here
+from lorewell.web.sharing import BEHIND, ServerWorkspace, Sharing, not_shared
+from lorewell.web.tokens import SharedTokens, Token, Tokens
 from lorewell.workspace.agent_files import AgentFiles, list_agents
 from lorewell.workspace.locations import Location
-from lorewell.workspace.workspace import Workspace
 
 AGENT_PREFIX = "agent:"
+T = TypeVar("T")
 
 
 class Site:
-    """One server's state. It serves the bases that it was given, or else all named ones."""
+    """One server's state. It serves the bases that it was given, or else all named ones.
 
-    def __init__(self, given: Sequence[Location], agents_dir: str | Path, *, needs_token: bool):
+    With `shared`, it is one of several that serve one base, and always demands a token.
+    """
+
+    def __init__(
+        self,
+        given: Sequence[Location],
+        agents_dir: str | Path,
+        *,
+        needs_token: bool,
+        shared: bool = False,
+    ):
         # The owner's address is given per request, so that an agent's work never gets it.
-        self.workspace = Workspace(background=True, _actor=REMOTE_AGENT)
-        self.tokens = Tokens(self.workspace.homes)
+        self.workspace = ServerWorkspace(background=True, _actor=REMOTE_AGENT)
+        self.sharing = sharing = Sharing(self.workspace, list(given)) if shared else None
+        self.tokens = SharedTokens(sharing.base) if sharing else Tokens(self.workspace.homes)
         self.agents_dir = (self.workspace.cwd / agents_dir).resolve()
-        self.needs_token = needs_token
+        self.needs_token = needs_token or shared
         self.given = list(given) or None
         self._guests: dict[str, Guest] = {}
         self._lock = threading.Lock()
@@ -50,10 +63,18 @@ class Site:
         """The peer that a token works as, made at its first use."""
         with self._lock:
             if token.id not in self._guests:
-                self._guests[token.id] = Guest(self.workspace, token)
+                kind = SharedGuest if self.sharing else Guest
+                self._guests[token.id] = kind(self.workspace, token)
             return self._guests[token.id]
 
+    def refuse_if_shared(self, what: str, instead: str) -> None:
+        """Refuse what the other servers would never learn of."""
+        if self.sharing:
+            raise not_shared(what, instead)
+
     def close(self) -> None:
+        if self.sharing:
+            self.sharing.close()
         for guest in self._guests.values():
             guest.workspace.close()
         self.workspace.close()
@@ -66,6 +87,7 @@ class Caller:
     site: Site
     token: Token | None
     is_changing: bool = False  # whether this request may change something
+    is_behind: bool = False  # whether a shared server failed to catch up for it
 
     @property
     def may_write(self) -> bool:
@@ -88,7 +110,7 @@ class Caller:
         return self.site.guest(self.token) if self.token and is_peer else None
 
     @property
-    def workspace(self) -> Workspace:
+    def workspace(self) -> ServerWorkspace:
         """The workspace for its calls: its own if it is a guest."""
         return guest.workspace if (guest := self.guest) else self.site.workspace
 
@@ -126,6 +148,8 @@ class Caller:
 
     def agents(self) -> list[str]:
         """The agents whose files it reaches."""
+        if self.site.sharing:
+            return []
         is_scoped = self.token and self.token.is_scoped
         return self.token.agents if self.token and is_scoped else list_agents(self.site.agents_dir)
 
@@ -153,6 +177,7 @@ class Caller:
 
     def files_of(self, agent: str) -> AgentFiles:
         """An agent's files, if this request may have them."""
+        self.site.refuse_if_shared("An agent's own files", "Use a server without --shared.")
         if self.token and self.token.is_scoped and agent not in self.token.agents:
             raise Refused("This token doesn't reach that agent.", "Ask for one that does.")
         # They have no branches, so a peer's change to them would pass no review.
@@ -187,8 +212,26 @@ class Caller:
         return {str(folder): name for folder, name in names.items() if folder != folder.parent}
 
     def take_notices(self) -> list[str]:
-        """What a guest's syncs have found since it was last told."""
-        return guest.take_notices() if (guest := self.guest) else []
+        """What a guest's syncs have found since it was last told, and if the reply may be old."""
+        notices = guest.take_notices() if (guest := self.guest) else []
+        return [*notices, BEHIND] if self.is_behind else notices
+
+    def caught_up(self) -> "Caller":
+        """The same caller, once a guest's clone has what it wrote through the other servers."""
+        if isinstance(guest := self.guest, SharedGuest):
+            is_current = all(map(guest.catch_up, self.places()))
+            return replace(self, is_behind=self.is_behind or not is_current)
+        return self
+
+    def perform(self, call: Callable[[], T]) -> T:
+        """Make a route's or a tool's call, and again if another server's op gets in first."""
+        replica = self.workspace.replica
+        return replica.repeated(call) if replica else call()
+
+    def check_job_is_here(self, run: str) -> None:
+        """Raise `JobElsewhere` for a job that another of the shared servers may have."""
+        if self.site.sharing:
+            check_is_here(self.workspace.jobs, run)
 
     def need_person(self) -> None:
         """Refuse anybody but a person."""

@@ -3,12 +3,16 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from lorewell import clock
+from lorewell.base import Base
+from lorewell.base.opened import wiki_of
 from lorewell.errors import Conflict, InvalidInput, NotFound, storage_errors
+from lorewell.peers.peer import as_peer
 from lorewell.peers.signers import is_address
+from lorewell.peers.token_list import Records, accept_tokens, accepted_tokens, change_tokens
 from lorewell.store import files
 from lorewell.store.homes import Homes
 from lorewell.workspace.agent_files import checked_name
@@ -35,16 +39,19 @@ class Token:
 
 
 class Tokens:
+    """The tokens of this machine's server."""
+
     def __init__(self, homes: Homes):
         self._file = homes.data / "server" / "tokens.json"
 
     def all(self) -> list[Token]:
         """Every token."""
-        return list(self._load().values())
+        return [Token(**record) for record in self._load().values()]
 
     def find(self, secret: str) -> Token | None:
         """The token for a secret. The file is read each time, so a revocation holds at once."""
-        return self._load().get(_hash(secret))
+        record = self._load().get(_hash(secret))
+        return Token(**record) if record else None
 
     def add(
         self,
@@ -73,33 +80,58 @@ class Tokens:
             created=clock.today().isoformat(),
             paths=[place.path for place in bases],
         )
-        with storage_errors(), files.locked(self._file.with_suffix(".lock")):
-            known = self._load()
-            if any(other.name == name for other in known.values()):
+
+        def with_it(known: Records) -> Records:
+            if any(other["name"] == name for other in known.values()):
                 raise Conflict(
                     f"A token is already named {name!r}.", "Revoke it, or choose another name."
                 )
-            self._save(known | {_hash(secret): token})
+            return known | {_hash(secret): asdict(token)}
+
+        self._change(with_it, f"add {token.id}")
         return token, secret
 
     def revoke(self, name: str) -> Token:
         """Remove a token by its name or id, and return it."""
-        with storage_errors(), files.locked(self._file.with_suffix(".lock")):
-            known = self._load()
-            key = next(
-                (key for key, token in known.items() if name in (token.name, token.id)), None
-            )
+        revoked: list[Token] = []
+
+        def without_it(known: Records) -> Records:
+            key = next((k for k, t in known.items() if name in (t["name"], t["id"])), None)
             if key is None:
                 raise NotFound(f"There is no token {name[:80]!r}.", "`token list` has their names.")
-            token = known.pop(key)
-            self._save(known)
-        return token
+            revoked.append(Token(**known[key]))
+            return {other: record for other, record in known.items() if other != key}
 
-    def _load(self) -> dict[str, Token]:
-        return {key: Token(**record) for key, record in files.read_json(self._file, {}).items()}
+        self._change(without_it, "revoke one")
+        return revoked[-1]
 
-    def _save(self, tokens: dict[str, Token]) -> None:
-        files.write_json(self._file, {key: asdict(token) for key, token in tokens.items()})
+    def _load(self) -> Records:
+        records: Records = files.read_json(self._file, {})
+        return records
+
+    def _change(self, change: Callable[[Records], Records], subject: str) -> None:
+        with storage_errors(), files.locked(self._file.with_suffix(".lock")):
+            files.write_json(self._file, change(self._load()))
+
+
+class SharedTokens(Tokens):
+    """The tokens of all the servers that share a base. They are kept at its remote."""
+
+    def __init__(self, base: Base):
+        self._wiki = wiki_of(base)
+
+    def fetch(self) -> None:
+        """Take up the remote's list. A server's clone does so before each request."""
+        with as_peer(self._wiki) as peer:
+            peer.fetch()
+            accept_tokens(peer)
+
+    def _load(self) -> Records:
+        return accepted_tokens(self._wiki.store)
+
+    def _change(self, change: Callable[[Records], Records], subject: str) -> None:
+        with as_peer(self._wiki) as peer:
+            change_tokens(peer, change, subject)
 
 
 def _hash(secret: str) -> str:

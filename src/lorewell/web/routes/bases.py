@@ -14,6 +14,7 @@ from lorewell.workspace.locations import check_name, with_distinct_names
 
 router = APIRouter(prefix="/api", tags=["Bases"])
 _LOGIN_SECONDS = 30 * 86400
+_BY_COMMAND = "Do it on the command line, on each machine that needs it."
 
 
 class Login(Body):
@@ -74,6 +75,7 @@ def bases(who: Who) -> Response:
 def new(who: Who, body: NewBase) -> Response:
     """Make a base."""
     who.need_owner()
+    who.site.refuse_if_shared("A new base", _BY_COMMAND)
     check_name(body.name)
     created = who.workspace.new(body.name, **body.given("name"))
     if created.created:
@@ -100,6 +102,7 @@ def status(opened: Opened) -> Response:
 def attach(who: Who, base: str, body: Attaching) -> Response:
     """Attach a base to the server's project, or detach it."""
     who.need_owner()
+    who.site.refuse_if_shared("Attaching or detaching", _BY_COMMAND)
     (who.workspace.use if body.attached else who.workspace.off)(who.locate(base).root)
     return reply({"attached": body.attached})
 
@@ -108,6 +111,7 @@ def attach(who: Who, base: str, body: Attaching) -> Response:
 def drop(who: Who, base: str, force: bool = False) -> Response:
     """Move a base to the trash. Without `force`, only say what would happen."""
     who.need_owner()
+    who.site.refuse_if_shared("Dropping a base", _BY_COMMAND)
     dropped = who.workspace.drop(who.locate(base).root, force=force)
     if dropped.applied and who.site.given:
         who.site.given = [place for place in who.site.given if place.path != dropped.path]
@@ -125,6 +129,7 @@ def trash(who: Who, paging: Paging) -> Response:
 def restore(who: Who, name: str) -> Response:
     """Bring a dropped base back."""
     who.need_owner()
+    who.site.refuse_if_shared("A restored base", _BY_COMMAND)
     restored = who.workspace.restore(name)
     _serve_too(who, restored.path)
     return reply(restored)

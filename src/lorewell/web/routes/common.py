@@ -1,13 +1,31 @@
 """What the routes share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict
 
 from lorewell.base import Base
+from lorewell.web.replies import current_caller
 from lorewell.web.site import Caller
+
+
+class Performed(APIRoute):
+    """A route whose function goes through `Caller.perform`, and so may be called again."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any):
+        @wraps(endpoint)
+        def performed(**arguments: Any) -> Any:
+            caller = current_caller()
+            assert caller is not None
+            return caller.perform(lambda: endpoint(**arguments))
+
+        # A router that is included makes its routes a second time.
+        is_done = hasattr(endpoint, "__wrapped__")
+        super().__init__(path, endpoint if is_done else performed, **options)
 
 
 def _caller(request: Request) -> Iterator[Caller]:

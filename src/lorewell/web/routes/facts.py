@@ -7,9 +7,18 @@ from pydantic import Field
 from starlette.responses import Response
 
 from lorewell.web.replies import Paging, expected_version, reply
-from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing, Who
+from lorewell.web.routes.common import (
+    AsOf,
+    Body,
+    Change,
+    Condition,
+    Opened,
+    Performed,
+    Storing,
+    Who,
+)
 
-router = APIRouter(prefix="/api/bases/{base}", tags=["Facts"])
+router = APIRouter(prefix="/api/bases/{base}", tags=["Facts"], route_class=Performed)
 _PATIENCE_SECONDS = 10
 
 

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from lorewell.errors import InvalidInput, LorewellError
 from lorewell.web.replies import Paging, reply
-from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
+from lorewell.web.routes.common import AsOf, Body, Change, Opened, Performed, Who
 
-router = APIRouter(prefix="/api/bases/{base}", tags=["History and peers"])
+router = APIRouter(prefix="/api/bases/{base}", tags=["History and peers"], route_class=Performed)
 
 
 class Undoing(Change):

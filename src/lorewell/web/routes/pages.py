@@ -19,11 +19,11 @@ from lorewell.web import display
 from lorewell.web.media import media_type
 from lorewell.web.rendering import Addresses, render
 from lorewell.web.replies import Paging, expected_version, reply
-from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Storing
+from lorewell.web.routes.common import AsOf, Body, Change, Condition, Opened, Performed, Storing
 from lorewell.wiki.past import reading
 from lorewell.wiki.whereabouts import moved_to
 
-router = APIRouter(prefix="/api/bases/{base}", tags=["Pages"])
+router = APIRouter(prefix="/api/bases/{base}", tags=["Pages"], route_class=Performed)
 
 
 class Written(Storing):
@@ -291,6 +291,7 @@ def upload(
     """Capture an uploaded file as a source."""
     options: dict[str, Any] = {"text": text, "force": force, "allow_secrets": allow_secrets}
     options |= {"title": title, "date": date, "author": author, "by_name": by_name}
+    file.file.seek(0)  # this may be a second attempt
     return reply(opened.ingest_bytes(file.filename or "upload", file.file.read(), **options))
 
 

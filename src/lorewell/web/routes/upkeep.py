@@ -13,10 +13,11 @@ from lorewell.jobs.roster import JOBS, entry_of
 from lorewell.mcp.option_fields import with_options
 from lorewell.tasks import options_on, tasks_on
 from lorewell.web.replies import Paging, reply
-from lorewell.web.routes.common import AsOf, Body, Change, Opened, Who
+from lorewell.web.routes.common import AsOf, Body, Change, Opened, Performed, Who
 from lorewell.web.site import Caller
 
-router = APIRouter(prefix="/api", tags=["Upkeep and jobs"])
+router = APIRouter(prefix="/api", tags=["Upkeep and jobs"], route_class=Performed)
+_OWN_JOBS = "These are the jobs of this server. Each of the others has its own."
 TASKS = tasks_on("rest")
 _AT_ONCE = ", ".join(name for name, task in TASKS.items() if not task.previews_on("rest"))
 TaskName = StrEnum("TaskName", {name: name for name in TASKS})  # type: ignore[misc]
@@ -65,7 +66,8 @@ def upkeep(who: Who, opened: Opened, task: TaskName, body: Upkeep) -> Response:
 @router.get("/jobs")
 def jobs(who: Who, paging: Paging) -> Response:
     """The latest jobs."""
-    return paging.of([job for job in who.workspace.jobs.all(100) if _is_visible(who, job.run)])
+    found = [job for job in who.workspace.jobs.all(100) if _is_visible(who, job.run)]
+    return paging.of(found, notes=[_OWN_JOBS]) if who.site.sharing else paging.of(found)
 
 
 @router.get("/job-kinds")
@@ -83,7 +85,7 @@ def job_kinds(who: Who) -> Response:
         for job, entry in JOBS.items()
         if who.may_write
         and not entry.follows_ingest
-        and (who.is_owner or not entry.reads_conversations)
+        and ((who.is_owner and not who.site.sharing) or not entry.reads_conversations)
     ]
     return reply({"items": items})
 
@@ -94,6 +96,7 @@ def start(who: Who, body: Starting) -> Response:
     entry = entry_of(body.job)
     if entry.reads_conversations:
         who.need_owner()
+        who.site.refuse_if_shared(f"The report of a {body.job}", "Run it on your own machine.")
     if body.base is None and not entry.report_base:
         raise InvalidInput(f"{body.job[:60]} needs a base.", "Give `base`.")
     attached = [place for place in who.places() if place.attached]
@@ -146,6 +149,7 @@ def daemon(who: Who) -> Response:
 def steer(who: Who, action: Literal["start", "stop"]) -> Response:
     """Start or stop the daemon."""
     who.need_owner()
+    who.site.refuse_if_shared("A daemon", "Run it in a clone of its own, as a peer.")
     return reply(getattr(Daemon(who.workspace), action)())
 
 
@@ -157,6 +161,7 @@ def _is_visible(who: Caller, run: str) -> bool:
 
 
 def _jobs_for(who: Caller, run: str) -> Any:
+    who.check_job_is_here(run)
     if not _is_visible(who, run):
         raise NotFound(f"There is no job {run[:80]!r}.", "List the jobs.", code="job_not_found")
     return who.workspace.jobs

@@ -14,7 +14,7 @@ const OVERTAKEN = [
   "page_not_found",
 ];
 
-/** It hears `unauthorized`, and `changed` when a view should be drawn again. */
+/** It hears `unauthorized`, `notice`, and `changed` when a view should be drawn again. */
 export const events = new EventTarget();
 export const announceChange = () => events.dispatchEvent(new Event("changed"));
 
@@ -60,6 +60,8 @@ export async function send(method, path, body, version) {
   }
   const reply = await response.json().catch(() => ({}));
   const { ok, status } = response;
+  const notice = response.headers.get("Lorewell-Notice");
+  if (notice) events.dispatchEvent(new CustomEvent("notice", { detail: notice }));
   if (ok) {
     for (const key of ["notes", "warnings"])
       if (Array.isArray(reply[key])) reply[key] = noticesForApp(reply[key]);

@@ -4,7 +4,7 @@ import { agentFileView, agentsView, knowledgeView } from "./agents.js";
 import { address, announceChange, events, get, inBase } from "./api.js";
 import { askView } from "./ask.js";
 import { baseView, welcomeView } from "./bases.js";
-import { button } from "./dialogs.js";
+import { button, toast } from "./dialogs.js";
 import { empty, h, recall, remember } from "./dom.js";
 import { draftsInBase } from "./draft-notices.js";
 import { factsView } from "./facts.js";
@@ -101,6 +101,12 @@ function failureView(route, { status, code, message, hint }) {
 }
 
 events.addEventListener("unauthorized", showLogin);
+events.addEventListener("notice", ({ detail }) => {
+  const text = decodeURIComponent(detail);
+  // A view makes several calls, and each may bring the same notice.
+  if (!document.querySelector(".toasts")?.textContent.includes(text))
+    toast(text, { isError: true });
+});
 const redraw = startRouter(main, "Lorewell", framedView);
 events.addEventListener("changed", () => {
   forgetListings();
