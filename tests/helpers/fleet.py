@@ -71,6 +71,7 @@ class Fleet(ExitStack):
         self.workspace = self.enter_context(workspace_in(folder / "creator"))
         self.own = self.workspace.open(self.workspace.new(name).path)
         self.own.sync(self.remote)
+        self.publish()
         self.tokens = SharedTokens(self.own)
         self.secret = self.tokens.add("owner", write=True, person="owner@example.com")[1]
 

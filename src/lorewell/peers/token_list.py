@@ -42,7 +42,7 @@ def accept_tokens(peer: Peer) -> bool:
         return True
     listed = _read(peer, tip) if tip and peer.signer_of(tip) in peer.trust.signers else {}
     # An erasure may have rewritten the accepted list, which then keeps its number.
-    if listed.get("serial", -1) < known.get("serial", 0) or listed.get("base") != _base_id(peer):
+    if listed.get("serial", -1) < known.get("serial", 0) or not _is_for_this_base(peer, listed):
         return False
     files.write_json(store.state / _FILE, listed | {"op": tip})
     return True
@@ -67,7 +67,8 @@ def change_tokens(peer: Peer, change: Callable[[Records], Records], subject: str
         # The time outranks a newer list that was lost before this clone saw it.
         serial = max(known.get("serial", 0) + 1, int(clock.now().timestamp() * 1000))
         tokens = change(known.get("tokens", {}))
-        text = json.dumps({"base": _base_id(peer), "serial": serial, "tokens": tokens}, indent=1)
+        main = first_id(peer.repository, peer.main or "")
+        text = json.dumps({"main": main, "serial": serial, "tokens": tokens}, indent=1)
         repository, intent = peer.repository, Intent("token", subject)
         blobs = {_FILE: repository.write_blob(text.encode())}
         tip = repository.target(FETCHED + TOKENS_BRANCH)
@@ -91,7 +92,7 @@ def _read(peer: Peer, op: str) -> dict[str, Any]:
     return {}
 
 
-def _base_id(peer: Peer) -> str:
-    """Main's first commit, which keeps the same signer's list for another base from counting."""
-    *_, (first, _) = main_line(peer.history, peer.main)
-    return first_id(peer.repository, first.op)
+def _is_for_this_base(peer: Peer, listed: dict[str, Any]) -> bool:
+    """Whether main has the commit that a list names. One key may sign lists for many bases."""
+    line = (commit.op for commit, _ in main_line(peer.history, peer.main))
+    return any(first_id(peer.repository, op) == listed.get("main") for op in line)

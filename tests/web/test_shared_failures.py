@@ -1,0 +1,187 @@
+"""Shared servers that are set up wrongly, given a forged list of tokens, or killed."""
+
+import hashlib
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx
+import pytest
+import several_servers
+from balancer import balanced, free_port
+from fleet import Fleet, held_push, wait_until, workspace_in
+from server_load import WRITES, lost_and_doubled
+from serving import client, served
+from support import WARM, depth, git, posix_only, refused, run, run_json
+
+from lorewell.base.opened import wiki_of
+from lorewell.peers.peer import as_peer
+from lorewell.peers.token_list import TOKENS_BRANCH
+from lorewell.store.ops import Intent
+from lorewell.web.site import Caller, Site
+from lorewell.web.tokens import SharedTokens
+
+pytestmark = posix_only
+PAGES = "/api/bases/notes/pages"
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    with Fleet(tmp_path, command=WARM) as made:
+        yield made
+
+
+@pytest.fixture
+def site(fleet, monkeypatch):
+    """A shared server's state, with no HTTP in between."""
+    monkeypatch.setenv("LOREWELL_EMBEDDER", "none")
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    place = workspace_in(server.home).locate("notes")
+    with closing(Site([place], "agents", needs_token=False, shared=True)) as made:
+        yield made
+
+
+def test_a_lone_server_has_the_health_route_too(base):
+    with served("notes", "--port", "0") as url, client(url) as web:
+        assert web.get("/health").json() == {"status": "ok"}
+        base.close()
+        run_json("drop", "notes", "--force")
+        assert web.get("/health").status_code == 503
+
+
+def test_it_refuses_to_start_with_the_command_that_mends_it(fleet, monkeypatch):
+    server = fleet.add("one", trusted=False)
+    monkeypatch.setenv("LOREWELL_HOME", str(server.home))
+    key = " ".join(server.key.split()[:2])
+    assert f"add '{key}' --server" in run("serve", "notes", "--shared").stderr
+    assert run_json("token", "add", "x", "--shared", "notes", status=1)["error"]["hint"]
+    assert "exactly one base" in run("serve", "--shared").stderr
+    run_json("new", "alone")
+    assert "no remote" in run("serve", "alone", "--shared").stderr
+    fleet.own.trust(key, server=True)
+    assert run_json("token", "list", "--shared", "notes")["tokens"][0]["name"] == "owner"
+    run_json("token", "revoke", "owner", "--shared", "notes")
+    assert "--shared BASE" in run("serve", "notes", "--shared").stderr
+
+
+def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
+    listed = json.loads(git(fleet.remote, "show", f"{TOKENS_BRANCH}:tokens.json"))
+    (record,) = listed["tokens"].values()
+    listed["tokens"][hashlib.sha256(b"lw_mine").hexdigest()] = record
+    listed["serial"] += 1
+    with workspace_in(tmp_path / "stranger") as workspace:
+        base = workspace.open(workspace.clone(fleet.remote, "notes").path)
+        with refused("not_trusted"):
+            SharedTokens(base).add("mine")
+        with as_peer(wiki_of(base)) as peer:
+            blobs = {"tokens.json": peer.repository.write_blob(json.dumps(listed).encode())}
+            tip, intent = peer.branches("")[TOKENS_BRANCH], Intent("token", "add")
+            op = peer.repository.write_commit(tip, blobs, intent, peer.identity, None)
+            assert peer.push(op, TOKENS_BRANCH)
+    assert site.sharing.catch_up()
+    assert site.tokens.find("lw_mine") is None
+    assert site.tokens.find(fleet.secret)
+
+    # Nor does the creator's own list for another base count here.
+    other = fleet.workspace.open(fleet.workspace.new("other").path)
+    git(tmp_path, "init", "--bare", "other.git")
+    other.sync(tmp_path / "other.git")
+    other.promote_all(apply=True)
+    secret = SharedTokens(other).add("elsewhere")[1]
+    git(tmp_path / "other.git", "push", "--force", fleet.remote, TOKENS_BRANCH)
+    assert site.sharing.catch_up()
+    assert site.tokens.find(secret) is None
+
+
+def test_a_server_whose_key_is_revoked_stops_writing(fleet, site):
+    fleet.own.revoke(site.workspace.whoami().key)
+    with refused("not_trusted"):
+        site.sharing.base.write("late", "No.")
+    assert git(fleet.remote, "log", "--all", "--", "pages/late.md") == ""
+
+
+def test_a_call_is_not_repeated_once_one_of_its_ops_stands(fleet, site):
+    base = site.sharing.base
+
+    def two_ops():
+        base.append("diary", "Once.")
+        with wiki_of(base).store.call(), wiki_of(base).store.locked():
+            fleet.own.write("rival", "In between.")
+            fleet.publish()
+            base.append("diary", "Outrun.")
+
+    with refused("op_unfinished"):
+        Caller(site, None).perform(two_ops)
+    assert fleet.on_main("diary").split()[-2:].count("Once.") == 1
+    assert "Outrun" not in fleet.on_main("diary")
+
+
+def test_a_dead_servers_ticket_holds_nobody_up_for_good(fleet, site, monkeypatch):
+    monkeypatch.setattr("lorewell.peers.turns._ABANDONED_SECONDS", 0)
+    queue = hashlib.sha256(b"refs/heads/main").hexdigest()[:8]
+    git(fleet.remote, "update-ref", f"refs/lorewell/turns/{queue}-000000000000-dead", "main")
+    assert site.sharing.base.write("after", "It goes on.").op
+    assert git(fleet.remote, "for-each-ref", "refs/lorewell") == ""
+
+
+@pytest.mark.parametrize("lands", [False, True])
+def test_a_server_killed_in_a_push_comes_back_as_the_remote_has_it(fleet, lands):
+    server = fleet.add("one")
+    fleet.start(server)
+    web, before = fleet.client(server.url), git(fleet.remote, "rev-parse", "main")
+
+    def write():
+        return web.put(f"{PAGES}/cut", json={"content": "Short."})
+
+    with ThreadPoolExecutor() as pool, held_push(server.clone, pool, write) as slow:
+        server.kill()
+        assert isinstance(slow.exception(), httpx.TransportError)
+        if not lands:
+            (server.clone / ".git" / "held-for-good").touch()
+    if lands:
+        wait_until(lambda: git(fleet.remote, "rev-parse", "main") != before)
+    fleet.start(server)
+    web.put(f"{PAGES}/next", json={"content": "Whole."}).raise_for_status()
+    assert web.get(f"{PAGES}/cut").is_success == lands
+    assert git(server.clone, "rev-parse", "HEAD") == git(fleet.remote, "rev-parse", "main")
+    assert git(server.clone, "status", "--porcelain", "pages") == ""
+
+
+@pytest.mark.parametrize("method", ["PUT", "DELETE", "POST"])
+def test_nginx_never_sends_a_change_twice(tmp_path, method):
+    heard = []
+
+    def hang_up(listener):
+        with listener.accept()[0] as connection:
+            heard.append(connection.recv(65536))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        threading.Thread(target=hang_up, args=[listener], daemon=True).start()
+        # The first server is down, and the second dies with the request in hand.
+        with balanced(tmp_path / "down", free_port(), port) as url, client(url) as web:
+            assert web.request(method, f"{PAGES}/a", content="{}").status_code == 502
+        threading.Thread(target=hang_up, args=[listener], daemon=True).start()
+        with balanced(tmp_path / "dying", port, port) as url, client(url) as web:
+            answer = web.request(method, f"{PAGES}/a", content="{}")
+    assert answer.json()["error"]["code"] == "outcome_unknown"
+    assert [request.split()[0].decode() for request in heard] == [method, method]
+
+
+def test_killing_one_under_load_loses_nothing(tmp_path):
+    def some_writes(done):
+        def acknowledged():
+            return sum(sent.kind in WRITES and sent.status < 400 for sent in list(done))
+
+        wanted = acknowledged() + depth(8, 40)
+        wait_until(lambda: acknowledged() >= wanted)
+
+    with Fleet(tmp_path, "load", WARM) as fleet:
+        servers = several_servers.prepare(fleet, 2, 20)
+        done, stored = several_servers.under_load(
+            fleet, servers, depth(8, 32), 20, some_writes, kills=True
+        )
+    assert lost_and_doubled(done, stored) == (0, 0)
+    assert several_servers.unexcused(done) == []
