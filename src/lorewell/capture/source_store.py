@@ -317,6 +317,8 @@ class _Storing:
                 self.wiki.folder.check_included(beside + name)
                 outside_history = beside + name, material.original
                 notices.append("The original is over 10 MB, so it stays out of history and undo.")
+                if self.wiki.store.arbiter:
+                    notices.append("Only this server has that original. The others have its text.")
         note = Note(f"{yaml_values.block(meta)}{material.text}\n")
         self.transaction.write(path, self.wiki.layout.conform(note, "source").text.encode())
         if outside_history:  # last, since a refusal of the text couldn't take it back
