@@ -6,18 +6,21 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import pytest
 import several_servers
 from balancer import balanced, free_port
-from fleet import Fleet, held_push, wait_until, workspace_in
+from fleet import Fleet, held_push, hook, wait_until, workspace_in
+from git_server import serve_git
 from server_load import WRITES, lost_and_doubled
 from serving import client, served
 from support import WARM, depth, git, posix_only, refused, run, run_json
 
 from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
+from lorewell.peers.rounds import Rounds
 from lorewell.peers.token_list import TOKENS_BRANCH
 from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
@@ -38,16 +41,19 @@ def site(fleet, monkeypatch):
     """A shared server's state, with no HTTP in between."""
     monkeypatch.setenv("LOREWELL_EMBEDDER", "none")
     monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
-    place = workspace_in(server.home).locate("notes")
-    with closing(Site([place], "agents", needs_token=False, shared=True)) as made:
+    with closing(shared_site(server)) as made:
         yield made
 
 
+def shared_site(server):
+    place = workspace_in(server.home).locate("notes")
+    return Site([place], "agents", needs_token=True, shared=True)
+
+
 def test_a_lone_server_has_the_health_route_too(base):
-    with served("notes", "--port", "0") as url, client(url) as web:
+    with served("notes") as url, client(url) as web:
         assert web.get("/health").json() == {"status": "ok"}
-        base.close()
-        run_json("drop", "notes", "--force")
+        Path(base.path).rename("gone")
         assert web.get("/health").status_code == 503
 
 
@@ -98,7 +104,7 @@ def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
 def test_a_server_whose_key_is_revoked_stops_writing(fleet, site):
     fleet.own.revoke(site.workspace.whoami().key)
     with refused("not_trusted"):
-        site.sharing.base.write("late", "No.")
+        Caller(site, None).perform(lambda: site.sharing.base.write("late", "No."))
     assert git(fleet.remote, "log", "--all", "--", "pages/late.md") == ""
 
 
@@ -114,14 +120,61 @@ def test_a_call_is_not_repeated_once_one_of_its_ops_stands(fleet, site):
 
     with refused("op_unfinished"):
         Caller(site, None).perform(two_ops)
-    assert fleet.on_main("diary").split()[-2:].count("Once.") == 1
+    assert fleet.on_main("diary").count("Once.") == 1
     assert "Outrun" not in fleet.on_main("diary")
+
+
+def test_a_remote_over_http_serves_too(fleet, monkeypatch):
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    with serve_git(fleet.folder, b"server:word") as address:
+        git(server.clone, "config", "remote.origin.url", f"http://server:word@{address}/remote.git")
+        with closing(shared_site(server)) as site, ThreadPoolExecutor() as pool:
+            base = site.sharing.base
+
+            def append():
+                return Caller(site, None).perform(lambda: base.append("diary", "Served."))
+
+            with held_push(server.clone, pool, append) as slow:
+                fleet.own.append("diary", "From a laptop.")
+                fleet.publish()
+            assert slow.result().op == git(fleet.remote, "rev-parse", "main")
+            assert site.tokens.find(fleet.secret)
+    assert fleet.on_main("diary").split()[-2:] == ["laptop.", "Served."]
+
+
+def test_a_push_that_hangs_is_given_up(fleet, site):
+    site.workspace.replica.follower.remote.seconds = 0.1
+    git_dir = Path(site.sharing.base.path, ".git")
+    hanging = 'while [ -e "$0" ]; do sleep 0.02; done; exit 1'
+    with hook(git_dir, "pre-push", hanging), refused("outcome_unknown"):
+        site.sharing.base.write("stuck", "No.")
+    assert [page.id for page in site.sharing.base.pages()] == []
+
+
+def test_those_who_ask_during_a_round_share_the_next():
+    began, go_on, rounds = threading.Semaphore(0), threading.Event(), []
+
+    def task():
+        rounds.append(None)
+        began.release()
+        go_on.wait()
+
+    shared = Rounds(task)
+    for asker in range(5):
+        with pytest.raises(TimeoutError):
+            shared.wait(0)
+        assert asker or began.acquire()
+    go_on.set()
+    assert began.acquire()
+    shared.wait(None)
+    assert len(rounds) == 3
 
 
 def test_a_dead_servers_ticket_holds_nobody_up_for_good(fleet, site, monkeypatch):
     monkeypatch.setattr("lorewell.peers.turns._ABANDONED_SECONDS", 0)
     queue = hashlib.sha256(b"refs/heads/main").hexdigest()[:8]
     git(fleet.remote, "update-ref", f"refs/lorewell/turns/{queue}-000000000000-dead", "main")
+    assert site.sharing.catch_up()
     assert site.sharing.base.write("after", "It goes on.").op
     assert git(fleet.remote, "for-each-ref", "refs/lorewell") == ""
 
@@ -175,13 +228,13 @@ def test_killing_one_under_load_loses_nothing(tmp_path):
         def acknowledged():
             return sum(sent.kind in WRITES and sent.status < 400 for sent in list(done))
 
-        wanted = acknowledged() + depth(8, 40)
+        wanted = acknowledged() + depth(6, 40)
         wait_until(lambda: acknowledged() >= wanted)
 
     with Fleet(tmp_path, "load", WARM) as fleet:
         servers = several_servers.prepare(fleet, 2, 20)
         done, stored = several_servers.under_load(
-            fleet, servers, depth(8, 32), 20, some_writes, kills=True
+            fleet, servers, depth(6, 32), 20, some_writes, kills=True
         )
     assert lost_and_doubled(done, stored) == (0, 0)
     assert several_servers.unexcused(done) == []

@@ -1,6 +1,7 @@
 """Keeping a clone at the tip of a branch that several servers write to."""
 
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
@@ -16,6 +17,7 @@ from lorewell.peers.rounds import Rounds
 from lorewell.peers.signers import Trust
 from lorewell.peers.sync import take_in_main
 from lorewell.peers.token_list import TOKENS_BRANCH
+from lorewell.store import files
 from lorewell.wiki.wiki import Wiki
 
 MAIN = "main"
@@ -24,6 +26,8 @@ GIT_SECONDS = 30
 _FETCH_SECONDS = 600
 _PATIENCE_SECONDS = 10
 _PATIENCE_WHEN_BEHIND = 2
+_RECENT_SECONDS = 1
+_PUSHED = "pushed.json"
 _log = logging.getLogger(__name__)
 
 
@@ -50,11 +54,18 @@ class Follower:
         self._follow_erasures, self._on_fetch = follow_erasures, on_fetch
         self._head: str | None = None  # where the clone should be, if nothing else has moved it
         self._followed: dict[str, str] = {}  # the refs that matter, as they were then
+        self._looked = 0.0
         self._rounds = Rounds(self._look)
         with closing(Peer(wiki, None)) as peer:
             self.remote = Remote(wiki.store, peer.remote.url, GIT_SECONDS)
             self.trust: Trust = peer.trust
             self._known_trust = peer.known_trust
+
+    @property
+    def recent_refs(self) -> dict[str, str] | None:
+        """The remote's refs, if the clone has only just caught up with them."""
+        is_recent = time.monotonic() - self._looked < _RECENT_SECONDS
+        return self.refs if is_recent and not self.is_behind else None
 
     def catch_up(self, *, patiently: bool = False) -> None:
         """Take in all that the remote had when this was called, or raise why not."""
@@ -69,6 +80,8 @@ class Follower:
         """Note that the remote has taken an op of ours. Needs the write lock."""
         self.tip = self._head = op
         self._followed = self._followed | {HEADS + self.branch: op}
+        if self.branch == MAIN:
+            files.write_json(self._store.state / _PUSHED, op, durable=False)
 
     def _look(self) -> None:
         try:
@@ -81,7 +94,7 @@ class Follower:
                 _log.warning("%s can't keep up with its remote: %s", self._wiki.name, error)
             self.is_behind = True
             raise
-        self.refs, self.is_behind = refs, False
+        self.refs, self.is_behind, self._looked = refs, False, time.monotonic()
 
     def _has_news(self, refs: dict[str, str]) -> bool:
         store = self._store
@@ -115,17 +128,17 @@ class Follower:
                 # A write of ours may have overtaken the fetch.
                 if self.tip and self.tip != known and _has(peer, self.tip, tip):
                     tip = refs[HEADS + self.branch] = self.tip
-                is_owed = self._align(peer, tip)
+                if self.branch == MAIN:
+                    is_owed = self._align_with_main(peer, tip or "")
+                else:
+                    is_owed = self._align_with_branch(peer, tip)
                 self.tip, self._head = tip, peer.repository.head
                 self._followed = self._watched(refs)
             if is_owed:
                 self._push_own(peer)
 
     def _fetch(self, peer: Peer) -> None:
-        # Our own pushes count as seen, or a main that was cut back would get them again.
-        pushed = self.tip if self.branch == MAIN else None
-        if pushed and peer.repository.has(pushed) and _has(peer, pushed, peer.main):
-            peer.accept(pushed)
+        self._accept_own_pushes(peer)
         try:
             peer.fetch()
         finally:
@@ -134,27 +147,38 @@ class Follower:
             if self._on_fetch:
                 self._on_fetch(peer)
 
-    def _align(self, peer: Peer, tip: str | None) -> bool:
-        """Bring the files to the tip. True if the clone then has ops that the remote should."""
-        main, head = peer.main or "", peer.repository.head
-        if self.branch == MAIN:
-            if _has(peer, main, head):
-                return self._move_to(peer, main)
-            take_in_main(peer)  # with what an editor or a command has changed in this clone
-            return True
-        if tip is None or _has(peer, main, tip):
-            return self._move_to(peer, main)
+    def _accept_own_pushes(self, peer: Peer) -> None:
+        """Count them as seen on main, or a main that was cut back would be given them again."""
+        record = self._store.state / _PUSHED
+        with self._store.locked():
+            pushed = files.read_json(record, "")
+            if pushed and peer.repository.has(pushed) and _has(peer, pushed, peer.main):
+                peer.accept(pushed)
+            record.unlink(missing_ok=True)
+
+    def _align_with_main(self, peer: Peer, tip: str) -> bool:
+        """Bring the files to main. True if the clone then has ops that the remote should get."""
+        if _has(peer, tip, peer.repository.head):
+            self._move_to(peer, tip)
+            return False
+        take_in_main(peer)  # an editor or a command has changed this clone
+        return True
+
+    def _align_with_branch(self, peer: Peer, tip: str | None) -> bool:
+        """The same for an agent's branch. One with no work of its own is simply at main."""
+        if tip is None or _has(peer, peer.main, tip):
+            self._move_to(peer, peer.main or "")
+            return False
         # All that the clone has beyond the old tip is merges of main, which can be made again.
-        if tip != self.tip or not _has(peer, head, tip):
+        if tip != self.tip or not _has(peer, peer.repository.head, tip):
             self._move_to(peer, tip)
         rejected = take_in_main(peer).rejected
         self.rejections.extend(rejected)
         return bool(rejected)
 
-    def _move_to(self, peer: Peer, op: str) -> bool:
+    def _move_to(self, peer: Peer, op: str) -> None:
         if op != peer.repository.head:
             check_out(self._store, peer.repository, op)
-        return False
 
     def _push_own(self, peer: Peer) -> None:
         """Push ops that were made here with no arbiter. If that fails, the next look tries."""

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
-from lorewell.errors import Conflict, LorewellError, Refused, StorageError
+from lorewell.errors import Conflict, LorewellError, Refused, StorageError, storage_errors
 from lorewell.facts.inbox import declared_conflicts
 from lorewell.peers.follower import GIT_SECONDS, HEADS, MAIN, Follower
 from lorewell.peers.leaks import refuse_unpushed_secrets
@@ -99,7 +99,7 @@ class Replica:
                 if not store.pause.wait_for(lambda: self._queue[0] == me, GIT_SECONDS):
                     raise _unavailable("Earlier changes are still waiting for the remote")
             try:
-                self._aside(lambda: self._turns.wait(self._look))
+                self._aside(lambda: self._turns.wait(self._look, self.follower.recent_refs))
                 yield
             finally:
                 if not self.follower.is_behind:
@@ -116,18 +116,17 @@ class Replica:
         follower = self.follower
         if follower.is_behind:
             raise _unavailable("This server can't keep up with the git remote")
-        if not self._extends_tip(op):
-            raise Outrun("The base has changed meanwhile, so nothing was changed.", "Try again.")
         follower.pushing = op
         try:
-            self._turns.has_lost = not self._aside(lambda: self._push(op))
+            is_pushed = self._extends_tip(op) and self._aside(lambda: self._push(op))
         finally:
             follower.pushing = None
-        if self._turns.has_lost:
+        if not is_pushed:
+            self._turns.has_lost = True
             raise Outrun("Another change got in first, so nothing was changed.", "Try again.")
-        follower.record_push(op)
         if (published := _published.get()) is not None:
             published.append(op)
+        follower.record_push(op)
 
     def sync(self) -> Synced:
         """Catch up. There is nothing to push, since every op is at the remote already."""
@@ -212,7 +211,8 @@ def _counting_ops() -> Iterator[None]:
     ops: list[str] = []
     before = _published.set(ops)
     try:
-        yield
+        with storage_errors():
+            yield
     except (Outrun, Unavailable, StorageError) as error:
         if not ops or error.code == "op_unfinished":
             raise

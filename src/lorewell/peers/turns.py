@@ -12,6 +12,8 @@ from contextlib import suppress
 from lorewell.peers.remote import Remote, RemoteError
 from lorewell.store import files
 
+Refs = Mapping[str, str]
+
 _TICKETS = "refs/lorewell/turns/"
 _WRITES_IN_A_TURN = 8
 _POLL_SECONDS = 0.02
@@ -28,8 +30,13 @@ class Turns:
         self._writes = 0
         self.has_lost = False
 
-    def wait(self, look: Callable[[], Mapping[str, str]]) -> None:
-        """Return once it is this server's turn. `look` catches up, and gives the remote's refs."""
+    def wait(self, look: Callable[[], Refs], recent: Refs | None) -> None:
+        """Return once it is this server's turn. `look` catches up, and gives the remote's refs.
+
+        If `recent` refs show no rival, it spares the remote another look.
+        """
+        if recent and not (self.has_lost or self._ticket or self._ahead(recent)):
+            return
         refs = look()
         if self._ticket and self._ticket[0] not in refs:
             self._ticket = None
@@ -55,11 +62,11 @@ class Turns:
             self._remove(*self._ticket)
             self._ticket = None
 
-    def _ahead(self, refs: Mapping[str, str]) -> list[str]:
+    def _ahead(self, refs: Refs) -> list[str]:
         tickets = sorted(name for name in refs if name.startswith(self._prefix))
         return [name for name in tickets if not self._ticket or name < self._ticket[0]]
 
-    def _queue_up(self, refs: Mapping[str, str]) -> None:
+    def _queue_up(self, refs: Refs) -> None:
         last = max(self._ahead(refs), default="").removeprefix(self._prefix)[:12]
         number = int(last) + 1 if last.isdecimal() else 0
         name = f"{self._prefix}{number:012}-{files.random_token(4)}"
