@@ -16,6 +16,7 @@ from embedding_server import service  # noqa: F401
 from hypothesis import HealthCheck, settings
 from job_samples import pending  # noqa: F401
 from model_cache import real_models  # noqa: F401
+from postgres import postgres, postgres_server  # noqa: F401
 from support import LOREWELL, WARM, WARM_START, git
 from team import pair, team  # noqa: F401
 
