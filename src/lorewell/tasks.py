@@ -66,8 +66,10 @@ class UpkeepTask:
         return self.call(base, **arguments)
 
 
-def _reindex(base: Base, embed: bool = False) -> dict[str, int | None]:
-    return {"pages": base.reindex(), "vectors": base.embed() if embed else None}
+def _reindex(base: Base, embed: bool = False) -> dict[str, Any]:
+    counts = {"pages": base.reindex(), "vectors": base.embed() if embed else None}
+    notices = wiki_of(base).meaning.sharing.notices()
+    return {**counts, "notes": notices} if notices else counts
 
 
 def _subsume(base: Base, apply: bool, **op: Any) -> Any:

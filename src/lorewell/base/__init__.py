@@ -78,6 +78,7 @@ class Base(CurationMethods, FactMethods, PeerMethods):
             reference=shlex.quote(self.path if scope == "path" else self.name),
             chosen_model=lambda: settings.embedder_for(root),
             chosen_judge=lambda: settings.reread().chosen("judge"),
+            vectors_url=lambda: settings.reread().vectors_url,
             background=background,
             project=None if actor.is_remote else project_around(settings.start),
         )

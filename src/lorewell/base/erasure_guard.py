@@ -25,8 +25,9 @@ def heeds_erasures(method: Method) -> Method:
         from lorewell.erasure.erase import follow_erasures
 
         follow_erasures(self._wiki, self._settings["plain.folder"])
+        notices = [_FOLLOWED, *self._wiki.meaning.sharing.finish_erasures()]
         result = method(self, *arguments, **options)
-        getattr(result, "notes", []).append(_FOLLOWED)
+        getattr(result, "notes", []).extend(notices)
         return result
 
     return cast(Method, heeding)

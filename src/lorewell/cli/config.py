@@ -37,12 +37,14 @@ def get(workspace: Workspace, key: str) -> Output:
     return Output(setting, _describe(setting))
 
 
-@config.command("set")
+@config.command("set", context_settings={"allow_extra_args": True})
 @_key_argument
 @click.argument("value")
 @_project_option
 def set_setting(workspace: Workspace, key: str, value: str, project: bool) -> Output:
     """Change a setting. Separate a list's items with commas."""
+    if click.get_current_context().args:  # click would repeat them, and one may be a password
+        raise click.UsageError("A setting takes one value. Put quotes around one that has spaces.")
     setting = workspace.configure(key, value, project=project)
     is_overridden = setting.source != ("project" if project else "user")
     notices = [f"Saved, but the {setting.source} overrides it."] if is_overridden else []

@@ -108,7 +108,7 @@ def setup(
 
 
 @command("doctor")
-@click.option("--check", is_flag=True, help="Also ask the provider one tiny question.")
+@click.option("--check", is_flag=True, help="Also try the provider and the vector database.")
 def doctor(workspace: Workspace, check: bool) -> Output:
     """Check bases, models, provider, daemon and hosts.
 

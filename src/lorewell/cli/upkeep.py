@@ -139,7 +139,9 @@ def _migrate(name: str, result: Any) -> Output:
 
 def _reindex(name: str, result: Any) -> Output:
     done = "" if result["vectors"] is None else f", with {plural(result['vectors'], 'vector')}"
-    return Output(result, f"Indexed {plural(result['pages'], 'page')}{done}.")
+    return Output(
+        result, f"Indexed {plural(result['pages'], 'page')}{done}.", result.get("notes", [])
+    )
 
 
 def _report(findings: list[Any]) -> str:

@@ -32,7 +32,7 @@ def kept_clones(wiki: Wiki, plain_folder: str) -> Iterator[tuple[str, Wiki]]:
         name = files.read_json(root.parent / "base.json", {}).get("name", "base")
         history = None if (root / ".git" / "lorewell").is_dir() else root.parent / "history.git"
         store = Store(root, detect_layout(root, plain_folder), homes, git_dir=history)
-        with closing(Wiki(name, store)) as dropped:
+        with closing(Wiki(name, store, vectors_url=wiki.vectors_url)) as dropped:
             yield "trash", dropped
     if not remote:
         return
@@ -40,7 +40,7 @@ def kept_clones(wiki: Wiki, plain_folder: str) -> Iterator[tuple[str, Wiki]]:
         own_homes = replace(homes, data=root.parent.parent)
         store = Store(root, detect_layout(root, plain_folder), own_homes)
         if store.history.remote == remote:
-            with closing(Wiki(wiki.name, store)) as agents:
+            with closing(Wiki(wiki.name, store, vectors_url=wiki.vectors_url)) as agents:
                 yield "agent", agents
 
 

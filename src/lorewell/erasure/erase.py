@@ -51,9 +51,10 @@ def erase(
             result, target = _survey(peer, wanted, plain_folder, may_be_offline=False)
         except NotFound:
             if notices:
-                return Erased(applied=True, notes=notices)
+                return Erased(applied=True, notes=notices + wiki.meaning.sharing.finish_erasures())
             raise
         eraser.erase(target)
+    notices += wiki.meaning.sharing.finish_erasures()
     is_pushed = any(place.kind == "remote" for place in result.places)
     return replace(result, applied=True, pushed=is_pushed, notes=notices)
 
@@ -95,4 +96,6 @@ def _survey(
                 shared = f"The dropped base {where}, shares it with {shown(other.url or '')}."
                 beyond.insert(0, f"{shared} Restore it, and erase it there too.")
     marker = target.name if target.name in target.markers.values() else None
+    if found and (url := wiki.meaning.sharing.url()):
+        found.append(Place("vectors", str(url), "those of its passages are removed"))
     return Erased([*found, _CACHES] if found else [], beyond, marker, notes=notices), target

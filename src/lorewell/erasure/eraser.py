@@ -131,6 +131,7 @@ class Eraser:
             # With no remote to answer to, what main had is rewritten here too.
             rewriter = Rewriter(peer, scrubber, twins, settled_ops(peer) if peer.url else ())
             Traces(wiki, scrubber).remove_from_records(rewriter.new_ids)
+            Traces(wiki, scrubber).queue_shared_vectors()
             if not replace_history(peer, scrubber, rewriter):
                 return False
             peer.accept(record)

@@ -36,6 +36,8 @@ def out_of_reach(wiki: Wiki, scrubber: Scrubber) -> Iterator[str]:
             "which a git host does on request. Its pull requests and forks keep theirs."
         )
         yield "Other peers keep it until their next sync, and plain git clones for good."
+    if wiki.meaning.sharing.url():
+        yield "The vector database keeps deleted rows until it is vacuumed, and in its own log."
     yield "Backups, exports, other bases, and an agent host's own transcripts."
     yield "Pictures, compressed files, and an editor that has the page open."
 

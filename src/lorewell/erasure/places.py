@@ -23,7 +23,10 @@ _CONTEXT_CHARS = 40
 
 @dataclass(frozen=True)
 class Place:
-    """A finding: a page, fact, source, file, history, remote, job, log, cache, trash or agent."""
+    """A finding.
+
+    Its kind is page, fact, source, file, history, remote, job, log, vectors, cache, trash or agent.
+    """
 
     kind: str
     where: str

@@ -12,7 +12,7 @@ from lorewell.erasure.phrases import Phrases
 from lorewell.erasure.rewriter import with_new_ids
 from lorewell.erasure.scrubber import Scrubber
 from lorewell.errors import LorewellError
-from lorewell.index.cache_erasure import forget_passages
+from lorewell.index.cache_erasure import forget_passages, forget_shared
 from lorewell.jobs.runs import RunFolder, run_folders
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note
@@ -36,7 +36,7 @@ class Traces:
 
     def __init__(self, wiki: Wiki, scrubber: Scrubber):
         self._wiki, self._homes = wiki, wiki.store.homes
-        self.phrases = scrubber.phrases
+        self._scrubber, self.phrases = scrubber, scrubber.phrases
         ids: set[str] = set()
         self._lines: set[str] = set()
         repository = scrubber.graph.repository
@@ -88,6 +88,12 @@ class Traces:
         records = [job.path / "run.json" for job in run_folders(self._homes)]
         for file in [*self._logs(), *records, self._wiki.store.state / KNOWN_TIPS]:
             _change(file, lambda text: with_new_ids(text, new_ids))
+
+    def queue_shared_vectors(self) -> None:
+        """List what must go from the shared database, while history still has the old versions."""
+        read = self._scrubber.graph.repository.read_blob
+        changes = ((old.path, read(old.blob), new) for old, new in self._scrubber.edits.items())
+        forget_shared(self._wiki.index, self._wiki.meaning.sharing.url(), changes)
 
     def remove_from_caches(self) -> None:
         """Scrub or discard all that can be made again. Needs the write lock."""

@@ -11,6 +11,7 @@ from lorewell.facts.judges import last_attempt
 from lorewell.hosts.base_checks import check_bases
 from lorewell.hosts.findings import Diagnosis
 from lorewell.hosts.host_checks import check_hosts
+from lorewell.hosts.vector_checks import check_vectors
 from lorewell.index.embedder_choice import embedder_of
 from lorewell.models.defaults import with_size
 from lorewell.models.language import open_provider
@@ -21,12 +22,13 @@ from lorewell.workspace.workspace import Workspace
 
 
 def examine(workspace: Workspace, *, ask_provider: bool = False) -> list[Diagnosis]:
-    """Run all the checks. With `ask_provider`, the provider is put one tiny question."""
+    """Run all the checks. With `ask_provider`, the provider and the vector database are asked."""
     findings = _guarded("settings", _check_settings(workspace))
     # All but the hosts depend on the settings, and would only repeat their fault.
     if all(finding.level != "problem" for finding in findings):
         findings += _guarded("bases", check_bases(workspace))
         findings += _guarded("models", _check_models(workspace))
+        findings += _guarded("vectors", check_vectors(workspace.settings(), ask_provider))
         findings += _guarded("provider", _check_provider(workspace, ask_provider))
         findings += _guarded("daemon", _check_daemon(workspace))
     return findings + _guarded("hosts", check_hosts(workspace))

@@ -8,7 +8,7 @@ from typing import Literal
 class Diagnosis:
     """One finding. A problem stops something from working; a warning may be intended."""
 
-    area: Literal["settings", "bases", "models", "provider", "daemon", "hosts"]
+    area: Literal["settings", "bases", "models", "vectors", "provider", "daemon", "hosts"]
     subject: str
     level: Literal["ok", "warning", "problem"]
     message: str

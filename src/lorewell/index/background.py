@@ -6,21 +6,36 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lorewell.errors import LorewellError
+from lorewell.models.model import Model
 from lorewell.models.shelf import Shelf
 from lorewell.store import files
 from lorewell.store.homes import Homes
 
+if TYPE_CHECKING:
+    from lorewell.index.shared_cache import SharedCache
+
 _RETRY_SECONDS = 600
 _STOP_SECONDS = 2
 
+OpenCache = Callable[[Model], AbstractContextManager["SharedCache | None"]]
+
+
+def lower_priority() -> None:
+    """Let the calling thread give way to those that answer requests."""
+    if sys.platform == "linux":  # where a priority belongs to one thread
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+
 
 class Filler:
-    def __init__(self, homes: Homes):
-        self._homes = homes
+    def __init__(self, homes: Homes, open_shared: OpenCache):
+        self._homes, self._open_shared = homes, open_shared
         self._thread: threading.Thread | None = None
         self._stop = threading.Event()
         self._name = ""
@@ -60,9 +75,7 @@ class Filler:
         self.step = task
 
     def _fill(self, place: Path, name: str, stop: threading.Event) -> None:
-        if sys.platform == "linux":  # where a priority belongs to one thread
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+        lower_priority()
         try:
             from lorewell.index.vectors import VectorStore
 
@@ -71,8 +84,9 @@ class Filler:
             # Several servers on one base take turns rather than repeat each other's work.
             with files.locked(place.with_suffix(".filling"), poll_seconds=0.5):
                 if not stop.is_set() and (place / "catalog.db").exists():
-                    with closing(VectorStore(place, self._homes, model)) as store:
-                        store.fill(stop=stop)
+                    store = VectorStore(place, self._homes, model)
+                    with closing(store), self._open_shared(model) as shared:
+                        store.fill(stop=stop, shared=shared)
         except LorewellError as error:
             self.failure, self._failed_at = error.message, time.monotonic()
         except (OSError, sqlite3.Error):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lorewell.index.follower import Follower
 
 # Raise this with any change to what is stored or how text is analysed. Old indexes are rebuilt.
-FORMAT = 27
+FORMAT = 28
 _NAMED_IN_A_NOTICE = 3
 _WORTH_A_SECOND_PROCESS = 1500
 # A one-shot command analyses the uncommitted notes anew each time; a server does it once.

@@ -1,28 +1,42 @@
-"""A base's vectors in memory, and the search for the nearest.
+"""The search for the nearest of a base's vectors.
 
-A small base is searched exactly. In a large one, the vectors' signs pick a shortlist from an
-eighth of the memory, and only the shortlist is scored exactly.
+A few passages are scored exactly. Of many, the vectors' signs pick a shortlist, here or in the
+shared database, and only that is scored. A large base's vectors stay on disk.
 """
 
 from collections.abc import Collection
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.vectors import VectorStore, record_type
+from lorewell.index.sign_table import SignTable
+from lorewell.index.vector_file import VectorFile
+from lorewell.index.vector_records import ROW_SHIFT, Numbers, Records, vectors_of, widen
+from lorewell.index.vectors import VectorStore
 
 if TYPE_CHECKING:
     from lorewell.models.model import Vectors
 
+LARGE_PASSAGES = 100_000
 _PASSAGE_WEIGHT = 0.7
 _EXACT_PASSAGES = 8000
 _SHORTLIST = 1500
-_SAMPLE_STEP = 8
-_CHUNK = 4096
-_NOBODY = 0
+_SEARCHES_TO_KEEP_SIGNS = 1000
+
+
+class Shortlister(Protocol):
+    """What picks the passages that are worth scoring: a `SignTable` or a `GraphSearch`."""
+
+    def is_ready(self) -> bool:
+        """Whether it has the base's passages."""
+
+    def shortlist(
+        self, query: "Vectors", size: int, allowed: NDArray[np.bool_] | None
+    ) -> Numbers | None:
+        """The ids of about `size` near passages of the allowed rows, or None if it can't tell."""
 
 
 class Likeness(NamedTuple):
@@ -39,147 +53,132 @@ class Likeness(NamedTuple):
         return self.page + _PASSAGE_WEIGHT * (self.passage - self.page)
 
 
-class _Span(NamedTuple):
-    start: int
-    end: int
-    generation: int
-
-
 class Matrix:
+    """A base's vectors as of the last `catch_up`. In a large base, `graph` is asked first."""
+
     def __init__(self, store: VectorStore):
         self.store = store
-        self._type = record_type(store.model)
-        self._clear()
-
-    def _clear(self) -> None:
-        self._records = np.zeros(0, self._type)
-        self._owners = np.zeros(0, np.int32)
-        self._signs = np.zeros((-(-self.store.model.dimensions // 64), 0), np.uint64)
-        self._centre: Vectors = np.zeros(0, np.float32)
-        self._spans: dict[int, _Span] = {}
-        self._used = self._dropped = self._signed = 0
+        self.graph: Shortlister | None = None
+        self.notes = 0  # that are dealt with, including those that need no vectors
+        self.passages = 0
+        self._file = store.file
+        # By row. A note that has no vectors yet has the generation 0.
+        self._generations, self._counts = np.zeros(1, np.int64), np.zeros(1, np.int32)
         self._sequence = self._generation = 0
+        self._table: SignTable | None = None
+        self._is_table_behind = True
+        self._unneeded = 0  # searches in a row that the graph has answered
 
     @property
-    def notes(self) -> int:
-        """How many notes are dealt with, including those that need no vectors."""
-        return len(self._spans)
-
-    @property
-    def passages(self) -> int:
-        """How many vectors are in use."""
-        return self._used - self._dropped
+    def is_large(self) -> bool:
+        return self.passages > LARGE_PASSAGES
 
     def catch_up(self, catalog: Catalog) -> None:
-        """Drop the vectors of changed notes, and load those that were stored since."""
+        """Drop the vectors of changed notes, and take in those that were stored since."""
         generation = catalog.generation
-        if self._spans and generation != self._generation:
-            for row, latest in catalog.generations_since(self._generation):
-                if row in self._spans and self._spans[row].generation != latest:
-                    self._drop(row)
-        if self._dropped > max(self._used // 2, _CHUNK):
-            self._clear()
+        if self.notes and generation != self._generation:
+            changed = np.array(catalog.generations_since(self._generation), np.int64)
+            rows, latest = changed.reshape(-1, 2).T
+            self._widen(rows)
+            self._drop(rows[self._generations[rows] != latest])
         self._generation = generation
-        records = self.store.records_after(self._sequence)
-        while batch := list(islice(records, 500)):
-            self._extend(batch)
+        self.store.check()
+        for stored in self._file.stored_after(self._sequence):
+            self._widen(stored.rows)
+            self._drop(stored.rows[self._generations[stored.rows] != stored.generations])
+            new = self._generations[stored.rows] == 0
+            self._generations[stored.rows], self._counts[stored.rows] = stored[2:4]
+            self.notes += int(new.sum())
+            self.passages += int(stored.counts[new].sum())
+            self._sequence, self._is_table_behind = int(stored.sequences[-1]), True
+        if self._table and self._table.holds_records == self.is_large:
+            self._table = None
+
+    def warm_up(self) -> None:
+        """Load what the first search would."""
+        if not (self.is_large and self.graph and self.graph.is_ready()):
+            self._signs()
 
     def vector_of(self, row: int) -> "Vectors | None":
         """The mean of a note's vectors at length one, or None if it has none."""
-        span = self._spans.get(row)
-        if span is None or span.start == span.end:
+        _, records = self._source().read_notes(self._with_vectors([row]))
+        if not len(records):
             return None
-        total = self._vectors(np.arange(span.start, span.end)).sum(axis=0)
+        total = vectors_of(records).sum(axis=0)
         return np.asarray(total / (np.linalg.norm(total) + 1e-12), dtype=np.float32)
 
     def nearest(self, query: "Vectors", limit: int, among: Collection[int] | None) -> list[int]:
         """The rows of the notes that have the nearest passages."""
-        owners = self._owners[: self._used]
-        allowed = None
-        if among is not None:
-            allowed = np.isin(owners, np.fromiter(among, np.int32, len(among)), kind="table")
-        if (self.passages if allowed is None else int(allowed.sum())) > _EXACT_PASSAGES:
-            positions = self._shortlist(query, max(_SHORTLIST, 20 * limit), allowed)
+        rows = None if among is None else self._with_vectors(among)
+        if (self.passages if rows is None else self._counts[rows].sum()) > _EXACT_PASSAGES:
+            ids, records = self._shortlisted(query, max(_SHORTLIST, 20 * limit), rows)
         else:
-            positions = np.flatnonzero(owners if allowed is None else allowed)
-        records = self._records[positions]
+            rows = np.flatnonzero(self._counts) if rows is None else np.sort(rows)
+            ids, records = self._source().read_notes(rows)
         scores = records["values"].astype(np.float32) @ query * records["scale"]
-        rows = dict.fromkeys(owners[positions[np.argsort(-scores)]].tolist())
-        return list(islice(filter(None, rows), limit))
+        owners = ids[np.argsort(-scores)] >> ROW_SHIFT
+        # Another process may have stored a note that this one has not caught up with.
+        owners = owners[owners < len(self._counts)]
+        return list(islice(dict.fromkeys(owners[self._counts[owners] > 0].tolist()), limit))
 
     def likeness(self, query: "Vectors", rows: Collection[int]) -> dict[int, Likeness]:
         """How near each of these notes is to the query. Those with no vectors are left out."""
         floor = self.store.model.unrelated
+        ids, records = self._source().read_notes(self._with_vectors(rows))
+        owners, every = ids >> ROW_SHIFT, vectors_of(records)
+        starts = np.flatnonzero(np.diff(owners, prepend=0)).tolist()
         found = {}
-        for row in rows:
-            span = self._spans.get(row)
-            if span and span.end > span.start:
-                vectors = self._vectors(slice(span.start, span.end))
-                cosines, total = vectors @ query, vectors.sum(axis=0)
-                number = int(cosines.argmax())
-                pair = (cosines[number], total @ query / (np.sqrt(total @ total) + 1e-12))
-                passage, page = ((float(cosine) - floor) / (1 - floor) for cosine in pair)
-                each = np.asarray((cosines - floor) / (1 - floor), np.float32)
-                found[row] = Likeness(passage, page, number, each)
+        for start, end in zip(starts, [*starts[1:], len(ids)], strict=False):
+            vectors = every[start:end]
+            cosines, total = vectors @ query, vectors.sum(axis=0)
+            number = int(cosines.argmax())
+            pair = (cosines[number], total @ query / (np.sqrt(total @ total) + 1e-12))
+            passage, page = ((float(cosine) - floor) / (1 - floor) for cosine in pair)
+            each = np.asarray((cosines - floor) / (1 - floor), np.float32)
+            found[int(owners[start])] = Likeness(passage, page, number, each)
         return found
 
-    def _vectors(self, positions: Any) -> "Vectors":
-        records = self._records[positions]
-        return np.asarray(records["values"] * records["scale"][:, None])
+    def _shortlisted(
+        self, query: "Vectors", size: int, rows: Numbers | None
+    ) -> tuple[Numbers, Records]:
+        allowed = None
+        if rows is not None:
+            allowed = np.zeros(len(self._counts) + 1, np.bool_)  # the last is for any later row
+            allowed[rows] = True
+        ids = self.graph.shortlist(query, size, allowed) if self.graph and self.is_large else None
+        if ids is None:
+            ids, self._unneeded = self._signs().shortlist(query, size, allowed), 0
+        else:
+            self._unneeded += 1
+            if self._unneeded == _SEARCHES_TO_KEEP_SIGNS:
+                self._table = None
+        return self._source().read(ids)
 
-    def _shortlist(
-        self, query: "Vectors", size: int, allowed: NDArray[np.bool_] | None
-    ) -> NDArray[np.intp]:
-        self._sign_new_vectors()
-        distances = np.zeros(self._used, np.uint16)
-        wanted = self._signs_of(query[None, :])[:, 0]
-        # Blocks that stay in the processor's cache halve the time.
-        for start in range(0, self._used, 8 * _CHUNK):
-            block = distances[start : start + 8 * _CHUNK]
-            for signs, word in zip(self._signs, wanted, strict=True):
-                block += np.bitwise_count(signs[start : start + len(block)] ^ word)
-        if allowed is not None:
-            distances[~allowed] = np.iinfo(np.uint16).max
-        sample = distances[::_SAMPLE_STEP]
-        rank = min(size // _SAMPLE_STEP, len(sample) - 1)
-        furthest = min(int(np.partition(sample, rank)[rank]), np.iinfo(np.uint16).max - 1)
-        return np.flatnonzero(distances <= furthest)
+    def _source(self) -> SignTable | VectorFile:
+        return self._file if self.is_large else self._signs()
 
-    def _sign_new_vectors(self) -> None:
-        if not self._signed:
-            # Signs tell vectors apart only once what they all share is taken away.
-            sample = slice(0, self._used, max(1, self._used // _CHUNK))
-            self._centre = self._vectors(sample).mean(axis=0)
-        if self._signs.shape[1] < self._used:
-            grown = np.zeros((len(self._signs), len(self._records)), np.uint64)
-            grown[:, : self._signed] = self._signs[:, : self._signed]
-            self._signs = grown
-        for start in range(self._signed, self._used, _CHUNK):
-            block = slice(start, min(start + _CHUNK, self._used))
-            self._signs[:, block] = self._signs_of(self._vectors(block))
-        self._signed = self._used
+    def _signs(self) -> SignTable:
+        if self._table is None:
+            self._table = SignTable(self._file, holds_records=not self.is_large)
+            self._is_table_behind = True
+        if self._is_table_behind:
+            self._table.catch_up()
+            self._is_table_behind = False
+        return self._table
 
-    def _signs_of(self, vectors: "Vectors") -> NDArray[np.uint64]:
-        bits = np.zeros((len(vectors), 64 * len(self._signs)), np.bool_)
-        bits[:, : vectors.shape[1]] = vectors > self._centre
-        return np.packbits(bits, axis=1).view(np.uint64).T
+    def _with_vectors(self, rows: Collection[int]) -> Numbers:
+        known = np.fromiter(rows, np.int64, len(rows))
+        known = known[known < len(self._counts)]
+        return known[self._counts[known] > 0]
 
-    def _extend(self, batch: list[tuple[int, int, int, bytes]]) -> None:
-        new = np.frombuffer(b"".join(data for *_, data in batch), self._type)
-        if self._used + len(new) > len(self._records):
-            size = (self._used + len(new)) * 9 // 8
-            # Growing in place avoids holding two copies. No view of these outlives a call.
-            self._records.resize(size, refcheck=False)
-            self._owners.resize(size, refcheck=False)
-        self._records[self._used : self._used + len(new)] = new
-        self._sequence = batch[-1][0]
-        for _, row, generation, data in batch:
-            self._drop(row)
-            start, self._used = self._used, self._used + len(data) // self._type.itemsize
-            self._owners[start : self._used] = row
-            self._spans[row] = _Span(start, self._used, generation)
+    def _widen(self, rows: Numbers) -> None:
+        for by_row in (self._generations, self._counts):
+            widen(by_row, int(rows.max(initial=0)) + 1)
 
-    def _drop(self, row: int) -> None:
-        if span := self._spans.pop(row, None):
-            self._owners[span.start : span.end] = _NOBODY
-            self._dropped += span.end - span.start
+    def _drop(self, rows: Numbers) -> None:
+        rows = rows[self._generations[rows] != 0]
+        self.notes -= len(rows)
+        self.passages -= int(self._counts[rows].sum())
+        self._generations[rows] = self._counts[rows] = 0
+        if self._table:
+            self._table.drop(rows)

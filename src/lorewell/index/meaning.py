@@ -6,7 +6,7 @@ No search downloads a model or waits for a base to be embedded.
 import os
 import time
 from collections.abc import Callable, Collection
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,10 +15,12 @@ from lorewell.index.background import Filler
 from lorewell.index.catalog import Catalog
 from lorewell.index.embedder_choice import DefaultEmbedder
 from lorewell.index.index import Index
+from lorewell.index.sharing import Sharing
 from lorewell.models.defaults import with_size
 from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, ModelError
 from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
+from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ class Space:
 
     def embed_query(self, text: str) -> "Vectors":
         """A query's vector, rounded as the stored ones are."""
-        from lorewell.index.vectors import quantise
+        from lorewell.index.vector_records import quantise
 
         vectors = self.shelf.load(self.model, hurried=True).embed([self.model.query_prefix + text])
         (record,) = quantise(self.model, vectors)
@@ -54,7 +56,12 @@ class Space:
 
 class Meaning:
     def __init__(
-        self, index: Index, chosen_model: Callable[[], str | None], reference: str, background: bool
+        self,
+        index: Index,
+        chosen_model: Callable[[], str | None],
+        reference: str,
+        background: bool,
+        vectors_url: Callable[[], DatabaseUrl | None],
     ):
         self.chosen_model = chosen_model  # None leaves it to the language of the base
         self.reference = reference  # how a command names this base
@@ -62,7 +69,8 @@ class Meaning:
         self._homes = index.store.homes
         self._shelf = Shelf(self._homes, index.store.progress)
         self._default = DefaultEmbedder(self._homes, index.store.root)
-        self._filler = Filler(self._homes) if background else None
+        self.sharing = Sharing(index, vectors_url, background)
+        self._filler = Filler(self._homes, self.sharing.cache) if background else None
         self._open: tuple[Catalog, Space] | None = None
         self._failure: tuple[str, float, str] | None = None  # the model, until when, and why
         index.on_close = self._release
@@ -107,6 +115,7 @@ class Meaning:
                 failure = self._advance(catalog, name, asked_for=asked_for)
             except ModelError as error:
                 return None, self.rest_after(name, error)
+        self.sharing.tend(space.matrix)
         if not space.matrix.notes:
             why = failure or "vectors are being made"
             return None, [f"Keywords only: {why.rstrip('.')}."] if total else []
@@ -118,6 +127,8 @@ class Meaning:
     def warm_up(self, catalog: Catalog) -> bool:
         """Start on the missing vectors, and load the model. Returns whether any are being made."""
         space, _ = self.space(catalog, asked_for=False)
+        if space:
+            space.matrix.warm_up()
         if space and not space.model.is_endpoint:
             self._shelf.load(space.model)
         return bool(self._filler and self._filler.is_running)
@@ -138,7 +149,8 @@ class Meaning:
         model = self.installed_model(catalog)
         if model is None:
             return {}
-        self._store(catalog, model).fill(progress=self._index.store.progress, rows=rows)
+        store, progress = self._store(catalog, model), self._index.store.progress
+        store.fill(progress=progress, rows=rows, shared=self.sharing.hurried_cache(model))
         matrix = self._space(catalog, model).matrix
         return {row: vector for row in rows if (vector := matrix.vector_of(row)) is not None}
 
@@ -158,10 +170,14 @@ class Meaning:
     def embed(self, catalog: Catalog, seconds: float | None = None) -> int:
         """Finish the embedding, and return the number of vectors."""
         self._index.require_disk()
-        return self._space(catalog, self.fill(self.model_name(catalog), seconds)).matrix.passages
+        model = self.fill(self.model_name(catalog), seconds, shares=False)
+        return self._space(catalog, model).matrix.passages
 
-    def fill(self, name: str, seconds: float | None = None) -> Model:
-        """Make every missing vector, fetching the model if need be. Calls may go on meanwhile."""
+    def fill(self, name: str, seconds: float | None = None, *, shares: bool = True) -> Model:
+        """Make every missing vector, fetching the model if need be. Calls may go on meanwhile.
+
+        If it `shares`, it takes what it can from the shared database and then gives it the rest.
+        """
         from lorewell.index.vectors import VectorStore
 
         if name == NO_MODEL:
@@ -173,7 +189,10 @@ class Meaning:
         self.mark_wanted()
         workers = 1 if model.is_endpoint else min(os.cpu_count() or 1, _MOST_WORKERS)
         with closing(VectorStore(self._index.place, self._homes, model)) as store:
-            store.fill(progress=progress, workers=workers, seconds=seconds)
+            with self.sharing.cache(model) if shares else nullcontext() as shared:
+                store.fill(progress=progress, workers=workers, seconds=seconds, shared=shared)
+            if shares:
+                self.sharing.publish(store, seconds)
         self._failure = None
         return model
 
@@ -193,6 +212,7 @@ class Meaning:
         return name, model, catalog.size - len(self._store(catalog, model).pending())
 
     def close(self) -> None:
+        self.sharing.close()
         if self._filler:
             self._filler.stop()
 
@@ -234,8 +254,11 @@ class Meaning:
         if self._open is None:
             return None
         matrix = self._open[1].matrix
+        seconds = _ASKED_FOR_TOP_UP_SECONDS if asked_for else _TOP_UP_SECONDS
         try:
-            matrix.store.fill(seconds=_ASKED_FOR_TOP_UP_SECONDS if asked_for else _TOP_UP_SECONDS)
+            matrix.store.fill(
+                seconds=seconds, shared=self.sharing.hurried_cache(matrix.store.model)
+            )
         finally:
             matrix.catch_up(catalog)
         return None

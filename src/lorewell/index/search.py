@@ -116,6 +116,7 @@ class Searcher:
                     ranked = ranker.by_meaning(found_by_words)
                 else:
                     ranked = ranker.by_both(found_by_words, is_english=is_english(text))
+            notices += self.meaning.sharing.notices()
         return Ranking(query, ranked[:limit], _corrections(query, ranked[:limit]) + notices)
 
     def space_for(self, catalog: Catalog, mode: str, text: str) -> tuple[Space | None, list[str]]:

@@ -1,11 +1,10 @@
 """Making and storing the vectors of a base's passages, for one model.
 
 Vectors are int8 with one scale each. A cache shared by all bases keeps them by the hash of the
-text, so that nothing is embedded twice. Each base also keeps one record a note, which loads fast.
+text, so that nothing is embedded twice. A shared database does the same for several machines.
 """
 
-import hashlib
-import os
+import random
 import sqlite3
 import threading
 import time
@@ -14,52 +13,33 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lorewell.index.catalog import Catalog
-from lorewell.index.database import Database, is_sound, lacks_room
+from lorewell.index.database import is_sound, lacks_room
+from lorewell.index.database_files import open_or_create, remove_database
 from lorewell.index.records import PASSAGE_BYTES, Content
-from lorewell.models.model import Embedder, Model, ModelError
+from lorewell.index.vector_file import VectorFile
+from lorewell.index.vector_records import quantise as quantise
+from lorewell.index.vector_records import record_type, text_hash, vectors_of
+from lorewell.models.model import Embedder, Model
 from lorewell.models.shelf import Shelf
 from lorewell.progress import Progress, silent
-from lorewell.store import files
 from lorewell.store.homes import Homes
 
 if TYPE_CHECKING:
+    from lorewell.index.shared_cache import SharedCache
     from lorewell.models.model import Vectors
+
+_Notes = dict[tuple[int, int], list[str]]  # the texts to embed, by row and generation
 
 _CONTEXT_CHARS = 200
 _NOTES_AT_ONCE = 16
-_RECORDS = """
-CREATE TABLE vectors (
-    sequence INTEGER PRIMARY KEY AUTOINCREMENT, row INTEGER UNIQUE, generation INTEGER, data BLOB
-);
-CREATE INDEX vectors_current ON vectors (row, generation);
-"""
+_NOTES_FETCHED_AT_ONCE = 256
 _CACHE = "CREATE TABLE cache (hash BLOB PRIMARY KEY, data BLOB);"
 _KEEP_ONLY = "DELETE FROM cache WHERE hash NOT IN kept; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
-
-
-def record_type(model: Model) -> "np.dtype[Any]":
-    """How one vector is stored: its int8 values and their scale."""
-    return np.dtype([("values", np.int8, model.dimensions), ("scale", "<f4")])
-
-
-def quantise(model: Model, vectors: "Vectors") -> NDArray[Any]:
-    """Round vectors to int8, so that `values` times `scale` has length one."""
-    if vectors.shape[1] != model.dimensions:
-        raise ModelError(
-            f"{model.name} now gives {vectors.shape[1]} dimensions instead of {model.dimensions}.",
-            "Take it up afresh with `lorewell models pull`.",
-        )
-    values = np.rint(vectors * 127 / (np.abs(vectors).max(axis=1, keepdims=True) + 1e-12))
-    records = np.empty(len(vectors), record_type(model))
-    records["values"] = values
-    records["scale"] = 1 / (np.linalg.norm(values, axis=1) + 1e-12)
-    return records
 
 
 def passage_texts(content: Content) -> list[str]:
@@ -77,44 +57,28 @@ class VectorStore:
     """A base's stored vectors. It has its own connections, so that a thread can fill it."""
 
     def __init__(self, place: Path, homes: Homes, model: Model):
-        self.model = model
+        self.model, self.place = model, place
         self._shelf = Shelf(homes)
         self._cache_file = homes.cache / "vectors" / f"{model.key}.db"
         self._catalog = Catalog(place / "catalog.db")
-        self._db = _connect(place / f"vectors-{model.key}.db", _RECORDS)
-        self._db.execute("ATTACH ? AS catalog", (str(place / "catalog.db"),))
+        self.file = VectorFile(place, model)
 
     def close(self) -> None:
         self._catalog.db.close()  # first, since it knows whether the attached file is damaged
-        self._db.close()
+        self.file.db.close()
+
+    def check(self) -> None:
+        """Raise DatabaseError if the index was removed or cut short."""
+        self._catalog.db.check()
 
     def pending(self) -> list[tuple[int, int]]:
         """The rows and generations of the notes that lack vectors, the latest changed first."""
-        query = """
-            SELECT row, generation FROM catalog.notes AS notes WHERE NOT EXISTS (
-                SELECT 1 FROM vectors INDEXED BY vectors_current
-                WHERE vectors.row = notes.row AND vectors.generation = notes.generation
-            ) ORDER BY generation DESC, row
-        """
-        self._catalog.db.check()
-        return self._db.execute(query).fetchall()
-
-    def records_after(self, sequence: int) -> Iterator[tuple[int, int, int, bytes]]:
-        """The sequence number, row, generation and vectors of each note that is up to date."""
-        query = """
-            SELECT sequence, vectors.row, vectors.generation, data FROM vectors
-            CROSS JOIN catalog.notes AS notes
-            ON notes.row = vectors.row AND notes.generation = vectors.generation
-            WHERE sequence > ? ORDER BY sequence
-        """
-        self._catalog.db.check()
-        return self._db.execute(query, (sequence,))
+        self.check()
+        return self.file.pending()
 
     def put(self, records: list[tuple[int, int, bytes]]) -> None:
         """Store notes' vectors, each with its row and generation."""
-        self._db.execute("BEGIN")
-        with self._db:
-            self._db.executemany("REPLACE INTO vectors VALUES (NULL, ?, ?, ?)", records)
+        self.file.put(records)
 
     def fill(
         self,
@@ -125,6 +89,7 @@ class VectorStore:
         only_cached: bool = False,
         stop: threading.Event | None = None,
         rows: Collection[int] | None = None,
+        shared: "SharedCache | None" = None,
     ) -> None:
         """Embed what is pending. Each passage is kept as it is done, so this resumes anywhere."""
         deadline = None if seconds is None else time.monotonic() + seconds
@@ -138,20 +103,23 @@ class VectorStore:
         pending = [key for key in self.pending() if rows is None or key[0] in rows]
         if not pending:
             return
-        self._db.execute("DELETE FROM vectors WHERE row IN (SELECT row FROM catalog.removed)")
+        done = 0
         with self._cache() as cache, ThreadPoolExecutor(workers) as pool:
-            for first in range(0, len(pending), _NOTES_AT_ONCE):
-                keys = pending[first : first + _NOTES_AT_ONCE]
-                notes = {key: self._texts(key[0]) for key in keys}
-                wanted = dict.fromkeys(text for texts in notes.values() for text in texts)
-                known = self._cached(cache, list(wanted))
-                missing = [] if only_cached else [text for text in wanted if text not in known]
+            for notes, known in self._batches(pending, cache, shared):
+                missing = [] if only_cached else _lacking(notes, known)
+                made: dict[str, bytes] = {}
                 for texts, records in self._embed(missing, pool, workers, must_stop, load):
-                    known |= _added(cache, texts, records)
-                self._store(notes, known)
-                progress("Embedding", min(first + _NOTES_AT_ONCE, len(pending)), len(pending))
+                    made |= _added(cache, texts, records)
+                self._store(notes, known | made)
+                if shared:
+                    self.check()  # an erasure removes the index, and these may be its
+                    shared.put(made)
+                done += len(notes)
+                progress("Embedding", done, len(pending))
                 if must_stop():
-                    return
+                    break
+        self.check()
+        self.file.settle()
 
     def vectors_for(self, texts: list[str], progress: Progress) -> "Vectors":
         """The vectors of texts that are no passages, each of length one. They are cached too."""
@@ -165,15 +133,49 @@ class VectorStore:
                 known |= _added(cache, batch, made)
                 progress("Embedding", len(known), len(wanted))
         records = np.frombuffer(b"".join(known[text] for text in texts), record_type(self.model))
-        vectors: Vectors = records["values"] * records["scale"][:, None]
-        return vectors
+        return vectors_of(records)
 
-    def _texts(self, row: int) -> list[str]:
+    def texts(self, row: int) -> list[str]:
+        """What is embedded of a note as it is now."""
         entry = self._catalog.entries_by_row([row]).get(row)
         # An English-only model has nothing true to say about other languages.
         if entry is None or (self.model.english_only and not entry.english):
             return []
         return [self.model.passage_prefix + t for t in passage_texts(self._catalog.content(row))]
+
+    def _batches(
+        self,
+        pending: list[tuple[int, int]],
+        cache: sqlite3.Connection,
+        shared: "SharedCache | None",
+    ) -> Iterator[tuple[_Notes, dict[str, bytes]]]:
+        """A few notes at a time, with the records that need no embedding."""
+        if shared is None:
+            for keys in _split(pending, _NOTES_AT_ONCE):
+                notes = {key: self.texts(key[0]) for key in keys}
+                yield notes, self._cached(cache, _lacking(notes, {}))
+            return
+        for keys in _scattered(_split(pending, _NOTES_FETCHED_AT_ONCE)):
+            notes = {key: self.texts(key[0]) for key in keys}
+            known = self._fetched(cache, shared, _lacking(notes, {}))
+            rest = [key for key in keys if not all(text in known for text in notes[key])]
+            left = {key: notes.pop(key) for key in rest}
+            if notes:
+                yield notes, known
+            for number, some in enumerate(_scattered(_split(rest, _NOTES_AT_ONCE))):
+                notes = {key: left[key] for key in some}
+                if number:  # another machine may have made them meanwhile
+                    known |= self._fetched(cache, shared, _lacking(notes, known))
+                yield notes, known
+
+    def _fetched(
+        self, cache: sqlite3.Connection, shared: "SharedCache", texts: list[str]
+    ) -> dict[str, bytes]:
+        known = self._cached(cache, texts)
+        found = shared.get([text for text in texts if text not in known])
+        cache.execute("BEGIN")
+        with cache:
+            return known | _added(cache, list(found), list(found.values()))
 
     def _embed(
         self,
@@ -198,10 +200,10 @@ class VectorStore:
     def _cached(self, cache: sqlite3.Connection, texts: list[str]) -> dict[str, bytes]:
         size = record_type(self.model).itemsize
         query = "SELECT data FROM cache WHERE hash = ?"
-        found = ((text, cache.execute(query, (_hash(text),)).fetchone()) for text in texts)
+        found = ((text, cache.execute(query, (text_hash(text),)).fetchone()) for text in texts)
         return {text: row[0] for text, row in found if row and len(row[0]) == size}
 
-    def _store(self, notes: dict[tuple[int, int], list[str]], known: dict[str, bytes]) -> None:
+    def _store(self, notes: _Notes, known: dict[str, bytes]) -> None:
         done = {key: texts for key, texts in notes.items() if all(t in known for t in texts)}
         self.put([(*key, b"".join(known[text] for text in texts)) for key, texts in done.items()])
 
@@ -213,55 +215,52 @@ class VectorStore:
                 yield cache
         except sqlite3.DatabaseError as error:
             if not lacks_room(error) and _is_damaged(self._cache_file):
-                _remove_database(self._cache_file)
+                remove_database(self._cache_file)
             raise
 
     def _open_cache(self) -> sqlite3.Connection:
         try:
-            return _connect(self._cache_file, _CACHE)
+            return open_or_create(self._cache_file, _CACHE)
         except sqlite3.DatabaseError as error:
             if lacks_room(error):
                 raise
-            _remove_database(self._cache_file)
-            return _connect(self._cache_file, _CACHE)
+            remove_database(self._cache_file)
+            return open_or_create(self._cache_file, _CACHE)
 
 
 def keep_only_cached(homes: Homes, passages: list[str]) -> None:
     """Remove all but these passages' vectors from the caches, and from their free space."""
     prefixes = {model.key: model.passage_prefix for model in Shelf(homes).all()}
     for file in homes.cache.glob("vectors/*.db"):
-        hashes = {(_hash(prefixes.get(file.stem, "") + text),) for text in passages}
+        hashes = {(text_hash(prefixes.get(file.stem, "") + text),) for text in passages}
         try:
-            with closing(_connect(file, _CACHE)) as db:
+            with closing(open_or_create(file, _CACHE)) as db:
                 db.execute("CREATE TEMP TABLE kept (hash BLOB PRIMARY KEY)")
                 db.executemany("INSERT INTO kept VALUES (?)", hashes)
                 db.executescript(_KEEP_ONLY)
         except sqlite3.DatabaseError:
-            _remove_database(file)
+            remove_database(file)
+
+
+def _lacking(notes: _Notes, known: dict[str, bytes]) -> list[str]:
+    """The notes' texts that have no record yet, each once."""
+    return list({text: None for texts in notes.values() for text in texts if text not in known})
+
+
+def _split(keys: list[tuple[int, int]], size: int) -> list[list[tuple[int, int]]]:
+    return [keys[first : first + size] for first in range(0, len(keys), size)]
+
+
+def _scattered(batches: list[list[tuple[int, int]]]) -> list[list[tuple[int, int]]]:
+    """The latest changes, then the rest at random, so that machines seldom embed the same."""
+    return batches[:1] + random.SystemRandom().sample(batches[1:], len(batches[1:]))
 
 
 def _added(cache: sqlite3.Connection, texts: list[str], records: list[bytes]) -> dict[str, bytes]:
     """Put records in the cache, and return them by text."""
     made = dict(zip(texts, records, strict=True))
-    cache.executemany("REPLACE INTO cache VALUES (?, ?)", [(_hash(t), made[t]) for t in made])
+    cache.executemany("REPLACE INTO cache VALUES (?, ?)", [(text_hash(t), made[t]) for t in made])
     return made
-
-
-def _remove_database(file: Path) -> None:
-    for part in file.parent.glob(f"{file.name}*"):
-        part.unlink(missing_ok=True)
-
-
-def _connect(file: Path, schema: str) -> Database:
-    if not file.exists() or not file.stat().st_size:
-        with files.locked(file.with_suffix(".lock")):
-            if not file.exists() or not file.stat().st_size:
-                draft = file.with_suffix(".draft")
-                draft.unlink(missing_ok=True)
-                with closing(sqlite3.connect(draft)) as db:
-                    db.executescript(f"{schema} PRAGMA journal_mode = WAL;")
-                os.replace(draft, file)
-    return Database(file)
 
 
 def _is_damaged(file: Path) -> bool:
@@ -270,7 +269,3 @@ def _is_damaged(file: Path) -> bool:
             return not is_sound(db)
     except sqlite3.DatabaseError:
         return True
-
-
-def _hash(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()[:16]

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lorewell.errors import InvalidInput, NotFound
+from lorewell.store.database_urls import NO_DATABASE, shown
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+VECTORS_URL = "vectors.url"
+_DATABASE = rf"{NO_DATABASE}|(postgres(ql)?://|\s*\w+\s*=)[^\0]*"
 _MODEL = "a hub name, a folder, URL#MODEL or `none`"
 _NOT_BLANK = r"[^\0]*\S[^\0]*"
 _SUBFOLDER = r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*"
@@ -50,6 +53,7 @@ DEFINITIONS = {
     "context.budget": _harmless(_number(4000, least=200)),
     "embedder": _text(DEFAULT_EMBEDDER, _MODEL),
     "judge": _text(DEFAULT_JUDGE, "a hub name, a folder or `none`"),
+    VECTORS_URL: _text(NO_DATABASE, "postgresql://USER@HOST/DATABASE or `none`", _DATABASE),
     "ingest.folders": Definition([], "a list of paths", _is_list_of_text),
     "ingest.allow_private": _FLAG,
     "trajectories": _FLAG,
@@ -94,8 +98,9 @@ def definition_of(key: str) -> Definition:
     definition = DEFINITIONS.get(key) or (TABLES.get(group) if name else None)
     if definition is None:
         known = ", ".join([*DEFINITIONS, *(f"{table}.NAME" for table in TABLES)])
+        named = re.sub(r"(?s)(=|://).*", r"\1…", key)  # a value in its place may be a password
         raise NotFound(
-            f"There is no setting {key!r}.", f"The settings are {known}.", code="unknown_setting"
+            f"There is no setting {named!r}.", f"The settings are {known}.", code="unknown_setting"
         )
     return definition
 
@@ -104,4 +109,5 @@ def check_value(key: str, value: Any) -> None:
     """Raise InvalidInput unless the key accepts this value."""
     definition = definition_of(key)
     if not definition.accepts(value):
-        raise InvalidInput(f"{key} can't be {value!r}.", f"It takes {definition.expects}.")
+        given = shown(value) if key == VECTORS_URL else value
+        raise InvalidInput(f"{key} can't be {given!r}.", f"It takes {definition.expects}.")

@@ -13,9 +13,16 @@ from lorewell.notes.encoding import clean, decode
 from lorewell.notes.note import Note
 from lorewell.store import files
 from lorewell.store.approvals import Approvals
+from lorewell.store.database_urls import NO_DATABASE, DatabaseUrl
 from lorewell.store.homes import PROJECT_BASES, PROJECT_SETTINGS, Homes, checkout_of
 from lorewell.store.ops import Person
-from lorewell.store.setting_keys import DEFINITIONS, check_value, definition_of, parse_value
+from lorewell.store.setting_keys import (
+    DEFINITIONS,
+    VECTORS_URL,
+    check_value,
+    definition_of,
+    parse_value,
+)
 
 Scope = Literal["user", "project"]
 
@@ -60,6 +67,12 @@ class Settings:
         """Whom the ops of a person at this machine name, if an address is set."""
         return Person(self["author.name"], self["author.email"]) if self["author.email"] else None
 
+    @property
+    def vectors_url(self) -> DatabaseUrl | None:
+        """The database that vectors are shared through, if there is one."""
+        url = self[VECTORS_URL]
+        return None if url == NO_DATABASE else url
+
     def reread(self) -> "Settings":
         return Settings(self.homes, self.project, self.start)
 
@@ -81,13 +94,14 @@ class Settings:
         definition = definition_of(key)
         variable = "LOREWELL_" + key.upper().replace(".", "_")
         if key in DEFINITIONS and os.environ.get(variable):
-            return Setting(key, parse_value(key, os.environ[variable]), "environment", variable)
+            value = parse_value(key, os.environ[variable])
+            return Setting(key, _masked(key, value), "environment", variable)
         for scope in ("project", "user"):
             if key in self._layers[scope]:
                 value = self._layers[scope][key]
                 if key == "active":
                     value = list(dict.fromkeys(value + self._layers["user"].get(key, [])))
-                return Setting(key, value, scope, str(self.file(scope)))
+                return Setting(key, _masked(key, value), scope, str(self.file(scope)))
         return Setting(key, definition.default, "default")
 
     def all(self) -> list[Setting]:
@@ -140,6 +154,8 @@ class Settings:
             new = change(old)
             if new == old:
                 return
+            if key == VECTORS_URL and new and DatabaseUrl(new).has_password:
+                _prepare_for_password(file, project)
             text, form = decode(file.read_bytes() if file.exists() else b"")
             document = tomlkit.parse(clean(text))
             group, _, name = key.partition(".")
@@ -158,7 +174,8 @@ class Settings:
         """Trust these keys and values in the project's file."""
         if self.project:
             with files.locked(self.homes.data / "settings.lock"):
-                Approvals(self.homes, self.project).add(items)
+                given = [(key, getattr(value, "revealed", value)) for key, value in items]
+                Approvals(self.homes, self.project).add(given)
 
     def is_approved(self, base: str) -> bool:
         """Whether the user made, attached or trusted a project's base, which a clone can't fake."""
@@ -217,13 +234,14 @@ class Settings:
                 return _folder(project, value).is_relative_to(project)
             return not definition_of(key).needs_trust
 
-        self.untrusted = [
+        untrusted = [
             item
             for key, value in values.items()
             for item in _items(key, value)
             if item not in approvals and not is_safe(*item)
         ]
-        self.untrusted += [item for item in _agent_models(project) if item not in approvals]
+        untrusted += [item for item in _agent_models(project) if item not in approvals]
+        self.untrusted = [(key, _masked(key, value)) for key, value in untrusted]
         if self.untrusted:
             listed = ", ".join(f"{key} = {value!r}" for key, value in self.untrusted)
             self.notes.append(
@@ -233,8 +251,8 @@ class Settings:
         trusted = {}
         for key, value in values.items():
             if isinstance(value, list):
-                trusted[key] = [item for item in value if (key, item) not in self.untrusted]
-            elif (key, value) not in self.untrusted:
+                trusted[key] = [item for item in value if (key, item) not in untrusted]
+            elif (key, value) not in untrusted:
                 trusted[key] = value
         return trusted
 
@@ -242,6 +260,23 @@ class Settings:
 def agent_file(project: Path, job: str) -> Path:
     """The file in which a project overrides a job's instructions."""
     return project / PROJECT_SETTINGS.parent / "agents" / f"{job}.md"
+
+
+def _masked(key: str, value: Any) -> Any:
+    """A value as it may leave this module, which is never with a password in its text."""
+    return DatabaseUrl(value) if key == VECTORS_URL else value
+
+
+def _prepare_for_password(file: Path, project: Path | None) -> None:
+    """Make the user's file private. A project's can't be, so that is refused."""
+    if project:
+        raise Refused(
+            "A project's settings are committed with it, so they can't take a password.",
+            "Leave it out of the address, and put it in ~/.pgpass or $PGPASSWORD.",
+        )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch()
+    file.chmod(0o600)
 
 
 def _agent_models(project: Path) -> Iterator[tuple[str, Any]]:

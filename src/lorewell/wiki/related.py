@@ -43,6 +43,7 @@ def related(wiki: Wiki, note_id: str, limit: int, *, explain: bool) -> Results[H
         vector = space.matrix.vector_of(entry.row) if space else None
         if space and vector is not None:
             ranker.add_meaning(space, vector, 2 * limit + 1, None)
+            notices += wiki.meaning.sharing.notices()
         ranker.candidates.pop(entry.row, None)
         ranked = ranker.by_words()
         if vector is not None:

@@ -19,6 +19,7 @@ from lorewell.models.model import NO_MODEL
 from lorewell.notes.note import Note
 from lorewell.notes.suffixes import MDX, is_markdown, without_suffix
 from lorewell.store import ids
+from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.foreign import Pi
 from lorewell.store.layout import MANIFEST
 from lorewell.store.layout_detection import parse_manifest
@@ -48,6 +49,7 @@ class Wiki:
     reference: str = "BASE"  # how a command names this base
     chosen_model: Callable[[], str | None] = lambda: NO_MODEL  # None leaves it to the language
     chosen_judge: Callable[[], str | None] = lambda: NO_MODEL
+    vectors_url: Callable[[], DatabaseUrl | None] = lambda: None
     background: bool = False
     shown_root: Path | None = None  # where the files belong, if `store` is a copy of their past
     project: Path | None = None  # the code that facts' refs are checked against, if it may be read
@@ -58,7 +60,8 @@ class Wiki:
         self.layout = self.store.layout
         self.folder = self.store.folder
         self.index = Index(self.store)
-        self.meaning = Meaning(self.index, self.chosen_model, self.reference, self.background)
+        url = (lambda: None) if self.is_past else self.vectors_url  # old texts are not shared
+        self.meaning = Meaning(self.index, self.chosen_model, self.reference, self.background, url)
         root = os.path.join(self._root, "")
         self.searcher = Searcher(self.name, root, self.index, self.meaning, self._code_flags)
         self.views = Views(self.name, self.store, self.index)
