@@ -2,7 +2,8 @@
 
 python benchmarks/several_servers.py [CLIENTS [SECONDS]]
 
-It needs what scripts/install-servers installs.
+The servers share vectors through PostgreSQL, with a stand-in for the embedder. It needs the extra
+`postgres`, and what scripts/install-servers installs.
 """
 
 import sys
@@ -18,6 +19,7 @@ from server_load import WRITES, Sent, client, fill, lost_and_doubled, report, st
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from balancer import balanced
 from fleet import Fleet, Server
+from postgres import Server as Postgres
 from support import git
 
 PAGES = 500
@@ -78,7 +80,12 @@ def unexcused(done: list[Sent]) -> list[Sent]:
 def main(clients: int = 32, seconds: int = 60) -> int:
     has_failed = False
     for title, count, kills in (("One", 1, False), ("Two", 2, False), ("Two, one killed", 2, True)):
-        with tempfile.TemporaryDirectory() as folder, Fleet(Path(folder), "load") as fleet:
+        with (
+            Postgres() as postgres,
+            tempfile.TemporaryDirectory() as folder,
+            Fleet(Path(folder), "load") as fleet,
+        ):
+            fleet.share_vectors(postgres.url())
             servers = prepare(fleet, count, PAGES)
             done, stored = under_load(
                 fleet, servers, clients, PAGES, lambda done: time.sleep(seconds / 3), kills=kills

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 from balancer import free_port
+from embedding_server import EmbeddingServer
 from support import LOREWELL, git
 
 import lorewell
@@ -35,12 +36,16 @@ class Server:
         with workspace_in(self.home) as workspace:
             self.key = workspace.whoami().key
             self.clone = Path(workspace.clone(fleet.remote, fleet.name).path)
+            for key, value in fleet.settings.items():
+                workspace.configure(key, value)
+            if fleet.settings["embedder"] != "none":
+                workspace.open(fleet.name).embed()
 
     def start(self):
         """Start it, without waiting for it."""
         fleet = self._fleet
         command = [*fleet.command, "serve", fleet.name, "--shared", "--port", str(self.port)]
-        env = {"LOREWELL_EMBEDDER": "none"} | os.environ | {"LOREWELL_HOME": str(self.home)}
+        env = os.environ | {"LOREWELL_HOME": str(self.home)}
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=self.home, env=env)
 
     def is_up(self):
@@ -66,6 +71,7 @@ class Fleet(ExitStack):
     def __init__(self, folder, name="notes", command=LOREWELL):
         super().__init__()
         self.folder, self.name, self.command = folder, name, command
+        self.settings = {"embedder": "none"}  # for the servers that are added
         self.remote = folder / "remote.git"
         git(folder, "init", "--bare", "--template=", self.remote)
         self.workspace = self.enter_context(workspace_in(folder / "creator"))
@@ -78,6 +84,13 @@ class Fleet(ExitStack):
     def publish(self):
         """Put the creator's work on main, as a teammate would."""
         return self.own.promote(self.own.sync().branch, apply=True)
+
+    def share_vectors(self, url):
+        """Give the servers a database, and a stand-in for the embedder, which is returned."""
+        service = self.enter_context(EmbeddingServer())
+        self.callback(service.shutdown)
+        self.settings = {"embedder": f"{service.url}#toy", "vectors.url": url}
+        return service
 
     def add(self, name, *, trusted=True):
         server = Server(self, name)

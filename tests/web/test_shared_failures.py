@@ -86,7 +86,7 @@ def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
             tip, intent = peer.branches("")[TOKENS_BRANCH], Intent("token", "add")
             op = peer.repository.write_commit(tip, blobs, intent, peer.identity, None)
             assert peer.push(op, TOKENS_BRANCH)
-    assert site.sharing.catch_up()
+    assert site.shared.catch_up()
     assert site.tokens.find("lw_mine") is None
     assert site.tokens.find(fleet.secret)
 
@@ -97,19 +97,19 @@ def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
     other.promote_all(apply=True)
     secret = SharedTokens(other).add("elsewhere")[1]
     git(tmp_path / "other.git", "push", "--force", fleet.remote, TOKENS_BRANCH)
-    assert site.sharing.catch_up()
+    assert site.shared.catch_up()
     assert site.tokens.find(secret) is None
 
 
 def test_a_server_whose_key_is_revoked_stops_writing(fleet, site):
     fleet.own.revoke(site.workspace.whoami().key)
     with refused("not_trusted"):
-        Caller(site, None).perform(lambda: site.sharing.base.write("late", "No."))
+        Caller(site, None).perform(lambda: site.shared.base.write("late", "No."))
     assert git(fleet.remote, "log", "--all", "--", "pages/late.md") == ""
 
 
 def test_a_call_is_not_repeated_once_one_of_its_ops_stands(fleet, site):
-    base = site.sharing.base
+    base = site.shared.base
 
     def two_ops():
         base.append("diary", "Once.")
@@ -129,7 +129,7 @@ def test_a_remote_over_http_serves_too(fleet, monkeypatch):
     with serve_git(fleet.folder, b"server:word") as address:
         git(server.clone, "config", "remote.origin.url", f"http://server:word@{address}/remote.git")
         with closing(shared_site(server)) as site, ThreadPoolExecutor() as pool:
-            base = site.sharing.base
+            base = site.shared.base
 
             def append():
                 return Caller(site, None).perform(lambda: base.append("diary", "Served."))
@@ -144,11 +144,11 @@ def test_a_remote_over_http_serves_too(fleet, monkeypatch):
 
 def test_a_push_that_hangs_is_given_up(fleet, site):
     site.workspace.replica.follower.remote.seconds = 0.1
-    git_dir = Path(site.sharing.base.path, ".git")
+    git_dir = Path(site.shared.base.path, ".git")
     hanging = 'while [ -e "$0" ]; do sleep 0.02; done; exit 1'
     with hook(git_dir, "pre-push", hanging), refused("outcome_unknown"):
-        site.sharing.base.write("stuck", "No.")
-    assert [page.id for page in site.sharing.base.pages()] == []
+        site.shared.base.write("stuck", "No.")
+    assert [page.id for page in site.shared.base.pages()] == []
 
 
 def test_those_who_ask_during_a_round_share_the_next():
@@ -174,8 +174,8 @@ def test_a_dead_servers_ticket_holds_nobody_up_for_good(fleet, site, monkeypatch
     monkeypatch.setattr("lorewell.peers.turns._ABANDONED_SECONDS", 0)
     queue = hashlib.sha256(b"refs/heads/main").hexdigest()[:8]
     git(fleet.remote, "update-ref", f"refs/lorewell/turns/{queue}-000000000000-dead", "main")
-    assert site.sharing.catch_up()
-    assert site.sharing.base.write("after", "It goes on.").op
+    assert site.shared.catch_up()
+    assert site.shared.base.write("after", "It goes on.").op
     assert git(fleet.remote, "for-each-ref", "refs/lorewell") == ""
 
 
@@ -223,7 +223,22 @@ def test_nginx_never_sends_a_change_twice(tmp_path, method):
     assert [request.split()[0].decode() for request in heard] == [method, method]
 
 
-def test_killing_one_under_load_loses_nothing(tmp_path):
+def test_servers_embed_once_and_outlive_their_database(fleet, postgres):
+    fleet.own.write("garage", "The car is red.")
+    fleet.publish()
+    service = fleet.share_vectors(postgres.url)
+    servers = fleet.add("one"), fleet.add("two")
+    fleet.start(*servers)
+    one, two = (fleet.client(server.url) for server in servers)
+    search = "/api/bases/notes/search?q=automobile&mode=semantic"
+    assert [web.get(search).json()["hits"][0]["id"] for web in (one, two)] == ["garage"] * 2
+    assert sum("is red" in text for text in service.texts) == 1
+    postgres.server.stop()
+    one.put(f"{PAGES}/drive", json={"content": "A vehicle."}).raise_for_status()
+    assert "drive" in [hit["id"] for hit in two.get(search).json()["hits"]]
+
+
+def test_killing_one_under_load_loses_nothing(tmp_path, postgres):
     def some_writes(done):
         def acknowledged():
             return sum(sent.kind in WRITES and sent.status < 400 for sent in list(done))
@@ -232,6 +247,7 @@ def test_killing_one_under_load_loses_nothing(tmp_path):
         wait_until(lambda: acknowledged() >= wanted)
 
     with Fleet(tmp_path, "load", WARM) as fleet:
+        fleet.share_vectors(postgres.url)
         servers = several_servers.prepare(fleet, 2, 20)
         done, stored = several_servers.under_load(
             fleet, servers, depth(6, 32), 20, some_writes, kills=True

@@ -261,7 +261,7 @@ def test_what_would_stay_on_one_server_is_refused(both):
     ):
         assert error_of(answer) == (403, "not_shared")
     assert web.post("/api/agents/bot/kb", json={"filename": "a.md"}).status_code == 403
-    assert tool(web, "create_base", name="other")["error"]["code"] == "refused"
+    assert tool(web, "create_base", base="other")["error"]["code"] == "refused"
 
 
 def test_nginx_finds_a_job_on_whichever_server_has_it(fleet, both, tmp_path):

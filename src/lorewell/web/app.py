@@ -44,7 +44,7 @@ def create_app(site: Site) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        if site.sharing:
+        if site.shared:
             current_default_thread_limiter().total_tokens = _SHARED_THREADS
         yield
         site.close()
@@ -80,7 +80,7 @@ def create_app(site: Site) -> FastAPI:
 
 def serve(site: Site, host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `on_ready` hears the address, once the port is bound."""
-    if site.sharing and not site.tokens.all():
+    if site.shared and not site.tokens.all():
         raise Refused(
             "A shared server demands the base's own tokens, and there is none yet.",
             "Make one: `lorewell token add NAME --person EMAIL --write --shared BASE`.",

@@ -111,11 +111,11 @@ class Guard:
         is_guarded = path.startswith(("/api/", "/mcp")) and path not in _OPEN_TO_ALL
         # First, since a token may just have been made or revoked elsewhere.
         needs_news = (is_guarded and secret) or path == "/api/login"
-        is_behind = bool(site.sharing and needs_news and not site.sharing.catch_up())
+        is_behind = bool(site.shared and needs_news and not site.shared.catch_up())
         token = site.tokens.find(secret) if secret else None
         if is_guarded and token is None and (secret or site.needs_token):
             hint = "Send `Authorization: Bearer TOKEN`, from `lorewell token add`."
-            if site.sharing:
+            if site.shared:
                 hint = "Send `Authorization: Bearer TOKEN`, from `lorewell token add --shared`."
             response = failure(path, 401, "unauthorized", "Authentication required", hint)
             response.headers["WWW-Authenticate"] = "Bearer"

@@ -19,7 +19,7 @@ from lorewell.store.actor import REMOTE_AGENT
 from lorewell.store.homes import Homes
 from lorewell.store.settings import Setting, Settings
 from lorewell.web.hubs import key_of, remote_of
-from lorewell.web.sharing import ServerWorkspace
+from lorewell.web.shared_base import ServerWorkspace
 from lorewell.web.tokens import Token
 from lorewell.wiki.past import reading
 from lorewell.workspace.locations import Location

@@ -16,8 +16,8 @@ from lorewell.store.homes import project_around
 from lorewell.store.ops import Person
 from lorewell.web.guests import Guest, SharedGuest
 from lorewell.web.hidden_paths import PathHider, may_show_paths
+from lorewell.web.shared_base import BEHIND, ServerWorkspace, SharedBase, not_shared
 from lorewell.web.shared_jobs import check_is_here
-from lorewell.web.sharing import BEHIND, ServerWorkspace, Sharing, not_shared
 from lorewell.web.tokens import SharedTokens, Token, Tokens
 from lorewell.workspace.agent_files import AgentFiles, list_agents
 from lorewell.workspace.locations import Location
@@ -42,8 +42,9 @@ class Site:
     ):
         # The owner's address is given per request, so that an agent's work never gets it.
         self.workspace = ServerWorkspace(background=True, _actor=REMOTE_AGENT)
-        self.sharing = sharing = Sharing(self.workspace, list(given)) if shared else None
-        self.tokens = SharedTokens(sharing.base) if sharing else Tokens(self.workspace.homes)
+        self.shared = SharedBase(self.workspace, list(given)) if shared else None
+        homes = self.workspace.homes
+        self.tokens = SharedTokens(self.shared.base) if self.shared else Tokens(homes)
         self.agents_dir = (self.workspace.cwd / agents_dir).resolve()
         self.needs_token = needs_token or shared
         self.given = list(given) or None
@@ -63,18 +64,18 @@ class Site:
         """The peer that a token works as, made at its first use."""
         with self._lock:
             if token.id not in self._guests:
-                kind = SharedGuest if self.sharing else Guest
+                kind = SharedGuest if self.shared else Guest
                 self._guests[token.id] = kind(self.workspace, token)
             return self._guests[token.id]
 
     def refuse_if_shared(self, what: str, instead: str) -> None:
         """Refuse what the other servers would never learn of."""
-        if self.sharing:
+        if self.shared:
             raise not_shared(what, instead)
 
     def close(self) -> None:
-        if self.sharing:
-            self.sharing.close()
+        if self.shared:
+            self.shared.close()
         for guest in self._guests.values():
             guest.workspace.close()
         self.workspace.close()
@@ -148,7 +149,7 @@ class Caller:
 
     def agents(self) -> list[str]:
         """The agents whose files it reaches."""
-        if self.site.sharing:
+        if self.site.shared:
             return []
         is_scoped = self.token and self.token.is_scoped
         return self.token.agents if self.token and is_scoped else list_agents(self.site.agents_dir)
@@ -230,7 +231,7 @@ class Caller:
 
     def check_job_is_here(self, run: str) -> None:
         """Raise `JobElsewhere` for a job that another of the shared servers may have."""
-        if self.site.sharing:
+        if self.site.shared:
             check_is_here(self.workspace.jobs, run)
 
     def need_person(self) -> None:

@@ -20,6 +20,6 @@ def health(
     site: Site = request.scope["caller"].site
     if not all(place.root.is_dir() for place in site.given or []):
         return reply({"status": "failing"}, 503)
-    if site.sharing and site.sharing.is_behind:
+    if site.shared and site.shared.is_behind:
         return reply({"status": "behind"}, 503 if writes else 200)
     return reply({"status": "ok"})

@@ -67,7 +67,7 @@ def upkeep(who: Who, opened: Opened, task: TaskName, body: Upkeep) -> Response:
 def jobs(who: Who, paging: Paging) -> Response:
     """The latest jobs."""
     found = [job for job in who.workspace.jobs.all(100) if _is_visible(who, job.run)]
-    return paging.of(found, notes=[_OWN_JOBS]) if who.site.sharing else paging.of(found)
+    return paging.of(found, notes=[_OWN_JOBS]) if who.site.shared else paging.of(found)
 
 
 @router.get("/job-kinds")
@@ -85,7 +85,7 @@ def job_kinds(who: Who) -> Response:
         for job, entry in JOBS.items()
         if who.may_write
         and not entry.follows_ingest
-        and ((who.is_owner and not who.site.sharing) or not entry.reads_conversations)
+        and ((who.is_owner and not who.site.shared) or not entry.reads_conversations)
     ]
     return reply({"items": items})
 

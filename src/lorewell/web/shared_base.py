@@ -10,7 +10,7 @@ from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.erasure.erase import follow_erasures
 from lorewell.errors import InvalidInput, LorewellError, Refused
-from lorewell.peers.follower import MAIN, Follower
+from lorewell.peers.follower import GIT_SECONDS, MAIN, Follower
 from lorewell.peers.peer import Peer, as_peer
 from lorewell.peers.remote import RemoteError
 from lorewell.peers.replica import Replica, check_server_key
@@ -58,7 +58,7 @@ class ServerWorkspace(Workspace):
         return self.replica
 
 
-class Sharing:
+class SharedBase:
     """The one base of a server that was started with `--shared`."""
 
     def __init__(self, workspace: ServerWorkspace, given: list[Location]):
@@ -98,7 +98,7 @@ class Sharing:
         """Refuse to start if no write could ever succeed."""
         wiki = wiki_of(self.base)
         with as_peer(wiki) as peer, suppress(RemoteError):
-            peer.remote.seconds = 30
+            peer.remote.seconds = GIT_SECONDS
             peer.fetch()
         with closing(Peer(wiki, None)) as peer:
             if not (peer.main and any(content_commits(peer.history, peer.main))):
