@@ -20,8 +20,8 @@ from support import WARM, depth, git, posix_only, refused, run, run_json
 
 from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
+from lorewell.peers.remote import TOKENS_BRANCH
 from lorewell.peers.rounds import Rounds
-from lorewell.peers.token_list import TOKENS_BRANCH
 from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
 from lorewell.web.tokens import SharedTokens
@@ -173,7 +173,7 @@ def test_those_who_ask_during_a_round_share_the_next():
 def test_a_dead_servers_ticket_holds_nobody_up_for_good(fleet, site, monkeypatch):
     monkeypatch.setattr("lorewell.peers.turns._ABANDONED_SECONDS", 0)
     queue = hashlib.sha256(b"refs/heads/main").hexdigest()[:8]
-    git(fleet.remote, "update-ref", f"refs/lorewell/turns/{queue}-000000000000-dead", "main")
+    git(fleet.remote, "update-ref", f"refs/lorewell/turns/{queue}-000000000000-dead", TOKENS_BRANCH)
     assert site.shared.catch_up()
     assert site.shared.base.write("after", "It goes on.").op
     assert git(fleet.remote, "for-each-ref", "refs/lorewell") == ""
@@ -235,7 +235,10 @@ def test_servers_embed_once_and_outlive_their_database(fleet, postgres):
     assert sum("is red" in text for text in service.texts) == 1
     postgres.server.stop()
     one.put(f"{PAGES}/drive", json={"content": "A vehicle."}).raise_for_status()
-    assert "drive" in [hit["id"] for hit in two.get(search).json()["hits"]]
+    assert (
+        two.get("/api/bases/notes/search?q=vehicle&mode=keyword").json()["hits"][0]["id"] == "drive"
+    )
+    wait_until(lambda: "drive" in [hit["id"] for hit in two.get(search).json()["hits"]])
 
 
 def test_killing_one_under_load_loses_nothing(tmp_path, postgres):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from fleet import Fleet, held_push, hook, wait_until, workspace_in
 from provider_server import provider_server
 from support import WARM, git, posix_only
 
-from lorewell.peers.token_list import TOKENS_BRANCH
+from lorewell.peers.remote import TOKENS_BRANCH
 
 pytestmark = posix_only
 NOTES = "/api/bases/notes"
@@ -143,6 +144,39 @@ def test_a_teammates_promotion_shows_at_once_and_outruns_a_write(fleet, both, po
         assert "laptop" in body(two, "vents")
     slow.result().raise_for_status()
     assert body(two, "vents").split()[-4:] == ["From", "a", "laptop.", "Served."]
+
+
+def test_a_promotion_gets_in_among_ceaseless_writes(fleet, both, pool):
+    fleet.own.write("patient", "From a laptop.")
+    branch, stop, sent = fleet.own.sync().branch, threading.Event(), []
+
+    def write(web):
+        while not stop.is_set():
+            sent.append(append(web, "stream", "More.").status_code)
+
+    # Each of its pushes to main waits until a server has got in first, or has stood back.
+    tickets = f'git --git-dir="{fleet.remote}" for-each-ref refs/lorewell | grep -q slow'
+    main = f'$(git --git-dir="{fleet.remote}" rev-parse main)'
+    script = f'was={main}; until [ {main} != "$was" ] || {tickets}; do sleep 0.02; done'
+    writing = pool.map(write, both)
+    try:
+        with hook(Path(fleet.own.path, ".git"), "pre-push", f"grep -q main || exit 0; {script}"):
+            assert fleet.own.promote(branch, apply=True).applied
+    finally:
+        stop.set()
+    list(writing)
+    assert "laptop" in body(both[0], "patient")
+    assert fleet.on_main("stream").count("More.") == len(sent) == sum(s < 300 for s in sent)
+
+
+def test_the_app_says_that_it_may_be_behind(fleet, page):
+    url = fleet.servers[0].url
+    page.context.add_cookies([{"name": "lorewell_token", "value": fleet.secret, "url": url}])
+    with fleet.remote_down():
+        page.goto(f"{url}/#/b/notes/page/pump")
+        page.get_by_text("It runs daily.").first.wait_for()
+        assert page.get_by_text("may be behind").count() == 1
+    page.goto("about:blank")
 
 
 def test_with_the_remote_down_reads_go_on_and_writes_are_refused(fleet, both):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, Unpack
 
 from lorewell.base.erasure_guard import heeds_erasures
@@ -66,6 +66,8 @@ class PeerMethods(Opened):
         It is pushed, peers follow it, and it can't be undone. Only a person may.
         """
         from lorewell.erasure.erase import erase
+        from lorewell.peers.remote import Remote
+        from lorewell.peers.turns import ahead_of_servers
 
         if not self._store.actor.is_local_person:
             raise Refused(
@@ -73,7 +75,9 @@ class PeerMethods(Opened):
                 "Ask them to run `lorewell erase`.",
                 code="people_only",
             )
-        return erase(self._wiki, id, text, self._settings["plain.folder"], apply=apply)
+        url = self.remote() if apply else None
+        with ahead_of_servers(Remote(self._store, url)) if url else nullcontext():
+            return erase(self._wiki, id, text, self._settings["plain.folder"], apply=apply)
 
     def peers(self) -> Peers:
         """The branches on the remote, and how far each is ahead of main."""

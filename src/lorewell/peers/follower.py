@@ -12,11 +12,10 @@ from lorewell.peers.erasures import ErasureAhead
 from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.peer import Peer, as_peer
 from lorewell.peers.rejection import REJECTED
-from lorewell.peers.remote import FETCHED, Remote, RemoteError
+from lorewell.peers.remote import FETCHED, TOKENS_BRANCH, Remote, RemoteError
 from lorewell.peers.rounds import Rounds
 from lorewell.peers.signers import Trust
 from lorewell.peers.sync import take_in_main
-from lorewell.peers.token_list import TOKENS_BRANCH
 from lorewell.store import files
 from lorewell.wiki.wiki import Wiki
 

@@ -1,7 +1,7 @@
 """This clone as a peer: its branch, its remote, and the `main` that it has accepted."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from lorewell.peers.signers import (
     signer_line,
 )
 from lorewell.peers.signers import without_operation as address_of
+from lorewell.peers.turns import ahead_of_servers
 from lorewell.plurals import plural
 from lorewell.store import files
 from lorewell.store.history import Commit, History
@@ -304,12 +305,15 @@ class Peer:
 
     def extend_main(self, make: Callable[[], str | None]) -> str | None:
         """Push the commit that `make` builds on main, again if another gets in first."""
-        for _ in range(_ATTEMPTS):
-            op = make()
-            if op is None or self.push(op, "main"):
-                self.accept(op)
-                return op
-            self.fetch()
+        with ExitStack() as stack:
+            for attempt in range(_ATTEMPTS):
+                op = make()
+                if op is None or self.push(op, "main"):
+                    self.accept(op)
+                    return op
+                if attempt == 0:
+                    stack.enter_context(ahead_of_servers(self.remote))
+                self.fetch()
         raise Conflict(
             "Others kept changing main at the remote, or it is locked there.",
             "Nothing was lost. Try again.",

@@ -22,6 +22,8 @@ from lorewell.store.store import Store
 KNOWN_TIPS = "remote_tips.json"
 _DELETED_TIPS = 100
 FETCHED = "refs/remotes/origin/"
+TOKENS_BRANCH = "servers/tokens"
+"""A remote has this branch if its base has shared servers."""
 _OPTIONS = (
     *("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=committed"),
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"),
@@ -138,6 +140,12 @@ class Remote:
         if done.returncode and not _STALE.search(done.stdout + done.stderr):
             raise self._failure(done)
         return not done.returncode
+
+    def delete(self, ref: str) -> None:
+        """Remove a ref, if it is there."""
+        done = self._run("push", *_PUSHING, "--", self.url, f":{ref}")
+        if done.returncode:
+            raise self._failure(done)
 
     def _fetch(self, theirs: str, ours: str) -> None:
         done = self._run("fetch", *_FETCHING, "--", self.url, f"+{theirs}*:{ours}*")

@@ -13,7 +13,7 @@ from typing import Any
 from lorewell import clock
 from lorewell.errors import Conflict, Refused
 from lorewell.peers.peer import Peer
-from lorewell.peers.remote import FETCHED
+from lorewell.peers.remote import FETCHED, TOKENS_BRANCH
 from lorewell.peers.signers import main_line
 from lorewell.store import files
 from lorewell.store.ops import Intent
@@ -22,7 +22,6 @@ from lorewell.store.store import Store
 
 Records = dict[str, dict[str, Any]]
 
-TOKENS_BRANCH = "servers/tokens"
 _FILE = "tokens.json"
 _ATTEMPTS = 20
 _log = logging.getLogger(__name__)
