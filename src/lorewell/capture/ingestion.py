@@ -127,8 +127,9 @@ def ingest_all(
         try:
             with storage_errors():
                 material = extract()
+            store, arbiter = partial(store_source, wiki, material, options), wiki.store.arbiter
             with wiki.store.call():
-                result.ingested.append(store_source(wiki, material, options))
+                result.ingested.append(arbiter.repeated(store) if arbiter else store())
         except LorewellError as error:
             if error.code == "disk_full":
                 raise
