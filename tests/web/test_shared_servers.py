@@ -10,7 +10,7 @@ import pytest
 from balancer import balanced
 from fleet import Fleet, held_push, hook, wait_until, workspace_in
 from provider_server import provider_server
-from support import WARM, git, posix_only
+from support import WARM, git, lay_out, posix_only
 
 from lorewell.peers.remote import TOKENS_BRANCH
 
@@ -109,6 +109,22 @@ def test_any_change_that_is_outrun_is_made_again_once(fleet, both, pool, kind):
     assert git(fleet.remote, "rev-list", "-2", "main").split() == [op, first]
     assert "Kale" in two.get(f"{NOTES}/diff?op={op}").text
     assert git(fleet.remote, "for-each-ref", "refs/lorewell") == ""
+
+
+def test_a_folders_file_that_is_outrun_is_stored_all_the_same(fleet, both, pool, tmp_path):
+    one, two = both
+    lay_out(tmp_path / "papers", {"leek.txt": "Leeks are slow.", "pea.txt": "Peas climb."})
+    with workspace_in(fleet.servers[0].home) as workspace:
+        workspace.configure("ingest.folders", [str(tmp_path / "papers")])
+
+    def ingest():
+        return one.post(f"{NOTES}/sources", json={"target": str(tmp_path / "papers")})
+
+    with held_push(fleet.servers[0].clone, pool, ingest) as slow:
+        append(two, "rival", "Among files.").raise_for_status()
+    assert slow.result().json()["failed"] == {}
+    assert "Leeks" in body(two, "sources/leek")
+    assert "Peas" in body(two, "sources/pea")
 
 
 @pytest.mark.parametrize("condition", ["If-Match", "If-None-Match"])
