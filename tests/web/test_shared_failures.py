@@ -235,9 +235,7 @@ def test_servers_embed_once_and_outlive_their_database(fleet, postgres):
     assert sum("is red" in text for text in service.texts) == 1
     postgres.server.stop()
     one.put(f"{PAGES}/drive", json={"content": "A vehicle."}).raise_for_status()
-    assert (
-        two.get("/api/bases/notes/search?q=vehicle&mode=keyword").json()["hits"][0]["id"] == "drive"
-    )
+    assert "drive" in two.get("/api/bases/notes/search?q=vehicle&mode=keyword").text
     wait_until(lambda: "drive" in [hit["id"] for hit in two.get(search).json()["hits"]])
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,23 @@ def tool(web, name, /, **arguments):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     answer = web.post("/mcp", json=call, headers={"Accept": "application/json, text/event-stream"})
     return json.loads(answer.raise_for_status().json()["result"]["content"][0]["text"])
+
+
+@contextmanager
+def ceaseless_writes(pool, webs, page):
+    """Yields the statuses of the appends that these clients keep sending meanwhile."""
+    stop, sent = threading.Event(), []
+
+    def write(web):
+        while not stop.is_set():
+            sent.append(append(web, page, "More.").status_code)
+
+    writing = pool.map(write, webs)
+    try:
+        yield sent
+    finally:
+        stop.set()
+    list(writing)
 
 
 def as_agent(fleet, name):
@@ -164,23 +182,16 @@ def test_a_teammates_promotion_shows_at_once_and_outruns_a_write(fleet, both, po
 
 def test_a_promotion_gets_in_among_ceaseless_writes(fleet, both, pool):
     fleet.own.write("patient", "From a laptop.")
-    branch, stop, sent = fleet.own.sync().branch, threading.Event(), []
-
-    def write(web):
-        while not stop.is_set():
-            sent.append(append(web, "stream", "More.").status_code)
-
+    branch = fleet.own.sync().branch
     # Each of its pushes to main waits until a server has got in first, or has stood back.
     tickets = f'git --git-dir="{fleet.remote}" for-each-ref refs/lorewell | grep -q slow'
     main = f'$(git --git-dir="{fleet.remote}" rev-parse main)'
     script = f'was={main}; until [ {main} != "$was" ] || {tickets}; do sleep 0.02; done'
-    writing = pool.map(write, both)
-    try:
-        with hook(Path(fleet.own.path, ".git"), "pre-push", f"grep -q main || exit 0; {script}"):
-            assert fleet.own.promote(branch, apply=True).applied
-    finally:
-        stop.set()
-    list(writing)
+    with (
+        ceaseless_writes(pool, both, "stream") as sent,
+        hook(Path(fleet.own.path, ".git"), "pre-push", f"grep -q main || exit 0; {script}"),
+    ):
+        assert fleet.own.promote(branch, apply=True).applied
     assert "laptop" in body(both[0], "patient")
     assert fleet.on_main("stream").count("More.") == len(sent) == sum(s < 300 for s in sent)
 
@@ -375,13 +386,15 @@ def test_a_providers_job_is_done_only_once_main_has_it(fleet, both, pool):
     assert len(model.prompts) == 1
 
 
-def test_an_erasure_reaches_both_and_their_agents(fleet, both):
+def test_an_erasure_reaches_both_and_their_agents(fleet, both, pool):
     agents, secret = as_agent(fleet, "scribe"), "Zanzibar-4471"
     save(both[0], "door", f"The code is {secret} today.").raise_for_status()
     append(agents[0], "door", "Noted.").raise_for_status()
     assert secret in body(agents[1], "door")
     fleet.own.sync()
-    assert fleet.own.erase(text=secret, apply=True).pushed
+    with ceaseless_writes(pool, [both[0], agents[1]], "stream") as sent:
+        assert fleet.own.erase(text=secret, apply=True).pushed
+    assert set(sent) <= {200, 201}
     for number, web in enumerate([*both, *agents]):
         assert secret not in body(web, "door")
         append(web, "door", f"After {number}.").raise_for_status()

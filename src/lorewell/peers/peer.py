@@ -312,7 +312,7 @@ class Peer:
                     self.accept(op)
                     return op
                 if attempt == 0:
-                    stack.enter_context(ahead_of_servers(self.remote))
+                    stack.enter_context(ahead_of_servers(self.remote, "refs/heads/main"))
                 self.fetch()
         raise Conflict(
             "Others kept changing main at the remote, or it is locked there.",

@@ -15,6 +15,7 @@ from lorewell.store import files
 Refs = Mapping[str, str]
 
 _TICKETS = "refs/lorewell/turns/"
+_FOR_EVERY_REF = f"{_TICKETS}0-"  # these sort before all others
 _SLOW = "-slow"
 _WRITES_IN_A_TURN = 8
 _POLL_SECONDS = 0.02
@@ -23,9 +24,9 @@ _SLOW_ABANDONED_SECONDS = 15
 
 
 @contextmanager
-def ahead_of_servers(remote: Remote) -> Iterator[None]:
-    """Have a base's shared servers, if it has any, hold their changes back for a longer task."""
-    turns = Turns(remote, "refs/heads/main", is_slow=True)
+def ahead_of_servers(remote: Remote, ref: str = "") -> Iterator[None]:
+    """Have a base's shared servers, if any, hold back their changes to one ref or to all."""
+    turns = Turns(remote, ref, is_slow=True)
     try:
         if TOKENS_BRANCH in remote.known_tips():
             turns.has_lost = True
@@ -37,11 +38,12 @@ def ahead_of_servers(remote: Remote) -> Iterator[None]:
 
 
 class Turns:
-    """One place in the queue for a ref. One thread uses it at a time."""
+    """One place in the queue for a ref, or with "" for all. One thread uses it at a time."""
 
     def __init__(self, remote: Remote, ref: str, *, is_slow: bool = False):
         self._remote, self._ref = remote, ref
-        self._prefix = f"{_TICKETS}{hashlib.sha256(ref.encode()).hexdigest()[:8]}-"
+        queue = hashlib.sha256(ref.encode()).hexdigest()[:8]
+        self._prefix = f"{_TICKETS}{queue}-" if ref else _FOR_EVERY_REF
         self._suffix = _SLOW if is_slow else ""
         self._ticket: str | None = None
         self._writes = 0
@@ -84,7 +86,7 @@ class Turns:
         self._ticket = None
 
     def _ahead(self, refs: Refs) -> list[str]:
-        tickets = sorted(name for name in refs if name.startswith(self._prefix))
+        tickets = sorted(name for name in refs if name.startswith((self._prefix, _FOR_EVERY_REF)))
         return [name for name in tickets if not self._ticket or name < self._ticket]
 
     def _queue_up(self, refs: Refs) -> None:
