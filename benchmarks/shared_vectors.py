@@ -84,6 +84,7 @@ def made_up_base(root: Path, model, records: np.ndarray) -> lorewell.Base:
     base = lorewell.Workspace(watch=False).open(root)
     index = wiki_of(base).index
     index.use(lambda catalog: None)
+    print(f"Sending {len(records):,} vectors, and building their graph", file=sys.stderr)
     with closing(VectorStore(index.place, Homes.find(), model)) as store:
         pending = sorted(store.pending())
         assert [row for row, _ in pending] == list(range(1, len(notes) + 1))
@@ -111,7 +112,7 @@ def measure(matrix: Matrix, queries: np.ndarray, scores: np.ndarray, one_in: int
         recalls, seconds, answered = [], [], 0
         for query, best in zip(queries, wanted, strict=True):
             matrix._unneeded, start = 0, time.perf_counter()
-            recalls.append(len(best.intersection(matrix.nearest(query, LIMIT, among))) / LIMIT)
+            recalls.append(len(best.intersection(matrix.nearest(query, LIMIT, among))) / len(best))
             seconds.append(time.perf_counter() - start)
             answered += matrix._unneeded
         cells += [f"{mean(recalls):.3f}", f"{median(seconds) * 1000:.0f} ms"]
@@ -125,11 +126,10 @@ def recall(options: argparse.Namespace, kept: Path, work: Path, model) -> None:
     embedder = Shelf(Homes.find()).load(model)
     real = real_vectors(options.data, kept, embedder)
     queries = vectors_of(quantise(model, questions(options.data, options.split, embedder)))
-    bases = []
-    for seed, count in enumerate((options.vectors, int(options.vectors * SMALLER)), 1):
-        blocks = derived(real, count - count % PASSAGES_OF_A_NOTE, seed)
-        records = np.concatenate([quantise(model, block) for block in blocks])
-        bases.append((made_up_base(work / f"base{seed}", model, records), records))
+    blocks = derived(real, round(options.vectors * (1 + SMALLER)), seed=1)
+    every = np.concatenate([quantise(model, block) for block in blocks])
+    parts = zip(("large", "smaller"), np.split(every, [options.vectors]), strict=True)
+    bases = [(made_up_base(work / name, model, records), records) for name, records in parts]
     print(f"{len(queries)} questions; vectors derived from {len(real):,} real ones")
     print("| Vectors | Notes searched | Recall@10 | Time | By the graph | Embedded | Time |")
     print("|---|---|---|---|---|---|---|")

@@ -15,6 +15,7 @@ from browser import browser, page  # noqa: F401
 from embedding_server import service  # noqa: F401
 from hypothesis import HealthCheck, settings
 from job_samples import pending  # noqa: F401
+from machines import machines, small_is_large  # noqa: F401
 from model_cache import real_models  # noqa: F401
 from postgres import postgres, postgres_server  # noqa: F401
 from support import LOREWELL, WARM, WARM_START, git

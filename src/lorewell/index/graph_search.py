@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lorewell.models.model import Vectors
 
 _MOST_BESIDE_GRAPH = 4000
+_LONGEST_SHORTLIST = 3000  # a longer walk of the graph is slower than a scan here
 _WIDER = 4
 _ENOUGH = 2 / 3  # of the shortlist's size
 _PATIENT_SECONDS = 30
@@ -41,11 +42,13 @@ class GraphSearch:
         It can't if the database fails, or if a filter or another clone's passages leave too few.
         """
         self.failure = None
-        if (ready := self._graph_and_rest()) is None:
+        share = 1.0 if allowed is None else float(allowed.mean())
+        is_suited = size <= _LONGEST_SHORTLIST and share * _WIDER >= _ENOUGH
+        if not is_suited or (ready := self._graph_and_rest()) is None:
             return None
         graph, rest = ready
         signs = signs_of(query[None, :], graph.centre_vector).tobytes()
-        for limit in (size, _WIDER * size):
+        for limit in sorted({min(int(size / share), _WIDER * size), _WIDER * size}):
             search = partial(graphs.nearest, graph=graph, signs=signs, limit=limit)
             try:
                 hashes = self._link.run(search, _PATIENT_SECONDS)
@@ -55,7 +58,7 @@ class GraphSearch:
             own = self._own(hashes, size, allowed)
             if len(own) >= _ENOUGH * size:
                 return np.union1d(own, _allowed(rest, allowed))
-            if len(own) * _WIDER < _ENOUGH * size:
+            if len(own) * _WIDER < _ENOUGH * limit:  # the wider one would not do either
                 break
         return None
 

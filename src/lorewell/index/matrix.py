@@ -24,6 +24,7 @@ LARGE_PASSAGES = 100_000
 _PASSAGE_WEIGHT = 0.7
 _EXACT_PASSAGES = 8000
 _SHORTLIST = 1500
+_SHORTLIST_A_NOTE = 20
 _SEARCHES_TO_KEEP_SIGNS = 1000
 
 
@@ -111,7 +112,9 @@ class Matrix:
         """The rows of the notes that have the nearest passages."""
         rows = None if among is None else self._with_vectors(among)
         if (self.passages if rows is None else self._counts[rows].sum()) > _EXACT_PASSAGES:
-            ids, records = self._shortlisted(query, max(_SHORTLIST, 20 * limit), rows)
+            ids, records = self._shortlisted(
+                query, max(_SHORTLIST, _SHORTLIST_A_NOTE * limit), rows
+            )
         else:
             rows = np.flatnonzero(self._counts) if rows is None else np.sort(rows)
             ids, records = self._source().read_notes(rows)
