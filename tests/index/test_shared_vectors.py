@@ -147,6 +147,18 @@ def test_a_rewritten_base_leaves_its_graph_which_is_dropped_in_time(machines, sm
     assert (machines.graphs(), nearest(ann)) == ([110], ["f1/p7"])
 
 
+def test_a_graph_from_a_backup_gets_what_it_lacks(machines, small_is_large):
+    ann = machines.base("ann", PAGES)
+    ann.embed()
+    ((name,),) = machines.database.execute("SELECT name FROM lorewell_graphs")
+    machines.database.execute(
+        f"DELETE FROM {name} WHERE hash IN (SELECT hash FROM {name} LIMIT 10);"
+        "UPDATE lorewell_graphs SET size = 90"
+    )
+    ann.embed()
+    assert machines.graphs() == [100]
+
+
 def test_no_search_builds_a_graph_or_waits_for_one(machines, small_is_large):
     ann = machines.base("ann", PAGES)
     ann.embed(seconds=60)

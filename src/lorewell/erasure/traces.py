@@ -92,7 +92,8 @@ class Traces:
     def queue_shared_vectors(self) -> None:
         """List what must go from the shared database, while history still has the old versions."""
         read = self._scrubber.graph.repository.read_blob
-        changes = ((old.path, read(old.blob), new) for old, new in self._scrubber.edits.items())
+        edits, kind_of = self._scrubber.edits.items(), self._wiki.layout.kind_of
+        changes = ((old.path, read(old.blob), new) for old, new in edits if kind_of(old.path))
         forget_shared(self._wiki.index, self._wiki.meaning.sharing.url(), changes)
 
     def remove_from_caches(self) -> None:

@@ -44,15 +44,14 @@ def forget_passages(index: Index, is_erased: Callable[[str], bool]) -> None:
 def forget_shared(
     index: Index, url: DatabaseUrl | None, changes: Iterable[tuple[str, bytes, bytes | None]]
 ) -> None:
-    """Queue for the shared database the passages that files lose, whichever machine sent them.
+    """Queue for the shared database the passages that notes lose, whichever machine sent them.
 
-    Each change is a path with its bytes before and after, or None if the file goes.
+    Each change is a path with its bytes before and after, or None if the note goes.
     """
     if databases := shared_erasure.databases_of(index.place, url):
         layout, lost = index.store.layout, set[str]()
         for path, old, new in changes:
-            if layout.kind_of(path):
-                lost |= _passages_in(layout, path, old) - _passages_in(layout, path, new)
+            lost |= _passages_in(layout, path, old) - _passages_in(layout, path, new)
         for database in databases:
             shared_erasure.queue(index.store.homes, database, _hashes(index.store.homes, lost))
 

@@ -35,10 +35,13 @@ class Graph(NamedTuple):
         return np.frombuffer(self.centre, np.float32)
 
 
-def graphs_of(connection: Connection, model_id: int) -> list[Graph]:
+def graphs_of(connection: Connection, model_id: int, dimensions: int) -> list[Graph]:
     """A model's graphs, the smallest first."""
-    query = f"SELECT name, centre, size, erasures {_EXISTING} AND model = %s ORDER BY size, name"
-    return list(map(Graph._make, connection.execute(query, (model_id,))))
+    query = f"""
+        SELECT name, centre, size, erasures {_EXISTING}
+        AND model = %s AND length(centre) = 4 * %s ORDER BY size, name
+    """
+    return list(map(Graph._make, connection.execute(query, (model_id, dimensions))))
 
 
 def mark_used(connection: Connection, graph: Graph) -> None:

@@ -165,7 +165,8 @@ class Matrix:
             self._table = SignTable(self._file, holds_records=not self.is_large)
             self._is_table_behind = True
         if self._is_table_behind:
-            self._table.catch_up()
+            # No further, or the next `catch_up` would drop a note that is already renewed.
+            self._table.catch_up(self._sequence)
             self._is_table_behind = False
         return self._table
 

@@ -23,8 +23,7 @@ T = TypeVar("T")
 
 _HURRIED_SECONDS = 1.0
 _REST_SECONDS = 60
-# Never wait long for a lock. A commit that a crash loses is only sent again.
-_SESSION = "SET lock_timeout = '20s'; SET synchronous_commit = off; SET jit = off"
+_SESSION = "SET lock_timeout = '20s'; SET jit = off"
 _CHECK = "Check that it is running, and that `vectors.url` names it."
 _LOGIN = ("refused the login", "Check the user and the password, which may be in ~/.pgpass.")
 _NO_PGVECTOR = (
@@ -106,7 +105,7 @@ class Link:
         if call.connection and not call.connection.closed:
             self._idle = os.getpid(), call.connection
         error = call.outcome.exception()
-        if isinstance(error, psycopg.Error | UnicodeError):
+        if isinstance(error, psycopg.Error):
             raise _explained(error) from None
         with suppress(OSError):
             self._found_slow.unlink()
@@ -172,13 +171,16 @@ class _Call:
                 # The server may only have been restarted since the last call.
                 if self._is_abandoned or not self.connection.closed:
                     raise
-        self.connection = psycopg.connect(
-            self._url.revealed,
-            autocommit=True,
-            prepare_threshold=None,
-            connect_timeout=10,
-            fallback_application_name="lorewell",
-        )
+        try:
+            self.connection = psycopg.connect(
+                self._url.revealed,
+                autocommit=True,
+                prepare_threshold=None,
+                connect_timeout=10,
+                fallback_application_name="lorewell",
+            )
+        except (ValueError, OverflowError):
+            raise psycopg.ProgrammingError from None
         if self._is_abandoned:
             return None
         self.connection.execute(_SESSION)

@@ -116,7 +116,7 @@ class Publisher:
     def _choose(self, connection: Connection, model_id: int) -> Graph | None:
         """The graph that this base has, while that fits, or else any other that does."""
         known, passages = self._ledger.graph, self._passages
-        every = graphs.graphs_of(connection, model_id)
+        every = graphs.graphs_of(connection, model_id, self._store.model.dimensions)
         for graph in every:
             if known and graph.name == known.name and self._still_fits(graph):
                 graphs.mark_used(connection, graph)
@@ -157,10 +157,9 @@ class Publisher:
 
     def _place(self, graph: Graph) -> None:
         """Add the passages that a graph lacks. What was erased from it stays out."""
-        sent, once_placed = self._ledger.sent, self._ledger.once_placed
-        for stored in self._file.stored_after(self._ledger.placed, limit=self._step):
-            last = min(int(stored.sequences[-1]), sent)
-            if self._must_stop() or last < stored.sequences[0]:
+        placed, sent, once_placed = self._ledger.placed, self._ledger.sent, self._ledger.once_placed
+        for stored in self._file.stored_after(placed, sent, limit=self._step):
+            if self._must_stop():
                 return
             hashes = self._ledger.hashes_of(stored.ids)
             asked = partial(graphs.lacking, graph=graph, hashes=list(set(hashes.values())))
@@ -174,7 +173,8 @@ class Publisher:
                 batch = {each: hashes[each] for each in new[first : first + _ADDED_AT_ONCE]}
                 signs = self._signs(batch, graph.centre_vector)
                 self._database.run(partial(graphs.add, graph=graph, signs=signs))
-            self._ledger.mark_placed(last, old.intersection(each >> ROW_SHIFT for each in absent))
+            outside = old.intersection(each >> ROW_SHIFT for each in absent)
+            self._ledger.mark_placed(int(stored.sequences[-1]), outside)
 
     def _signs(self, hashes: dict[int, bytes], centre: "Vectors") -> dict[bytes, bytes]:
         """The signs of passages, by their hashes."""

@@ -57,14 +57,16 @@ class Ledger:
                 self._start_on(None, 0)
 
     def use(self, graph: Graph | None) -> None:
-        """Take up a graph or none. If something was erased from ours, all is looked up again."""
+        """Take up a graph or none. If ours has lost something, every note is looked up again."""
         known, once_placed = self.graph, 0
-        if known and graph and known.name == graph.name:
-            if known.erasures == graph.erasures:
-                return
-            once_placed = max(self.placed, self.once_placed)
-        elif known == graph:
+        if known == graph:
             return
+        if known and graph and known.name == graph.name:
+            if graph.erasures != known.erasures:
+                once_placed = max(self.placed, self.once_placed)
+            elif graph.size > known.size:  # a smaller one was restored from a backup
+                self._file.set("graph", _described(graph))
+                return
         with self._file.transaction():
             self._start_on(graph, once_placed)
 
@@ -120,8 +122,11 @@ class Ledger:
         return runs(rows << ROW_SHIFT, counts) if counts.sum() <= most else None
 
     def _start_on(self, graph: Graph | None, once_placed: int) -> None:
-        described = graph and json.dumps([graph.name, graph.centre.hex(), *graph[2:]])
-        self._file.set("graph", described)
+        self._file.set("graph", graph and _described(graph))
         self._file.set("placed", 0)
         self._file.set("once_placed", once_placed)
         self._db.execute("DELETE FROM outside")
+
+
+def _described(graph: Graph) -> str:
+    return json.dumps([graph.name, graph.centre.hex(), graph.size, graph.erasures])

@@ -48,13 +48,13 @@ class SignTable:
         """It needs nothing but the base's own file."""
         return True
 
-    def catch_up(self) -> None:
-        """Load what was stored since, or all of it if much is unused or the centre has moved."""
+    def catch_up(self, until: int) -> None:
+        """Load up to a sequence number, and afresh if much is unused or the centre has moved."""
         with self._file.transaction():
             is_wasteful = self._dropped > max(self._used // 2, _LEAST_WASTE)
             if is_wasteful or not np.array_equal(self._centre, self._file.centre()):
                 self._clear()
-            for stored in self._file.stored_after(self._sequence, with_signs=True):
+            for stored in self._file.stored_after(self._sequence, until, with_signs=True):
                 self._extend(stored)
 
     def drop(self, rows: Numbers) -> None:

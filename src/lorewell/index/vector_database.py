@@ -95,7 +95,7 @@ class VectorDatabase:
         Its key leaves out the tokenizer, and for an endpoint is only the address. So two machines
         share vectors only if their models also embed a probe alike.
         """
-        probe = _probe(self._homes, model)
+        probe = _probe(self._homes, model, self.link.hurried)
         own = _vector(model, probe)
 
         def find(connection: Connection) -> int | None:
@@ -154,13 +154,13 @@ def _vector(model: Model, record: bytes) -> "Vectors":
     return np.asarray(vectors_of(np.frombuffer(record, record_type(model)))[0])
 
 
-def _probe(homes: Homes, model: Model) -> bytes:
+def _probe(homes: Homes, model: Model, hurried: bool) -> bytes:
     """The record of the probe. It is kept, so that fetching vectors needs no model loaded."""
     file = sharing_folder(homes) / f"{model.key}.probe"
     with suppress(OSError):
         if len(kept := file.read_bytes()) == record_type(model).itemsize:
             return kept
-    probe = quantise(model, Shelf(homes).load(model, hurried=True).embed([_PROBE])).tobytes()
+    probe = quantise(model, Shelf(homes).load(model, hurried=hurried).embed([_PROBE])).tobytes()
     with suppress(OSError), files.locked(file.with_suffix(".lock")):
         files.write_atomically(file, probe, durable=False)
     return probe

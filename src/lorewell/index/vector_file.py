@@ -1,6 +1,7 @@
 """A base's vectors on disk, for one model. They are kept by note and generation."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -148,7 +149,12 @@ class VectorFile:
         return np.frombuffer(self.get("centre") or bytes(4 * self.model.dimensions), np.float32)
 
     def stored_after(
-        self, sequence: int, *, limit: int = _NOTES_AT_ONCE, with_signs: bool = False
+        self,
+        sequence: int,
+        until: int = sys.maxsize,
+        *,
+        limit: int = _NOTES_AT_ONCE,
+        with_signs: bool = False,
     ) -> Iterator[Stored]:
         """The notes whose vectors are up to date and were stored since, `limit` at a time."""
         query = f"""
@@ -156,9 +162,9 @@ class VectorFile:
                 {"signs" if with_signs else "x''"}
             FROM vectors CROSS JOIN catalog.notes AS notes
             ON notes.row = vectors.row AND notes.generation = vectors.generation
-            WHERE sequence > ? ORDER BY sequence LIMIT ?
+            WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?
         """
-        while found := self.db.execute(query, (sequence, limit)).fetchall():
+        while found := self.db.execute(query, (sequence, until, limit)).fetchall():
             *numbers, signs = zip(*found, strict=True)
             sequences, rows, generations, counts = np.array(numbers, np.int64)
             yield Stored(sequences, rows, generations, counts, b"".join(signs))

@@ -102,6 +102,7 @@ class VectorStore:
 
         pending = [key for key in self.pending() if rows is None or key[0] in rows]
         if not pending:
+            self.file.settle()
             return
         done = 0
         with self._cache() as cache, ThreadPoolExecutor(workers) as pool:
