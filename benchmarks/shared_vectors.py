@@ -91,7 +91,7 @@ def made_up_base(root: Path, model, records: np.ndarray) -> lorewell.Base:
         for first in range(0, len(pending), 500):
             store.put([(*key, notes[key[0] - 1].tobytes()) for key in pending[first : first + 500]])
     assert base.embed() == len(records)
-    assert not wiki_of(base).meaning.sharing.notices()
+    assert not (notices := wiki_of(base).meaning.sharing.notices()), notices
     return base
 
 
@@ -157,7 +157,9 @@ def main() -> None:
         kept.mkdir(parents=True, exist_ok=True)
         os.environ["LOREWELL_HOME"] = str(work / "home")
         os.environ["LOREWELL_EMBEDDER"] = DEFAULT_EMBEDDER
-        os.environ["LOREWELL_VECTORS_URL"] = server.new_database().url
+        database = server.new_database()
+        database.execute("CREATE EXTENSION vector")
+        os.environ["LOREWELL_VECTORS_URL"] = database.url
         model = Shelf(Homes.find()).pull(DEFAULT_EMBEDDER)
         if "second" in options.parts:
             second_machine(options.data, work, options.pages)

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 _SAMPLE_STEP = 8
 _BLOCK = 32_768  # what stays in the processor's cache is compared in half the time
 _LEAST_WASTE = 4096
+_READ_ONE_IN = 3
+_PASSAGES_A_NOTE = 10
+_BITS_OF_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 _NOBODY = 0
 _FAR = np.iinfo(np.uint16).max
 
@@ -66,7 +69,7 @@ class SignTable:
         self._dropped += len(positions)
 
     def shortlist(self, query: "Vectors", size: int, allowed: NDArray[np.bool_] | None) -> Numbers:
-        """The ids of about `size` passages whose signs are nearest. `allowed` is by row."""
+        """The ids of up to about `size` passages whose signs are nearest. `allowed` is by row."""
         owners, distances = self._owners[: self._used], np.zeros(self._used, np.uint16)
         (wanted,) = signs_of(query[None, :], self._centre)
         for start in range(0, self._used, _BLOCK):
@@ -82,6 +85,8 @@ class SignTable:
         furthest = min(int(np.partition(sample, rank)[rank]), _FAR - 1) if len(sample) else 0
         positions = np.flatnonzero(distances <= furthest)
         positions = positions[owners[positions] != _NOBODY]
+        if not self.holds_records:
+            positions = self._likeliest(positions, query, size)
         rows = owners[positions].astype(np.int64)
         return np.asarray((rows << ROW_SHIFT) + positions - self._starts[rows], np.int64)
 
@@ -95,6 +100,23 @@ class SignTable:
         rows = rows[rows < len(self._counts)]
         ids = runs(rows << ROW_SHIFT, self._counts[rows].astype(np.int64))
         return ids, self._records[self._positions(rows)]
+
+    def _likeliest(self, positions: Numbers, query: "Vectors", size: int) -> Numbers:
+        """The better part of a shortlist, so that less is read from disk.
+
+        Weighing each sign by the query's own value orders passages far better than counting does.
+        """
+        weights = np.zeros(64 * len(self._signs), np.float32)
+        weights[: len(query)] = query
+        by_byte = weights.reshape(-1, 8) @ _BITS_OF_BYTES.T
+        signs = np.stack([word[positions] for word in self._signs], axis=1).view(np.uint8)
+        scores = by_byte.take(signs + 256 * np.arange(len(by_byte))).sum(axis=1)
+        ranked = positions[np.argsort(-scores)]
+        # One long note may have all the best passages.
+        firsts = np.sort(np.unique(self._owners[ranked], return_index=True)[1])
+        notes = size // _PASSAGES_A_NOTE
+        end = firsts[notes] if notes < len(firsts) else len(ranked)
+        return np.sort(ranked[: max(size // _READ_ONE_IN, end)])
 
     def _positions(self, rows: Numbers) -> Numbers:
         return runs(self._starts[rows].astype(np.int64), self._counts[rows].astype(np.int64))
