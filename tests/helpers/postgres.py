@@ -152,6 +152,9 @@ def _signal_each(processes, number):
 @pytest.fixture(scope="session")
 def postgres_server():
     with Server(**_FOR_TESTS) as server:
+        query = "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"
+        if not Database(server, "postgres").execute(query):
+            pytest.skip("This PostgreSQL has no pgvector; run scripts/install-servers")
         yield server
 
 
