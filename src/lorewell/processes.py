@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 
@@ -33,6 +34,23 @@ def without_window() -> int:
 
         return 0 if ctypes.windll.kernel32.GetConsoleWindow() else _NO_WINDOW
     return 0
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def start_helper(main: Callable[[], None]) -> "subprocess.Popen[bytes]":
+    """Run one of our functions in a new process, with pipes to its stdin and stdout."""
+    return subprocess.Popen(
+        # -P keeps the working folder, which may be anybody's, off the import path.
+        [sys.executable, "-P", "-c", f"import {main.__module__} as it; it.{main.__name__}()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        creationflags=without_window(),
+    )
 
 
 def detach(arguments: list[str], cwd: Path, log: Path, module: str = "lorewell") -> int:

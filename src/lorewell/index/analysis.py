@@ -40,7 +40,7 @@ _BLANKS = bytes.maketrans(b'!"()*;<>?[]`{|}~', b" " * 16)
 _LINE_BREAK = "\x01"
 LONGEST_TERM = 100
 _MEMO_ENTRIES = 400_000
-_LONGEST_MEMO = 40
+_LONGEST_MEMO = 100
 _ROOT_LOCALE = Locale("")
 
 

@@ -42,6 +42,7 @@ CREATE INDEX links_key ON links (key);
 CREATE TABLE removed (row INTEGER PRIMARY KEY, generation INTEGER);
 CREATE INDEX removed_generation ON removed (generation);
 """
+_CACHE_KILOBYTES = 16_000  # a batch that overflows it writes its pages several times
 _ENTRY = ", ".join(f"notes.{column}" for column in Entry._fields)
 _DAY = "coalesce(date, date(modified, 'unixepoch'))"  # a note with no date has that of its file
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -52,10 +53,10 @@ class Catalog:
 
     def __init__(self, file: Path | str):
         self.db = Database(file)
+        self.db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         if file == ":memory:":
             self.db.execute("PRAGMA temp_store = MEMORY")
         self.copied_at: int | None = None  # for one in memory, the last generation that is on disk
-        self._counted = (-1, 0)
 
     @classmethod
     def create(cls, file: Path, format_key: str) -> None:
@@ -104,23 +105,21 @@ class Catalog:
 
     @property
     def size(self) -> int:
-        """The number of notes. Counting them takes a while, so it is done once a generation."""
-        generation = self.generation
-        if self._counted[0] != generation:
-            self._counted = generation, self.db.execute("SELECT count(*) FROM notes").fetchone()[0]
-        return self._counted[1]
+        """The number of notes."""
+        return int(self.get("size") or 0)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Make changes as one transaction. Every change needs one, under the index's lock."""
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
-            self._next = self.generation + 1
+            self._next, self._growth = self.generation + 1, 0
             yield
             newer = "SELECT 1 FROM {} WHERE generation = :next"
             query = f"{newer.format('notes')} UNION ALL {newer.format('removed')} LIMIT 1"
             if self.db.execute(query, {"next": self._next}).fetchone():
                 self.set("generation", self._next)
+                self.set("size", self.size + self._growth)
 
     def put_file(
         self,
@@ -138,6 +137,7 @@ class Catalog:
     def put_note(self, path: str, record: Record) -> None:
         """Store a note with its text, labels, links and names. A known one keeps its row."""
         row = self._clear_note(path)
+        self._growth += row is None
         values = {"row": row, "path": path, "generation": self._next, **record.columns}
         query = f"REPLACE INTO notes ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         row = self.db.execute(query, list(values.values())).lastrowid
@@ -154,6 +154,7 @@ class Catalog:
     def remove_note(self, path: str) -> None:
         """Remove a note, but keep the record of its file."""
         if (row := self._clear_note(path)) is not None:
+            self._growth -= 1
             self.db.execute("DELETE FROM notes WHERE row = ?", (row,))
             self.db.execute("INSERT INTO removed VALUES (?, ?)", (row, self._next))
 

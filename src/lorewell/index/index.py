@@ -19,6 +19,7 @@ from lorewell.index.resolver import Resolver
 from lorewell.index.retractions import Retractions
 from lorewell.index.shard import DamagedIndex
 from lorewell.plurals import plural
+from lorewell.processes import usable_cores
 from lorewell.store import files
 from lorewell.store.homes import folder_key
 from lorewell.store.layout import EXTRA_WORDS
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from lorewell.index.follower import Follower
 
 # Raise this with any change to what is stored or how text is analysed. Old indexes are rebuilt.
-FORMAT = 27
+FORMAT = 28
 _NAMED_IN_A_NOTICE = 3
 _WORTH_A_SECOND_PROCESS = 1500
 # A one-shot command analyses the uncommitted notes anew each time; a server does it once.
@@ -121,7 +122,7 @@ class Index:
             self._keywords.analyzer.forget()
         is_due = stays_up and self._keywords.uncommitted > _COMMIT_IN_THE_BACKGROUND
         is_under_way = is_due and self._follower and self._follower.is_running
-        if is_due and not is_under_way and (follower := self._follow()):
+        if is_due and not is_under_way and (follower := self._follow(self._keywords.uncommitted)):
             follower.nudge()
             follower.release()
         return self._keywords
@@ -176,8 +177,8 @@ class Index:
         self, catalog: Catalog, excluded: set[str], paths: list[str], for_search: bool
     ) -> None:
         folder, progress = self.store.folder, self.store.progress
-        is_bulk = for_search and len(paths) >= _WORTH_A_SECOND_PROCESS and (os.cpu_count() or 1) > 1
-        follower = self._follow() if is_bulk else None
+        is_bulk = for_search and len(paths) >= _WORTH_A_SECOND_PROCESS and usable_cores() > 1
+        follower = self._follow(len(paths)) if is_bulk else None
         if follower and not catalog.generation:
             self._news.append("The index was built.")
         try:
@@ -194,14 +195,14 @@ class Index:
             if follower:
                 self._stop_follower()
 
-    def _follow(self) -> "Follower | None":
+    def _follow(self, notes: int) -> "Follower | None":
         from lorewell.index.follower import Follower
 
         self._stop_follower()
         if self._found_full_at is not None:
             return None
         with suppress(OSError):
-            self._follower = Follower(self.place, self.store.folder.read_text(EXTRA_WORDS))
+            self._follower = Follower(self.place, self.store.folder.read_text(EXTRA_WORDS), notes)
         return self._follower
 
     def _stop_follower(self) -> None:

@@ -8,13 +8,14 @@ goes a marker that holds the catalog generation reached, which says where to go 
 import hashlib
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from lorewell.index.analysis import Analyzer
 from lorewell.index.catalog import Catalog
-from lorewell.index.documents import analyse
+from lorewell.index.documents import Document, analyse
 from lorewell.index.languages import LATIN_LANGUAGES
+from lorewell.index.records import Content, Entry
 from lorewell.index.shard import LANGUAGES, Batch, DamagedIndex, Scored, Shard, Weights
 from lorewell.index.stemmers import stemmers_version
 from lorewell.progress import Progress, silent
@@ -25,6 +26,10 @@ from lorewell.store.folder import stamp_of
 _SMALL_BASE = 200
 _CHARS_FOR_A_NOTE = 10_000
 _BULK = 100
+_NOTES_AT_ONCE = 2000
+
+Analysis = Callable[[Iterable[tuple[Entry, Content]]], Iterator[Document]]
+"""Another way to analyse notes than one by one in this process."""
 
 
 class KeywordIndex:
@@ -66,12 +71,12 @@ class KeywordIndex:
         if since < until:
             self._memory = self._memory or Shard()
             with self._memory.batch() as batch:
-                self._outdated.update(self._add(batch, since, until, silent))
+                self._outdated.update(self._add(batch, since, until, silent, None))
         self._generation, self.size = until, self._catalog.size
         self.languages = [name for name in LATIN_LANGUAGES if self.has(LANGUAGES, name)]
         return built
 
-    def commit(self, progress: Progress) -> int:
+    def commit(self, progress: Progress, analysis: Analysis | None = None) -> int:
         """Bring the shard on disk up to date. Returns the number of notes, if it is new."""
         with files.locked(self._place.parent.with_suffix(".keywords")):
             self._open_disk()
@@ -87,7 +92,7 @@ class KeywordIndex:
                 # While the catalog is being filled, its batches share one commit.
                 while changed >= _BULK:
                     since, reached = reached, self._catalog.generation
-                    changed = len(self._add(batch, since, reached, progress))
+                    changed = len(self._add(batch, since, reached, progress, analysis))
                 batch.mark(f"{self._origin} {reached}")
             self._disk = None
             self._open_disk()
@@ -136,15 +141,21 @@ class KeywordIndex:
         new = (row for row in changed if row not in self._outdated)
         return sum(len(self._catalog.text(row)) for row in new) <= most * _CHARS_FOR_A_NOTE
 
-    def _add(self, batch: Batch, since: int, until: int, progress: Progress) -> list[int]:
+    def _add(
+        self, batch: Batch, since: int, until: int, progress: Progress, analysis: Analysis | None
+    ) -> list[int]:
         """Apply the changes of some generations, and return the rows that they touched."""
         rows = [row for row, at in self._catalog.generations_since(since) if at <= until]
-        entries = self._catalog.changed_between(since, until)
         if since:
             batch.remove(rows)
-        for done, entry in enumerate(entries, 1):
-            batch.add(entry.row, analyse(self.analyzer, entry, self._catalog.content(entry.row)))
-            progress("Indexing", done, len(entries))
+        for first in range(0, len(rows), _NOTES_AT_ONCE):
+            entries = self._catalog.entries_by_row(rows[first : first + _NOTES_AT_ONCE])
+            notes = ((entry, self._catalog.content(row)) for row, entry in entries.items())
+            documents = analysis(notes) if analysis else (analyse(self.analyzer, *n) for n in notes)
+            for done, (row, document) in enumerate(zip(entries, documents, strict=True), first):
+                batch.add(row, document)
+                progress("Indexing", done, len(rows))
+        progress("Indexing", len(rows), len(rows))
         return rows
 
     def _open_disk(self) -> None:

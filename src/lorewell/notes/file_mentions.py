@@ -2,12 +2,13 @@
 
 import re
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 
 _URL = re.compile(r"(?<!\w)\w++://\S+")
-_BESIDE_UNSPACED_TEXT = re.compile(
-    r"(?<=[\u0e00-\u0eff\u3040-\u9fff])(?=[A-Za-z])|(?<=[a-z])(?=[\u0e00-\u0eff\u3040-\u9fff])"
-)
+# These start with a character, not with a look behind, which lets the search skip ahead.
+_LATIN_AFTER_UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff])(?=[A-Za-z])")
+_UNSPACED_AFTER_LATIN = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff])(?<=[a-z].)")
+_SIGN_OF_A_PATH = re.compile(r"[./\\f](?:(?<=/)|(?<=[a-z]f)ile|(?<!f)[\w./*@\\-])\S*")
+_SIGN_OF_A_FOLDER = re.compile(r" (?:folder|dir).*")
 # A folder's name may be in brackets, as web frameworks have their routes.
 _PATH_PART = r"(?:[\w./*@\\-]|(?<=/)[\[(][\w.]++[\])])"
 _CANDIDATE = re.compile(
@@ -23,19 +24,29 @@ _LONGEST_PATH = 300
 
 def mentions_in(text: str) -> list[str]:
     """The paths in a text, such as `src/app.py`, `migrations/` and `*.lock`, in lower case."""
-    # No path has a space, and the patterns take several times longer over all the other words.
-    likely = [w for w in text.split() if "." in w or "/" in w or "\\" in w or "file" in w]
-    candidates = _CANDIDATE.finditer(_without_urls(" ".join(likely)))
+    candidates = _CANDIDATE.finditer(_without_urls(_words_with(_SIGN_OF_A_PATH, text)))
     words = (match[0].rstrip(".").replace("\\", "/") for match in candidates)
     found = [_normalised(word) for word in words if len(word) <= _LONGEST_PATH and _is_path(word)]
-    if "folder" in text or " dir" in text:
-        found += [f"{name.lower()}/" for name in _FOLDER_BY_WORD.findall(_without_urls(text))]
+    folders = _FOLDER_BY_WORD.findall(_without_urls(_words_with(_SIGN_OF_A_FOLDER, text)))
+    found += [f"{name.lower()}/" for name in folders]
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _words_with(sign: re.Pattern[str], text: str) -> str:
+    """Each match from the start of its word, on a line. Whole patterns are too slow for all."""
+    lines, done = [], 0
+    for match in sign.finditer(text):
+        start = max(text.rfind(" ", done, match.start()), text.rfind("\n", done, match.start()))
+        lines.append(text[max(start + 1, done) : match.end()])
+        done = match.end()
+    return "\n".join(lines)
 
 
 def _without_urls(text: str) -> str:
     """The text with no URLs, and with a space wherever Latin letters meet an unspaced script."""
-    return _URL.sub(" ", text if text.isascii() else _BESIDE_UNSPACED_TEXT.sub(" ", text))
+    if not text.isascii():
+        text = _UNSPACED_AFTER_LATIN.sub(r" \1", _LATIN_AFTER_UNSPACED.sub(r"\1 ", text))
+    return _URL.sub(" ", text) if "://" in text else text
 
 
 def mentions_of_ref(ref: str) -> list[str]:
@@ -50,7 +61,7 @@ def mentions_of_ref(ref: str) -> list[str]:
 
 def is_one_file(mention: str) -> bool:
     """Whether it names a file, and not a folder or a pattern."""
-    return "*" not in mention and bool(PurePosixPath(mention).suffix) and mention[-1] != "/"
+    return "*" not in mention and "." in mention.rpartition("/")[2][1:-1] and mention[-1] != "."
 
 
 def covers(mention: str, path: str) -> bool:

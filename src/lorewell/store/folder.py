@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,6 @@ class Folder:
     def __init__(self, root: Path, layout: Layout):
         self.root = root
         self.layout = layout
-        self._parsed = cache(_parse_ignore_file)
 
     def scan(self, top: str = "", on_folder: Callable[[str], None] | None = None) -> Listing:
         """List the files under `top`. `on_folder` hears of each folder before it is read."""
@@ -169,7 +168,7 @@ class Folder:
 
     def _rules_in(self, folder: str) -> _Rules:
         data = self.load_or_empty(folder + ".gitignore") if self.layout.honours_gitignore else b""
-        return ((folder, self._parsed(data)),) if data else ()
+        return ((folder, _parse_ignore_file(data)),) if data else ()
 
 
 def _list_file(listing: Listing, path: str, entry: "os.DirEntry[str]") -> None:
@@ -200,6 +199,7 @@ def _is_link(path: str) -> bool:
     return stat.S_ISLNK(status.st_mode) or is_junction
 
 
+@lru_cache(maxsize=1000)
 def _parse_ignore_file(data: bytes) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
