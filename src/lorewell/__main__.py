@@ -1,6 +1,7 @@
-"""The program's entry. Hooks and the MCP server start here, before the commands have loaded."""
+"""The program's entry. Hooks, searches and MCP start here, before the commands have loaded."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` would slow every hook by its enums
+import gc
 import os
 import sys
 
@@ -18,17 +19,23 @@ def main() -> None:
 
             run()
             sys.exit(0)
+        if sys.argv[1:2] == ["search"]:
+            _search_warm()
         greeter = None
         if sys.argv[1:2] == ["mcp"]:
             from lorewell.mcp.greeter import greet_at_once
 
             greeter = greet_at_once(sys.argv[2:])
-        from lorewell.cli import main as commands
+        gc.disable()  # importing makes many objects, and no garbage
+        from lorewell.cli import program
 
+        commands = program.commands_for(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
         sys.unraisablehook = _report_unless_interrupted
         try:
             _signal.signal(_signal.SIGINT, on_interrupt)
-            commands.main(greeter)
+            program.run(commands, greeter)
         finally:
             _signal.signal(_signal.SIGINT, at_once)
     except BaseException as error:
@@ -37,6 +44,20 @@ def main() -> None:
         raise
     finally:
         _drop_unwritable_output()
+
+
+def _search_warm() -> None:
+    """Print a warm process's answer to the search and exit, if there is one."""
+    from lorewell.hooks.client import search_warm
+
+    if texts := search_warm(sys.argv[2:]):
+        try:
+            for stream, text in zip((sys.stdout, sys.stderr), texts, strict=True):
+                stream.buffer.write(text.encode())
+                stream.flush()
+        except OSError:
+            sys.exit(1)
+        sys.exit(0)
 
 
 def _is_interrupt(error: BaseException | None) -> bool:

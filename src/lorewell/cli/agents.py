@@ -1,6 +1,7 @@
 """Commands that serve agents."""
 
 import os
+from contextlib import nullcontext
 
 import click
 
@@ -80,8 +81,12 @@ def mcp(
     )
 
     # The greeter answers while these load.
+    from lorewell.cli.warm import listening
     from lorewell.mcp.kits import agent_kit, standard_kit
-    from lorewell.mcp.server import serve_stdio
+    from lorewell.mcp.server import serve_stdio, share_one_heap
+    from lorewell.mcp.session import Session
+
+    share_one_heap()
 
     if files:
         kit = agent_kit(files)
@@ -91,5 +96,6 @@ def mcp(
         kit = dialect_kit(tools, profile, local, read_only=read_only)
     else:
         kit = standard_kit(profile, read_only=read_only)
-    # A server that was given its bases has nothing to do with the project around it.
-    serve_stdio(greeter, places, kit, read_only=read_only, answers_hooks=not places and not files)
+    session = Session(places, read_only=read_only)
+    with session.workspace, nullcontext() if files else listening(session.workspace, places):
+        serve_stdio(greeter, session, kit)

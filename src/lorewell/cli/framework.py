@@ -145,14 +145,25 @@ def parameter_for(option: Option) -> Decorator:
 
 def show(output: Output, *, as_json: bool) -> None:
     """Print a result. With nobody left to read it, the program ends quietly."""
+    result, notices = streams_of(output, as_json=as_json)
     try:
-        _write(sys.stdout, to_json(output.data) if as_json else output.text)
+        _write(sys.stdout, result)
     except BrokenPipeError:
         sys.exit(1)
-    if not as_json:
-        with suppress(OSError):  # a notice that is lost doesn't make the command a failure
-            for notice in output.notices:
-                _write(sys.stderr, notice)
+    with suppress(OSError):  # a notice that is lost doesn't make the command a failure
+        _write(sys.stderr, notices)
+
+
+def streams_of(output: Output, *, as_json: bool) -> tuple[str, str]:
+    """A result's text for stdout, and for stderr."""
+    if as_json:
+        return _as_lines([to_json(output.data)]), ""
+    return _as_lines([output.text]), _as_lines(output.notices)
+
+
+def printable(text: str, *, for_terminal: bool) -> str:
+    """The text with no stray bytes, and with nothing by which a page could steer a terminal."""
+    return _CONTROL.sub("\ufffd", readable(text)) if for_terminal else readable(text)
 
 
 def error_lines(error: Mapping[str, Any]) -> list[str]:
@@ -167,12 +178,16 @@ def abridged(lines: list[str], most: int, how_to_see: str = "") -> list[str]:
     return [*lines[:most], f"  and {len(lines) - most:,} more{how_to_see}"]
 
 
+def _as_lines(texts: Iterable[str]) -> str:
+    return "".join(text if text.endswith("\n") else text + "\n" for text in texts if text)
+
+
 def _write(stream: Any, text: str) -> None:
     if not text:
         return
-    text = readable(text if text.endswith("\n") else text + "\n")
+    text = printable(text, for_terminal=stream.isatty())
     if stream.isatty():
-        stream.write(_CONTROL.sub("\ufffd", text))  # a page must not steer the terminal
+        stream.write(text)
     else:
         stream.buffer.write(text.encode())  # UTF-8 whatever the locale says
     stream.flush()

@@ -1,9 +1,6 @@
 """The `lorewell` command."""
 
-import gc
-import sys
 import textwrap
-from contextlib import suppress
 
 import click
 
@@ -29,7 +26,8 @@ from lorewell.cli import (
     setup,
     upkeep,
 )
-from lorewell.cli.framework import Group, Output, show
+from lorewell.cli.framework import Group
+from lorewell.cli.program import CONTEXT_SETTINGS, run
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Every day": [
@@ -93,7 +91,7 @@ def _help_all(ctx: click.Context, param: click.Parameter, is_given: bool) -> Non
     "lorewell",
     cls=_Root,
     commands=[command for commands in SECTIONS.values() for command in commands],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings=CONTEXT_SETTINGS,
 )
 @click.version_option(lorewell.__version__, message="%(prog)s %(version)s")
 @click.option("--json", "as_json", is_flag=True, hidden=True)
@@ -111,29 +109,6 @@ def cli(as_json: bool) -> None:
     """
 
 
-def main(greeter: object = None) -> None:
-    """Run the command line, and exit. `greeter` is for `lorewell mcp`, if one is answering."""
-    try:
-        # Click would expand `*` on Windows, where it means all bases.
-        status = cli.main(
-            prog_name="lorewell", standalone_mode=False, windows_expand_args=False, obj=greeter
-        )
-    except click.ClickException as error:
-        status = error.exit_code
-        if "--json" in sys.argv:
-            context = getattr(error, "ctx", None)
-            hint = f"See `{context.command_path if context else 'lorewell'} --help`."
-            details = {"code": "usage", "message": error.format_message(), "hint": hint}
-            show(Output({"error": details}, ""), as_json=True)
-        else:
-            with suppress(OSError):
-                error.show()
-    except click.Abort:
-        status = 130
-    except OSError as error:  # only printing is left to fail by now
-        if not isinstance(error, BrokenPipeError):
-            with suppress(OSError):
-                click.echo(f"error: The output can't be written ({error.strerror}).", err=True)
-        status = 1
-    gc.freeze()  # or Python spends a tenth of a short command on taking its modules apart
-    sys.exit(status or 0)
+def main() -> None:
+    """Run the command line, and exit."""
+    run(cli)

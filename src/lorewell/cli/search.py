@@ -1,5 +1,6 @@
 """Commands that search and recall."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -19,6 +20,7 @@ from lorewell.index.filters import FILTERS
 from lorewell.index.results import Hit
 from lorewell.index.search import MODES
 from lorewell.notes.suffixes import name_in_id
+from lorewell.workspace.locations import Location
 from lorewell.workspace.workspace import Workspace
 
 ALL_BASES = "*"
@@ -42,14 +44,19 @@ _explain_option = click.option(
 @as_of_option
 @_explain_option
 @click.option("--pattern", is_flag=True, help="QUERY is a regex; print page:line:text.")
-def search(
-    workspace: Workspace, base: str, query: tuple[str, ...], pattern: bool, **options: Any
-) -> Output:
+def search(workspace: Workspace, base: str, **options: Any) -> Output:
     """Find pages in a base, or in all with '*'.
 
     Words in "double quotes" must occur together. A pattern with no capital letter ignores case.
     Put -- before a query that starts with a dash.
     """
+    return search_in(workspace, base, **options)
+
+
+def search_in(
+    workspace: Workspace, base: str | Location, query: Sequence[str], pattern: bool, **options: Any
+) -> Output:
+    """The `search` command's result."""
     text = " ".join(query)
     options = {name: value for name, value in options.items() if value is not None}
     everywhere = base == ALL_BASES

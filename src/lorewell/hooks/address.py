@@ -17,6 +17,7 @@ _OF_ONE_CALL = ("LOREWELL_RUN", "LOREWELL_TRANSCRIPT")
 _XDG_HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 REFUSED = b"no"
 RECEIVED = b"."
+SEARCH = "lorewell_search"  # in a request that is no hook's, the key of the command's arguments
 
 
 def identity() -> str:
@@ -54,6 +55,11 @@ def private_folder(*, make: bool = False) -> str | None:
         return None
     is_ours = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
     return folder if is_ours and not status.st_mode & 0o077 else None
+
+
+def base_subject(name: str) -> str:
+    """What stands for a project in `socket_path`, for a server that was given its bases."""
+    return f"base {name}"
 
 
 def socket_path(folder: str, who: str, project: str) -> str:

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -71,7 +71,7 @@ class Record:
 
 def append_moment(file: Path, moment: Moment) -> None:
     """Add a line to a record, with the cue shortened and its secrets redacted. It never fails."""
-    fields = asdict(moment)
+    fields = dict(vars(moment))
     fields["cue"] = shortened(redact(moment.cue[: 20 * _CUE_CHARS]), _CUE_CHARS)
     with suppress(OSError):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -3,8 +3,8 @@
 import ctypes
 import json
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -16,38 +16,30 @@ from mcp.shared.exceptions import MCPError
 
 import lorewell
 from lorewell.errors import LorewellError, storage_errors
-from lorewell.hooks.listener import Listener
 from lorewell.mcp import job_tools, resources
 from lorewell.mcp.greeter import Greeter
 from lorewell.mcp.kits import Kit
 from lorewell.mcp.pipes import take_over
 from lorewell.mcp.replies import error_reply, shorten
 from lorewell.mcp.session import Session
-from lorewell.workspace.locations import Location
 
 _M_ARENA_MAX = -8
 
 T = TypeVar("T")
 
 
-def serve_stdio(
-    greeter: Greeter, given: Sequence[Location], kit: Kit, *, read_only: bool, answers_hooks: bool
-) -> None:
+def serve_stdio(greeter: Greeter, session: Session, kit: Kit) -> None:
     """Serve one agent until its input ends, taking the streams over from the greeter."""
-    _share_one_heap()
-    session = Session(given, read_only=read_only)
     server = build_server(session, kit)
 
     async def serve() -> None:
         async with stdio_server(*take_over(greeter)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    listening = Listener(session.workspace).beside_a_server() if answers_hooks else nullcontext()
-    with session.workspace, listening:
-        anyio.run(serve)
+    anyio.run(serve)
 
 
-def _share_one_heap() -> None:
+def share_one_heap() -> None:
     """Have threads share a heap. glibc gives each its own, which adds over 100 MB to a server."""
     if sys.platform == "linux":
         with suppress(OSError, AttributeError):

@@ -94,7 +94,8 @@ def _as_on_disk(folder: Folder, path: str) -> str | None:
     for depth, part in enumerate(parts, 1):
         if not _exists_as_spelled(folder, found, part):
             spell = _file_spelling if depth == len(parts) else nfc
-            part = next((n for n in names_in(folder, found) if spell(n) == spell(part)), "")
+            names = _names_near(folder, found, part)
+            part = next((name for name in names if spell(name) == spell(part)), "")
             if not part:
                 return None
         found += f"{part}/" if depth < len(parts) else part
@@ -226,7 +227,7 @@ def _check_no_twin(
     folder: Folder, parent: str, name: str, note_id: str, replacing: str | None
 ) -> None:
     wanted = fold(name)
-    for other in names_in(folder, parent):
+    for other in _names_near(folder, parent, name):
         if fold(other) == wanted and parent + other != replacing:
             how = "" if other == name else ", which is the same name on macOS or Windows"
             raise Conflict(
@@ -250,6 +251,12 @@ def names_in(folder: Folder, parent: str) -> list[str]:
         return os.listdir(folder.root / parent)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _names_near(folder: Folder, parent: str, name: str) -> list[str]:
+    """A folder's names, or none if one look shows that none is any spelling of this name."""
+    names = names_in(folder, parent)
+    return names if f"/{fold(without_suffix(name))}" in fold("/".join(["", *names])) else []
 
 
 def _file_spelling(name: str) -> str:
