@@ -2,9 +2,10 @@
 
 import os
 import subprocess
+import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -56,7 +57,7 @@ class Server:
 
     def peak_megabytes(self) -> float:
         """The peak resident memory of this process's descendants. Linux only."""
-        return sum(map(_peak_kilobytes, _descendants(os.getpid()))) / 1024
+        return _megabytes("VmHWM")
 
 
 @asynccontextmanager
@@ -71,11 +72,34 @@ async def serve(command: list[Any], environment: dict[str, str]) -> AsyncIterato
             yield Server(client, time.perf_counter() - started)
 
 
+@contextmanager
+def watching_memory() -> Iterator[Callable[[], float]]:
+    """Gives a function for the most megabytes that the descendants have held at one time."""
+    seen, ended = [0.0], threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(0.1):
+            with suppress(OSError):
+                seen.append(_megabytes("VmRSS"))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield lambda: max(seen)
+    finally:
+        ended.set()
+
+
 def _descendants(process: int) -> list[int]:
     lists = Path(f"/proc/{process}/task").glob("*/children")
     children = [int(child) for file in lists for child in file.read_text().split()]
     return children + [below for child in children for below in _descendants(child)]
 
 
-def _peak_kilobytes(process: int) -> int:
-    return int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0])
+def _megabytes(measure: str) -> float:
+    """The sum of one figure of this process's descendants."""
+    total = 0
+    for process in _descendants(os.getpid()):
+        with suppress(OSError, IndexError):  # it has just ended
+            status = Path(f"/proc/{process}/status").read_text()
+            total += int(status.partition(f"{measure}:")[2].split()[0])
+    return total / 1024

@@ -2,42 +2,36 @@
 
 import shlex
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from lorewell.base.curation import CurationMethods
 from lorewell.base.facts import FactMethods
-from lorewell.base.opened import wiki_of
+from lorewell.base.history import HistoryMethods
 from lorewell.base.peers import PeerMethods
-from lorewell.errors import Refused, storage_errors
+from lorewell.errors import storage_errors
 from lorewell.index.filters import Filters
 from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import Searcher, SearchRequest
 from lorewell.progress import Progress, silent
-from lorewell.store import runs
 from lorewell.store.actor import LOCAL_PERSON, Actor
 from lorewell.store.homes import project_around
 from lorewell.store.layout_detection import detect_layout
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
-from lorewell.wiki import links, page_move, page_read, page_write, related, status, timeline, undo
+from lorewell.wiki import links, page_read, page_write, status
 from lorewell.wiki.copies import renew_copies
 from lorewell.wiki.page_write import Change, Request
 from lorewell.wiki.past import reading
-from lorewell.wiki.undo_scope import Target, UndoScope, scope_of
 from lorewell.wiki.wiki import Wiki
-
-if TYPE_CHECKING:
-    from subprocess import CompletedProcess
 
 T = TypeVar("T")
 
 
-class Base(CurationMethods, FactMethods, PeerMethods):
+class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
     """A folder of knowledge. Get one from `lorewell.open`; threads may share it.
 
     Every change takes `reason`, which history keeps, and `run`, which groups ops for `undo`.
@@ -171,6 +165,8 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         reason: str | None = None,
     ) -> Change:
         """Rename a page or a folder and rewrite the links to it, as one op."""
+        from lorewell.wiki import page_move
+
         with self._store.call():
             return page_move.move(self._wiki, old, new, Request(expect, run, reason))
 
@@ -244,6 +240,8 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         self, id: str, limit: int = 10, *, explain: bool = False, as_of: str | None = None
     ) -> Results[Hit]:
         """The pages most like this one."""
+        from lorewell.wiki import related
+
         with reading(self._wiki, as_of) as wiki:
             return related.related(wiki, id, limit, explain=explain)
 
@@ -292,118 +290,9 @@ class Base(CurationMethods, FactMethods, PeerMethods):
         with self._store.call():
             return status.status(self._wiki, self.scope)
 
-    def history(
-        self,
-        id: str | None = None,
-        *,
-        run: str | None = None,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> list[timeline.Op]:
-        """The ops of the base, of one page or of one run, newest first."""
-        with self._store.call():
-            return timeline.history(self._wiki, id, run, limit, offset)
-
-    def diff(
-        self,
-        op_or_run: str | None = None,
-        *,
-        id: str | None = None,
-        since: str | None = None,
-        within: Collection[str] | None = None,
-    ) -> timeline.Diff:
-        """What an op or run changed here, or every change `since` an op or date.
-
-        A whole run's diff comes with its `undo_scope`, to which `within` applies.
-        """
-        with self._store.call():
-            run = op_or_run if op_or_run and not id and self._is_run(op_or_run) else None
-        # The scope comes first, so that its version can't cover an op that the diff lacks.
-        scope = self.undo_scope(run, within=within) if run else None
-        with self._store.call():
-            return replace(timeline.diff(self._wiki, op_or_run, id, since), undo=scope)
-
-    def undo_scope(self, op_or_run: str, *, within: Collection[str] | None = None) -> UndoScope:
-        """What `undo` would revert, in every base. It only counts the bases outside `within`."""
-        with self._bases_of(op_or_run, within) as (wikis, out_of_reach):
-            return scope_of(wikis, op_or_run, out_of_reach)
-
-    def undo(
-        self,
-        op_or_run: str,
-        *,
-        expect: str | None = None,
-        run: str | None = None,
-        reason: str | None = None,
-        within: Collection[str] | None = None,
-    ) -> undo.Undone:
-        """Revert an op, or a run in every base it touched. `within` limits the bases, by path.
-
-        With `expect`, a version from `undo_scope`, it refuses to revert anything else.
-        """
-        with self._all_bases_of(op_or_run, within) as wikis:
-            return undo.undo(wikis, op_or_run, expect, run, reason)
-
-    def check_undo(self, op_or_run: str, *, within: Collection[str] | None = None) -> None:
-        """Raise what `undo` would raise, and revert nothing. It records outside edits first."""
-        with self._all_bases_of(op_or_run, within) as wikis:
-            undo.check(wikis, op_or_run)
-
-    def git(self, *arguments: str, capture: bool = True) -> "CompletedProcess[str]":
-        """Run git on the base's history, with its signers known."""
-        with self._store.call():
-            return self._store.run_git(list(arguments), capture=capture)
-
     def _find(self, as_of: str | None, find: Callable[[Searcher], T]) -> T:
         with reading(self._wiki, as_of) as wiki:
             return find(wiki.searcher)
 
-    def _is_run(self, name: str) -> bool:
-        history = self._store.history
-        return not history.find_op(name) and bool(history.find_run(name))
-
-    @contextmanager
-    def _all_bases_of(self, run: str, within: Collection[str] | None) -> Iterator[list[Wiki]]:
-        """Open every base where a run still stands. Raises Refused if one is out of reach."""
-        with self._bases_of(run, within) as (wikis, out_of_reach):
-            if out_of_reach:
-                raise Refused(
-                    f"The run {run} also changed a base that is out of reach here.",
-                    "Ask a person to run `lorewell undo`, or undo its ops one by one.",
-                )
-            yield wikis
-
-    @contextmanager
-    def _bases_of(
-        self, run: str, within: Collection[str] | None
-    ) -> Iterator[tuple[list[Wiki], int]]:
-        """Open this base and the others where a run still stands, and count those out of reach."""
-        with self._store.call():
-            is_op = self._store.history.find_op(run) is not None
-        roots = [] if is_op else runs.bases_of(self._store.homes, run)
-        with ExitStack() as stack:
-            wikis, out_of_reach = [self._wiki], 0
-            for root in roots:
-                if root == self._store.root or not root.is_dir():
-                    continue
-                name = _name_among(root, self._settings, {wiki.name for wiki in wikis})
-                other = Base(root, self._settings, name=name, actor=self._store.actor, watch=False)
-                wiki = wiki_of(stack.enter_context(other))
-                with wiki.store.call():
-                    if not Target(wiki.store.history, run).pending:
-                        continue
-                if within is None or other.path in within:
-                    wikis.append(wiki)
-                else:
-                    out_of_reach += 1
-            for wiki in sorted(wikis, key=lambda wiki: wiki.store.root):
-                stack.enter_context(wiki.store.call())
-            yield wikis, out_of_reach
-
-
-def _name_among(root: Path, settings: Settings, taken: Collection[str]) -> str:
-    """A folder's registered name, or as much of the end of its path as tells it from the others."""
-    registered = settings.registered("user") | settings.registered("project")
-    names = [name for name, folder in registered.items() if folder.resolve() == root]
-    names += [str(Path(*root.parts[-depth:])) for depth in range(1, len(root.parts) + 1)]
-    return next(name for name in names if name not in taken)
+    def _open_other(self, root: Path, name: str) -> "Base":
+        return Base(root, self._settings, name=name, actor=self._store.actor, watch=False)

@@ -17,7 +17,7 @@ from lorewell.jobs.runs import RunFolder, run_folders
 from lorewell.notes.encoding import decode
 from lorewell.notes.note import Note
 from lorewell.peers.remote import KNOWN_TIPS
-from lorewell.store import files
+from lorewell.store import files, op_index
 from lorewell.store.homes import KDREAM, folder_key
 from lorewell.wiki.copies import discard_copies
 from lorewell.wiki.wiki import Wiki
@@ -95,7 +95,8 @@ class Traces:
             _change(self._wiki.store.state / name, self._scrub)
         shutil.rmtree(self._homes.cache / "sessions", ignore_errors=True)
         (self._homes.cache / "hook-error.txt").unlink(missing_ok=True)
-        (self._wiki.store.state / "stamps.db").unlink(missing_ok=True)
+        for name in ("stamps.db", op_index.FILE):
+            (self._wiki.store.state / name).unlink(missing_ok=True)
         self._wiki.store.changes.forget("history")
         self._wiki.views.remove()
         discard_copies(self._wiki)

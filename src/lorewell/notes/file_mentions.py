@@ -4,9 +4,8 @@ import re
 from fnmatch import fnmatchcase
 
 _URL = re.compile(r"(?<!\w)\w++://\S+")
+_UNSPACED = "([\u0e00-\u0eff\u3040-\u9fff])"  # slow to compile, so that waits for its use
 # These start with a character, not with a look behind, which lets the search skip ahead.
-_LATIN_AFTER_UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff])(?=[A-Za-z])")
-_UNSPACED_AFTER_LATIN = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff])(?<=[a-z].)")
 _SIGN_OF_A_PATH = re.compile(r"[./\\f](?:(?<=/)|(?<=[a-z]f)ile|(?<!f)[\w./*@\\-])\S*")
 _SIGN_OF_A_FOLDER = re.compile(r" (?:folder|dir).*")
 # A folder's name may be in brackets, as web frameworks have their routes.
@@ -45,7 +44,8 @@ def _words_with(sign: re.Pattern[str], text: str) -> str:
 def _without_urls(text: str) -> str:
     """The text with no URLs, and with a space wherever Latin letters meet an unspaced script."""
     if not text.isascii():
-        text = _UNSPACED_AFTER_LATIN.sub(r" \1", _LATIN_AFTER_UNSPACED.sub(r"\1 ", text))
+        text = re.sub(f"{_UNSPACED}(?=[A-Za-z])", r"\1 ", text)
+        text = re.sub(f"{_UNSPACED}(?<=[a-z].)", r" \1", text)
     return _URL.sub(" ", text) if "://" in text else text
 
 

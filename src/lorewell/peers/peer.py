@@ -21,6 +21,7 @@ from lorewell.peers.signers import (
 from lorewell.peers.signers import without_operation as address_of
 from lorewell.plurals import plural
 from lorewell.store import files
+from lorewell.store.git_tools import KNOWN_SIGNERS
 from lorewell.store.history import Commit, History
 from lorewell.store.identity import Identity
 from lorewell.store.layout import POLICY, SIGNERS
@@ -30,7 +31,6 @@ from lorewell.store.rewritten import origin_of
 from lorewell.store.signatures import signer_of
 from lorewell.store.store import Store
 from lorewell.store.worktrees import enclosing_repository
-from lorewell.store.writer import KNOWN_SIGNERS
 from lorewell.wiki.wiki import Wiki
 
 _ACCEPTED = "refs/lorewell/main"

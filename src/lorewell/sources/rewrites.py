@@ -6,14 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import regex
-
 from lorewell.notes.spans import Span
 
 _Edit = tuple[int, int, int]  # a start, an end, and the length of what is put there
 # With the character before it, to which an accent may belong.
 _BEYOND_ASCII = re.compile(r"[\0-\x7f]?[^\0-\x7f]+")
-_CLUSTER = regex.compile(r"\X")
 
 
 class Rewrite(Protocol):
@@ -61,11 +58,13 @@ class Fold:
         return unicodedata.normalize("NFKC", text).casefold()
 
     def edits(self, text: str) -> Iterator[_Edit]:
+        import regex  # a search loads this module, and seldom comes here
+
         for run in _BEYOND_ASCII.finditer(text):
             whole = self.apply(run[0])
             if whole == run[0].lower() and len(whole) == len(run[0]):
                 continue
-            clusters = _CLUSTER.findall(run[0])
+            clusters = regex.findall(r"\X", run[0])
             folded = list(map(self.apply, clusters))
             if "".join(folded) != whole:  # Korean letters that join into a syllable
                 clusters, folded = [run[0]], [whole]

@@ -21,6 +21,7 @@ from lorewell.store.folder import Folder, Listing
 _LOCAL_FILE_SYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay"}
 # An edit through a hard link in another folder raises no event here.
 _RESCAN_SECONDS = 300
+_RESCAN_SECONDS_A_FILE = 0.005  # so that a huge base spends no greater share of its time on it
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,14 @@ class Survey:
     touched: frozenset[str] = frozenset()
 
     def suspects(self, known_stamps: Callable[[], dict[str, int]]) -> set[str]:
-        """The paths that need a look, given the stamps that a reader has on record."""
+        """The paths that need a look, given a copy of the stamps that a reader has on record."""
         if self.listing is None:
             return set(self.touched)
         known, found = known_stamps(), self.listing.stamps
-        return set() if known == found else {path for path, _ in known.items() ^ found.items()}
+        if known == found:
+            return set()
+        changed = {path for path, stamp in found.items() if known.pop(path, None) != stamp}
+        return changed.union(known)
 
 
 class Changes:
@@ -60,7 +64,10 @@ class Changes:
         if touched is not None:
             survey = Survey(None, frozenset(touched))
         else:
-            survey = Survey(self._folder.scan("", self._watcher.add if self._watcher else None))
+            listing = self._folder.scan("", self._watcher.add if self._watcher else None)
+            survey = Survey(listing)
+            if self._watcher:
+                self._watcher.files = len(listing.stamps)
         if self._watcher:
             self._touched[reader] = set()
         try:
@@ -110,6 +117,7 @@ class _Watcher:
             | flags.MOVED_FROM | flags.MOVED_TO | flags.ONLYDIR | flags.DONT_FOLLOW
         )  # fmt: skip
         self.exhausted = False
+        self.files = 0
 
     def add(self, folder: str) -> None:
         """Watch a folder, or set `exhausted` if the kernel allows no more watches."""
@@ -122,7 +130,8 @@ class _Watcher:
 
     def drain(self) -> set[str] | None:
         """The files touched since the last call, or None if only a scan can tell."""
-        expired = time.monotonic() - self._started > _RESCAN_SECONDS
+        lifetime = max(_RESCAN_SECONDS, _RESCAN_SECONDS_A_FILE * self.files)
+        expired = time.monotonic() - self._started > lifetime
         if expired or self.exhausted or self._identity != self._current_identity():
             return None
         paths: set[str] = set()

@@ -22,6 +22,11 @@ def blob_hash(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
+def path_key(path: str) -> bytes:
+    """What stands for a path in a record that must not hold a note's name."""
+    return hashlib.sha256(path.encode(errors="replace")).digest()[:12]
+
+
 def random_token(size: int = 6) -> str:
     """`size` random bytes, in hex."""
     return os.urandom(size).hex()

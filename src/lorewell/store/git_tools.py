@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pygit2
@@ -12,8 +13,8 @@ from lorewell.errors import NotFound
 from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.store.repository import Repository
-from lorewell.store.writer import KNOWN_SIGNERS
 
+KNOWN_SIGNERS = "allowed_signers"
 # Loose objects spread evenly over 256 folders, so this many in one means about 2,000 in all.
 _LOOSE_IN_ONE_FOLDER = 8
 _REDIRECTING_VARIABLES = (
@@ -58,12 +59,14 @@ def reset_index(repository: Repository, state: Path) -> None:
     sync_index(repository, state)
 
 
-def pack_if_due(git_dir: Path, root: Path) -> None:
-    """Fold loose objects into packs. Git makes this safe beside writers."""
+def pack_if_due(git_dir: Path, root: Path) -> bool:
+    """Fold many loose objects into packs, and say if it did. Git makes this safe beside writers."""
     with suppress(OSError, NotFound):
         if len(os.listdir(git_dir / "objects" / "17")) >= _LOOSE_IN_ONE_FOLDER:
             arguments = ["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]
             run_git(git_dir, root, arguments, capture=True)
+            return True
+    return False
 
 
 def run_git(
@@ -73,23 +76,46 @@ def run_git(
     *,
     capture: bool,
     env: dict[str, str] | None = None,
+    stdin: str = "",
 ) -> "subprocess.CompletedProcess[str]":
     """Run the `git` program on a history, whatever repository the environment points to."""
     command = ["git", f"--git-dir={git_dir}", f"--work-tree={root}"]
     signers = git_dir / "lorewell" / KNOWN_SIGNERS
-    inherited = {k: v for k, v in os.environ.items() if k not in _REDIRECTING_VARIABLES}
-    try:
+    with _needing_git():
         return subprocess.run(
             [*command, "-c", f"gpg.ssh.allowedSignersFile={signers}", *arguments],
             cwd=root,
-            env=inherited | (env or {}),
-            stdin=subprocess.DEVNULL if capture else None,
+            env=_inherited() | (env or {}),
+            input=stdin if capture else None,
             capture_output=capture,
             encoding="utf-8",
             errors="replace",
             check=False,
             creationflags=without_window(),
         )
+
+
+def start_git(git_dir: Path, arguments: list[str]) -> "subprocess.Popen[bytes]":
+    """Start the `git` program on a history, with pipes to its stdin and stderr."""
+    with _needing_git():
+        return subprocess.Popen(
+            ["git", f"--git-dir={git_dir}", *arguments],
+            env=_inherited(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            creationflags=without_window(),
+        )
+
+
+def _inherited() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in _REDIRECTING_VARIABLES}
+
+
+@contextmanager
+def _needing_git() -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError as error:
         raise NotFound(
             "The `git` program is not on PATH.", "Install git.", code="git_missing"

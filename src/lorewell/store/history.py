@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cached_property
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 from lorewell.errors import InvalidInput, NotFound
@@ -14,10 +14,12 @@ from lorewell.store.ops import FileChange, Intent
 
 if TYPE_CHECKING:
     from lorewell.store.folder import Folder
+    from lorewell.store.op_index import OpIndex
     from lorewell.store.repository import Repository
 
 _OP_ID = re.compile(r"[0-9a-f]{6,40}")
 _KNOMIT_AUTHOR = re.compile(r"\+(\w+)@agents\.knomit\.io$")
+_OPS_WITHOUT_INDEX = 30  # about as many as take the time of a call on git
 _RELATIVE = re.compile(r"HEAD(?:~(\d{1,9}))?")
 
 
@@ -65,6 +67,12 @@ class History:
         own = None if self.is_borrowed else self._repository
         return own.setting("remote.origin.url") if own else None
 
+    @cached_property
+    def _index(self) -> "OpIndex | None":
+        from lorewell.store.op_index import OpIndex
+
+        return OpIndex(self._repository) if self._repository and not self.is_borrowed else None
+
     def commit(self, op: str) -> Commit:
         """An op by its full id. A commit made with git or by knomit is read as an op too."""
         if self._repository is None:
@@ -110,7 +118,11 @@ class History:
         """
         op, path = (start, path) if start else (self.head, self.recorded_path(path))
         version = self.version(op, path)
-        while op:
+        for looked_at in count():
+            if op and looked_at >= _OPS_WITHOUT_INDEX and self._index:
+                op = self._index.last_to_change(path, op)
+            if not op:
+                return
             commit = self.commit(op)
             op, before = commit.parent, self.version(commit.parent, path)
             if version != before and commit.merged and self.version(commit.merged, path) == version:

@@ -1,12 +1,13 @@
 """Remembering files' permissions, which git doesn't, so that an undo restores them too."""
 
-import hashlib
 import os
 import sqlite3
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+from lorewell.store.files import path_key
 
 _NOW = ""  # in place of an op, for a file that is still there
 _SCHEMA = """
@@ -35,7 +36,7 @@ class Modes:
         if paths:
             with suppress(sqlite3.Error), self._database() as db:
                 _store(db, op, _load(db, [_NOW], paths) | self._on_disk(paths))
-                gone = [(_NOW, _key(path)) for path in paths]
+                gone = [(_NOW, path_key(path)) for path in paths]
                 db.executemany("DELETE FROM modes WHERE op = ? AND file = ?", gone)
 
     def before(self, ops: Sequence[str], paths: Collection[str]) -> dict[str, int]:
@@ -67,13 +68,13 @@ class Modes:
 
 
 def _store(db: sqlite3.Connection, op: str, modes: Mapping[str, int]) -> None:
-    rows = [(op, _key(path), mode) for path, mode in modes.items()]
+    rows = [(op, path_key(path), mode) for path, mode in modes.items()]
     db.executemany("REPLACE INTO modes VALUES (?, ?, ?)", rows)
 
 
 def _load(db: sqlite3.Connection, ops: Sequence[str], paths: Collection[str]) -> dict[str, int]:
     """The modes that these ops kept. Where several have a file, the last one given counts."""
-    wanted = {_key(path): path for path in paths}
+    wanted = {path_key(path): path for path in paths}
     modes: dict[str, int] = {}
     for op in ops:
         if op == _NOW:  # which has a row for every file
@@ -83,7 +84,3 @@ def _load(db: sqlite3.Connection, ops: Sequence[str], paths: Collection[str]) ->
             rows = db.execute("SELECT file, mode FROM modes WHERE op = ?", (op,)).fetchall()
         modes |= {wanted[key]: mode for key, mode in rows if key in wanted}
     return modes
-
-
-def _key(path: str) -> bytes:
-    return hashlib.sha256(path.encode(errors="replace")).digest()[:12]

@@ -1,7 +1,7 @@
 """Finding the edits that were made to a base's files since its last op."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from lorewell.errors import LimitExceeded
 from lorewell.progress import Progress
 from lorewell.store import files
+from lorewell.store.blob_pack import storing_blobs
 from lorewell.store.changes import Survey
 from lorewell.store.folder import UNSETTLED, Folder, Listing
 from lorewell.store.repository import Repository
@@ -46,14 +47,15 @@ class OutsideEdits:
         recorded = self._repository.blobs_at(head, paths)
         listed = survey.listing.stamps if survey.listing else {}
         found, spellings = FoundEdits({}, {}), Spellings(self._folder.root)
-        with self._repository.in_bulk(sum(blob is None for blob in recorded.values())):
+        new = sum(blob is None for blob in recorded.values())
+        with storing_blobs(self._repository, new) as store:
             for done, path in enumerate(paths, 1):
                 progress("Recording history", done, len(paths))
                 # Skipped or unreadable never means deleted.
                 found.stamps[path] = UNSETTLED
                 if path in listed or not self._folder.why_excluded(path):
                     is_gone = path not in listed and spellings.is_former(path)
-                    self._examine(path, recorded[path], found, is_gone=is_gone)
+                    self._examine(path, recorded[path], found, store, is_gone=is_gone)
         return found
 
     def remember(self, stamps: dict[str, int | None], head: str | None) -> None:
@@ -72,7 +74,13 @@ class OutsideEdits:
                 db.executemany("REPLACE INTO stamps VALUES (?, ?)", [(p, UNSETTLED) for p in paths])
 
     def _examine(
-        self, path: str, recorded: str | None, found: FoundEdits, *, is_gone: bool
+        self,
+        path: str,
+        recorded: str | None,
+        found: FoundEdits,
+        store: Callable[[bytes], str],
+        *,
+        is_gone: bool,
     ) -> None:
         try:
             loaded = None if is_gone else self._folder.load(path)
@@ -82,7 +90,7 @@ class OutsideEdits:
         if data is not None and self._folder.layout.is_view(path, data):
             data = None
         if (None if data is None else files.blob_hash(data)) != recorded:
-            found.blobs[path] = None if data is None else self._repository.write_blob(data)
+            found.blobs[path] = None if data is None else store(data)
 
     def _suspects(self, survey: Survey, head: str | None) -> set[str]:
         if survey.listing:

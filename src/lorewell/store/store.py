@@ -184,10 +184,12 @@ class Store:
         self._open_repository().reopen()
 
     def pack(self) -> None:
-        """Pack the history's loose objects, if there are many."""
+        """Pack the history's loose objects and index its ops, if there are many new ones."""
         from lorewell.store import git_tools
+        from lorewell.store.op_index import OpIndex
 
-        git_tools.pack_if_due(self.git_dir, self.root)
+        if git_tools.pack_if_due(self.git_dir, self.root):
+            OpIndex(self._open_repository()).catch_up()
 
     def run_git(self, arguments: list[str], *, capture: bool) -> "CompletedProcess[str]":
         """Run the `git` program on the base's history. Raises NotFound if it has none."""

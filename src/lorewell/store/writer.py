@@ -15,6 +15,7 @@ from lorewell.store import files, runs
 from lorewell.store.actor import Actor, current_actor
 from lorewell.store.changes import Changes
 from lorewell.store.folder import Folder
+from lorewell.store.git_tools import KNOWN_SIGNERS
 from lorewell.store.held import HeldFiles, LateEdit
 from lorewell.store.homes import Homes
 from lorewell.store.identity import Identity
@@ -27,8 +28,6 @@ from lorewell.store.renames import find_renames
 from lorewell.store.repository import Repository
 from lorewell.store.rewritten import first_id
 from lorewell.store.transaction import Transaction
-
-KNOWN_SIGNERS = "allowed_signers"
 
 
 @dataclass
