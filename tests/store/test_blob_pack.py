@@ -23,7 +23,7 @@ def many(tmp_path, monkeypatch):
 def test_every_byte_is_kept(many, monkeypatch, has_git):
     with lorewell.open(many) as base:
         with monkeypatch.context() as patch:
-            patch.setenv("PATH", os.environ["PATH"] if has_git else os.devnull)
+            patch.setenv("PATH", os.environ["PATH"] if has_git else str(many))
             base.write("new", "A page.")
         counts = base.git("count-objects", "-v").stdout
         assert ("in-pack: 150" in counts) == has_git

@@ -32,14 +32,14 @@ class Survey:
     touched: frozenset[str] = frozenset()
 
     def suspects(self, known_stamps: Callable[[], dict[str, int]]) -> set[str]:
-        """The paths that need a look, given a copy of the stamps that a reader has on record."""
+        """The paths that need a look, given the stamps that a reader has on record."""
         if self.listing is None:
             return set(self.touched)
         known, found = known_stamps(), self.listing.stamps
         if known == found:
             return set()
-        changed = {path for path, stamp in found.items() if known.pop(path, None) != stamp}
-        return changed.union(known)
+        changed = {path for path, stamp in found.items() if known.get(path) != stamp}
+        return changed.union(path for path in known if path not in found)
 
 
 class Changes:
