@@ -51,7 +51,7 @@ def main() -> None:
         started = time.perf_counter()
         with lorewell.open(root) as base:
             base.history(ids[0])
-        print(f"The history of the oldest page takes {time.perf_counter() - started:.1f} s.")
+        print(f"The history of the oldest page takes {time.perf_counter() - started:.2f} s.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Speed and memory, beside qmd and basic-memory when `qmd` and `bm` are on PATH.
 
-python benchmarks/speed.py DATA [--work DIR] [--parts lorewell,qmd,turns,basic-memory,flat,scale]
+python benchmarks/speed.py DATA [--work DIR] [--earlier CHECKOUT]
+    [--parts lorewell,qmd,turns,basic-memory,embedding,flat,scale]
 
 DATA holds obsidian-help.tar.xz, or is itself a folder of markdown. Searches by meaning run the real
-model on each query, over generated vectors: one for every passage of every page.
+model on each query, over generated vectors: one for every passage of every page. The part
+`embedding` makes real ones, in turns with the code in an `--earlier` checkout if one is given.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import compileall
 import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -25,6 +28,7 @@ from probes import EDIT_EVERY, WARM_UP, Call, run, serve
 
 import lorewell
 from lorewell.index.catalog import Catalog
+from lorewell.index.languages import is_english
 from lorewell.index.vectors import VectorStore, passage_texts, quantise
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes, folder_key
@@ -32,6 +36,14 @@ from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
 LOREWELL = Path(sys.executable).with_name("lorewell")
 SEARCHES, SHELL_SEARCHES, WRITES, STARTS = 210, 11, 40, 3
+EMBEDDED_PAGES = 200
+EMBED = """
+import sys, time, lorewell
+base = lorewell.open(sys.argv[1])
+base.reindex()
+started = time.perf_counter()
+print(base.embed() / (time.perf_counter() - started))
+"""
 
 
 class Bench:
@@ -128,13 +140,14 @@ class Bench:
                 self.report(f"{product}, in turns", measure, median(seconds), "ms")
 
         ours = [LOREWELL, "search", root, "--mode", "keyword"]
-        compare(
-            "shell search",
-            [
+
+        def from_the_shell() -> list[tuple[float, float]]:
+            return [
                 (run([*ours, query], self.environment), run(["qmd", "search", query], theirs))
                 for query in self.queries[: 3 * SHELL_SEARCHES]
-            ],
-        )
+            ]
+
+        compare("shell search", from_the_shell())
         async with (
             serve([LOREWELL, "mcp", root], self.environment) as server,
             serve(["qmd", "mcp"], theirs) as peer,
@@ -152,6 +165,26 @@ class Bench:
                     first = await server.timed([("search", asked)])
                     pairs.append((first, await peer.timed([qmd_search(query)])))
                 compare(measure, pairs[WARM_UP:])
+            compare("shell search, with a warm process", from_the_shell())
+
+    def embedding(self, earlier: Path | None) -> None:
+        """Embed English pages from an empty cache, three times."""
+        english = [page for page in self.pages if is_english(page[1]) and len(page[1]) > 1000]
+        root, home = self.work / "english", self.work / "embedding-home"
+        corpus.write_pages(english, root, min(EMBEDDED_PAGES, len(english)))
+        sources = {"Lorewell": Path(lorewell.__file__).parents[1]}
+        if earlier:
+            sources["Earlier Lorewell"] = earlier.resolve() / "src"
+        rates: dict[str, list[float]] = {label: [] for label in sources}
+        for label in [*sources] * 3:
+            own = {"LOREWELL_HOME": str(home / label), "LOREWELL_EMBEDDER": DEFAULT_EMBEDDER}
+            environment = self.environment | own | {"PYTHONPATH": str(sources[label])}
+            run([LOREWELL, "models", "pull", DEFAULT_EMBEDDER], environment)
+            shutil.rmtree(home / label / "cache" / "vectors", ignore_errors=True)
+            command = [sys.executable, "-c", EMBED, str(root)]
+            rates[label].append(float(subprocess.check_output(command, env=environment)))
+        for label, found in rates.items():
+            self.report(label, "passages embedded", median(found), "a second")
 
     async def basic_memory(self) -> None:
         root, label = self.folder("bm-pages", 1000), "basic-memory, 1,000"
@@ -219,7 +252,8 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path)
-    parser.add_argument("--parts", default="lorewell,qmd,turns,basic-memory,flat,scale")
+    parser.add_argument("--earlier", type=Path)
+    parser.add_argument("--parts", default="lorewell,qmd,turns,basic-memory,embedding,flat,scale")
     options = parser.parse_args()
     parts = options.parts.split(",")
     compileall.compile_dir(Path(lorewell.__file__).parent, quiet=1)
@@ -235,6 +269,8 @@ async def main() -> None:
             await bench.in_turns()
         if "basic-memory" in parts and shutil.which("bm"):
             await bench.basic_memory()
+        if "embedding" in parts:
+            bench.embedding(options.earlier)
         if "flat" in parts:
             await bench.lorewell(10_000, flat=True)
         if "scale" in parts:

@@ -55,7 +55,7 @@ class Searcher:
 
         def run(catalog: Catalog) -> Results[Hit]:
             ranking = self.rank(catalog, request)
-            hits = [self.hit(catalog, c, explain=request.explain) for c in ranking.candidates]
+            hits = self.hits(catalog, ranking.candidates, explain=request.explain)
             if request.passages:
                 found = passages_of(catalog, ranking.query, ranking.candidates, request.passages)
                 hits = [replace(hit, passages=each) for hit, each in zip(hits, found, strict=True)]
@@ -69,18 +69,21 @@ class Searcher:
             )
         return self.index.use(run, for_search=True)
 
-    def hit(self, catalog: Catalog, candidate: Candidate, *, explain: bool) -> Hit:
-        """A candidate as a hit, with flags for its quotations and for any code that it cites."""
-        checker = Checker(self.index.store.folder)
-        hit = make_hit(catalog, self.base, self.root, candidate, checker, explain=explain)
-        entry, retractions = candidate.entry, self.index.retractions(catalog)
-        if flags := retractions.flags(entry.path):
-            hit = replace(
-                hit, flags=flags + hit.flags, retractions=tuple(retractions.of(entry.path))
-            )
-        if entry.kind != "fact" or not catalog.labels_of(entry.row, "ref"):
-            return hit
-        return replace(hit, flags=hit.flags + self.code_flags(entry.path, catalog.text(entry.row)))
+    def hits(self, catalog: Catalog, candidates: list[Candidate], *, explain: bool) -> list[Hit]:
+        """Candidates as hits, with flags for their quotations and for any code that they cite."""
+        checker, retractions = Checker(self.index.store.folder), self.index.retractions(catalog)
+        hits = []
+        for candidate in candidates:
+            entry = candidate.entry
+            hit = make_hit(catalog, self.base, self.root, candidate, checker, explain=explain)
+            if flags := retractions.flags(entry.path):
+                routes = tuple(retractions.of(entry.path))
+                hit = replace(hit, flags=flags + hit.flags, retractions=routes)
+            if entry.kind == "fact" and catalog.labels_of(entry.row, "ref"):
+                flags = self.code_flags(entry.path, catalog.text(entry.row))
+                hit = replace(hit, flags=hit.flags + flags)
+            hits.append(hit)
+        return hits
 
     def rank(self, catalog: Catalog, request: SearchRequest) -> Ranking:
         """Gather candidates by words, phrases and meaning, and rank them as the mode asks."""

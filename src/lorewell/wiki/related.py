@@ -52,7 +52,7 @@ def related(wiki: Wiki, note_id: str, limit: int, *, explain: bool) -> Results[H
             alike = candidate.words if vector is None else candidate.score
             candidate.score = alike + _LINK_BONUS * ((1 if is_linked else 0) - alike)
         ranked.sort(key=lambda candidate: -candidate.score)
-        hits = [wiki.searcher.hit(catalog, c, explain=explain) for c in ranked[:limit]]
+        hits = wiki.searcher.hits(catalog, ranked[:limit], explain=explain)
         return Results(hits, wiki.index.take_notices(catalog) + notices)
 
     return wiki.index.use(find, for_search=True)

@@ -1,0 +1,21 @@
+"""A passage without the markdown that says nothing of its meaning."""
+
+import re
+
+_LINK_TARGET = re.compile(
+    r"!?\[\[[^\[\]|\n]*+\|(?=[^\[\]\n]*[^\dx\[\]\n][^\[\]\n]*+\]\])|(?<=\])\([^()\s]++\)"
+)
+_OPENING_MARKS = re.compile(r"(?m)^(?:[ \t]*+(?:>|[-*+] |#{1,6} |\[!\w+\][+-]?))++[ \t]*+")
+_TABLE_ROW = re.compile(r"(?m)^[ \t]*+\|.*")
+_CELL_EDGE = re.compile(r"[ :]*+---++[ :]*+|(?<!\\)\|")
+_INLINE_MARKS = re.compile(r"!?\[\[|\]\]|\*\*|`++|\[(?=[^\[\]\n]*+\]\0)|\]\0")
+
+
+def without_markup(text: str) -> str:
+    """The words that a reader sees: no links' targets, emphasis, bullets or table rules.
+
+    It works on a piece of a note, which a parser couldn't read rightly.
+    """
+    text = _LINK_TARGET.sub(lambda found: "\0" if found[0][0] == "(" else "", text)
+    text = _TABLE_ROW.sub(lambda row: " ".join(_CELL_EDGE.sub(" ", row[0]).split()), text)
+    return _INLINE_MARKS.sub("", _OPENING_MARKS.sub("", text))
