@@ -151,6 +151,29 @@ def test_a_push_that_hangs_is_given_up(fleet, site):
     assert [page.id for page in site.shared.base.pages()] == []
 
 
+def test_a_remote_that_never_answers_holds_no_request_for_long(fleet, site, monkeypatch):
+    monkeypatch.setattr("lorewell.peers.follower._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("lorewell.peers.follower._PATIENCE_WHEN_BEHIND", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"git://127.0.0.1:{silent.getsockname()[1]}/remote.git"
+        site.workspace.replica.follower.remote.url = url
+        assert not site.shared.catch_up()
+        with refused("remote_unreachable"):
+            site.shared.base.write("stuck", "No.")
+        assert site.shared.base.pages() == []
+
+
+def test_a_purge_is_followed_once_it_is_accepted_in_the_clone(fleet, site):
+    base = site.shared.base
+    op = base.write("purged", "Gone.").op
+    git(fleet.remote, "update-ref", "refs/heads/main", f"{op}^")
+    assert not site.shared.catch_up()
+    run_json("sync", "notes", "--accept-rewrite")
+    assert site.shared.catch_up()
+    assert base.write("later", "Yes.").op == git(fleet.remote, "rev-parse", "main")
+    assert git(fleet.remote, "log", "--all", "-SGone.") == ""
+
+
 def test_those_who_ask_during_a_round_share_the_next():
     began, go_on, rounds = threading.Semaphore(0), threading.Event(), []
 

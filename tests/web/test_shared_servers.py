@@ -308,6 +308,10 @@ def test_an_agent_has_one_branch_on_both(fleet, both, pool):
     assert "Lorewell-Notice" not in two.get(PAGES).headers
     assert "Unwanted" not in body(one, "plan") + body(two, "plan")
 
+    append(one, "plan", "Discarded.").raise_for_status()
+    git(fleet.remote, "update-ref", "-d", f"refs/heads/{branch}")
+    assert body(one, "plan") == body(two, "plan") == body(both[0], "plan")
+
 
 def test_what_would_stay_on_one_server_is_refused(both):
     web = both[0]
