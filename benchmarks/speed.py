@@ -28,8 +28,10 @@ from probes import EDIT_EVERY, WARM_UP, Call, run, serve
 
 import lorewell
 from lorewell.index.catalog import Catalog
+from lorewell.index.embedded_texts import passage_texts
 from lorewell.index.languages import is_english
-from lorewell.index.vectors import VectorStore, passage_texts, quantise
+from lorewell.index.vector_records import quantise
+from lorewell.index.vectors import VectorStore
 from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes, folder_key
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER

@@ -9,6 +9,7 @@ from pathlib import Path
 from lorewell.errors import LimitExceeded
 from lorewell.index import shared_erasure
 from lorewell.index.catalog import Catalog
+from lorewell.index.embedded_texts import as_embedded, passage_texts, passages_in_context
 from lorewell.index.index import Index
 from lorewell.index.records import read_record
 from lorewell.models.shelf import Shelf
@@ -30,7 +31,8 @@ def forget_passages(index: Index, is_erased: Callable[[str], bool]) -> None:
     if has_sent or any(cache.glob("vectors/*.db")):
         from lorewell.index.vectors import keep_only_cached
 
-        kept = [text for place in places for text in _passages(place) if not is_erased(text)]
+        clean = (text for place in places for text in _passages(place) if not is_erased(text))
+        kept = [text for text in map(as_embedded, clean) if not is_erased(text)]
         keep_only_cached(homes, kept)
         if has_sent:
             shared_erasure.queue_all_sent_but(homes, index.place, _hashes(homes, kept))
@@ -57,8 +59,6 @@ def forget_shared(
 
 
 def _passages_in(layout: Layout, path: str, data: bytes | None) -> set[str]:
-    from lorewell.index.vectors import passage_texts
-
     try:
         return set(passage_texts(read_record(layout, path, data).content)) if data else set()
     except LimitExceeded:
@@ -82,11 +82,9 @@ def _holds(place: Path, is_erased: Callable[[str], bool]) -> bool:
 
 
 def _passages(place: Path) -> Iterator[str]:
-    from lorewell.index.vectors import passage_texts
-
     # An index of another format is rebuilt anyway.
     with suppress(sqlite3.Error, ValueError, TypeError):
         catalog = Catalog(place / "catalog.db")
         with closing(catalog.db):
             for entry in catalog.entries():
-                yield from passage_texts(catalog.content(entry.row))
+                yield from passages_in_context(catalog.content(entry.row))

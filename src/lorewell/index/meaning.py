@@ -3,7 +3,6 @@
 No search downloads a model or waits for a base to be embedded.
 """
 
-import os
 import time
 from collections.abc import Callable, Collection
 from contextlib import closing, nullcontext, suppress
@@ -20,6 +19,7 @@ from lorewell.models.defaults import with_size
 from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, ModelError
 from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
+from lorewell.processes import usable_cores
 from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
@@ -187,7 +187,7 @@ class Meaning:
         progress = self._index.store.progress
         model = self._shelf.find(name) or self._shelf.pull(name)
         self.mark_wanted()
-        workers = 1 if model.is_endpoint else min(os.cpu_count() or 1, _MOST_WORKERS)
+        workers = 1 if model.is_endpoint else min(usable_cores(), _MOST_WORKERS)
         with closing(VectorStore(self._index.place, self._homes, model)) as store:
             with self.sharing.cache(model) if shares else nullcontext() as shared:
                 store.fill(progress=progress, workers=workers, seconds=seconds, shared=shared)

@@ -20,10 +20,9 @@ import numpy as np
 from lorewell.index.catalog import Catalog
 from lorewell.index.database import is_sound, lacks_room
 from lorewell.index.database_files import open_or_create, remove_database
-from lorewell.index.records import PASSAGE_BYTES, Content
+from lorewell.index.embedded_texts import passage_texts
 from lorewell.index.vector_file import VectorFile
-from lorewell.index.vector_records import quantise as quantise
-from lorewell.index.vector_records import record_type, text_hash, vectors_of
+from lorewell.index.vector_records import quantise, record_type, text_hash, vectors_of
 from lorewell.models.model import Embedder, Model
 from lorewell.models.shelf import Shelf
 from lorewell.progress import Progress, silent
@@ -35,22 +34,10 @@ if TYPE_CHECKING:
 
 _Notes = dict[tuple[int, int], list[str]]  # the texts to embed, by row and generation
 
-_CONTEXT_CHARS = 200
 _NOTES_AT_ONCE = 16
 _NOTES_FETCHED_AT_ONCE = 256
 _CACHE = "CREATE TABLE cache (hash BLOB PRIMARY KEY, data BLOB);"
 _KEEP_ONLY = "DELETE FROM cache WHERE hash NOT IN kept; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
-
-
-def passage_texts(content: Content) -> list[str]:
-    """The texts to embed, with title and heading. No file name, so a move keeps vectors."""
-    texts = []
-    for start, end, heading in content.passages(PASSAGE_BYTES):
-        passage = content.text[start:end].strip()
-        context, opening = [content.declared_title, heading], passage[:_CONTEXT_CHARS]
-        missing = [part[:_CONTEXT_CHARS] for part in context if part not in opening]
-        texts.append("\n".join([*dict.fromkeys(missing), passage]))
-    return texts
 
 
 class VectorStore:
@@ -187,9 +174,11 @@ class VectorStore:
         load: Callable[[], Embedder],
     ) -> Iterator[tuple[list[str], list[bytes]]]:
         size = 32 if self.model.is_endpoint else 1
+        if workers > 1:  # texts of a like length keep the workers from waiting for each other
+            texts = sorted(texts, key=len, reverse=True)
         batches = [texts[start : start + size] for start in range(0, len(texts), size)]
         # With one worker it runs here, so that a background thread's low priority applies.
-        step, run = (1, map) if workers == 1 else (4 * workers, pool.map)
+        step, run = (1, map) if workers == 1 else (16 * workers, pool.map)
         for first in range(0, len(batches), step):
             if must_stop():
                 return
