@@ -1,4 +1,4 @@
-"""BM25 over the catalog's notes: a shard on disk, and one in memory for the latest changes.
+"""BM25 over the catalog's notes: a shard on disk, and the latest changes in memory.
 
 tantivy merges all segments of under 10,000 documents at every eighth commit, which would stall a
 search for seconds. So a few changes stay in memory, and only many are committed. With the notes
@@ -15,6 +15,7 @@ from lorewell.index.analysis import Analyzer
 from lorewell.index.catalog import Catalog
 from lorewell.index.documents import Document, analyse
 from lorewell.index.languages import LATIN_LANGUAGES
+from lorewell.index.recent import RecentNotes
 from lorewell.index.records import Content, Entry
 from lorewell.index.shard import LANGUAGES, Batch, DamagedIndex, Scored, Shard, Weights
 from lorewell.index.stemmers import stemmers_version
@@ -45,7 +46,7 @@ class KeywordIndex:
         self._disk: Shard | None = None
         self._disk_stamp: int | None = None
         self._committed = 0
-        self._memory: Shard | None = None
+        self._memory: RecentNotes | Shard | None = None
         self._outdated: set[int] = set()  # the rows that have changed since the commit
         self._generation: int | None = None
 
@@ -69,7 +70,8 @@ class KeywordIndex:
             self._open_disk()
         since, until = self._generation or self._committed, self._catalog.generation
         if since < until:
-            self._memory = self._memory or Shard()
+            if self._memory is None:  # on a full disk, it may have to take the whole base
+                self._memory = Shard() if self._catalog.is_in_memory else RecentNotes()
             with self._memory.batch() as batch:
                 self._outdated.update(self._add(batch, since, until, silent, None))
         self._generation, self.size = until, self._catalog.size
@@ -142,7 +144,12 @@ class KeywordIndex:
         return sum(len(self._catalog.text(row)) for row in new) <= most * _CHARS_FOR_A_NOTE
 
     def _add(
-        self, batch: Batch, since: int, until: int, progress: Progress, analysis: Analysis | None
+        self,
+        batch: Batch | RecentNotes,
+        since: int,
+        until: int,
+        progress: Progress,
+        analysis: Analysis | None,
     ) -> list[int]:
         """Apply the changes of some generations, and return the rows that they touched."""
         rows = [row for row, at in self._catalog.generations_since(since) if at <= until]

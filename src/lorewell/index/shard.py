@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,13 +31,7 @@ class DamagedIndex(Exception):
 class Scored(NamedTuple):
     row: int
     score: float
-    searcher: tantivy.Searcher
-    address: tantivy.DocAddress
-
-    def stored(self) -> Stored:
-        """Load what was kept for judging the note closely."""
-        with _tantivy_errors():
-            return Stored.unpack(self.searcher.doc(self.address).get_all("stored"))
+    stored: Callable[[], Stored]  # loads what was kept for judging the note closely
 
 
 class Batch:
@@ -147,7 +142,7 @@ class Shard:
             hits = searcher.search(query, limit, count=False).hits
             rows = searcher.fast_field_values("row", [address for _, address in hits])
         return [
-            Scored(int(row or 0), hit[0], searcher, hit[1])
+            Scored(int(row or 0), hit[0], partial(_stored, searcher, hit[1]))
             for row, hit in zip(rows, hits, strict=True)
         ]
 
@@ -171,6 +166,11 @@ class Shard:
 def rarity(count: int, size: int) -> float:
     """BM25's inverse document frequency, as tantivy computes it."""
     return math.log(1 + (max(size - count, 0) + 0.5) / (count + 0.5))
+
+
+def _stored(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> Stored:
+    with _tantivy_errors():
+        return Stored.unpack(searcher.doc(address).get_all("stored"))
 
 
 def _segment_stamps(folder: Path) -> dict[str, int]:
