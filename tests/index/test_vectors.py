@@ -36,7 +36,7 @@ def test_nothing_is_embedded_twice(base, vault, service):
     assert len(service.texts) == 2
     vault.edit("sub/q", old="second", new="last")
     vault.embed()
-    assert service.texts[2:] == ["One\n# Two\nlast part"]
+    assert service.texts[2:] == ["One\nTwo\nlast part"]
 
 
 def test_edits_and_deletions_reach_the_vectors(vault, service):
