@@ -22,8 +22,7 @@ from lorewell.index.database import is_sound, lacks_room
 from lorewell.index.database_files import open_or_create, remove_database
 from lorewell.index.records import PASSAGE_BYTES, Content
 from lorewell.index.vector_file import VectorFile
-from lorewell.index.vector_records import quantise as quantise
-from lorewell.index.vector_records import record_type, text_hash, vectors_of
+from lorewell.index.vector_records import quantise, record_type, text_hash, vectors_of
 from lorewell.models.model import Embedder, Model
 from lorewell.models.shelf import Shelf
 from lorewell.progress import Progress, silent
