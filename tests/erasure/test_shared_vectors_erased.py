@@ -82,3 +82,14 @@ def test_a_peer_removes_its_own_when_it_follows(machines, pair):
     assert machines.stored() == 2
     bob.sync()
     assert machines.stored() == 1
+
+
+def test_what_only_the_remote_had_goes_too(machines, pair):
+    ann, bob = pair
+    bob.write("draft", f"Bob's pushed {SECRET}.")
+    bob.sync()
+    lorewell.Workspace().models.pull(machines.embedder)
+    bob.embed()
+    assert machines.stored() == 2
+    assert ann.erase(text=SECRET, apply=True).pushed
+    assert machines.stored() == 1

@@ -76,7 +76,7 @@ class Eraser:
         if own := Target.load(self._to_publish):
             try:
                 if self._peer.url:
-                    publish(self._peer, lambda graph: self._scrubber(graph, own, self._to_publish))
+                    self._publish(own)
             except LorewellError:
                 # If the push went through after all, the next sync follows it.
                 shutil.rmtree(self._folder)
@@ -86,6 +86,11 @@ class Eraser:
             has_worked = self._follow()
         shutil.rmtree(self._folder, ignore_errors=True)
         return has_worked
+
+    def _publish(self, target: Target) -> None:
+        scrubber = publish(self._peer, lambda g: self._scrubber(g, target, self._to_publish))
+        # The remote may have had versions that this clone's own refs never reached.
+        Traces(self._wiki, scrubber).queue_shared_vectors()
 
     def _follow(self) -> bool:
         peer, repository = self._peer, self._repository

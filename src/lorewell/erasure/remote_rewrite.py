@@ -27,8 +27,8 @@ def remote_refs(peer: Peer) -> dict[str, str]:
     return {name.replace(EVERY_REF, "refs/", 1): target for name, target in fetched.items()}
 
 
-def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
-    """Rewrite every ref that holds the target, all at once."""
+def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> Scrubber:
+    """Rewrite every ref that holds the target, all at once. Returns the scrubber that did it."""
     for _ in range(_ATTEMPTS):
         peer.remote.fetch()
         if peer.erasure_ahead():
@@ -45,7 +45,7 @@ def publish(peer: Peer, scrubber_for: Callable[[Graph], Scrubber]) -> None:
         updates = {ref: (old, new) for ref, (old, new) in updates.items() if old != new}
         intent = Intent(ERASE, scrubber.target.name, envelopes=seal_markers(scrubber))
         if not updates or _push(peer, updates, intent):
-            return
+            return scrubber
     raise Conflict(
         "Others kept changing the remote, so nothing was erased.",
         "Sync, and try again.",
