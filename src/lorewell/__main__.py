@@ -5,6 +5,10 @@ import gc
 import os
 import sys
 
+TYPE_CHECKING = False  # importing `typing` would slow every hook
+if TYPE_CHECKING:
+    from typing import TextIO
+
 
 def main() -> None:
     """Run the command in `sys.argv`, and end quietly if it is interrupted."""
@@ -50,14 +54,25 @@ def _search_warm() -> None:
     """Print a warm process's answer to the search and exit, if there is one."""
     from lorewell.hooks.client import search_warm
 
-    if texts := search_warm(sys.argv[2:]):
-        try:
-            for stream, text in zip((sys.stdout, sys.stderr), texts, strict=True):
-                stream.buffer.write(text.encode())
-                stream.flush()
-        except OSError:
-            sys.exit(1)
-        sys.exit(0)
+    if not (texts := search_warm(sys.argv[2:])):
+        return
+    result, notices = texts
+    if error := _print(sys.stdout, result):
+        if not isinstance(error, BrokenPipeError):
+            _print(sys.stderr, f"error: The output can't be written ({error.strerror}).\n")
+        sys.exit(1)
+    _print(sys.stderr, notices)  # a notice that is lost doesn't make the command a failure
+    sys.exit(0)
+
+
+def _print(stream: "TextIO", text: str) -> OSError | None:
+    """Write a text as UTF-8, and return the error if that fails."""
+    try:
+        stream.buffer.write(text.encode())
+        stream.flush()
+    except OSError as error:
+        return error
+    return None
 
 
 def _is_interrupt(error: BaseException | None) -> bool:

@@ -66,6 +66,16 @@ def test_errors_help_and_other_bases_are_left_to_the_command(zoo, project, works
             assert text in printed[1]
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_reported(zoo, project):
+    with mcp_server(project, "zoo"), open("/dev/full", "w") as full:
+        assert search("zoo", "dive")[0]
+        command = [*LOREWELL, "search", "zoo", "dive"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, encoding="utf-8")
+    assert done.returncode == 1
+    assert done.stderr == "error: The output can't be written (No space left on device).\n"
+
+
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_dead_or_stuck_process_is_passed_over(zoo, project, fate):
     with mcp_server(project, "zoo") as server:
