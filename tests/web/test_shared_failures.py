@@ -53,6 +53,7 @@ def shared_site(server):
 def test_a_lone_server_has_the_health_route_too(base):
     with served("notes") as url, client(url) as web:
         assert web.get("/health").json() == {"status": "ok"}
+        assert web.head("/health").status_code == 200
         Path(base.path).rename("gone")
         assert web.get("/health").status_code == 503
 
@@ -260,6 +261,19 @@ def test_servers_embed_once_and_outlive_their_database(fleet, postgres):
     one.put(f"{PAGES}/drive", json={"content": "A vehicle."}).raise_for_status()
     assert "drive" in two.get("/api/bases/notes/search?q=vehicle&mode=keyword").text
     wait_until(lambda: "drive" in [hit["id"] for hit in two.get(search).json()["hits"]])
+
+
+def test_an_idle_server_removes_an_erased_text_s_vectors(fleet, postgres):
+    def stored():
+        return postgres.execute("SELECT count(*) FROM lorewell_vectors")[0][0]
+
+    fleet.own.write("door", "The code is Zanzibar-4471 today.")
+    fleet.publish()
+    fleet.share_vectors(postgres.url)
+    fleet.start(fleet.add("one"))
+    assert stored() == 1
+    assert fleet.own.erase(text="Zanzibar-4471", apply=True).pushed  # it has no `vectors.url`
+    wait_until(lambda: stored() == 0, 30)
 
 
 def test_killing_one_under_load_loses_nothing(tmp_path, postgres):

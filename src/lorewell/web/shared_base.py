@@ -124,3 +124,5 @@ class SharedBase:
             with suppress(LorewellError), wiki.store.call(), wiki.store.locked() as writer:
                 writer.begin()
             self.catch_up()
+            with suppress(OSError):
+                wiki.meaning.sharing.finish_erasures()

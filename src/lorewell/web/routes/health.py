@@ -11,6 +11,7 @@ from lorewell.web.site import Site
 router = APIRouter(tags=["Health"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 def health(
     request: Request,
