@@ -20,7 +20,7 @@ from support import WARM, depth, git, posix_only, refused, run, run_json
 
 from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
-from lorewell.peers.remote import TOKENS_BRANCH
+from lorewell.peers.remote import TOKENS_BRANCH, Remote
 from lorewell.peers.rounds import Rounds
 from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
@@ -48,6 +48,17 @@ def site(fleet, monkeypatch):
 def shared_site(server):
     place = workspace_in(server.home).locate("notes")
     return Site([place], "agents", needs_token=True, shared=True)
+
+
+def test_listing_peers_and_signers_does_not_wait_for_a_lost_remote(fleet, site, monkeypatch):
+    with fleet.remote_down():
+        assert not site.shared.catch_up()
+        with monkeypatch.context() as patch:
+            patch.setattr(Remote, "fetch", lambda remote: pytest.fail("This may never end."))
+            for listed in (site.shared.base.peers(), site.shared.base.signers()):
+                assert "as of the last sync" in listed.notes[0]
+    assert site.shared.catch_up()
+    assert site.shared.base.peers().notes == []
 
 
 def test_a_lone_server_has_the_health_route_too(base):

@@ -71,6 +71,11 @@ class Replica:
         self._queue: list[int] = []  # the threads that want to write; the first one may
         wiki.store.arbiter = self
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the last look at the remote failed."""
+        return self.follower.is_behind
+
     def repeated(self, call: Callable[[], T]) -> T:
         """Make a call, and again on the newer files whenever another's op gets in first."""
         for attempt in range(_ATTEMPTS):

@@ -184,6 +184,8 @@ def _describe(peer: Peer, op: str | None, notices: list[str]) -> Trusted:
 
 
 def _fetch_if_possible(peer: Peer) -> list[str]:
+    if (arbiter := peer.wiki.store.arbiter) and arbiter.is_behind:  # it has only just tried
+        return ["This server can't keep up with the git remote. This is as of the last sync."]
     try:
         peer.fetch()
     except RemoteError as error:

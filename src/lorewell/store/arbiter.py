@@ -8,6 +8,10 @@ T = TypeVar("T")
 
 
 class Arbiter(Protocol):
+    @property
+    def is_behind(self) -> bool:
+        """Whether the last look at the remote failed."""
+
     def repeated(self, call: Callable[[], T]) -> T:
         """Make a call that ends in one op, and again if another's op gets in first."""
 
