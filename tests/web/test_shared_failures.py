@@ -20,7 +20,7 @@ from support import WARM, depth, git, posix_only, refused, run, run_json
 
 from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
-from lorewell.peers.remote import TOKENS_BRANCH, Remote
+from lorewell.peers.remote import TOKENS_BRANCH, Remote, RemoteError
 from lorewell.peers.rounds import Rounds
 from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
@@ -82,6 +82,12 @@ def test_it_refuses_to_start_with_the_command_that_mends_it(fleet, monkeypatch):
     assert run_json("token", "list", "--shared", "notes")["tokens"][0]["name"] == "owner"
     run_json("token", "revoke", "owner", "--shared", "notes")
     assert "--shared BASE" in run("serve", "notes", "--shared").stderr
+
+
+def test_a_first_start_with_no_remote_does_not_blame_the_key(fleet, monkeypatch):
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    with fleet.remote_down(), refused("remote_unreachable"):
+        shared_site(server)
 
 
 def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
@@ -152,6 +158,18 @@ def test_a_remote_over_http_serves_too(fleet, monkeypatch):
             assert slow.result().op == git(fleet.remote, "rev-parse", "main")
             assert site.tokens.find(fleet.secret)
     assert fleet.on_main("diary").split()[-2:] == ["laptop.", "Served."]
+
+
+def test_with_wrong_credentials_a_change_is_not_said_to_be_kept(fleet, monkeypatch):
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    shared_site(server).close()  # it learns that it is trusted
+    with serve_git(fleet.folder, b"server:word") as address:
+        git(server.clone, "config", "remote.origin.url", f"http://server:old@{address}/remote.git")
+        with closing(shared_site(server)) as site, pytest.raises(RemoteError) as caught:
+            site.shared.base.write("lost", "No.")
+    assert caught.value.code == "remote_refused"
+    assert caught.value.message.endswith("Nothing was changed.")
+    assert "safe here" not in caught.value.hint
 
 
 def test_a_push_that_hangs_is_given_up(fleet, site):

@@ -144,6 +144,8 @@ class Replica:
         try:
             self.follower.catch_up()
         except RemoteError as error:
+            if error.code == "remote_refused":  # its own hint says that the work was kept
+                raise self._refusal(error) from error
             if error.code != RemoteError.code:
                 raise
             raise _unavailable("The git remote can't be reached") from error

@@ -97,9 +97,20 @@ class SharedBase:
     def _check(self) -> None:
         """Refuse to start if no write could ever succeed."""
         wiki = wiki_of(self.base)
-        with as_peer(wiki) as peer, suppress(RemoteError):
-            peer.remote.seconds = GIT_SECONDS
-            peer.fetch()
+        try:
+            with as_peer(wiki) as peer:
+                peer.remote.seconds = GIT_SECONDS
+                peer.fetch()
+        except RemoteError as error:
+            try:
+                self._check_main()
+            except Refused:
+                raise error from None  # the clone may only be out of date
+        else:
+            self._check_main()
+
+    def _check_main(self) -> None:
+        wiki = wiki_of(self.base)
         with closing(Peer(wiki, None)) as peer:
             if not (peer.main and any(content_commits(peer.history, peer.main))):
                 raise Refused(
