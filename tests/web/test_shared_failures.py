@@ -20,7 +20,7 @@ from support import WARM, depth, git, posix_only, refused, run, run_json
 
 from lorewell.base.opened import wiki_of
 from lorewell.peers.peer import as_peer
-from lorewell.peers.remote import TOKENS_BRANCH
+from lorewell.peers.remote import TOKENS_BRANCH, Remote, RemoteError
 from lorewell.peers.rounds import Rounds
 from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
@@ -50,9 +50,21 @@ def shared_site(server):
     return Site([place], "agents", needs_token=True, shared=True)
 
 
+def test_listing_peers_and_signers_does_not_wait_for_a_lost_remote(fleet, site, monkeypatch):
+    with fleet.remote_down():
+        assert not site.shared.catch_up()
+        with monkeypatch.context() as patch:
+            patch.setattr(Remote, "fetch", lambda remote: pytest.fail("This may never end."))
+            for listed in (site.shared.base.peers(), site.shared.base.signers()):
+                assert "as of the last sync" in listed.notes[0]
+    assert site.shared.catch_up()
+    assert site.shared.base.peers().notes == []
+
+
 def test_a_lone_server_has_the_health_route_too(base):
     with served("notes") as url, client(url) as web:
         assert web.get("/health").json() == {"status": "ok"}
+        assert web.head("/health").status_code == 200
         Path(base.path).rename("gone")
         assert web.get("/health").status_code == 503
 
@@ -70,6 +82,12 @@ def test_it_refuses_to_start_with_the_command_that_mends_it(fleet, monkeypatch):
     assert run_json("token", "list", "--shared", "notes")["tokens"][0]["name"] == "owner"
     run_json("token", "revoke", "owner", "--shared", "notes")
     assert "--shared BASE" in run("serve", "notes", "--shared").stderr
+
+
+def test_a_first_start_with_no_remote_does_not_blame_the_key(fleet, monkeypatch):
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    with fleet.remote_down(), refused("remote_unreachable"):
+        shared_site(server)
 
 
 def test_somebody_who_may_only_push_makes_no_token(fleet, site, tmp_path):
@@ -140,6 +158,18 @@ def test_a_remote_over_http_serves_too(fleet, monkeypatch):
             assert slow.result().op == git(fleet.remote, "rev-parse", "main")
             assert site.tokens.find(fleet.secret)
     assert fleet.on_main("diary").split()[-2:] == ["laptop.", "Served."]
+
+
+def test_with_wrong_credentials_a_change_is_not_said_to_be_kept(fleet, monkeypatch):
+    monkeypatch.setenv("LOREWELL_HOME", str((server := fleet.add("one")).home))
+    shared_site(server).close()  # it learns that it is trusted
+    with serve_git(fleet.folder, b"server:word") as address:
+        git(server.clone, "config", "remote.origin.url", f"http://server:old@{address}/remote.git")
+        with closing(shared_site(server)) as site, pytest.raises(RemoteError) as caught:
+            site.shared.base.write("lost", "No.")
+    assert caught.value.code == "remote_refused"
+    assert caught.value.message.endswith("Nothing was changed.")
+    assert "safe here" not in caught.value.hint
 
 
 def test_a_push_that_hangs_is_given_up(fleet, site):
@@ -260,6 +290,19 @@ def test_servers_embed_once_and_outlive_their_database(fleet, postgres):
     one.put(f"{PAGES}/drive", json={"content": "A vehicle."}).raise_for_status()
     assert "drive" in two.get("/api/bases/notes/search?q=vehicle&mode=keyword").text
     wait_until(lambda: "drive" in [hit["id"] for hit in two.get(search).json()["hits"]])
+
+
+def test_an_idle_server_removes_an_erased_text_s_vectors(fleet, postgres):
+    def stored():
+        return postgres.execute("SELECT count(*) FROM lorewell_vectors")[0][0]
+
+    fleet.own.write("door", "The code is Zanzibar-4471 today.")
+    fleet.publish()
+    fleet.share_vectors(postgres.url)
+    fleet.start(fleet.add("one"))
+    assert stored() == 1
+    assert fleet.own.erase(text="Zanzibar-4471", apply=True).pushed  # it has no `vectors.url`
+    wait_until(lambda: stored() == 0, 30)
 
 
 def test_killing_one_under_load_loses_nothing(tmp_path, postgres):
