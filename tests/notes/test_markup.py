@@ -19,7 +19,15 @@ def test_only_the_words_stay(written, seen):
 
 
 @pytest.mark.parametrize(
-    "text", ["C# and #tags", "a > b | c * d", "-5 degrees", "List<T> in my_file.py", "1. Один"]
+    "text",
+    [
+        "C# and #tags",
+        "a > b | c * d",
+        "-5 degrees",
+        "2**8 and f[i](y)",
+        "List<T> in my_file.py",
+        "1. Один",
+    ],
 )
 def test_signs_that_mean_something_stay(text):
     assert without_markup(text) == text

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from lorewell.errors import LorewellError
+from lorewell.errors import LorewellError, install_command
 from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.homes import Homes
 
@@ -73,7 +73,7 @@ def require_driver() -> None:
     try:
         import psycopg  # noqa: F401
     except ImportError:
-        hint = "Run `pip install 'lorewell[postgres]'`."
+        hint = f"Run `{install_command('postgres')}`."
         raise unavailable("needs the extra `postgres`", hint) from None
 
 

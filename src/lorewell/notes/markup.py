@@ -2,13 +2,13 @@
 
 import re
 
-_LINK_TARGET = re.compile(
-    r"!?\[\[[^\[\]|\n]*+\|(?=[^\[\]\n]*[^\dx\[\]\n][^\[\]\n]*+\]\])|(?<=\])\([^()\s]++\)"
-)
+# A label of digits is an image's size, and then the name says more.
+_WIKILINK_TARGET = re.compile(r"(?<=\[\[)[^\[\]|\n]*+\|(?![\dx]*+\]\])(?=[^\[\]\n]++\]\])")
+_LINK = re.compile(r"!?(?<![A-Za-z0-9_\]])\[([^\[\]\n]*+)\]\([^()\s]++\)")
 _OPENING_MARKS = re.compile(r"(?m)^(?:[ \t]*+(?:>|[-*+] |#{1,6} |\[!\w+\][+-]?))++[ \t]*+")
 _TABLE_ROW = re.compile(r"(?m)^[ \t]*+\|.*")
-_CELL_EDGE = re.compile(r"[ :]*+---++[ :]*+|(?<!\\)\|")
-_INLINE_MARKS = re.compile(r"!?\[\[|\]\]|\*\*|`++|\[(?=[^\[\]\n]*+\]\0)|\]\0")
+_CELL_EDGE = re.compile(r":?---++:?|(?<!\\)\|")
+_INLINE_MARKS = re.compile(r"!?\[\[|\]\]|`++|(?<![A-Za-z0-9])\*\*|\*\*(?![A-Za-z0-9])")
 
 
 def without_markup(text: str) -> str:
@@ -16,6 +16,6 @@ def without_markup(text: str) -> str:
 
     It works on a piece of a note, which a parser couldn't read rightly.
     """
-    text = _LINK_TARGET.sub(lambda found: "\0" if found[0][0] == "(" else "", text)
+    text = _LINK.sub(r"\1", _WIKILINK_TARGET.sub("", text))
     text = _TABLE_ROW.sub(lambda row: " ".join(_CELL_EDGE.sub(" ", row[0]).split()), text)
     return _INLINE_MARKS.sub("", _OPENING_MARKS.sub("", text))

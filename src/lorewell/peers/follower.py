@@ -12,7 +12,7 @@ from lorewell.peers.erasures import ErasureAhead
 from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.peer import Peer, as_peer
 from lorewell.peers.rejection import REJECTED
-from lorewell.peers.remote import FETCHED, TOKENS_BRANCH, Remote, RemoteError
+from lorewell.peers.remote import FETCHED, GIT_SECONDS, TOKENS_BRANCH, Remote, RemoteError
 from lorewell.peers.rounds import Rounds
 from lorewell.peers.signers import Trust
 from lorewell.peers.sync import take_in_main
@@ -21,7 +21,6 @@ from lorewell.wiki.wiki import Wiki
 
 MAIN = "main"
 HEADS = "refs/heads/"
-GIT_SECONDS = 30
 _FETCH_SECONDS = 600
 _PATIENCE_SECONDS = 10
 _PATIENCE_WHEN_BEHIND = 2

@@ -22,6 +22,7 @@ from lorewell.store.store import Store
 KNOWN_TIPS = "remote_tips.json"
 _DELETED_TIPS = 100
 FETCHED = "refs/remotes/origin/"
+GIT_SECONDS = 30
 TOKENS_BRANCH = "servers/tokens"
 """A remote has this branch if its base has shared servers."""
 _OPTIONS = (
@@ -76,7 +77,8 @@ def _branches(git_dir: str | Path, prefix: str) -> dict[str, str]:
 class Remote:
     def __init__(self, store: Store, url: str, seconds: float | None = None):
         self.url = url
-        self.seconds = seconds  # the longest that one git command may take
+        # The longest that one git command may take. A shared server's requests would all wait.
+        self.seconds = seconds or (GIT_SECONDS if store.arbiter else None)
         self._store = store
         self._ssh: dict[str, str] = {}
 

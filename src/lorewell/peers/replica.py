@@ -14,10 +14,10 @@ from typing import TypeVar
 
 from lorewell.errors import Conflict, LorewellError, Refused, StorageError, storage_errors
 from lorewell.facts.inbox import declared_conflicts
-from lorewell.peers.follower import GIT_SECONDS, HEADS, MAIN, Follower
+from lorewell.peers.follower import HEADS, MAIN, Follower
 from lorewell.peers.leaks import refuse_unpushed_secrets
 from lorewell.peers.peer import Peer, is_exchanging
-from lorewell.peers.remote import Declined, RemoteError, shown
+from lorewell.peers.remote import GIT_SECONDS, Declined, RemoteError, shown
 from lorewell.peers.signers import Trust
 from lorewell.peers.sync import Synced
 from lorewell.peers.turns import Turns

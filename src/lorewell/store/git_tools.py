@@ -1,6 +1,7 @@
 """Keeping a history usable with git itself: its index, its packs, and the `git` program."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -82,20 +83,32 @@ def run_git(
     """Run the `git` program on a history, whatever repository the environment points to."""
     command = ["git", f"--git-dir={git_dir}", f"--work-tree={root}"]
     signers = git_dir / "lorewell" / KNOWN_SIGNERS
-    with _needing_git(), suppress(subprocess.TimeoutExpired):
-        return subprocess.run(
+    pipe = subprocess.PIPE if capture else None
+    has_own_group = seconds is not None and os.name == "posix"
+    with _needing_git():
+        git = subprocess.Popen(
             [*command, "-c", f"gpg.ssh.allowedSignersFile={signers}", *arguments],
             cwd=root,
             env=_inherited() | (env or {}),
-            input=stdin if capture else None,
-            capture_output=capture,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
             encoding="utf-8",
             errors="replace",
-            check=False,
-            timeout=seconds,
+            start_new_session=has_own_group,
             creationflags=without_window(),
         )
-    return subprocess.CompletedProcess(command, 1, "", f"no answer in {seconds:g} seconds")
+    with git:
+        try:
+            output = git.communicate(stdin if capture else None, seconds)
+        except subprocess.TimeoutExpired:
+            return subprocess.CompletedProcess(command, 1, "", f"no answer in {seconds:g} seconds")
+        finally:
+            if git.poll() is None:
+                if has_own_group:  # or its helper, such as ssh, would go on waiting
+                    os.killpg(git.pid, signal.SIGTERM)
+                git.kill()
+    return subprocess.CompletedProcess(git.args, git.returncode, *output)
 
 
 def start_git(git_dir: Path, arguments: list[str]) -> "subprocess.Popen[bytes]":

@@ -10,9 +10,9 @@ from lorewell.base import Base
 from lorewell.base.opened import wiki_of
 from lorewell.erasure.erase import follow_erasures
 from lorewell.errors import InvalidInput, LorewellError, Refused
-from lorewell.peers.follower import GIT_SECONDS, MAIN, Follower
+from lorewell.peers.follower import MAIN, Follower
 from lorewell.peers.peer import Peer, as_peer
-from lorewell.peers.remote import RemoteError
+from lorewell.peers.remote import GIT_SECONDS, RemoteError
 from lorewell.peers.replica import Replica, check_server_key
 from lorewell.peers.signers import content_commits
 from lorewell.peers.token_list import accept_tokens
