@@ -55,7 +55,8 @@ class Bench:
         self.queries = corpus.queries(self.pages, SEARCHES, english=True)
         self.foreign_queries = corpus.queries(self.pages, SEARCHES, english=False)
         self.work = work
-        os.environ["LOREWELL_HOME"] = str(work / "home")
+        # The pages are in many languages, and a server would fetch another model in mid-run.
+        os.environ |= {"LOREWELL_HOME": str(work / "home"), "LOREWELL_EMBEDDER": DEFAULT_EMBEDDER}
         self.environment = dict(os.environ)
 
     def folder(self, name: str, count: int, *, flat: bool = False) -> Path:
@@ -113,10 +114,8 @@ class Bench:
 
     async def qmd(self) -> None:
         root, label = self.folder("qmd-pages", 10_000), "qmd, 10,000"
-        shutil.rmtree(self.work / "qmd-home", ignore_errors=True)
+        self.report(label, "cold index", self.qmd_index(), "s")
         environment = self.peer_environment("qmd-home")
-        seconds = run(["qmd", "collection", "add", root, "--name", "v"], environment)
-        self.report(label, "cold index", seconds, "s")
         shell = (run(["qmd", "search", q], environment) for q in self.queries[:SHELL_SEARCHES])
         self.report(label, "shell search", median(shell), "s")
         async with serve(["qmd", "mcp"], environment) as server:
@@ -129,10 +128,15 @@ class Bench:
             self.report(label, "peak server memory", server.peak_megabytes(), "MB")
         await self.starts(label, ["qmd", "mcp"], environment)
 
+    def qmd_index(self) -> float:
+        shutil.rmtree(self.work / "qmd-home", ignore_errors=True)
+        command = ["qmd", "collection", "add", self.work / "qmd-pages", "--name", "v"]
+        return run(command, self.peer_environment("qmd-home"))
+
     async def in_turns(self) -> None:
         """Each query goes to one product and then the other, so drift touches both alike.
 
-        It uses the indexes that the parts `lorewell` and `qmd` have built.
+        It uses the pages that the parts `lorewell` and `qmd` have written.
         """
         root, theirs = self.work / "pages10000", self.peer_environment("qmd-home")
         edit = self.editor(root)
@@ -141,6 +145,10 @@ class Bench:
             for product, seconds in zip(("Lorewell", "qmd"), zip(*pairs, strict=True), strict=True):
                 self.report(f"{product}, in turns", measure, median(seconds), "ms")
 
+        rebuild = [LOREWELL, "reindex", root]
+        keywords_only = self.environment | {"LOREWELL_EMBEDDER": "none"}
+        compare("cold index", [(run(rebuild, keywords_only), self.qmd_index()) for _ in range(3)])
+        generate_vectors(root)
         ours = [LOREWELL, "search", root, "--mode", "keyword"]
 
         def from_the_shell() -> list[tuple[float, float]]:
@@ -179,8 +187,8 @@ class Bench:
             sources["Earlier Lorewell"] = earlier.resolve() / "src"
         rates: dict[str, list[float]] = {label: [] for label in sources}
         for label in [*sources] * 3:
-            own = {"LOREWELL_HOME": str(home / label), "LOREWELL_EMBEDDER": DEFAULT_EMBEDDER}
-            environment = self.environment | own | {"PYTHONPATH": str(sources[label])}
+            own = {"LOREWELL_HOME": str(home / label), "PYTHONPATH": str(sources[label])}
+            environment = self.environment | own
             run([LOREWELL, "models", "pull", DEFAULT_EMBEDDER], environment)
             shutil.rmtree(home / label / "cache" / "vectors", ignore_errors=True)
             command = [sys.executable, "-c", EMBED, str(root)]
