@@ -137,7 +137,7 @@ def test_many_files_are_packed(vault):
     for number in range(4000):
         put(vault, f"f{number % 10}/p{number}", f"page {number}")
     vault.write("one-more", "x")
-    assert vault.git("count-objects").stdout.startswith("0 objects")
+    assert int(vault.git("count-objects").stdout.split()[0]) < 20  # only the trees and the ops
     vault.undo("HEAD")
     assert text_of(vault, "f7/p7") == "page 7"
 

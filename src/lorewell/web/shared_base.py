@@ -64,7 +64,7 @@ class SharedBase:
     def __init__(self, workspace: ServerWorkspace, given: list[Location]):
         if len(given) != 1:
             raise InvalidInput(
-                "--shared serves exactly one base.",
+                "A shared server serves exactly one base.",
                 "Name it, as in `lorewell serve team --shared`. Give each base its own servers.",
             )
         self.base = workspace.open(given[0])
