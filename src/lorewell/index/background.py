@@ -1,13 +1,12 @@
 """Filling in a base's vectors from a thread, in a process that stays up."""
 
 import atexit
-import os
 import sqlite3
-import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from lorewell.models.model import Model
 from lorewell.models.shelf import Shelf
 from lorewell.store import files
 from lorewell.store.homes import Homes
+from lorewell.threads import Background
 
 if TYPE_CHECKING:
     from lorewell.index.shared_cache import SharedCache
@@ -26,18 +26,10 @@ _STOP_SECONDS = 2
 OpenCache = Callable[[Model], AbstractContextManager["SharedCache | None"]]
 
 
-def lower_priority() -> None:
-    """Let the calling thread give way to those that answer requests."""
-    if sys.platform == "linux":  # where a priority belongs to one thread
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
-
-
 class Filler:
     def __init__(self, homes: Homes, open_shared: OpenCache):
         self._homes, self._open_shared = homes, open_shared
-        self._thread: threading.Thread | None = None
-        self._stop = threading.Event()
+        self._work = Background()
         self._name = ""
         self._failed_at = 0.0
         self.failure: str | None = None
@@ -45,7 +37,7 @@ class Filler:
 
     @property
     def is_running(self) -> bool:
-        return bool(self._thread and self._thread.is_alive())
+        return self._work.is_running
 
     def wake(self, place: Path, name: str) -> None:
         """Start on what is pending, unless that is under way or has just failed."""
@@ -55,27 +47,20 @@ class Filler:
         is_resting = self.failure and time.monotonic() - self._failed_at < _RETRY_SECONDS
         if is_resting or self.is_running:
             return
-        self._stop, self.failure = threading.Event(), None
-        self._thread = threading.Thread(
-            target=self._fill, args=(place, name, self._stop), daemon=True
-        )
-        self._thread.start()
+        self.failure = None
+        self._work.start(partial(self._fill, place, name))
         atexit.unregister(self.stop)
         atexit.register(self.stop)  # ONNX Runtime aborts if the interpreter ends in mid-run
 
     def stop(self) -> None:
         """Tell the thread to end, and wait briefly for that."""
-        self._stop.set()
-        if self._thread:
-            self._thread.join(_STOP_SECONDS)
-        self._thread = None
+        self._work.stop(_STOP_SECONDS)
         atexit.unregister(self.stop)
 
     def _record_step(self, task: str, done: int, total: int) -> None:
         self.step = task
 
     def _fill(self, place: Path, name: str, stop: threading.Event) -> None:
-        lower_priority()
         try:
             from lorewell.index.vectors import VectorStore
 

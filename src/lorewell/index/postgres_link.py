@@ -3,10 +3,9 @@
 import logging
 import os
 import socket
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from lorewell.errors import LorewellError, install_command
 from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.homes import Homes
+from lorewell.threads import in_thread
 
 if TYPE_CHECKING:
     import psycopg
@@ -134,9 +134,8 @@ class _Call:
         self, url: DatabaseUrl, connection: "Connection | None", task: Callable[[Connection], Any]
     ):
         self.connection = connection
-        self.outcome: Future[Any] = Future()
         self._url, self._task, self._is_abandoned = url, task, False
-        threading.Thread(target=self._run, daemon=True).start()
+        self.outcome = in_thread(self._attempt)
 
     def abandon(self) -> None:
         """Cut the connection, which ends the thread's wait."""
@@ -154,12 +153,6 @@ class _Call:
     def _close(self, _: object) -> None:
         if self.connection:
             self.connection.close()
-
-    def _run(self) -> None:
-        try:
-            self.outcome.set_result(self._attempt())
-        except BaseException as error:  # noqa: BLE001 (the caller raises it)
-            self.outcome.set_exception(error)
 
     def _attempt(self) -> Any:
         import psycopg

@@ -8,14 +8,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lorewell.errors import InvalidInput, LorewellError
 from lorewell.index import shared_erasure
-from lorewell.index.background import lower_priority
 from lorewell.index.index import Index
 from lorewell.models.model import Model, ModelError
 from lorewell.store.database_urls import DatabaseUrl
+from lorewell.threads import Background
 
 if TYPE_CHECKING:
     from lorewell.index.graph_search import GraphSearch
@@ -38,14 +39,13 @@ class Sharing:
         self._hurried: VectorDatabase | None = None
         self._search: GraphSearch | None = None
         self._failure: LorewellError | None = None
-        self._thread: threading.Thread | None = None
-        self._stop = threading.Event()
+        self._work = Background()
         self._next_round = 0.0
 
     @property
     def is_busy(self) -> bool:
         """Whether its thread is at work."""
-        return bool(self._thread and self._thread.is_alive())
+        return self._work.is_running
 
     def url(self) -> DatabaseUrl | None:
         """The setting as it is now."""
@@ -82,10 +82,7 @@ class Sharing:
         if not self._background:
             self._publish(matrix.store, database, _TOP_UP_SECONDS)
         elif is_due and not self.is_busy:
-            self._stop = threading.Event()
-            arguments = (database.link.url, matrix.store.model, self._stop)
-            self._thread = threading.Thread(target=self._round, args=arguments, daemon=True)
-            self._thread.start()
+            self._work.start(partial(self._round, database.link.url, matrix.store.model))
 
     def hurried_cache(self, model: Model) -> "SharedCache | None":
         """The database as a cache, for a search's few new passages."""
@@ -127,9 +124,7 @@ class Sharing:
         return []
 
     def close(self) -> None:
-        self._stop.set()
-        if self._thread:
-            self._thread.join(_STOP_SECONDS)
+        self._work.stop(_STOP_SECONDS)
         if self._hurried:
             self._hurried.close()
 
@@ -164,7 +159,6 @@ class Sharing:
     def _round(self, url: DatabaseUrl, model: Model, stop: threading.Event) -> None:
         from lorewell.index.vectors import VectorStore
 
-        lower_priority()
         place = self._index.place
         # If the index is rebuilt under us, the next round starts again.
         with suppress(OSError, sqlite3.Error), self._patient(url) as database:

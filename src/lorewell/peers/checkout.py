@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import PurePosixPath
 
 from lorewell import limits
 from lorewell.errors import LimitExceeded
 from lorewell.notes.merge import merge
 from lorewell.notes.names import is_safe
 from lorewell.store.files import blob_hash
-from lorewell.store.journal import FileStep, Journal, Plan
+from lorewell.store.journal import FileStep, Journal, Plan, missing_folders
 from lorewell.store.repository import Repository
 from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
@@ -49,8 +48,7 @@ def check_out(store: Store, repository: Repository, op: str) -> None:
         return None if data is None else repository.write_blob(data)
 
     steps = [FileStep(p, blob(draft.originals[p]), blob(draft.contents[p])) for p in draft.changed]
-    folders = {str(f) for step in steps if step.new for f in PurePosixPath(step.path).parents}
-    new_folders = sorted(folder for folder in folders if not os.path.isdir(store.root / folder))
+    new_folders = missing_folders(store.root, (step.path for step in steps if step.new))
     plan = Plan(op, repository.writable_branch(), steps, new_folders)
     Journal(store.root, store.state, repository, store.held).run(plan, head, draft.contents)
 

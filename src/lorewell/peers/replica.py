@@ -7,7 +7,6 @@ remote's ref decides every race, and a lost race, a failed push or a crash leave
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
@@ -22,6 +21,7 @@ from lorewell.peers.signers import Trust
 from lorewell.peers.sync import Synced
 from lorewell.peers.turns import Turns
 from lorewell.store.identity import Identity
+from lorewell.threads import in_thread
 from lorewell.wiki.wiki import Wiki
 
 T = TypeVar("T")
@@ -195,17 +195,13 @@ class Replica:
 
     def _aside(self, work: Callable[[], T]) -> T:
         """Do work in another thread, and let go of the store meanwhile so that reads go on."""
-        pause, result = self._store.pause, Future[T]()
+        pause, result = self._store.pause, in_thread(work)
 
-        def run() -> None:
-            try:
-                result.set_result(work())
-            except Exception as error:  # noqa: BLE001 (the caller raises it)
-                result.set_exception(error)
+        def wake(_: object) -> None:
             with pause:
                 pause.notify_all()
 
-        threading.Thread(target=run, daemon=True).start()
+        result.add_done_callback(wake)
         with pause:
             pause.wait_for(result.done)
         return result.result()

@@ -7,10 +7,10 @@ the steps. A step is done exactly when its staged file is gone.
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from lorewell.store import files
 from lorewell.store.append_in_place import append_in_place
@@ -44,6 +44,12 @@ class Plan:
     def name(self, position: int) -> str:
         """What one step's staged and held files are called."""
         return f"{self.op[:16]}-{position}"
+
+
+def missing_folders(root: Path, paths: Iterable[str]) -> list[str]:
+    """The folders that have to be made for these files, each after its parent."""
+    folders = {str(parent) for path in paths for parent in PurePosixPath(path).parents[:-1]}
+    return sorted(folder for folder in folders if not os.path.isdir(root / folder))
 
 
 class Journal:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from lorewell.errors import Conflict, LorewellError, StorageError, storage_error
 from lorewell.notes.merge import merge
@@ -20,7 +19,7 @@ from lorewell.store.git_tools import KNOWN_SIGNERS
 from lorewell.store.held import HeldFiles, LateEdit
 from lorewell.store.homes import Homes
 from lorewell.store.identity import Identity
-from lorewell.store.journal import FileStep, Journal, Plan
+from lorewell.store.journal import FileStep, Journal, Plan, missing_folders
 from lorewell.store.modes import Modes
 from lorewell.store.ops import BASELINE, OUTSIDE_EDIT, FileChange, Intent, check_run_id
 from lorewell.store.outside import OutsideEdits
@@ -192,8 +191,7 @@ class Writer:
                 raise PermissionError(errno.EACCES, "The folder is read-only", str(source))
         targets = [*transaction.changed, *transaction.renamed.values()]
         targets += (f"{folder}/x" for folder in transaction.folders.values())
-        folders = {str(parent) for path in targets for parent in PurePosixPath(path).parents[:-1]}
-        return sorted(folder for folder in folders if not os.path.isdir(root / folder))
+        return missing_folders(root, targets)
 
     def _carry_late_edits(self) -> None:
         transaction = Transaction(self._folder, self._commit)
