@@ -15,7 +15,7 @@ from support import WARM, git, lay_out, posix_only
 
 from lorewell.peers.remote import TOKENS_BRANCH
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 NOTES = "/api/bases/notes"
 PAGES = f"{NOTES}/pages"
 ROUTE = {"pieces": [1], "action": "append", "page": "pump", "text": "It hums."}
@@ -196,13 +196,19 @@ def test_a_promotion_gets_in_among_ceaseless_writes(fleet, both, pool):
     assert fleet.on_main("stream").count("More.") == len(sent) == sum(s < 300 for s in sent)
 
 
-def test_the_app_says_that_it_may_be_behind(fleet, page):
+def test_the_app_says_that_it_may_be_behind_and_offers_nothing_that_is_refused(fleet, page):
     url = fleet.servers[0].url
     page.context.add_cookies([{"name": "lorewell_token", "value": fleet.secret, "url": url}])
     with fleet.remote_down():
         page.goto(f"{url}/#/b/notes/page/pump")
         page.get_by_text("It runs daily.").first.wait_for()
         assert page.get_by_text("may be behind").count() == 1
+    for view, sign in (("jobs", "Latest jobs"), ("agents", "No agent has files yet.")):
+        page.goto(f"{url}/#/{view}")
+        page.get_by_text(sign).wait_for()
+        for name in ("New agent", "New base", "Start"):
+            assert page.get_by_role("button", name=name, exact=True).count() == 0
+        assert page.get_by_label("Attach notes").count() == 0
     page.goto("about:blank")
 
 

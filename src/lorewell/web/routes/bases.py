@@ -59,8 +59,13 @@ def logout() -> Response:
 
 @router.get("/me")
 def me(who: Who) -> Response:
-    """Who is calling, and what they may do. `agents` are those that the token was made for."""
+    """Who is calling, and what they may do. `agents` are those that the token was made for.
+
+    `runs_machine` is whether they may manage its bases, agents and daemon, as nobody may on a
+    shared server.
+    """
     rights = {"may_write": who.may_write, "is_person": who.is_person, "is_owner": who.is_owner}
+    rights["runs_machine"] = who.is_owner and not who.site.shared
     name, agents = (who.token.name, who.token.agents) if who.token else (None, [])
     return reply({"name": name, "agents": agents, **rights})
 

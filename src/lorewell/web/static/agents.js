@@ -39,7 +39,7 @@ export async function agentsView({ me }) {
     heading(
       "Agents",
       "Each has files of its own, which it reads on demand.",
-      me.is_owner && button("New agent", add, ".primary"),
+      me.runs_machine && button("New agent", add, ".primary"),
     ),
     items.length ? h("div.cards", cards) : empty("No agent has files yet."),
   );

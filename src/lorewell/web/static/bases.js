@@ -32,6 +32,6 @@ export async function baseView(route) {
 }
 
 export function welcomeView({ me }) {
-  const start = me.is_owner && button("Make a base", askForBase, ".primary");
+  const start = me.runs_machine && button("Make a base", askForBase, ".primary");
   return h("div.view", heading("Lorewell"), empty("There is no base here yet.", start));
 }

@@ -38,7 +38,7 @@ export async function jobsView(route) {
   async function refresh() {
     const [{ items }, status] = await Promise.all([
       get("jobs"),
-      route.me.is_owner && get("daemon"),
+      route.me.runs_machine && get("daemon"),
     ]);
     const keyed = items.map((job) => [JSON.stringify(job), job]);
     if (keyed.map(([key]) => key).join() !== [...rows.keys()].join()) {
@@ -65,7 +65,7 @@ export async function jobsView(route) {
       route.mayWrite && route.bases.length && start,
     ),
     trouble,
-    route.me.is_owner && h("section", h("h2.label", "Daemon"), daemon),
+    route.me.runs_machine && h("section", h("h2.label", "Daemon"), daemon),
     h("section", h("h2.label", "Latest jobs"), list, none),
   );
 }

@@ -67,7 +67,7 @@ function baseList({ bases, base, me }) {
       place.scope === "project" && h("small", "project"),
     );
   };
-  const add = me.is_owner && iconButton("plus", "New base", askForBase);
+  const add = me.runs_machine && iconButton("plus", "New base", askForBase);
   return h("section", h("div.row", h("h2.label", "Bases"), add), h("div.bases", bases.map(row)));
 }
 
@@ -84,7 +84,7 @@ function attachBox(place, me) {
     }
   }
   const title = "Agents in this project use the bases that are attached";
-  if (!me.is_owner) return h("span.attached", { title }, place.attached && icon("check"));
+  if (!me.runs_machine) return h("span.attached", { title }, place.attached && icon("check"));
   return h("input", {
     type: "checkbox",
     "aria-label": `Attach ${place.name}`,
