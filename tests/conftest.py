@@ -33,6 +33,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+SLOW_FIXTURES = {"browser", "postgres_server", "real_models"}
 
 
 def pytest_addoption(parser):
@@ -57,6 +58,19 @@ def pytest_collection():
     finally:
         gc.freeze()
         gc.enable()
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leaves out the slow tests, unless the run is thorough or says which tests it wants."""
+    is_chosen = config.args_source != config.ArgsSource.TESTPATHS or config.getoption("keyword")
+    if is_chosen or os.environ.get("THOROUGH"):
+        return
+    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+    items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    return item.get_closest_marker("slow") or SLOW_FIXTURES.intersection(item.fixturenames)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import LOREWELL, posix_only, put
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},

@@ -9,7 +9,7 @@ import pytest
 from hosting import mcp_server
 from support import LOREWELL, posix_only, put
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 
 
 def search(*arguments, cwd=None):

@@ -14,6 +14,7 @@ from lorewell.store.ops import Intent
 from lorewell.store.repository import Repository
 from lorewell.web.site import Caller, Site
 
+pytestmark = pytest.mark.slow
 KEY = "ghp_" + "a1B2c3D4e5" * 4
 
 

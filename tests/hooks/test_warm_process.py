@@ -19,7 +19,7 @@ import lorewell
 from lorewell.hooks import address
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 ASK = "How long do walruses dive?"
 
 

@@ -12,6 +12,7 @@ import lorewell
 from lorewell.daemon import autolearn
 from lorewell.daemon.places import Places
 
+pytestmark = pytest.mark.slow
 RULE = "Never push to the master branch."
 ON_A_PROMPT = "The walrus cache is flushed every nine minutes."
 ON_A_FILE = "The tariff table is generated from a spreadsheet."

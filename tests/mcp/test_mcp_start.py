@@ -17,6 +17,7 @@ from support import LOREWELL, WARM_PYTHON, posix_only, run
 from lorewell.mcp import greetings
 from lorewell.mcp.kits import PROFILES
 
+pytestmark = pytest.mark.slow
 LISTS = ("tools/list", "prompts/list", "resources/templates/list", "ping")
 # The real server can't take over until the file `go` exists.
 HELD_BACK = """

@@ -20,6 +20,7 @@ from lorewell.store import files
 from lorewell.store.homes import Homes
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
 
+pytestmark = pytest.mark.slow
 THAI = {
     "rice": "ชาวนาปลูกข้าวในฤดูฝนและเก็บเกี่ยวในเดือนพฤศจิกายน",
     "cat": "แมวของฉันชอบนอนบนโซฟาและกินปลาทุกเย็น",

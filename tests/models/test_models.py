@@ -18,6 +18,7 @@ from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
 
+pytestmark = pytest.mark.slow
 PAGES = {
     "garage": "# Garage\n\n## Tools\nSpanners hang on the wall.\n\n"
               "## Upkeep\nThe automobile needs new tyres before winter.\n",

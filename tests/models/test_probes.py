@@ -19,6 +19,7 @@ from lorewell.models.shelf import Shelf
 from lorewell.store.homes import Homes
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER, DEFAULT_JUDGE
 
+pytestmark = pytest.mark.slow
 onnx = pytest.importorskip("onnx")
 WEIGHTS = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -13,6 +13,7 @@ from support import file_of, git, put, refused, run, run_json, text_of
 import lorewell
 from lorewell.peers.peer import Peer
 
+pytestmark = pytest.mark.slow
 NOTES = "/api/bases/notes"
 
 

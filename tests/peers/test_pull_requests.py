@@ -9,6 +9,7 @@ import lorewell
 from lorewell.base.opened import wiki_of
 from lorewell.peers.trusted_files import agreed_paths
 
+pytestmark = pytest.mark.slow
 copying = pytest.mark.parametrize("method", ["squash", "rebase"])
 any_method = pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
 

@@ -9,6 +9,8 @@ from support import git, posix_only, refused, text_of
 
 import lorewell
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ssh(team, monkeypatch):

@@ -15,6 +15,7 @@ from marionette_driver.marionette import Marionette
 from serving import served
 from support import put, run_json, text_of
 
+pytestmark = pytest.mark.slow
 # The driver turns off updates, telemetry and safe browsing. These are the rest of Firefox's own
 # requests, and with no names resolved, one that is missed reaches nobody.
 OFFLINE = {

@@ -19,6 +19,7 @@ from support import git, posix_only, put, refused, run_json
 from lorewell import limits
 from lorewell.notes.json_size import ValueCount
 
+pytestmark = pytest.mark.slow
 MCP = {"Accept": "application/json, text/event-stream"}
 JSON = {"Content-Type": "application/json"}
 TOKENS = {"reader": [], "peer": ["--write"], "owner": ["--write", "--person", "o@example.com"]}

@@ -26,7 +26,7 @@ from lorewell.store.ops import Intent
 from lorewell.web.site import Caller, Site
 from lorewell.web.tokens import SharedTokens
 
-pytestmark = posix_only
+pytestmark = [pytest.mark.slow, posix_only]
 PAGES = "/api/bases/notes/pages"
 
 
