@@ -68,7 +68,7 @@ class Follower:
 
 
 def follow() -> None:
-    """The second process itself: commit at each nudge, until stdin is closed."""
+    """The second process itself: index at each nudge, and commit once stdin is closed."""
     gc.disable()  # nothing here makes cycles, and looking for them costs time
     place, extra_words, helpers = json.loads(sys.stdin.buffer.readline())
     catalog = Catalog(Path(place, "catalog.db"))
@@ -80,8 +80,11 @@ def follow() -> None:
         if next(indexed) % _REPORT_EVERY == 0:
             os.write(sys.stdout.fileno(), b".")  # fails, and so ends us, if the parent has died
 
-    while sys.stdin.buffer.read1():  # type: ignore[union-attr]
-        keywords.commit(report, crew.map)
+    def is_nudged() -> bool:
+        return bool(sys.stdin.buffer.read1())  # type: ignore[union-attr]
+
+    while is_nudged():
+        keywords.commit(report, crew.map, is_nudged)
     os._exit(0)  # freeing the memos one entry at a time would keep the parent waiting
 
 

@@ -78,8 +78,17 @@ class KeywordIndex:
         self.languages = [name for name in LATIN_LANGUAGES if self.has(LANGUAGES, name)]
         return built
 
-    def commit(self, progress: Progress, analysis: Analysis | None = None) -> int:
-        """Bring the shard on disk up to date. Returns the number of notes, if it is new."""
+    def commit(
+        self,
+        progress: Progress,
+        analysis: Analysis | None = None,
+        wait_for_more: Callable[[], bool] = lambda: False,
+    ) -> int:
+        """Bring the shard on disk up to date. Returns the number of notes, if it is new.
+
+        While the catalog is being filled, its batches share one commit, or there would be many
+        segments to merge. `wait_for_more` says whether there has been another.
+        """
         with files.locked(self._place.parent.with_suffix(".keywords")):
             self._open_disk()
             is_new = self._disk is None
@@ -90,11 +99,11 @@ class KeywordIndex:
                 self._place.mkdir(exist_ok=True)  # an open reader may have put its lock file back
             is_bulk = len(self._catalog.generations_since(self._committed)) >= _BULK
             with (self._disk or Shard(self._place)).batch(is_bulk=is_bulk) as batch:
-                reached, changed = self._committed, _BULK
-                # While the catalog is being filled, its batches share one commit.
-                while changed >= _BULK:
+                reached, has_more = self._committed, True
+                while has_more:
                     since, reached = reached, self._catalog.generation
-                    changed = len(self._add(batch, since, reached, progress, analysis))
+                    self._add(batch, since, reached, progress, analysis)
+                    has_more = wait_for_more()
                 batch.mark(f"{self._origin} {reached}")
             self._disk = None
             self._open_disk()
