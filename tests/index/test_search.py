@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import file_of, ids, posix_only, put, refused
+from support import file_of, ids, posix_only, put, refused, run_json
 
 import lorewell
 from lorewell import limits
+from lorewell.base.opened import wiki_of
+from lorewell.index import shard
 
 
 def index_files(pattern):
@@ -240,6 +242,25 @@ def test_a_large_base_follows_few_and_many_changes(vault, stays_up):
         assert len(base.search("narwhal", limit=1000)) == changes
     assert len(vault.search("narwhal", limit=1000)) == changes
     assert len(vault.search("walrus", limit=1000, folder="d1")) == 400 - changes
+
+
+def test_a_large_shard_is_opened_afresh_and_misses_no_change(vault, monkeypatch):
+    monkeypatch.setattr(shard, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(shard, "_SEARCHES_WHILE_OPEN", 0)
+    for number in range(300):
+        put(vault, f"p{number}", f"walrus old{number}")
+    keywords = wiki_of(vault).index.use(wiki_of(vault).index.keywords)
+    first = keywords._disk
+    put(vault, "p1", "narwhal")
+    for _ in range(2):
+        assert ids(vault.search("narwhal old1", "keyword")) == ["p1"]
+    assert keywords._disk is not first
+    assert keywords.uncommitted == 1
+    for number in range(40):
+        put(vault, f"p{number}", "orca")
+    assert len(run_json("search", vault.path, "orca", "-n", 99)["hits"]) == 40  # and commits them
+    assert len(vault.search("orca narwhal", "keyword", limit=99)) == 40
+    assert not vault.search("narwhal", "keyword")
 
 
 def test_dates_hold_in_the_past(vault):

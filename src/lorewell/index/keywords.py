@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from lorewell.index.analysis import Analyzer
@@ -59,6 +60,8 @@ class KeywordIndex:
         """Take in the catalog's changes. Returns the number of notes, if it built from nothing."""
         if self._disk and not self._disk.is_intact():
             self._disk = self._generation = None
+        if self._disk and self._disk.has_grown_in_memory:
+            self._reopen_disk()
         if self._generation == self._catalog.generation:
             return 0
         built = 0
@@ -173,6 +176,15 @@ class KeywordIndex:
                 progress("Indexing", done, len(rows))
         progress("Indexing", len(rows), len(rows))
         return rows
+
+    def _reopen_disk(self) -> None:
+        """Open the shard afresh. What is in memory stays, unless there has been a commit."""
+        with suppress(OSError, DamagedIndex):
+            fresh = Shard(self._place, create=False)
+            if stamp_of(os.stat(self._place / "meta.json")) == self._disk_stamp:
+                self._disk = fresh
+                return
+        self._disk = self._generation = None
 
     def _open_disk(self) -> None:
         """Take up what any process has committed since the last look."""

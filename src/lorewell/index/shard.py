@@ -19,6 +19,7 @@ TERMS, LANGUAGES = "terms", "languages"
 _MARKER_ROW = 0
 _BULK_HEAP, _LEAST_HEAP = 80_000_000, 15_000_000
 _REMEMBERED_COUNTS = 50_000
+_LARGE_BYTES, _SEARCHES_WHILE_OPEN = 100_000_000, 50
 
 Weights = dict[tuple[str, str], float]
 """A query: for each field and term, the weight that takes the place of BM25's rarity."""
@@ -70,6 +71,7 @@ class Shard:
     def __init__(self, folder: Path | None = None, *, create: bool = True):
         self._schema = _schema()
         self._folder = folder
+        self._searches = 0
         path = str(folder) if folder else None
         with _tantivy_errors():
             self._index = (
@@ -94,6 +96,15 @@ class Shard:
                 writer.wait_merging_threads()
             self._index.reload()
             self._look()
+
+    @property
+    def has_grown_in_memory(self) -> bool:
+        """Whether it is worth opening afresh.
+
+        At each search the system maps a megabyte or two more of a large shard, which counts as the
+        process's memory for as long as the files stay open.
+        """
+        return self._bytes > _LARGE_BYTES and self._searches > _SEARCHES_WHILE_OPEN
 
     def is_intact(self) -> bool:
         """Whether its files are unchanged. They are mapped, so reading one cut short is fatal."""
@@ -130,6 +141,7 @@ class Shard:
         required: Collection[Weights],
     ) -> list[Scored]:
         """Like `KeywordIndex.search`, in this shard alone."""
+        self._searches += 1
         query = self._any_of(weights)
         conditions = [self._any_of(group) for group in required]
         if among is not None:
@@ -158,7 +170,9 @@ class Shard:
 
     def _look(self) -> None:
         self._searcher = self._index.searcher()
-        self._stamps = _segment_stamps(self._folder) if self._folder else {}
+        segments = _segment_files(self._folder) if self._folder else {}
+        self._stamps = {file: stamp_of(status) for file, status in segments.items()}
+        self._bytes = sum(status.st_size for status in segments.values())
         self._counts: dict[tuple[str, str], int] = {}
         self.documents = self._searcher.doc_freq("every", "x")
 
@@ -173,13 +187,13 @@ def _stored(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> Stored:
         return Stored.unpack(searcher.doc(address).get_all("stored"))
 
 
-def _segment_stamps(folder: Path) -> dict[str, int]:
-    stamps = {}
+def _segment_files(folder: Path) -> dict[str, os.stat_result]:
+    found = {}
     for name in os.listdir(folder):
         if not name.startswith(".") and name != "meta.json":
             with suppress(FileNotFoundError):  # merged away meanwhile
-                stamps[str(folder / name)] = stamp_of(os.stat(folder / name))
-    return stamps
+                found[str(folder / name)] = os.stat(folder / name)
+    return found
 
 
 def _schema() -> tantivy.Schema:
