@@ -34,7 +34,7 @@ with atheris.instrument_imports(["lorewell"]) if IS_FUZZING else nullcontext():
     from lorewell.daemon import memory, relative_dates, schedule, todos
     from lorewell.errors import LorewellError
     from lorewell.facts import ontology
-    from lorewell.index.records import read_record
+    from lorewell.index.note_reader import read_record
     from lorewell.notes import (
         frontmatter,
         jsonc,

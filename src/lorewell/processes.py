@@ -36,11 +36,6 @@ def without_window() -> int:
     return 0
 
 
-def usable_cores() -> int:
-    """How many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def start_helper(main: Callable[[], None]) -> "subprocess.Popen[bytes]":
     """Run one of our functions in a new process, with pipes to its stdin and stdout."""
     return subprocess.Popen(

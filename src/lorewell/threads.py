@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def in_thread(work: Callable[[], T]) -> "Future[T]":
     """Start work, and return what will hold its result or its error."""
     from concurrent.futures import Future

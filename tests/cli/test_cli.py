@@ -111,12 +111,14 @@ def test_a_search_loads_no_heavy_library(vault):
         "walrus",
         "--mode=keyword",
     ]
+    subprocess.run(command, capture_output=True)  # a file this new is read once more
     loaded = {
         line.split("|")[-1].strip()
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "tantivy" in loaded
     assert not loaded & {"pygit2", "cryptography", "mcp", "rich", "yaml", "numpy", "onnxruntime"}
+    assert not loaded & {"subprocess", "lorewell.index.note_reader"}
 
 
 @posix_only

@@ -4,9 +4,10 @@ import pytest
 
 from lorewell.index.analysis import Analyzer
 from lorewell.index.documents import analyse
+from lorewell.index.note_reader import read_record
 from lorewell.index.pieces import pieces_of
 from lorewell.index.recent import RecentNotes
-from lorewell.index.records import Entry, read_record
+from lorewell.index.records import Entry
 from lorewell.index.shard import LANGUAGES, TERMS, Shard
 from lorewell.store.layout import plain_layout
 

@@ -11,7 +11,7 @@ from lorewell.index import shared_erasure
 from lorewell.index.catalog import Catalog
 from lorewell.index.embedded_texts import as_embedded, passage_texts, passages_in_context
 from lorewell.index.index import Index
-from lorewell.index.records import read_record
+from lorewell.index.note_reader import read_record
 from lorewell.models.shelf import Shelf
 from lorewell.store import files
 from lorewell.store.database_urls import DatabaseUrl

@@ -15,7 +15,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Generic, TypeVar
 
-from lorewell.processes import start_helper, usable_cores
+from lorewell.processes import start_helper
+from lorewell.threads import usable_cores
 
 _ITEMS_A_SHARE = 50
 _ITEMS_A_HELPER = 1000

@@ -14,16 +14,15 @@ from lorewell.errors import StorageError, is_disk_full
 from lorewell.index.catalog import Catalog
 from lorewell.index.database import lacks_room
 from lorewell.index.keywords import KeywordIndex
-from lorewell.index.refresh import refresh_paths
 from lorewell.index.resolver import Resolver
 from lorewell.index.retractions import Retractions
 from lorewell.index.shard import DamagedIndex
 from lorewell.plurals import plural
-from lorewell.processes import usable_cores
 from lorewell.store import files
 from lorewell.store.homes import folder_key
 from lorewell.store.layout import EXTRA_WORDS
 from lorewell.store.store import Store
+from lorewell.threads import usable_cores
 
 if TYPE_CHECKING:
     from lorewell.index.follower import Follower
@@ -176,6 +175,8 @@ class Index:
     def _refresh(
         self, catalog: Catalog, excluded: set[str], paths: list[str], for_search: bool
     ) -> None:
+        from lorewell.index.refresh import refresh_paths
+
         folder, progress = self.store.folder, self.store.progress
         is_bulk = for_search and len(paths) >= _WORTH_A_SECOND_PROCESS and usable_cores() > 1
         follower = self._follow(len(paths)) if is_bulk else None

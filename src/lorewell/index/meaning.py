@@ -19,9 +19,9 @@ from lorewell.models.defaults import with_size
 from lorewell.models.model import MULTILINGUAL, NO_MODEL, Model, ModelError
 from lorewell.models.runtime import obstacle_to
 from lorewell.models.shelf import Shelf
-from lorewell.processes import usable_cores
 from lorewell.store.database_urls import DatabaseUrl
 from lorewell.store.setting_keys import DEFAULT_EMBEDDER
+from lorewell.threads import usable_cores
 
 if TYPE_CHECKING:
     from lorewell.index.matrix import Matrix

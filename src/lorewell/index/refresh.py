@@ -11,7 +11,8 @@ from typing import NamedTuple
 from lorewell.errors import LimitExceeded
 from lorewell.index.catalog import Catalog
 from lorewell.index.crew import Crew, helpers_for
-from lorewell.index.records import Record, read_record
+from lorewell.index.note_reader import read_record
+from lorewell.index.records import Record
 from lorewell.progress import Progress
 from lorewell.store.files import blob_hash
 from lorewell.store.folder import UNSETTLED, Folder, stamp_of

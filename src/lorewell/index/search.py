@@ -7,7 +7,6 @@ from lorewell import limits
 from lorewell.errors import InvalidInput
 from lorewell.index.catalog import Catalog
 from lorewell.index.filters import Filters
-from lorewell.index.hit_passages import passages_of
 from lorewell.index.hits import make_hit
 from lorewell.index.index import Index
 from lorewell.index.languages import is_english
@@ -57,6 +56,8 @@ class Searcher:
             ranking = self.rank(catalog, request)
             hits = self.hits(catalog, ranking.candidates, explain=request.explain)
             if request.passages:
+                from lorewell.index.hit_passages import passages_of
+
                 found = passages_of(catalog, ranking.query, ranking.candidates, request.passages)
                 hits = [replace(hit, passages=each) for hit, each in zip(hits, found, strict=True)]
             return Results(hits, self.index.take_notices(catalog) + ranking.notes)
