@@ -11,6 +11,8 @@ import lorewell
 from lorewell import limits
 from lorewell.base.opened import wiki_of
 from lorewell.index import shard
+from lorewell.index.keywords import KeywordIndex
+from lorewell.progress import silent
 
 
 def index_files(pattern):
@@ -242,6 +244,23 @@ def test_a_large_base_follows_few_and_many_changes(vault, stays_up):
         assert len(base.search("narwhal", limit=1000)) == changes
     assert len(vault.search("narwhal", limit=1000)) == changes
     assert len(vault.search("walrus", limit=1000, folder="d1")) == 400 - changes
+
+
+def test_batches_share_one_segment_however_small_the_first_is(vault):
+    index, sizes = wiki_of(vault).index, [600, 600, 600]
+    put(vault, "first", "walrus")
+
+    def wait_for_more():
+        if not sizes:
+            return False
+        for number in range(sizes.pop()):
+            page = f"p{len(sizes)}x{number}"
+            put(vault, page, " ".join(f"{page}w{word}" for word in range(80)))
+        return index.use(lambda catalog: True)
+
+    keywords = index.use(lambda catalog: KeywordIndex(index.place / "keywords", catalog, ""))
+    assert keywords.commit(silent, None, wait_for_more) == 1801
+    assert len(list(index.place.glob("keywords/*.idx"))) == 1
 
 
 def test_a_large_shard_is_opened_afresh_and_misses_no_change(vault, monkeypatch):

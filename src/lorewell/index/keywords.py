@@ -85,12 +85,13 @@ class KeywordIndex:
         self,
         progress: Progress,
         analysis: Analysis | None = None,
-        wait_for_more: Callable[[], bool] = lambda: False,
+        wait_for_more: Callable[[], bool] | None = None,
     ) -> int:
         """Bring the shard on disk up to date. Returns the number of notes, if it is new.
 
         While the catalog is being filled, its batches share one commit, or there would be many
-        segments to merge. `wait_for_more` says whether there has been another.
+        segments to merge. `wait_for_more` blocks until there is another or the end has come, and
+        says which. Other processes' commits wait meanwhile.
         """
         with files.locked(self._place.parent.with_suffix(".keywords")):
             self._open_disk()
@@ -100,13 +101,14 @@ class KeywordIndex:
             if is_new:
                 shutil.rmtree(self._place, ignore_errors=True)
                 self._place.mkdir(exist_ok=True)  # an open reader may have put its lock file back
-            is_bulk = len(self._catalog.generations_since(self._committed)) >= _BULK
+            waiting = len(self._catalog.generations_since(self._committed))
+            is_bulk = waiting >= _BULK or wait_for_more is not None
             with (self._disk or Shard(self._place)).batch(is_bulk=is_bulk) as batch:
                 reached, has_more = self._committed, True
                 while has_more:
                     since, reached = reached, self._catalog.generation
                     self._add(batch, since, reached, progress, analysis)
-                    has_more = wait_for_more()
+                    has_more = wait_for_more is not None and wait_for_more()
                 batch.mark(f"{self._origin} {reached}")
             self._disk = None
             self._open_disk()
