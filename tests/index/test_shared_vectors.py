@@ -163,12 +163,14 @@ def test_no_search_builds_a_graph_or_waits_for_one(machines, small_is_large):
     ann = machines.base("ann", PAGES)
     ann.embed(seconds=60)
     assert (nearest(ann), machines.graphs()) == (["f1/p7"], [])
+    assert "no graph in the vector database yet" in ann.status().notes[-1]
     with psycopg.connect(machines.database.url) as builder:
         builder.execute("SELECT pg_advisory_xact_lock(id) FROM lorewell_models")
         ann.embed()
         assert (nearest(ann), machines.graphs()) == (["f1/p7"], [])
     ann.embed()
     assert machines.graphs() == [100]
+    assert "searched through its graph" in ann.status().notes[-1]
 
 
 def test_everything_goes_on_while_it_is_down(machines, small_is_large):

@@ -211,6 +211,14 @@ class Meaning:
             return name, model, 0
         return name, model, catalog.size - len(self._store(catalog, model).pending())
 
+    def database_notices(self, catalog: Catalog) -> list[str]:
+        """What is wrong with the vector database, or else how a large base is searched."""
+        notices, model = self.sharing.check(), self._shelf.find(self.model_name(catalog))
+        if notices or model is None or catalog.is_in_memory or not self.is_wanted:
+            return notices
+        advice = f"`lorewell reindex {self.reference} --embed`"
+        return self.sharing.describe_graph(self._store(catalog, model), advice)
+
     def close(self) -> None:
         self.sharing.close()
         if self._filler:

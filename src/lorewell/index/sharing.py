@@ -106,6 +106,19 @@ class Sharing:
         self._follow_setting()
         return _told(_failure_of(self._hurried.greet) if self._hurried else self._failure)
 
+    def describe_graph(self, store: "VectorStore", advice: str) -> list[str]:
+        """For a large base that has a database, whether it is searched there."""
+        if self._hurried is None:
+            return []
+        from lorewell.index.graph_search import GraphSearch
+        from lorewell.index.matrix import LARGE_PASSAGES
+
+        if int(store.file.get("passages") or 0) <= LARGE_PASSAGES:
+            return []
+        if GraphSearch(store.file, self._hurried.link).is_ready():
+            return ["This large base is searched through its graph in the vector database."]
+        return [f"This large base has no graph in the vector database yet; {advice} builds it."]
+
     def finish_erasures(self) -> list[str]:
         """Remove the queued vectors from the database. Returns a notice if some have to wait."""
         if not shared_erasure.waiting(self._homes):

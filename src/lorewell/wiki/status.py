@@ -61,7 +61,7 @@ def status(wiki: Wiki, scope: str) -> Status:
             last_op=next(iter(history(wiki, None, None, 1, 0)), None),
             skipped=wiki.index.skipped(catalog),
             problems={entry.id: entry.problem or "" for entry in catalog.entries_with_problems()},
-            notes=notices + advice + wiki.meaning.sharing.check(),
+            notes=notices + advice + wiki.meaning.database_notices(catalog),
             embedder=embedder,
             embedded=embedded,
         )
