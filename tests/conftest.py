@@ -60,17 +60,15 @@ def pytest_collection():
         gc.enable()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """Leaves out the slow tests, unless the run is thorough or says which tests it wants."""
-    is_chosen = config.args_source != config.ArgsSource.TESTPATHS or config.getoption("keyword")
-    if is_chosen or os.environ.get("THOROUGH"):
-        return
-    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
-    items[:] = [item for item in items if not is_slow(item)]
-
-
-def is_slow(item):
-    return item.get_closest_marker("slow") or SLOW_FIXTURES.intersection(item.fixturenames)
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    has_paths = config.args_source != config.ArgsSource.TESTPATHS
+    if not (has_paths or config.option.keyword or os.environ.get("THOROUGH")):
+        config.option.markexpr = config.option.markexpr or "not slow"
 
 
 @pytest.hookimpl(wrapper=True)

@@ -31,7 +31,7 @@ class Nearest:
         return space, {entry.id: entry.row for entry in catalog.entries()}
 
 
-@pytest.fixture(params=["memory", "disk", "postgres"])
+@pytest.fixture(params=["memory", "disk", pytest.param("postgres", marks=pytest.mark.slow)])
 def nearest(request, vault, service, small_is_large, monkeypatch):
     if request.param == "memory":
         monkeypatch.setattr(matrix, "LARGE_PASSAGES", 10_000)
