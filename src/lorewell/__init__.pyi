@@ -57,10 +57,10 @@ from .upkeep.lint import Finding as Finding
 from .upkeep.migration import Migrated as Migrated
 from .upkeep.repairs import WrapUp as WrapUp
 from .upkeep.verification import Verified as Verified
+from .wiki.change_types import Change as Change
 from .wiki.links import Links as Links
 from .wiki.page_read import ListedNote as ListedNote
 from .wiki.page_read import Page as Page
-from .wiki.page_write import Change as Change
 from .wiki.status import Status as Status
 from .wiki.timeline import Diff as Diff
 from .wiki.timeline import Op as Op

@@ -118,7 +118,7 @@ def test_a_search_loads_no_heavy_library(vault):
     }
     assert "tantivy" in loaded
     assert not loaded & {"pygit2", "cryptography", "mcp", "rich", "yaml", "numpy", "onnxruntime"}
-    assert not loaded & {"subprocess", "lorewell.index.note_reader"}
+    assert not loaded & {"subprocess", "lorewell.index.note_reader", "lorewell.notes.splice"}
 
 
 @posix_only

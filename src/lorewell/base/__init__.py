@@ -22,9 +22,9 @@ from lorewell.store.homes import project_around
 from lorewell.store.layout_detection import detect_layout
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
-from lorewell.wiki import links, page_read, page_write, status
+from lorewell.wiki import links, page_read, status
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.copies import renew_copies
-from lorewell.wiki.page_write import Change, Request
 from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 
@@ -117,6 +117,8 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         allow_secrets: bool = False,
     ) -> Change:
         """Create or replace a page. With no id, a new page is named after its title."""
+        from lorewell.wiki import page_write
+
         with self._store.call():
             return page_write.write(
                 self._wiki, id, content, title, Request(expect, run, reason, allow_secrets)
@@ -132,6 +134,8 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         allow_secrets: bool = False,
     ) -> Change:
         """Add lines to the end of a page, creating it if need be."""
+        from lorewell.wiki import page_write
+
         with self._store.call():
             return page_write.append(
                 self._wiki, id, content, Request(None, run, reason, allow_secrets)
@@ -151,6 +155,8 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         allow_secrets: bool = False,
     ) -> Change:
         """Replace the string `old`, or what is under the heading `section`, with `new`."""
+        from lorewell.wiki import page_write
+
         with self._store.call():
             return page_write.edit(
                 self._wiki, id, new, old, section, all, Request(expect, run, reason, allow_secrets)
@@ -180,6 +186,8 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         reason: str | None = None,
     ) -> Change:
         """Delete a page or a source, or retract a fact. History keeps it."""
+        from lorewell.wiki import page_write
+
         with self._store.call():
             if self._wiki.layout.kind_of(self._wiki.locate(id)) == "fact":
                 return self.retract(id, reason or "deleted", expect=expect, run=run)

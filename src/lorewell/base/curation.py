@@ -12,7 +12,7 @@ from lorewell.base.opened import NoteOptions, Opened, OpOptions, wiki_of
 from lorewell.capture.access import Access, access_for
 from lorewell.errors import InvalidInput, Refused, storage_errors
 from lorewell.progress import one_step
-from lorewell.wiki.page_write import Change, Request
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.past import reading
 from lorewell.wiki.wiki import Wiki
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from lorewell.base.opened import Opened, OpOptions
 from lorewell.errors import InvalidInput
-from lorewell.wiki.page_write import Change, Request
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.past import reading
 
 if TYPE_CHECKING:

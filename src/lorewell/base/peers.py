@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from lorewell.base.erasure_guard import heeds_erasures
 from lorewell.base.opened import Opened, OpOptions
 from lorewell.errors import Refused
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 if TYPE_CHECKING:
     from lorewell.erasure.erase import Erased

@@ -36,9 +36,9 @@ from lorewell.store import files, ids
 from lorewell.store.layout import alias_of
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import shape
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
 from lorewell.wiki.namesakes import namesakes, title_for_summary
-from lorewell.wiki.page_write import Request
 from lorewell.wiki.wiki import Wiki
 
 _STUB_KEYS = {"title", "sources", "created", "updated", "type", "status", "source_id", "raw_path"}

@@ -15,8 +15,8 @@ from lorewell.notes.secrets import refuse_secrets
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.wiki import page_write, shape
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.namesakes import namesakes
-from lorewell.wiki.page_write import Change, Request
 from lorewell.wiki.wiki import Wiki
 
 # Each type's folder and sections.

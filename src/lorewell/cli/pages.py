@@ -15,7 +15,7 @@ from lorewell.cli.framework import (
     secrets_option,
 )
 from lorewell.plurals import plural
-from lorewell.wiki.page_write import Change
+from lorewell.wiki.change_types import Change
 from lorewell.workspace.workspace import Workspace
 
 expect_option = click.option(

@@ -117,7 +117,7 @@ def _start(workspace: Workspace, places: Places, item: dict[str, str], how: dict
     """Store a queued conversation as a source and start its summary, or log why not."""
     from lorewell.capture.source_store import Options, store_source
     from lorewell.sources import current_transcript, transcripts
-    from lorewell.wiki.page_write import Request
+    from lorewell.wiki.change_types import Request
 
     session = item.get("session", "?")
     try:

@@ -13,7 +13,7 @@ from lorewell.capture.source_store import Options, store_source
 from lorewell.errors import LorewellError, storage_errors
 from lorewell.sources.material import is_url, text_hash
 from lorewell.store.layout import alias_of
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from lorewell.notes.reliance import ground_name
 from lorewell.notes.statement import RELATIONS
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.page_move import stage_move
-from lorewell.wiki.page_write import Request, check_version
+from lorewell.wiki.page_write import check_version
 from lorewell.wiki.retracted_sources import retracted_among, warnings_of
 from lorewell.wiki.wiki import Wiki
 

@@ -26,7 +26,7 @@ from lorewell.notes.reliance import ground_name
 from lorewell.notes.statement import read_statement, ref_key
 from lorewell.store.ops import Intent
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.retracted_sources import retracted_among, warnings_of
 from lorewell.wiki.wiki import Wiki
 

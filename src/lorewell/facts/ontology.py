@@ -12,7 +12,8 @@ from lorewell.notes import frontmatter, yaml_values
 from lorewell.notes.note import Note
 from lorewell.notes.statement import lineage, topic_key
 from lorewell.store import ids
-from lorewell.wiki.page_write import Request, check_text
+from lorewell.wiki.change_types import Request
+from lorewell.wiki.page_write import check_text
 from lorewell.wiki.wiki import Wiki
 
 _DEEPEST = 12

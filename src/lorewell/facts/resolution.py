@@ -21,7 +21,8 @@ from lorewell.notes.encoding import LINE_END
 from lorewell.notes.note import Note
 from lorewell.notes.sentences import find_sentences
 from lorewell.wiki import shape
-from lorewell.wiki.page_write import Request, encode_exactly
+from lorewell.wiki.change_types import Request
+from lorewell.wiki.page_write import encode_exactly
 from lorewell.wiki.wiki import Wiki
 
 BOTH, MERGE = "both", "merge"

@@ -7,9 +7,10 @@ from lorewell.index.records import Entry
 from lorewell.notes.names import fold
 from lorewell.notes.statement import RELATIONS
 from lorewell.plurals import plural
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.dependants import mark_stale
 from lorewell.wiki.links import backlinks
-from lorewell.wiki.page_write import Change, Request, check_version
+from lorewell.wiki.page_write import check_version
 from lorewell.wiki.wiki import Wiki
 
 

@@ -14,7 +14,7 @@ from lorewell.index.catalog import Catalog
 from lorewell.index.fact_labels import topic_of
 from lorewell.notes.statement import RELATIONS, linked_ids, ref_target
 from lorewell.store.runs import new_run
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.wiki import Wiki
 
 _AT_ONCE = 200

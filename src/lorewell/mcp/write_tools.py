@@ -8,7 +8,7 @@ from lorewell.errors import InvalidInput
 from lorewell.mcp.replies import Reply, brief, shorten
 from lorewell.mcp.session import Session
 from lorewell.mcp.tool import Tool
-from lorewell.wiki.page_write import Change
+from lorewell.wiki.change_types import Change
 
 Expect = Annotated[
     str | None, Field(description="The version you read; the call is refused if it has changed.")

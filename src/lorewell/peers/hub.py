@@ -5,7 +5,7 @@ from pathlib import Path
 from lorewell.peers.peer import Peer
 from lorewell.peers.promotion import promote_branch
 from lorewell.store.homes import Homes
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 
 def hubs_folder(homes: Homes) -> Path:

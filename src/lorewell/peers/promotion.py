@@ -24,7 +24,7 @@ from lorewell.progress import one_step
 from lorewell.store.layout import POLICY, SIGNERS, Layout
 from lorewell.upkeep.lint import Finding, lint
 from lorewell.wiki import past, timeline
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.timeline import FileDiff, Op
 from lorewell.wiki.wiki import Wiki
 

@@ -9,7 +9,7 @@ from lorewell.peers.peer import Peer
 from lorewell.plurals import plural
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.ops import FileChange
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 
 @dataclass(frozen=True)

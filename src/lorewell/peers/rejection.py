@@ -17,7 +17,7 @@ from lorewell.peers.signers import without_operation
 from lorewell.peers.tips import check_tip
 from lorewell.plurals import plural
 from lorewell.store.history import Commit
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 REJECTED = "rejected/"
 _REJECT = "reject"

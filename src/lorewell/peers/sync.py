@@ -30,7 +30,7 @@ from lorewell.store import files
 from lorewell.store.layout import MANIFEST, POLICY, SIGNERS
 from lorewell.store.layout_detection import newer_format_in
 from lorewell.store.ops import Intent
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.wiki import Wiki
 
 _UNMET = "unmet.json"

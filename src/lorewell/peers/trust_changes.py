@@ -24,7 +24,7 @@ from lorewell.peers.signers import (
 )
 from lorewell.store.layout import POLICY, SIGNERS
 from lorewell.store.signatures import key_hash
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from lorewell.notes import portable_spelling
 from lorewell.notes.note import Note
 from lorewell.store.layout import Kind, Layout, native_layout
 
@@ -27,6 +26,8 @@ class Thclaws(Layout):
         return path in (*self.views, THCLAWS_CATALOG)
 
     def conform(self, note: Note, kind: Kind) -> Note:
+        from lorewell.notes import portable_spelling
+
         return portable_spelling.with_one_line_values(note)
 
 
@@ -49,6 +50,8 @@ class Okf(Listed):
         return bool(_INDEX_OR_LOG.search(path))
 
     def conform(self, note: Note, kind: Kind) -> Note:
+        from lorewell.notes import portable_spelling
+
         note = portable_spelling.with_strict_yaml(note, "document" if kind == "source" else "note")
         return portable_spelling.with_okf_records(note, self.sources) if kind == "page" else note
 
@@ -79,6 +82,8 @@ class Pi(Listed):
         return [*dict.fromkeys([packet, f"sources/{packet.partition('/')[2]}"])]
 
     def conform(self, note: Note, kind: Kind) -> Note:
+        from lorewell.notes import portable_spelling
+
         return portable_spelling.with_strict_yaml(note, "concept") if kind == "page" else note
 
 
@@ -106,6 +111,8 @@ class Knomit(Layout):
         return super().path_of(re.sub("^facts/", self.facts, note_id))
 
     def conform(self, note: Note, kind: Kind) -> Note:
+        from lorewell.notes import portable_spelling
+
         return portable_spelling.as_knomit_fact(note) if kind == "fact" else note
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from lorewell.notes import jsonc
 from lorewell.notes.encoding import clean, decode
 from lorewell.notes.suffixes import is_markdown
-from lorewell.store import foreign, logseq
+from lorewell.store import foreign
 from lorewell.store.layout import (
     AGENTS_MARKER,
     FORMAT_VERSION,
@@ -29,6 +29,7 @@ _OLD_PI_CONFIG = ".wiki/config.json"
 _THCLAWS_LINE = re.compile(r"(?m)^(?:- .*(?:\]\(|→ `?)pages/|## \[[\d-]{10}\] \S+ \| )")
 _DECLARES_OKF = re.compile(r"(?i)\s*---\s*\n(?:(?!---).*\n)*?okf_version *:")
 _HEAD_BYTES = 2000
+_LOGSEQ_CONFIG = "logseq/config.edn"
 _CONFIG_BYTES = 200_000
 _MOST_FOLDERS = 2000
 
@@ -133,8 +134,10 @@ def _foreign(root: Path, ours: str) -> Layout | None:
         has_log_above = os.path.isfile(root / "log.md") and not os.path.exists(root / "wiki/log.md")
         log = "log.md" if is_alone and has_log_above else "wiki/log.md"
         return foreign.home_made_layout(ours, schema, log, is_all_in_wiki=is_alone)
-    if os.path.isfile(root / logseq.CONFIG):
-        config = decode(_head(root / logseq.CONFIG, _CONFIG_BYTES))[0]
+    if os.path.isfile(root / _LOGSEQ_CONFIG):
+        from lorewell.store import logseq
+
+        config = decode(_head(root / _LOGSEQ_CONFIG, _CONFIG_BYTES))[0]
         return logseq.logseq_layout(plain_layout(ours), clean(config))
     return None
 

@@ -8,7 +8,6 @@ from urllib.parse import unquote
 
 from lorewell.store.layout import Kind, Layout
 
-CONFIG = "logseq/config.edn"
 _SETTING = re.compile(r';.*|:([\w/-]++)\s++(?:"([^"\n]{0,100})"|:(triple-lowbar))|"[^"\n]*+"')
 _DATE_FIELD = re.compile(r"(yyyy|M{1,4}|do|dd?|E{1,4})")
 # Logseq reads these as dates whatever a graph's own format is.

@@ -25,7 +25,7 @@ from lorewell.notes.suffixes import name_in_id
 from lorewell.plurals import plural
 from lorewell.store.logseq import Logseq
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.wiki import Wiki
 
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}{IDEOGRAPHS}]+")

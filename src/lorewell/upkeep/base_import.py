@@ -10,7 +10,7 @@ from lorewell.notes.encoding import clean
 from lorewell.store.foreign import BUNDLE_RECEIPT
 from lorewell.upkeep.base_merge import Merged, merge_bases, scratch_base
 from lorewell.upkeep.bundles import unpack
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.wiki import Wiki
 
 

@@ -20,7 +20,7 @@ from lorewell.store.homes import Homes
 from lorewell.store.layout import alias_of, native_layout
 from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.relinker import Relinker, with_sources_renamed
 from lorewell.wiki.seed import STARTER_SCHEMA
 from lorewell.wiki.wiki import Wiki

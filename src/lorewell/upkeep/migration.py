@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lorewell.errors import InvalidInput, Refused
 from lorewell.store.layout import FORMAT_VERSION, MANIFEST
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.wiki import Wiki
 
 _LEGACY = "0.x"

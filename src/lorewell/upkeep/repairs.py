@@ -20,7 +20,7 @@ from lorewell.plurals import plural
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
 from lorewell.upkeep.lint import Finding, lint
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.wiki.views import index_line
 from lorewell.wiki.wiki import Wiki
 

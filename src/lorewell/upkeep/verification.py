@@ -8,7 +8,8 @@ from lorewell.notes import splice
 from lorewell.notes.marks import find_citations, find_marks
 from lorewell.notes.note import Note
 from lorewell.sources.quotations import Checker
-from lorewell.wiki.page_write import Request, check_editable, encode_exactly
+from lorewell.wiki.change_types import Request
+from lorewell.wiki.page_write import check_editable, encode_exactly
 from lorewell.wiki.wiki import Wiki
 
 

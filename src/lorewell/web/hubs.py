@@ -13,7 +13,7 @@ from lorewell.peers.sync import sync
 from lorewell.processes import without_window
 from lorewell.store import files
 from lorewell.store.history_location import own_history
-from lorewell.wiki.page_write import Request
+from lorewell.wiki.change_types import Request
 from lorewell.workspace.workspace import Workspace
 
 

@@ -7,8 +7,9 @@ from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.store.transaction import Transaction
 from lorewell.wiki.canvases import Vaults, unreadable_canvases
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.folder_move import plan_folder_move
-from lorewell.wiki.page_write import Change, Request, check_editable, check_version
+from lorewell.wiki.page_write import check_editable, check_version
 from lorewell.wiki.relative_paths import MODULE_SIGNS, RelativePaths
 from lorewell.wiki.relinker import Relinker, linking_paths
 from lorewell.wiki.source_retraction import follow_moves

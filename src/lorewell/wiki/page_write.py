@@ -1,6 +1,6 @@
 """Writing, appending to, editing and deleting pages."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from lorewell import limits
 from lorewell.errors import InvalidInput, LimitExceeded, Refused, StaleVersion
@@ -9,7 +9,7 @@ from lorewell.notes.definitions import redefined
 from lorewell.notes.encoding import clean, has_surrogates
 from lorewell.notes.marks import find_citations, unchecked_footnotes
 from lorewell.notes.note import Note
-from lorewell.notes.secrets import redact, refuse_secrets
+from lorewell.notes.secrets import refuse_secrets
 from lorewell.notes.statement import read_statement
 from lorewell.notes.suffixes import name_in_id
 from lorewell.plurals import plural
@@ -17,9 +17,9 @@ from lorewell.sources.quotations import Check, Checker
 from lorewell.store import ids
 from lorewell.store.files import blob_hash
 from lorewell.store.layout import alias_of
-from lorewell.store.ops import REASON_CHARS_READ, Intent
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import links, shape
+from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.dependants import dependants, mark_stale, originals_of
 from lorewell.wiki.namesakes import namesakes
 from lorewell.wiki.retracted_sources import newly_cited, warnings_of
@@ -30,37 +30,6 @@ NEW = "new"
 _SHORTEST_VERSION = 7
 _PAGE_KEYS = ("title", "topic", "sources", "category", "tags", "type", "aliases", "verified")
 _MOST_ADOPTED_KEYS = 30
-
-
-@dataclass(frozen=True)
-class Change:
-    """A write's result. `op` is None if nothing changed, and `version` if the page is gone."""
-
-    id: str
-    path: str
-    version: str | None
-    op: str | None
-    created: bool = False
-    warnings: list[str] = field(default_factory=list)
-    relinked: list[str] = field(default_factory=list)  # the pages whose links a move rewrote
-    citations: list[Check] = field(default_factory=list)
-    stale: list[str] = field(default_factory=list)  # the pages that a deleted source leaves stale
-    flagged: list[str] = field(default_factory=list)  # the notes that rest on a retracted source
-
-
-@dataclass(frozen=True)
-class Request:
-    """What every change may say besides its content."""
-
-    expect: str | None = None
-    run: str | None = None
-    reason: str | None = None
-    allow_secrets: bool = False
-
-    def intent(self, operation: str, subject: str) -> Intent:
-        """The op's intent, with any secrets in its subject and reason redacted."""
-        reason = redact(self.reason[:REASON_CHARS_READ]) if self.reason else None
-        return Intent(operation, redact(subject), self.run, reason)
 
 
 def write(

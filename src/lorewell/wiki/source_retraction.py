@@ -17,7 +17,8 @@ from lorewell.store.files import blob_hash
 from lorewell.store.layout import Layout, alias_of
 from lorewell.store.transaction import Transaction
 from lorewell.wiki import shape
-from lorewell.wiki.page_write import Change, Request, check_text, check_version
+from lorewell.wiki.change_types import Change, Request
+from lorewell.wiki.page_write import check_text, check_version
 from lorewell.wiki.source_edits import set_source_keys
 from lorewell.wiki.wiki import Wiki
 

@@ -16,7 +16,6 @@ from urllib.parse import quote
 from lorewell.errors import Refused
 from lorewell.index.index import Index
 from lorewell.index.records import Entry
-from lorewell.notes import splice
 from lorewell.notes.encoding import clean, decode, split_lines
 from lorewell.notes.note import Note
 from lorewell.store import files
@@ -250,6 +249,8 @@ def _with_edits(kept: Note, edits: _Edits | None) -> Note:
     """The kept lines with a person's edits. Repeating it, as after a crash, is harmless."""
     if edits is None:
         return kept
+    from lorewell.notes import splice
+
     removed = set(edits.generated) - set(edits.now)
     lines = [line for line in split_lines(kept.text) if clean(line).rstrip() not in removed]
     kept = Note("".join(lines), kept.form)

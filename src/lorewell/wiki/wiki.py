@@ -25,7 +25,6 @@ from lorewell.store.layout import MANIFEST
 from lorewell.store.layout_detection import parse_manifest
 from lorewell.store.store import Store
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.ledgers import keep_ledgers
 from lorewell.wiki.pi_files import refresh_registry
 from lorewell.wiki.retracted_sources import RetractedSources
 from lorewell.wiki.views import Views
@@ -140,6 +139,8 @@ class Wiki:
     @contextmanager
     def change(self) -> Iterator[Transaction]:
         """Give a transaction that keeps the ledgers in step, and plan the upkeep after it."""
+        from lorewell.wiki.ledgers import keep_ledgers
+
         with self.store.transaction() as transaction:
             self.views.keep_added_lines(transaction)
             transaction.finish = keep_ledgers

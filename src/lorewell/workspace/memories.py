@@ -12,7 +12,8 @@ from lorewell.notes.secrets import refuse_secrets
 from lorewell.store import ids
 from lorewell.store.runs import new_run
 from lorewell.store.transaction import Transaction
-from lorewell.wiki.page_write import Request, check_text
+from lorewell.wiki.change_types import Request
+from lorewell.wiki.page_write import check_text
 
 ROOT = "/memories"
 # Only markdown is searched and versioned in every layout, so any other name is stored with this.

@@ -9,13 +9,13 @@ from lorewell.index.filters import Filters
 from lorewell.index.results import Hit, Match, Results
 from lorewell.index.search import check_mode, check_request
 from lorewell.workspace.locations import Location
-from lorewell.workspace.models import Models
 from lorewell.workspace.named_bases import NamedBases, NameOrPath
 
 if TYPE_CHECKING:
     from lorewell.recall.context import Context
     from lorewell.recall.pipeline import Recall
     from lorewell.workspace.jobs import Jobs
+    from lorewell.workspace.models import Models
 
 Found = TypeVar("Found", Hit, Match)
 
@@ -75,8 +75,10 @@ class Workspace(NamedBases):
         ).recall
 
     @property
-    def models(self) -> Models:
+    def models(self) -> "Models":
         """The embedding models."""
+        from lorewell.workspace.models import Models
+
         return Models(self)
 
     @property
