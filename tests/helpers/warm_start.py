@@ -20,7 +20,7 @@ PRELOADED = """
     numpy pydantic_ai.models.openai pyromark tomlkit uvicorn yaml openai.resources.chat
     lorewell.workspace.jobs lorewell.peers.sync lorewell.capture.ingestion
     lorewell.facts.learner lorewell.upkeep.lint lorewell.index.matrix rich.progress
-    lorewell.hooks.fallback
+    lorewell.hooks.fallback lorewell.index.refresh lorewell.wiki.ledgers lorewell.wiki.status
 """
 
 

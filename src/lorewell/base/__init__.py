@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Self, TypeVar
 
+import lorewell
 from lorewell.base.curation import CurationMethods
 from lorewell.base.facts import FactMethods
 from lorewell.base.history import HistoryMethods
@@ -22,7 +23,6 @@ from lorewell.store.homes import project_around
 from lorewell.store.layout_detection import detect_layout
 from lorewell.store.settings import Settings
 from lorewell.store.store import Store
-from lorewell.wiki import links, page_read, status
 from lorewell.wiki.change_types import Change, Request
 from lorewell.wiki.copies import renew_copies
 from lorewell.wiki.past import reading
@@ -98,8 +98,10 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         lines: str | None = None,
         as_of: str | None = None,
         max_bytes: int | None = None,
-    ) -> page_read.Page:
+    ) -> "lorewell.Page":
         """Read a page, a section of it or a range of lines, now or as of an op or date."""
+        from lorewell.wiki import page_read
+
         with self._store.call():
             return page_read.read(
                 self._wiki, id, section, lines, as_of, max_bytes, checks_code=True
@@ -193,8 +195,10 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
                 return self.retract(id, reason or "deleted", expect=expect, run=run)
             return page_write.delete(self._wiki, id, Request(expect, run, reason))
 
-    def links(self, id: str, *, as_of: str | None = None) -> links.Links:
+    def links(self, id: str, *, as_of: str | None = None) -> "lorewell.Links":
         """The links from a page and to it."""
+        from lorewell.wiki import links
+
         with reading(self._wiki, as_of) as wiki:
             return links.links_of(wiki, id)
 
@@ -284,8 +288,10 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
 
     def pages(
         self, after: str = "", limit: int | None = None, *, as_of: str | None = None
-    ) -> list[page_read.ListedNote]:
+    ) -> "list[lorewell.ListedNote]":
         """The notes in path order, starting after the id `after`."""
+        from lorewell.wiki import page_read
+
         with reading(self._wiki, as_of) as wiki:
             return page_read.list_notes(wiki, after, limit)
 
@@ -294,8 +300,10 @@ class Base(CurationMethods, FactMethods, HistoryMethods, PeerMethods):
         with reading(self._wiki, as_of) as wiki:
             return wiki.views.index_text()
 
-    def status(self) -> status.Status:
+    def status(self) -> "lorewell.Status":
         """Counts, the last op, and any files that need attention."""
+        from lorewell.wiki import status
+
         with self._store.call():
             return status.status(self._wiki, self.scope)
 
