@@ -101,7 +101,7 @@ class Meaning:
             return None, ["Keywords only, until the disk has room."] if is_missed else []
         if self._failure and self._is_resting(name):
             return None, [f"Keywords only: {self._failure[2]}"]
-        advice = f"`lorewell reindex {self.reference} --embed`"
+        advice = self._embed_command
         model = self._shelf.find(name)
         if model is None:
             return self._without(catalog, name, advice)
@@ -216,13 +216,16 @@ class Meaning:
         notices, model = self.sharing.check(), self._shelf.find(self.model_name(catalog))
         if notices or model is None or catalog.is_in_memory or not self.is_wanted:
             return notices
-        advice = f"`lorewell reindex {self.reference} --embed`"
-        return self.sharing.describe_graph(self._store(catalog, model), advice)
+        return self.sharing.describe_graph(self._store(catalog, model), self._embed_command)
 
     def close(self) -> None:
         self.sharing.close()
         if self._filler:
             self._filler.stop()
+
+    @property
+    def _embed_command(self) -> str:
+        return f"`lorewell reindex {self.reference} --embed`"
 
     def _is_resting(self, name: str) -> bool:
         failed, until, _ = self._failure or ("", 0, "")

@@ -78,7 +78,7 @@ class Publisher:
 
     @property
     def _passages(self) -> int:
-        return int(self._file.get("passages"))
+        return self._file.count_passages()
 
     def _send(self, model_id: int) -> bool:
         """Send the vectors that the database lacks. Returns whether it came to the end."""

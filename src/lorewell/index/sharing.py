@@ -113,7 +113,7 @@ class Sharing:
         from lorewell.index.graph_search import GraphSearch
         from lorewell.index.matrix import LARGE_PASSAGES
 
-        if int(store.file.get("passages") or 0) <= LARGE_PASSAGES:
+        if store.file.count_passages() <= LARGE_PASSAGES:
             return []
         if GraphSearch(store.file, self._hurried.link).is_ready():
             return ["This large base is searched through its graph in the vector database."]

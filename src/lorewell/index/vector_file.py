@@ -108,6 +108,9 @@ class VectorFile:
         query = f"SELECT row, generation {_LACKING} ORDER BY generation DESC, row"
         return self.db.execute(query, (self.get("complete"),)).fetchall()
 
+    def count_passages(self) -> int:
+        return int(self.get("passages") or 0)
+
     def count_notes(self) -> int:
         return int(self.db.execute("SELECT count(*) FROM vectors").fetchone()[0])
 

@@ -105,6 +105,11 @@ class Caller:
         return self.may_write and self.is_person and not (self.token and self.token.is_scoped)
 
     @property
+    def runs_machine(self) -> bool:
+        """Whether it may manage this machine's bases, agents and daemon. On a shared one, no."""
+        return self.is_owner and not self.site.shared
+
+    @property
     def guest(self) -> Guest | None:
         """The peer that it works as, if it is an agent that may write."""
         is_peer = self.token and self.token.write and not self.is_person

@@ -65,7 +65,7 @@ def me(who: Who) -> Response:
     shared server.
     """
     rights = {"may_write": who.may_write, "is_person": who.is_person, "is_owner": who.is_owner}
-    rights["runs_machine"] = who.is_owner and not who.site.shared
+    rights["runs_machine"] = who.runs_machine
     name, agents = (who.token.name, who.token.agents) if who.token else (None, [])
     return reply({"name": name, "agents": agents, **rights})
 

@@ -85,7 +85,7 @@ def job_kinds(who: Who) -> Response:
         for job, entry in JOBS.items()
         if who.may_write
         and not entry.follows_ingest
-        and ((who.is_owner and not who.site.shared) or not entry.reads_conversations)
+        and (who.runs_machine or not entry.reads_conversations)
     ]
     return reply({"items": items})
 
