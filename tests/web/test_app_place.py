@@ -15,6 +15,7 @@ FILLER = "A line.\n\n" * 80
 
 def scroll_to(page, top):
     page.evaluate("(top) => scrollTo(0, top)", top)
+    page.evaluate("new Promise(requestAnimationFrame)")  # the scroll event comes with a frame
     expect_scroll(page, top)
 
 
